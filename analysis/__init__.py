@@ -1,0 +1,1 @@
+"""Git objects and note bytes in, findings out."""

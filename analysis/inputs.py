@@ -1,0 +1,92 @@
+"""What an analysis is given: pinned values, and the services that its host process lends it."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from msgspec import Struct
+
+from analysis.facts import FileFacts
+from stilltrue.artifact import Evidence
+
+
+class OverlayFile(Struct, frozen=True):
+    """An uncommitted file. Where `content` is None, `skipped` says why it was not captured."""
+
+    content: bytes | None
+    symlink: bool = False
+    skipped: str | None = None
+
+
+class Overlay(Struct, frozen=True):
+    """How a work tree differs from its commit."""
+
+    digest: str
+    files: dict[str, OverlayFile]
+    deleted: tuple[str, ...] = ()
+
+
+class PinnedProject(Struct, frozen=True):
+    """`branches` maps each branch name to its tip; `note_globs` selects notes committed in the revision."""
+
+    project_id: str
+    repository_identity: str
+    revision: str
+    branches: dict[str, str] = {}
+    overlay: Overlay | None = None
+    note_globs: tuple[str, ...] = ()
+
+
+class Note(Struct, frozen=True):
+    """A snapshot under the name that it was granted by.
+
+    It is unbound where `project_ids` is empty. `repository_path` is its place in the project that holds it, if one
+    does, and `siblings` lists the names of the files beside it, for links between notes.
+    """
+
+    name: str
+    digest: str
+    content: bytes
+    written_at: int | None = None
+    project_ids: tuple[str, ...] = ()
+    repository_path: str | None = None
+    siblings: tuple[str, ...] | None = None
+
+
+class Limits(Struct, frozen=True):
+    """How many source files, and bytes of them, one project may contribute."""
+
+    max_files: int = 200_000
+    max_bytes: int = 2 << 30
+
+
+class ProjectTask(Struct, frozen=True):
+    """`notes` holds those that are bound to this project or to none; `evidence`, the records that name it."""
+
+    kind: Literal["check", "symbols"]
+    project: PinnedProject
+    notes: tuple[Note, ...] = ()
+    evidence: tuple[Evidence, ...] = ()
+    limits: Limits = Limits()
+
+
+class Cache(Protocol):
+    """May forget anything at any time. Each key names everything that its value depends on."""
+
+    def get_many(self, keys: Collection[str]) -> dict[str, bytes]: ...
+
+    def put_many(self, entries: Mapping[str, bytes]) -> None: ...
+
+
+class Parser(Protocol):
+    def parse_many(self, sources: Sequence[tuple[str, bytes]]) -> list[FileFacts | str]:
+        """For each language and content, in order: its facts, or why there are none, such as `parser_deadline`."""
+
+
+@dataclass(frozen=True)
+class Services:
+    """`progress` is told how many more files were processed."""
+
+    cache: Cache
+    parser: Parser
+    progress: Callable[[int], None]

@@ -1,0 +1,1 @@
+"""Operations, written once, and their doors."""

@@ -1,0 +1,1 @@
+"""What a user can ask for, whichever door they come through."""

@@ -1,0 +1,151 @@
+"""The shape of an artifact, as plain JSON values."""
+
+from typing import Any, Literal, NotRequired
+
+from typing_extensions import TypedDict
+
+Verdict = Literal["holds", "moved", "renamed", "changed", "gone", "never_existed", "other_branch", "unchecked"]
+Severity = Literal["error", "warning", "none"]
+ClaimKind = Literal[
+    "path", "symbol", "line", "signature", "value", "count", "dependency", "script", "environment", "absence",
+    "link", "evidence",
+]  # fmt: skip
+
+QUIET_VERDICTS: frozenset[Verdict] = frozenset({"holds", "unchecked"})
+
+
+class ParserIdentity(TypedDict):
+    name: str
+    version: str
+
+
+class Range(TypedDict):
+    """`endByte` is exclusive. Lines count from 1 and include the last."""
+
+    startByte: int
+    endByte: int
+    startLine: NotRequired[int]
+    endLine: NotRequired[int]
+
+
+class Evidence(TypedDict):
+    """A range of a real syntax tree at a pinned revision."""
+
+    projectId: str
+    revision: str
+    workingTreeDigest: NotRequired[str]
+    path: str
+    contentDigest: str
+    language: str
+    parser: ParserIdentity
+    symbol: NotRequired[str]
+    kind: NotRequired[str]
+    range: Range
+
+
+class Location(TypedDict):
+    """A fact from the file tree or a text match, which no parser vouches for."""
+
+    path: str
+    line: NotRequired[int]
+
+
+class Claim(TypedDict):
+    """`text` stands at `column` of `line`; both count from 1, in characters, after any byte-order mark."""
+
+    snapshotDigest: str
+    note: str
+    line: int
+    column: int
+    kind: ClaimKind
+    text: str
+    subject: NotRequired[str]
+    stated: NotRequired[str]
+
+
+class Cause(TypedDict):
+    """The commit in `since`, described."""
+
+    subject: str
+    committedAt: str
+
+
+class Finding(TypedDict):
+    """A claim's verdict in one project at one revision.
+
+    `id` survives new revisions and edits elsewhere in the note. `basis` changes when the grounds of the verdict do.
+    `replacement` is what to write in place of `claim.text`, and is given only where that is unambiguous.
+    """
+
+    id: str
+    projectId: str
+    revision: str
+    workingTreeDigest: NotRequired[str]
+    verdict: Verdict
+    severity: Severity
+    claim: Claim
+    message: str
+    reason: NotRequired[str]
+    now: str | None
+    nowProjectId: NotRequired[str]
+    splitInto: NotRequired[list[str]]
+    branch: NotRequired[str]
+    since: str | None
+    cause: NotRequired[Cause]
+    replacement: NotRequired[str]
+    basis: str
+    evidence: list[Evidence]
+    formerEvidence: NotRequired[list[Evidence]]
+    locations: NotRequired[list[Location]]
+
+
+class Skipped(TypedDict):
+    path: str
+    reason: str
+
+
+class Coverage(TypedDict):
+    """`skipped` names what could have changed the result; `unsupported` counts all such files by extension."""
+
+    state: Literal["available", "partial", "unavailable"]
+    files: int
+    unsupported: dict[str, int]
+    skipped: list[Skipped]
+
+
+class NoteRead(TypedDict):
+    """A note that was checked. `path` is set where it is a file of the project."""
+
+    note: str
+    snapshotDigest: str
+    path: NotRequired[str]
+
+
+class ProjectSummary(TypedDict):
+    projectId: str
+    repositoryIdentity: str
+    revision: str
+    workingTreeDigest: NotRequired[str]
+    notes: list[NoteRead]
+    coverage: Coverage
+
+
+class Failure(TypedDict):
+    projectId: str
+    code: str
+    retryable: bool
+    message: str
+
+
+class Artifact(TypedDict):
+    """A `check` has `findings`; a `symbols` job has `symbols`."""
+
+    version: Literal[1]
+    inputDigest: str
+    input: dict[str, Any]
+    analyser: dict[str, Any]
+    state: Literal["succeeded", "partial"]
+    projects: list[ProjectSummary]
+    failures: list[Failure]
+    findings: NotRequired[list[Finding]]
+    symbols: NotRequired[list[Evidence]]

@@ -1,0 +1,51 @@
+"""Run git so that nothing a repository supplies is executed and nothing is written to it."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from stilltrue.errors import StilltrueError
+
+_GUARDS = ("core.fsmonitor=false", f"core.hooksPath={os.devnull}", "gc.auto=0", "log.showSignature=false")
+
+
+def git_environment(*, user_config: bool = False) -> dict[str, str]:
+    """The caller's `GIT_*` variables are dropped: inside a hook they would point at another repository."""
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    environment |= {
+        "GIT_ALLOW_PROTOCOL": "none",  # a partial clone must not fetch, even under a git that predates the next line
+        "GIT_NO_LAZY_FETCH": "1",
+        "GIT_NO_REPLACE_OBJECTS": "1",
+        "GIT_OPTIONAL_LOCKS": "0",
+        "GIT_TERMINAL_PROMPT": "0",
+        "LC_ALL": "C",
+    }
+    if user_config:
+        return environment | {name: value for name, value in os.environ.items() if name.startswith("GIT_CONFIG_")}
+    return environment | {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1"}
+
+
+def git_command(*arguments: str) -> list[str]:
+    return ["git", "--no-pager", *(part for guard in _GUARDS for part in ("-c", guard)), *arguments]
+
+
+def run_git(
+    *arguments: str,
+    cwd: Path | None = None,
+    stdin: bytes = b"",
+    user_config: bool = False,
+    timeout: float | None = None,
+    check: bool = True,
+) -> subprocess.CompletedProcess[bytes]:
+    """`user_config` is for questions that the user's settings should answer, such as which files git ignores."""
+    done = subprocess.run(
+        git_command(*arguments),
+        cwd=cwd,
+        input=stdin,
+        capture_output=True,
+        env=git_environment(user_config=user_config),
+        timeout=timeout,
+    )
+    if check and done.returncode:
+        raise StilltrueError("git_failed", f"git failed: {done.stderr.decode(errors='replace').strip()[-300:]}")
+    return done

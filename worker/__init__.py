@@ -1,0 +1,1 @@
+"""Leases, child processes and publishing."""
