@@ -1,0 +1,1 @@
+"""The command line: a door that translates arguments to operations, and results to text."""
