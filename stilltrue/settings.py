@@ -1,0 +1,106 @@
+"""Settings, read once from the environment. Each number `some_name` is set by `STILLTRUE_SOME_NAME`."""
+
+import math
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any, Self
+
+from stilltrue.errors import StilltrueError
+from stilltrue.system import usable_cores
+
+_HOST_HOME_PREFIX = "STILLTRUE_HOST_HOME_"
+_MIB = 1 << 20
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Without a `database_url`, the database is a SQLite file in `home`."""
+
+    home: Path
+    database_url: str = field(default="", repr=False)
+    redis_url: str | None = field(default=None, repr=False)
+    token: str | None = field(default=None, repr=False)
+    host_homes: Mapping[str, Path] = field(default_factory=dict)
+
+    max_queued_jobs: int = 1000
+    requests_per_minute: int = 60_000
+    max_artifact_bytes: int = 2048 * _MIB
+
+    lease_seconds: float = 10.0
+    max_attempts: int = 5
+    retry_seconds: float = 1.0
+    drain_seconds: float = 25.0
+
+    cores: int = field(default_factory=usable_cores)
+    parse_seconds: float = 10.0
+    parser_bytes: int = 1024 * _MIB
+
+    cache_bytes: int = 1024 * _MIB
+    mirror_bytes: int = 20_480 * _MIB
+    fetch_seconds: float = 900.0
+    refresh_seconds: float = 60.0
+    job_retention_days: float = 90.0
+    cache_retention_days: float = 30.0
+
+    def __post_init__(self) -> None:
+        if not self.database_url:
+            object.__setattr__(self, "database_url", f"sqlite:///{self.home / 'stilltrue.db'}")
+
+    @property
+    def fleet(self) -> bool:
+        """Whether separate workers, woken through Redis, run the jobs."""
+        return self.redis_url is not None
+
+    @property
+    def cache_dir(self) -> Path:
+        return self.home / "cache"
+
+    @property
+    def mirror_dir(self) -> Path:
+        return self.home / "mirrors"
+
+    @classmethod
+    def from_environment(cls, environment: Mapping[str, str] = os.environ) -> Self:
+        given = {name: value.strip() for name, value in environment.items() if value.strip()}
+        if "STILLTRUE_REDIS_URL" in given and "STILLTRUE_DATABASE_URL" not in given:
+            raise StilltrueError("invalid_setting", "STILLTRUE_REDIS_URL needs STILLTRUE_DATABASE_URL as well.")
+        numbers = {
+            setting.name: _positive_number(variable, given[variable], whole=setting.type is int)
+            for setting in fields(cls)
+            if setting.type in (int, float) and (variable := f"STILLTRUE_{setting.name.upper()}") in given
+        }
+        return cls(
+            home=_absolute(given.get("STILLTRUE_HOME") or _default_home()),
+            database_url=given.get("STILLTRUE_DATABASE_URL", ""),
+            redis_url=given.get("STILLTRUE_REDIS_URL"),
+            token=given.get("STILLTRUE_TOKEN"),
+            host_homes={
+                name.removeprefix(_HOST_HOME_PREFIX).lower().replace("_", "-"): _absolute(value)
+                for name, value in given.items()
+                if name.startswith(_HOST_HOME_PREFIX)
+            },
+            **numbers,
+        )
+
+
+def _absolute(path: str) -> Path:
+    return Path(path).expanduser().absolute()
+
+
+def _default_home() -> str:
+    from platformdirs import user_data_dir
+
+    return user_data_dir("stilltrue", appauthor=False)
+
+
+def _positive_number(variable: str, text: str, *, whole: bool) -> Any:
+    try:
+        number = int(text) if whole else float(text)
+    except ValueError:
+        number = 0
+    if not 0 < number < math.inf:
+        expected = "whole number" if whole else "number"
+        raise StilltrueError("invalid_setting", f"{variable} must be a positive {expected}, not {text!r}.")
+    return number
