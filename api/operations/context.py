@@ -1,0 +1,56 @@
+"""What every operation is given: the settings, the database, and who is calling."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from stilltrue.contract import Role
+from stilltrue.errors import StilltrueError
+from stilltrue.settings import Settings, load_settings
+from store.access import FIRST_OPERATOR
+from store.database import Database, open_database
+from store.owner import Owner
+
+_RANKS: dict[Role, int] = {"reviewer": 0, "member": 1, "operator": 2}
+
+
+@dataclass(frozen=True)
+class Caller(Owner):
+    """`local` is true only in the caller's own process, the one place where a filesystem path may be named."""
+
+    role: Role
+    local: bool = False
+
+    @property
+    def is_first_operator(self) -> bool:
+        """The machine's own account, and so its native memory, is this caller's."""
+        return (self.workspace_id, self.user_id) == (FIRST_OPERATOR.workspace_id, FIRST_OPERATOR.user_id)
+
+    def require(self, role: Role) -> None:
+        """An operator may do what a member may, and a member what a reviewer may."""
+        if _RANKS[self.role] < _RANKS[role]:
+            raise StilltrueError("forbidden", f"This needs the role {role}; yours is {self.role}.", status=403)
+
+
+LOCAL_CALLER = Caller(FIRST_OPERATOR.workspace_id, FIRST_OPERATOR.user_id, "operator", local=True)
+
+
+@dataclass(frozen=True)
+class Context:
+    """`wake` tells workers that there is a new job. It never blocks or fails: they also look by themselves."""
+
+    settings: Settings
+    database: Database
+    caller: Caller
+    wake: Callable[[], None] = lambda: None
+
+
+@contextmanager
+def local_context(settings: Settings | None = None) -> Iterator[Context]:
+    """For the CLI, MCP and hooks, which work as the first operator."""
+    settings = settings or load_settings()
+    database = open_database(settings.database_url)
+    try:
+        yield Context(settings, database, LOCAL_CALLER)
+    finally:
+        database.close()

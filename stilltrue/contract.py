@@ -1,0 +1,318 @@
+"""The JSON that crosses every door: camelCase, with unknown fields refused."""
+
+from datetime import datetime
+from typing import Annotated, Any, Generic, Literal, TypeVar
+
+from pydantic import AwareDatetime, Base64Bytes, BaseModel, ConfigDict, Field, StringConstraints
+from pydantic.alias_generators import to_camel
+
+from stilltrue.artifact import ClaimKind, Evidence, Failure, Finding, Severity, Verdict
+
+MAX_NOTE_BYTES = 1 << 20
+MAX_PROJECTS = 1000
+MAX_PAGE = 1000
+
+T = TypeVar("T")
+
+# PostgreSQL cannot store a NUL, and git cannot be passed one.
+Name = Annotated[str, StringConstraints(min_length=1, max_length=4096, pattern=r"^[^\x00]*$")]
+Key = Annotated[str, StringConstraints(min_length=1, max_length=255, pattern=r"^[^\x00]*$")]
+Digest = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
+
+Role = Literal["operator", "member", "reviewer"]
+JobKind = Literal["check", "symbols"]
+JobState = Literal["queued", "running", "succeeded", "partial", "failed", "cancelled"]
+TaskState = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+Facet = Literal["verdict", "severity", "project", "note", "since", "kind"]
+
+FINISHED_STATES: frozenset[JobState] = frozenset({"succeeded", "partial", "failed", "cancelled"})
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(
+        alias_generator=to_camel,
+        validate_by_name=True,
+        serialize_by_alias=True,
+        extra="forbid",
+        defer_build=True,
+    )
+
+    def to_wire(self) -> dict[str, Any]:
+        """As JSON values. An optional field that has no value is left out."""
+        return self.model_dump(mode="json", exclude_none=True)
+
+
+class Page(Model, Generic[T]):
+    """Pass `nextCursor` back as `cursor`; the last page has none."""
+
+    version: Literal[1] = 1
+    items: list[T]
+    next_cursor: str | None = None
+
+
+class Problem(Model):
+    """An RFC 9457 problem document."""
+
+    type: str = "about:blank"
+    title: str
+    status: int
+    code: str
+    detail: str
+    retryable: bool = False
+
+
+class Workspace(Model):
+    workspace_id: str
+    name: str
+    role: Role
+
+
+class Identity(Model):
+    """Who is calling, in which workspace, and which others they belong to."""
+
+    version: Literal[1] = 1
+    user_id: str
+    name: str
+    workspace_id: str
+    role: Role
+    workspaces: list[Workspace]
+
+
+class ProjectRegistration(Model):
+    """With `recheck`, the notes that those globs select are checked whenever the default branch moves."""
+
+    version: Literal[1] = 1
+    url: Name
+    recheck: list[Name] | None = Field(None, max_length=200)
+
+
+class ProjectRegistrations(Model):
+    version: Literal[1] = 1
+    projects: list[ProjectRegistration] = Field(min_length=1, max_length=MAX_PROJECTS)
+
+
+class Project(Model):
+    version: Literal[1] = 1
+    project_id: str
+    repository_identity: str
+    name: str
+    url: str | None = None
+    recheck: list[str] | None = None
+    created_at: datetime
+
+
+class Branches(Model):
+    """`head` is the commit of the default branch, or of the one that is checked out."""
+
+    version: Literal[1] = 1
+    head: str | None = None
+    branches: dict[str, str]
+
+
+class Run(Model):
+    """One project's verdicts in one finished check."""
+
+    job_id: str
+    artifact_id: str
+    revision: str
+    created_at: datetime
+    verdicts: dict[Verdict, int]
+
+
+class SnapshotUpload(Model):
+    """Artifacts made from a snapshot stay its owner's, unless it is `shared` with the workspace."""
+
+    version: Literal[1] = 1
+    name: Name
+    content: str
+    written_at: AwareDatetime | None = None
+    shared: bool = False
+
+
+class SnapshotCapture(Model):
+    """Asks the server to read one document of a host's native memory."""
+
+    version: Literal[1] = 1
+    document_id: Key
+    scope: Key
+    include_memories: bool = False
+    include_memory_content: bool = False
+
+
+class SnapshotReference(Model):
+    """`projectIds` binds the note; `repositoryPath` is its place in that project, `siblings` the files beside it."""
+
+    digest: Digest
+    document_id: Key
+    source_id: Key
+    project_ids: list[Key] | None = Field(None, max_length=MAX_PROJECTS)
+    repository_path: Name | None = None
+    siblings: list[Name] | None = Field(None, max_length=100_000)
+
+
+class Snapshot(Model):
+    """A snapshot as its grant describes it."""
+
+    digest: str
+    document_id: str
+    source_id: str
+    name: str
+    host: str | None = None
+    scope: str | None = None
+    byte_size: int
+    shared: bool
+    written_at: datetime | None = None
+    created_at: datetime
+
+
+class NoteText(Model):
+    version: Literal[1] = 1
+    digest: str
+    name: str
+    content: str
+
+
+class OverlayEntry(Model):
+    """Where `content` is left out, `skipped` says why it was not captured."""
+
+    path: Name
+    content: Base64Bytes | None = None
+    symlink: bool = False
+    skipped: Key | None = None
+
+
+class OverlayUpload(Model):
+    version: Literal[1] = 1
+    files: list[OverlayEntry] = []
+    deleted: list[Name] = []
+
+
+class StoredOverlay(Model):
+    version: Literal[1] = 1
+    working_tree_digest: str
+
+
+class ProjectReference(Model):
+    """`notes` holds globs for notes that are committed in the revision."""
+
+    project_id: Key
+    repository_identity: Name | None = None
+    revision: Name = "HEAD"
+    working_tree_digest: Digest | None = None
+    notes: list[Name] = Field([], max_length=10_000)
+
+
+class JobLimits(Model):
+    """`maxFiles` and `maxBytes` hold for each project; `timeoutMs` for the job, from when it starts to run."""
+
+    max_files: int = Field(200_000, ge=1, le=1 << 40)
+    max_bytes: int = Field(2 << 30, ge=1, le=1 << 50)
+    timeout_ms: int = Field(3_600_000, ge=1, le=86_400_000)
+
+
+class JobRequest(Model):
+    version: Literal[1] = 1
+    kind: JobKind = "check"
+    projects: list[ProjectReference] = Field(min_length=1, max_length=MAX_PROJECTS)
+    snapshots: list[SnapshotReference] = Field([], max_length=10_000)
+    evidence: list[Evidence] = Field([], max_length=10_000)
+    limits: JobLimits = Field(default_factory=JobLimits)
+
+
+class Rerun(Model):
+    """`failed` runs only the projects that failed."""
+
+    version: Literal[1] = 1
+    projects: Literal["all", "failed"] = "all"
+
+
+class Progress(Model):
+    completed_projects: int
+    total_projects: int
+    processed_files: int
+
+
+class Result(Model):
+    artifact_id: str
+    digest: str
+
+
+class Job(Model):
+    version: Literal[1] = 1
+    job_id: str
+    kind: JobKind
+    owner_id: str
+    input_digest: str
+    state: JobState
+    sequence: int
+    created_at: datetime
+    updated_at: datetime
+    progress: Progress
+    failures: list[Failure]
+    result: Result | None = None
+
+
+class ProjectProgress(Model):
+    """`position` is its place among the job's projects, since a job may name one project at several revisions."""
+
+    position: int
+    project_id: str
+    revision: str
+    state: TaskState
+    attempt: int
+    processed_files: int
+
+
+class JobProjects(Model):
+    version: Literal[1] = 1
+    projects: list[ProjectProgress]
+
+
+class Event(Model):
+    """`project` is set where one project's progress caused the event."""
+
+    sequence: int
+    state: JobState
+    at: datetime
+    progress: Progress
+    project: ProjectProgress | None = None
+    result: Result | None = None
+
+
+class Events(Model):
+    version: Literal[1] = 1
+    events: list[Event]
+
+
+class FindingFilter(Model):
+    """A finding must match one value of each list that is not empty."""
+
+    verdict: list[Verdict] = []
+    severity: list[Severity] = []
+    project: list[str] = []
+    note: list[str] = []
+    since: list[str] = []
+    kind: list[ClaimKind] = []
+
+
+class FindingPage(Model):
+    """`counts` gives, for each facet that was asked for, how many of the `total` matches have each value."""
+
+    version: Literal[1] = 1
+    findings: list[Finding]
+    total: int
+    counts: dict[Facet, dict[str, int]]
+    next_cursor: str | None = None
+
+
+class SourceExcerpt(Model):
+    """Whole lines around a range, from `startLine` on. The three texts join up; `match` is the range itself."""
+
+    version: Literal[1] = 1
+    path: str
+    revision: str
+    language: str | None = None
+    start_line: int
+    before: str
+    match: str
+    after: str

@@ -1,0 +1,18 @@
+"""Whose a row is."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import ColumnElement, Table
+
+
+@dataclass(frozen=True)
+class Owner:
+    workspace_id: str
+    user_id: str
+
+    @property
+    def columns(self) -> dict[str, str]:
+        return {"workspace_id": self.workspace_id, "owner_id": self.user_id}
+
+    def owns(self, table: Table) -> ColumnElement[bool]:
+        return (table.c.workspace_id == self.workspace_id) & (table.c.owner_id == self.user_id)

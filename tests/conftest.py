@@ -1,0 +1,31 @@
+import os
+
+import pytest
+
+pytest_plugins = ["tests.support.databases", "tests.support.servers"]
+
+_HOST_PREFIXES = (
+    "STILLTRUE_",
+    "CLAUDE_",
+    "CODEX_",
+    "QWEN_",
+    "QODER",
+    "GEMINI_",
+    "HERMES_",
+    "OPENCLAW_",
+    "XDG_",
+    "GIT_",
+)
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """No test sees this machine's agents, git configuration or Stilltrue state."""
+    path = tmp_path_factory.mktemp("home")
+    for name in list(os.environ):
+        if name.startswith(_HOST_PREFIXES) or name.lower().endswith("_proxy"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(path))
+    monkeypatch.setenv("STILLTRUE_HOME", str(path / "stilltrue"))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    return path

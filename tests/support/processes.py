@@ -1,0 +1,132 @@
+"""Throwaway PostgreSQL and Redis servers, from the programs on PATH."""
+
+import os
+import pwd
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import pytest
+
+
+def wait_until(condition, what="the condition", seconds=60):
+    """Returns the first true value of `condition()`."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"Gave up waiting for {what}."
+        time.sleep(0.02)
+    return value
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def find_program(name):
+    # Debian keeps PostgreSQL's server programs off PATH.
+    folders = [os.environ["PATH"], *map(str, sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True))]
+    found = shutil.which(name, path=os.pathsep.join(folders))
+    if found is None:
+        pytest.fail(f"The tests need `{name}` on PATH. Install PostgreSQL and Redis.", pytrace=False)
+    return found
+
+
+class Daemon:
+    """Keeps its port and its files across `stop` and `start`."""
+
+    stop_signal = signal.SIGTERM
+    user = None
+
+    def __init__(self):
+        self.folder = Path(tempfile.mkdtemp(prefix="stilltrue-"))
+        self.port = free_port()
+        self.process = None
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+        shutil.rmtree(self.folder)
+
+    def start(self):
+        log = self.folder / "log"
+        with log.open("ab") as output:
+            self.process = subprocess.Popen(
+                self.command(), cwd=self.folder, stdout=output, stderr=output, user=self.user
+            )
+        wait_until(lambda: self.process.poll() is not None or self.answers(), type(self).__name__)
+        assert self.process.poll() is None, log.read_text()
+
+    def stop(self):
+        self.process.send_signal(self.stop_signal)
+        self.process.wait(60)
+
+    def restart(self):
+        self.stop()
+        self.start()
+
+
+class Postgres(Daemon):
+    stop_signal = signal.SIGINT
+
+    def __init__(self):
+        initdb = find_program("initdb")
+        super().__init__()
+        if os.geteuid() == 0:  # PostgreSQL refuses to run as root
+            self.user = pwd.getpwnam("nobody").pw_uid
+            os.chown(self.folder, self.user, -1)
+        options = ["--pgdata=data", "--username=stilltrue", "--auth=trust", "--encoding=UTF8", "--no-sync"]
+        environment = os.environ | {"LC_ALL": "C.UTF-8" if os.uname().sysname == "Linux" else "en_US.UTF-8"}
+        subprocess.run(
+            [initdb, *options], cwd=self.folder, env=environment, user=self.user, check=True, capture_output=True
+        )
+        self.databases = 0
+
+    def command(self):
+        settings = ["listen_addresses=127.0.0.1", "unix_socket_directories=", "fsync=off", "shared_buffers=32MB"]
+        return [find_program("postgres"), "-D", "data", "-p", str(self.port), *(f"--{each}" for each in settings)]
+
+    def url(self, name="postgres"):
+        return f"postgresql://stilltrue@127.0.0.1:{self.port}/{name}"
+
+    def execute(self, statement):
+        import psycopg
+
+        with psycopg.connect(self.url(), autocommit=True) as connection:
+            cursor = connection.execute(statement)
+            return cursor.fetchall() if cursor.description else None
+
+    def answers(self):
+        import psycopg
+
+        try:
+            return self.execute("SELECT 1")
+        except psycopg.OperationalError:
+            return False
+
+    def create_database(self):
+        """Returns the URL of a new, empty one."""
+        self.databases += 1
+        self.execute(f"CREATE DATABASE test_{self.databases}")
+        return self.url(f"test_{self.databases}")
+
+
+class Redis(Daemon):
+    @property
+    def url(self):
+        return f"redis://127.0.0.1:{self.port}"
+
+    def command(self):
+        return [find_program("redis-server"), "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
+
+    def answers(self):
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0
