@@ -1,0 +1,109 @@
+"""Bring a note up to date, where a finding leaves no doubt about what to write."""
+
+import codecs
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import combinations, groupby
+from os.path import commonprefix
+
+from api.reports.report import place
+from stilltrue.artifact import Finding
+
+# The rest of a name, then the spaces before whatever is lined up after it.
+_GAP = re.compile(r"\S*( +)(?=\S)")
+_COLUMN_MARKS = ("#", "//", "|", "<-", "←", "→", "--", "- ", "–", "—")
+_TREE_BRANCH = re.compile(r"[│├└]|[|`+\\]--")
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    finding: Finding
+    reason: str
+
+
+@dataclass
+class Rewrite:
+    content: bytes
+    fixed: list[Finding] = field(default_factory=list)
+    left_out: list[LeftOut] = field(default_factory=list)
+
+
+@dataclass(frozen=True, order=True)
+class _Edit:
+    start: int
+    end: int
+    text: str
+
+
+def note_lines(content: bytes) -> list[str]:
+    """The lines that claims count, each with its own ending."""
+    return re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", content.decode("utf-8-sig"))
+
+
+def rewrite_note(content: bytes, alarms: Iterable[Finding], holding: Iterable[Finding] = ()) -> Rewrite:
+    """`holding` are the note's findings that hold: what is true of one revision in the job is not rewritten for another."""
+    original = note_lines(content)
+    lines = original.copy()
+    true_somewhere = {(*place(finding), finding["claim"]["text"], finding["claim"]["kind"]) for finding in holding}
+    rewrite = Rewrite(content)
+    fixable = sorted((finding for finding in alarms if "replacement" in finding), key=place)
+    for number, findings in groupby(fixable, key=lambda finding: finding["claim"]["line"] - 1):
+        edits: dict[_Edit, list[Finding]] = {}
+        for finding in findings:
+            claim = finding["claim"]
+            if number >= len(lines) or not lines[number].startswith(claim["text"], claim["column"] - 1):
+                rewrite.left_out.append(LeftOut(finding, "the note does not have that text there"))
+            elif re.search(r"[\x00-\x1f\x7f]", finding["replacement"]):
+                rewrite.left_out.append(LeftOut(finding, "its replacement does not fit on a line"))
+            elif (*place(finding), claim["text"], claim["kind"]) in true_somewhere:
+                rewrite.left_out.append(LeftOut(finding, "it holds in another project or revision of this check"))
+            else:
+                edits.setdefault(_smallest_edit(finding), []).append(finding)
+        clashing = {edit for pair in combinations(sorted(edits), 2) if _clash(*pair, edits) for edit in pair}
+        for edit in sorted(edits, reverse=True):
+            if edit in clashing:
+                rewrite.left_out += [LeftOut(each, "findings disagree on what to write") for each in edits[edit]]
+            else:
+                neighbours = original[max(number - 1, 0) : number] + original[number + 1 : number + 2]
+                lines[number] = _apply(lines[number], edit, neighbours)
+                rewrite.fixed += edits[edit]
+    mark = codecs.BOM_UTF8 if content.startswith(codecs.BOM_UTF8) else b""
+    rewrite.content = mark + "".join(lines).encode()
+    return rewrite
+
+
+def _smallest_edit(finding: Finding) -> _Edit:
+    """Trimmed to what differs, so that a moved file and its new line number can both be written into `a.py:12`."""
+    old, new = finding["claim"]["text"], finding["replacement"]
+    head = len(commonprefix([old, new]))
+    tail = len(commonprefix([old[head:][::-1], new[head:][::-1]]))
+    start = finding["claim"]["column"] - 1
+    return _Edit(start + head, start + len(old) - tail, new[head : len(new) - tail])
+
+
+def _clash(first: _Edit, second: _Edit, edits: dict[_Edit, list[Finding]]) -> bool:
+    """Two edits clash where they touch, or are two answers to one claim."""
+    claims = [{(*place(each), each["claim"]["kind"]) for each in edits[edit]} for edit in (first, second)]
+    return second.start <= first.end or bool(claims[0] & claims[1])
+
+
+def _apply(line: str, edit: _Edit, neighbours: Sequence[str]) -> str:
+    head = line[: edit.start] + edit.text
+    gap = _GAP.match(line, edit.end)
+    if gap is None or not _is_lined_up(line, gap, neighbours):
+        return head + line[edit.end :]
+    growth = _width(edit.text) - _width(line[edit.start : edit.end])
+    return head + line[edit.end : gap.start(1)] + " " * max(len(gap[1]) - growth, 1) + line[gap.end() :]
+
+
+def _is_lined_up(line: str, gap: re.Match[str], neighbours: Sequence[str]) -> bool:
+    marked = line.startswith(_COLUMN_MARKS, gap.end())
+    if len(gap[1]) > 1:
+        return marked or bool(_TREE_BRANCH.search(line, 0, gap.start()))
+    return marked and any(other.startswith(f"  {line[gap.end()]}", gap.end() - 2) for other in neighbours)
+
+
+def _width(text: str) -> int:
+    return sum(1 + (unicodedata.east_asian_width(each) in "WF") for each in text if not unicodedata.combining(each))

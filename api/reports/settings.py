@@ -1,0 +1,48 @@
+"""A project's checked-in settings.
+
+They come from the repository under check, which is not trusted: no key names a file to open, a server or a consent.
+"""
+
+from typing import Annotated
+
+import msgspec
+
+from stilltrue.errors import StilltrueError
+
+SETTINGS_FILE = ".stilltrue.toml"
+
+_Fingerprint = Annotated[str, msgspec.Meta(min_length=6)]
+_Positive = Annotated[int, msgspec.Meta(gt=0)]
+
+
+class Dismissal(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    id: _Fingerprint
+    basis: _Fingerprint
+    reason: str = ""
+
+
+class LimitSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
+    max_files: _Positive | None = None
+    max_bytes: _Positive | None = None
+    timeout_ms: _Positive | None = None
+
+
+class ProjectSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """`notes` adds patterns to the usual ones. They are matched against the repository's tree, never the disk."""
+
+    notes: tuple[str, ...] = ()
+    limits: LimitSettings = LimitSettings()
+    dismissed: tuple[Dismissal, ...] = ()
+
+
+def parse_settings(content: bytes, name: str = SETTINGS_FILE) -> ProjectSettings:
+    import tomllib
+
+    try:
+        return msgspec.convert(tomllib.loads(content.decode("utf-8-sig")), ProjectSettings)
+    except UnicodeDecodeError as error:
+        raise StilltrueError("invalid_settings", f"{name} is not UTF-8. Save it as UTF-8.") from error
+    except RecursionError as error:
+        raise StilltrueError("invalid_settings", f"{name} is nested too deeply.") from error
+    except (ValueError, msgspec.ValidationError) as error:
+        raise StilltrueError("invalid_settings", f"{name}: {error}") from error
