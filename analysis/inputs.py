@@ -37,6 +37,14 @@ class PinnedProject(Struct, frozen=True):
     note_globs: tuple[str, ...] = ()
 
 
+class Passage(Struct, frozen=True):
+    """Lines of a note, both ends included, that are about these projects and no others."""
+
+    line: int
+    end_line: int
+    project_ids: tuple[str, ...]
+
+
 class Note(Struct, frozen=True):
     """A snapshot under the name that it was granted by.
 
@@ -51,6 +59,14 @@ class Note(Struct, frozen=True):
     project_ids: tuple[str, ...] = ()
     repository_path: str | None = None
     siblings: tuple[str, ...] | None = None
+    passages: tuple[Passage, ...] = ()
+
+    def projects_at(self, line: int) -> tuple[str, ...] | None:
+        """The projects that a line is about, or None where it is unbound."""
+        for passage in self.passages:
+            if passage.line <= line <= passage.end_line:
+                return passage.project_ids
+        return self.project_ids or None
 
 
 class Limits(Struct, frozen=True):
@@ -61,7 +77,9 @@ class Limits(Struct, frozen=True):
 
 
 class ProjectTask(Struct, frozen=True):
-    """`notes` holds those that are bound to this project or to none; `evidence`, the records that name it."""
+    """`notes` holds those that are bound, or have a passage bound, to this project or to none;
+    `evidence`, the records that name it.
+    """
 
     kind: Literal["check", "symbols"]
     project: PinnedProject
