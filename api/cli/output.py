@@ -37,9 +37,7 @@ def print_text(text: str = "") -> None:
 
 def print_json(value: Any) -> None:
     """`value` may hold wire models at any depth."""
-    document = json.dumps(
-        value, indent=2, ensure_ascii=False, default=lambda model: model.model_dump(mode="json", by_alias=True)
-    )
+    document = json.dumps(value, indent=2, ensure_ascii=False, default=lambda model: model.to_wire())
     click.echo(safe_json(document))
 
 

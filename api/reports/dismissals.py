@@ -46,7 +46,7 @@ class InlineComments:
 
     @classmethod
     def read(cls, content: bytes) -> "InlineComments":
-        """A comment covers its line. Alone on a line, it covers the next, or all of the fenced block that starts there."""
+        """A comment covers its line. Alone on a line, it covers the next, or the fenced block that starts there."""
         if b"stilltrue:" not in content:
             return cls({})
         from markdown_it import MarkdownIt

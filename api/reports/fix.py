@@ -6,7 +6,6 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations, groupby
-from os.path import commonprefix
 
 from api.reports.report import place
 from stilltrue.artifact import Finding
@@ -43,7 +42,7 @@ def note_lines(content: bytes) -> list[str]:
 
 
 def rewrite_note(content: bytes, alarms: Iterable[Finding], holding: Iterable[Finding] = ()) -> Rewrite:
-    """`holding` are the note's findings that hold: what is true of one revision in the job is not rewritten for another."""
+    """`holding` are the note's findings that hold: what is true of one revision is not rewritten for another."""
     original = note_lines(content)
     lines = original.copy()
     true_somewhere = {(*place(finding), finding["claim"]["text"], finding["claim"]["kind"]) for finding in holding}
@@ -77,10 +76,15 @@ def rewrite_note(content: bytes, alarms: Iterable[Finding], holding: Iterable[Fi
 def _smallest_edit(finding: Finding) -> _Edit:
     """Trimmed to what differs, so that a moved file and its new line number can both be written into `a.py:12`."""
     old, new = finding["claim"]["text"], finding["replacement"]
-    head = len(commonprefix([old, new]))
-    tail = len(commonprefix([old[head:][::-1], new[head:][::-1]]))
+    head = _shared_length(old, new)
+    tail = _shared_length(old[head:][::-1], new[head:][::-1])
     start = finding["claim"]["column"] - 1
     return _Edit(start + head, start + len(old) - tail, new[head : len(new) - tail])
+
+
+def _shared_length(first: str, second: str) -> int:
+    shortest = min(len(first), len(second))
+    return next((index for index in range(shortest) if first[index] != second[index]), shortest)
 
 
 def _clash(first: _Edit, second: _Edit, edits: dict[_Edit, list[Finding]]) -> bool:

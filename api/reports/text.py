@@ -80,7 +80,8 @@ class _Writer:
         tags = [self.report.pinned_name(finding)] if self.several_revisions else []
         tags += [finding["id"][:SHORT_ID]] if severity != "none" else []
         tag = self.paint(" ".join(f"[{each}]" for each in tags), "dim")
-        yield f"    {self.paint(where)}  {self.paint(status.ljust(9 if self.everything else 7), style)}  {said}  {tag}".rstrip()
+        status = self.paint(status.ljust(len("unchecked" if self.everything else "warning")), style)
+        yield f"    {self.paint(where)}  {status}  {said}  {tag}".rstrip()
         if verdict != "holds":
             yield f"        {self.paint(finding['message'])}"
         for source in self._sources(finding):
