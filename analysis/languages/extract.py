@@ -1,0 +1,121 @@
+"""Parses one file and runs its language's query. docs/languages.md explains the captures."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import Any, cast
+
+import tree_sitter
+from tree_sitter import Node, Parser, Query, QueryCursor
+from tree_sitter_language_pack import get_language
+
+from analysis.facts import FileFacts, Import
+from analysis.languages.imports import read_imports
+from analysis.languages.macros import hide_macros
+from analysis.languages.outline import ROLES, Match, build_outline
+from analysis.languages.registry import LANGUAGES, grammar_of, query_source
+
+# The query engine is quadratic in a tree's depth, and in the width of an error node full of unclosed brackets.
+MAX_DEPTH = 200
+MAX_ERROR_WIDTH = 2000
+
+Span = tuple[int, int]
+
+
+@cache
+def load_grammar(language: str) -> tree_sitter.Language:
+    return get_language(cast(Any, grammar_of(language)))
+
+
+@cache
+def _load(language: str) -> tuple[Parser, Query, list[str]]:
+    """The list gives the role of each pattern, once it has matched."""
+    grammar = load_grammar(language)
+    query = Query(grammar, query_source(language))
+    return Parser(grammar), query, [""] * query.pattern_count
+
+
+def extract_facts(language: str, content: bytes) -> FileFacts:
+    descriptor = LANGUAGES[language]
+    parser, query, roles = _load(language)
+    root = parser.parse(hide_macros(content) if descriptor.has_macros else content).root_node
+    cursor = QueryCursor(query)
+    cursor.set_max_start_depth(MAX_DEPTH)
+
+    matches: list[Match] = []
+    imports: list[Import] = []
+    spans: dict[str, list[Span]] = {"comment": [], "string": [], "code": []}
+    errors = [node for node in _broken(root) if node.is_error]
+    for subtree in _searchable(root, errors):
+        for pattern, captures in cursor.matches(subtree):
+            role = roles[pattern]
+            if not role:
+                role = roles[pattern] = next(name for name in (*spans, "import", *ROLES) if name in captures)
+            node = captures[role][0]
+            if role in spans:
+                spans[role].append(node.byte_range)
+            elif role == "import":
+                imports += read_imports(content, node, captures)
+            else:
+                matches.append((node.start_byte, -node.end_byte, pattern, len(matches), role, node, captures))
+    matches.sort()
+    imports.sort(key=lambda found: found.start_byte)
+    comments = spans["comment"]
+    strings = set(spans["string"]).difference(comments)
+    return FileFacts(
+        build_outline(descriptor, content, matches),
+        tuple(imports),
+        _flatten(sorted(comments)),
+        _without_code(strings, spans["code"] + comments) if spans["code"] else _flatten(sorted(strings)),
+        # A stray comma or a missing semicolon hides no name.
+        any(error.end_byte - error.start_byte > 1 for error in errors),
+    )
+
+
+def _searchable(root: Node, errors: list[Node]) -> list[Node]:
+    """The root, or only the intact parts of a tree that is too broken to search quickly."""
+    if all(error.child_count - error.named_child_count < MAX_ERROR_WIDTH for error in errors):
+        return [root]
+    return [child for node in _broken(root) for child in node.named_children if not child.has_error]
+
+
+def _broken(root: Node) -> Iterator[Node]:
+    pending = [(root, 0)] if root.has_error else []
+    while pending:
+        node, depth = pending.pop()
+        yield node
+        if depth < MAX_DEPTH:
+            pending += [(child, depth + 1) for child in node.named_children if child.has_error]
+
+
+def _flatten(spans: list[Span]) -> tuple[int, ...]:
+    edges: list[int] = []
+    reached = -1
+    for span in spans:
+        if span[0] >= reached:
+            edges += span
+            reached = span[1]
+        elif span[1] > reached:
+            edges[-1] = reached = span[1]
+    return tuple(edges)
+
+
+def _without_code(strings: set[Span], code: list[Span]) -> tuple[int, ...]:
+    """Strings and interpolations nest in each other, and the innermost decides what a byte is."""
+    nested = sorted([(a, -b, False) for a, b in code] + [(a, -b, True) for a, b in strings])
+    edges: list[int] = []
+    enclosing: list[tuple[int, bool]] = []
+
+    def switch(position: int, in_string: bool) -> None:
+        if in_string != len(edges) % 2:
+            if edges and edges[-1] == position:
+                edges.pop()
+            else:
+                edges.append(position)
+
+    for start, negated_end, is_string in (*nested, (1 << 62, 0, False)):
+        while enclosing and enclosing[-1][0] <= start:
+            end = enclosing.pop()[0]
+            switch(end, bool(enclosing) and enclosing[-1][1])
+        switch(start, is_string)
+        enclosing.append((-negated_end, is_string))
+    return tuple(edges)

@@ -1,0 +1,49 @@
+"""Turns an `@import` match into imports."""
+
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from analysis.facts import Import
+from analysis.languages.nodes import text_of
+
+
+def read_imports(content: bytes, node: Node, captures: dict[str, list[Node]]) -> Iterator[Import]:
+    def text(capture: str) -> str:
+        return text_of(content, captures[capture][0]).strip("\"'`<>") if capture in captures else ""
+
+    start, end = node.byte_range
+    line = node.start_point[0] + 1
+    if "tree" in captures:
+        paths = list(_use_tree(content, captures["tree"][0]))
+    elif "path" in captures:
+        paths = [(text("from") + "\\" + text("path") if "from" in captures else text("path"), text("as"))]
+    else:
+        module = text("from")
+        name = "*" if "all" in captures else "default" if "default" in captures else text("name")
+        yield Import(module, name, text("as") or text("default") or ("" if name == "*" else name), start, end, line)
+        return
+    for path, alias in paths:
+        module, name = _split(path.removesuffix("::self"))
+        yield Import(module, name, alias or ("" if name == "*" else name), start, end, line)
+
+
+def _split(path: str) -> tuple[str, str]:
+    cut = max(map(path.rfind, ".:\\"))
+    return path[: max(cut, 0)].rstrip(":"), path[cut + 1 :]
+
+
+def _use_tree(content: bytes, root: Node) -> Iterator[tuple[str, str]]:
+    """The paths and aliases in Rust's `a::{b, c::{d as e, *}}`."""
+    pending = [("", root)]
+    while pending:
+        prefix, node = pending.pop()
+        path = node.child_by_field_name("path")
+        if node.type == "use_list":
+            pending += [(prefix, child) for child in reversed(node.named_children) if not child.is_extra]
+        elif branches := node.child_by_field_name("list"):
+            pending.append((f"{prefix}{text_of(content, path)}::" if path else prefix, branches))
+        elif path and (alias := node.child_by_field_name("alias")):
+            yield prefix + text_of(content, path), text_of(content, alias)
+        else:
+            yield prefix + text_of(content, node), ""

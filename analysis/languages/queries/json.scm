@@ -1,0 +1,3 @@
+(pair key: (_) @name) @key
+(comment) @comment
+(string) @string
