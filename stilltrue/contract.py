@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
-from pydantic import AwareDatetime, Base64Bytes, BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, StringConstraints
 from pydantic.alias_generators import to_camel
 
 from stilltrue.artifact import ClaimKind, Evidence, Failure, Finding, Severity, Verdict
@@ -129,14 +129,12 @@ class SnapshotUpload(Model):
     shared: bool = False
 
 
-class SnapshotCapture(Model):
-    """Asks the server to read one document of a host's native memory."""
+class Passage(Model):
+    """Lines of a note, from 1 and inclusive, that are about these projects; with none, about one outside the job."""
 
-    version: Literal[1] = 1
-    document_id: Key
-    scope: Key
-    include_memories: bool = False
-    include_memory_content: bool = False
+    line: int = Field(ge=1, le=MAX_NOTE_BYTES)
+    end_line: int = Field(ge=1, le=MAX_NOTE_BYTES + 1)
+    project_ids: list[Key] = Field(max_length=MAX_PROJECTS)
 
 
 class SnapshotReference(Model):
@@ -148,6 +146,7 @@ class SnapshotReference(Model):
     project_ids: list[Key] | None = Field(None, max_length=MAX_PROJECTS)
     repository_path: Name | None = None
     siblings: list[Name] | None = Field(None, max_length=100_000)
+    passages: list[Passage] | None = Field(None, max_length=10_000)
 
 
 class Snapshot(Model):
@@ -173,17 +172,18 @@ class NoteText(Model):
 
 
 class OverlayEntry(Model):
-    """Where `content` is left out, `skipped` says why it was not captured."""
+    """`content` is in base64. Where it is null, `skipped` says why the file was not captured."""
 
-    path: Name
-    content: Base64Bytes | None = None
+    content: str | None = None
     symlink: bool = False
     skipped: Key | None = None
 
 
 class OverlayUpload(Model):
+    """`files` is keyed by path."""
+
     version: Literal[1] = 1
-    files: list[OverlayEntry] = []
+    files: dict[str, OverlayEntry] = {}
     deleted: list[Name] = []
 
 
@@ -205,9 +205,9 @@ class ProjectReference(Model):
 class JobLimits(Model):
     """`maxFiles` and `maxBytes` hold for each project; `timeoutMs` for the job, from when it starts to run."""
 
-    max_files: int = Field(200_000, ge=1, le=1 << 40)
-    max_bytes: int = Field(2 << 30, ge=1, le=1 << 50)
-    timeout_ms: int = Field(3_600_000, ge=1, le=86_400_000)
+    max_files: int = Field(200_000, ge=1, le=1 << 40, strict=True)
+    max_bytes: int = Field(2 << 30, ge=1, le=1 << 50, strict=True)
+    timeout_ms: int = Field(3_600_000, ge=1, le=86_400_000, strict=True)
 
 
 class JobRequest(Model):
@@ -238,10 +238,13 @@ class Result(Model):
 
 
 class Job(Model):
+    """A `personal` job names a snapshot that is not shared, so its input and artifact are its owner's alone."""
+
     version: Literal[1] = 1
     job_id: str
     kind: JobKind
     owner_id: str
+    personal: bool
     input_digest: str
     state: JobState
     sequence: int

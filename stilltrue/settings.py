@@ -11,6 +11,7 @@ from stilltrue.errors import StilltrueError
 from stilltrue.system import usable_cores
 
 _HOST_HOME_PREFIX = "STILLTRUE_HOST_HOME_"
+_OFF_AT_ZERO = ("STILLTRUE_REQUESTS_PER_MINUTE", "STILLTRUE_JOB_RETENTION_DAYS")
 _MIB = 1 << 20
 
 
@@ -23,14 +24,17 @@ class Settings:
     redis_url: str | None = field(default=None, repr=False)
     token: str | None = field(default=None, repr=False)
     host_homes: Mapping[str, Path] = field(default_factory=dict)
+    embedding_model: str = "Xenova/all-MiniLM-L6-v2"
+    allowed_hosts: tuple[str, ...] = ()
+    allow_local_remotes: bool = False
+
+    allowed_hosts: tuple[str, ...] = ()
+    allow_file_urls: bool = False
 
     max_queued_jobs: int = 1000
     requests_per_minute: int = 60_000
-    max_artifact_bytes: int = 2048 * _MIB
 
     lease_seconds: float = 10.0
-    max_attempts: int = 5
-    retry_seconds: float = 1.0
     drain_seconds: float = 25.0
 
     cores: int = field(default_factory=usable_cores)
@@ -67,7 +71,7 @@ class Settings:
         if "STILLTRUE_REDIS_URL" in given and "STILLTRUE_DATABASE_URL" not in given:
             raise StilltrueError("invalid_setting", "STILLTRUE_REDIS_URL needs STILLTRUE_DATABASE_URL as well.")
         numbers = {
-            setting.name: _positive_number(variable, given[variable], whole=setting.type is int)
+            setting.name: _number(variable, given[variable], whole=setting.type is int)
             for setting in fields(cls)
             if setting.type in (int, float) and (variable := f"STILLTRUE_{setting.name.upper()}") in given
         }
@@ -76,6 +80,11 @@ class Settings:
             database_url=given.get("STILLTRUE_DATABASE_URL", ""),
             redis_url=given.get("STILLTRUE_REDIS_URL"),
             token=given.get("STILLTRUE_TOKEN"),
+            embedding_model=given.get("STILLTRUE_EMBEDDING_MODEL", cls.embedding_model),
+            allowed_hosts=tuple(given.get("STILLTRUE_ALLOWED_HOSTS", "").lower().replace(",", " ").split()),
+            allow_local_remotes=given.get("STILLTRUE_ALLOW_LOCAL_REMOTES", "").lower() in ("1", "true", "yes"),
+            allowed_hosts=tuple(given.get("STILLTRUE_ALLOWED_HOSTS", "").lower().replace(",", " ").split()),
+            allow_file_urls=given.get("STILLTRUE_ALLOW_FILE_URLS", "").lower() in ("1", "true", "yes"),
             host_homes={
                 name.removeprefix(_HOST_HOME_PREFIX).lower().replace("_", "-"): _absolute(value)
                 for name, value in given.items()
@@ -95,12 +104,12 @@ def _default_home() -> str:
     return user_data_dir("stilltrue", appauthor=False)
 
 
-def _positive_number(variable: str, text: str, *, whole: bool) -> Any:
+def _number(variable: str, text: str, *, whole: bool) -> Any:
     try:
         number = int(text) if whole else float(text)
     except ValueError:
-        number = 0
-    if not 0 < number < math.inf:
+        number = -1
+    if not 0 < number < math.inf and not (number == 0 and variable in _OFF_AT_ZERO):
         expected = "whole number" if whole else "number"
         raise StilltrueError("invalid_setting", f"{variable} must be a positive {expected}, not {text!r}.")
     return number

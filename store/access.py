@@ -67,6 +67,12 @@ def remove_membership(connection: Connection, owner: Owner) -> None:
     connection.execute(delete(memberships).where(*where))
 
 
+def lock_owner(connection: Connection, owner: Owner) -> None:
+    """Puts one owner's submissions and erasures in a single order. Take it before any job's lock."""
+    where = (memberships.c.workspace_id == owner.workspace_id, memberships.c.user_id == owner.user_id)
+    connection.execute(select(memberships.c.role).where(*where).with_for_update(key_share=True))
+
+
 def memberships_of(connection: Connection, user_id: str) -> Sequence[Row[Any]]:
     query = select(workspaces.c.id, workspaces.c.name, memberships.c.role, users.c.name.label("user_name"))
     query = query.select_from(memberships.join(workspaces).join(users)).where(users.c.id == user_id)

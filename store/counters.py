@@ -25,7 +25,7 @@ def add_to_counters(connection: Connection, amounts: Mapping[tuple[str, str], fl
 def count_finished_job(connection: Connection, state: str, seconds: float, failures: Sequence[Failure]) -> None:
     bucket = next(bound for bound in DURATION_BUCKETS if seconds <= bound)
     amounts: dict[tuple[str, str], float] = dict(Counter(("failures", failure["code"]) for failure in failures))
-    amounts |= {("jobs", state): 1, ("duration_bucket", str(bucket)): 1, ("duration_sum", ""): seconds}
+    amounts |= {("jobs", state): 1, ("duration_bucket", str(bucket)): 1, ("duration", ""): seconds}
     add_to_counters(connection, amounts)
 
 

@@ -23,6 +23,12 @@ class PinnedProject(TypedDict):
     notes: list[str]
 
 
+class PinnedPassage(TypedDict):
+    line: int
+    endLine: int
+    projectIds: list[str]
+
+
 class PinnedSnapshot(TypedDict):
     """`writtenAt` is in seconds since the epoch."""
 
@@ -34,6 +40,7 @@ class PinnedSnapshot(TypedDict):
     projectIds: NotRequired[list[str]]
     repositoryPath: NotRequired[str]
     siblings: NotRequired[list[str]]
+    passages: NotRequired[list[PinnedPassage]]
 
 
 class PinnedLimits(TypedDict):

@@ -93,7 +93,7 @@ projects = Table(
     Column("repository_identity", Text, nullable=False),
     Column("name", Text, nullable=False),
     Column("url", Text),
-    Column("refs", Json),
+    Column("tips", Json),
     Column("refresh_at", Double, nullable=False),
     Column("recheck", Json),
     Column("rechecked_revision", Text),
@@ -120,10 +120,27 @@ consents = Table(
     metadata,
     *owned(),
     Column("source_id", Text, nullable=False),
-    Column("host", Text, nullable=False),
-    Column("project_id", Text),
-    Column("created_at", Double, nullable=False),
+    Column("granted_at", Double, nullable=False),
     PrimaryKeyConstraint("workspace_id", "owner_id", "source_id"),
+)
+
+# A source whose project could not be worked out, and which its owner has bound to one.
+source_bindings = Table(
+    "source_bindings",
+    metadata,
+    *owned(),
+    Column("source_id", Text, nullable=False),
+    Column("project_id", Text, nullable=False),
+    PrimaryKeyConstraint("workspace_id", "owner_id", "source_id"),
+)
+
+# Folders whose native memory was listed, so that a document can later be found by its id alone.
+memory_folders = Table(
+    "memory_folders",
+    metadata,
+    *owned(),
+    Column("path", Text, nullable=False),
+    PrimaryKeyConstraint("workspace_id", "owner_id", "path"),
 )
 
 snapshots = Table(

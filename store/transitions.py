@@ -1,5 +1,6 @@
 """The job state machine. Every change to a job goes through `LockedJob.record`, which also appends its event."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -101,3 +102,10 @@ def progress_of(job: Row[Any]) -> dict[str, int]:
 
 def result_of(job: Row[Any]) -> dict[str, str] | None:
     return {"artifact_id": job.artifact_id, "digest": job.artifact_digest} if job.artifact_id else None
+
+
+def cancel_jobs(connection: Connection, job_ids: Collection[str]) -> None:
+    # Every lock is taken first, and in one order, so that two callers cannot deadlock.
+    for job in [lock_job(connection, job_id) for job_id in sorted(set(job_ids))]:
+        if job:
+            job.cancel()

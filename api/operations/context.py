@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from stilltrue.contract import Role
 from stilltrue.errors import StilltrueError
-from stilltrue.settings import Settings, load_settings
+from stilltrue.settings import Settings
 from store.access import FIRST_OPERATOR
 from store.database import Database, open_database
 from store.owner import Owner
@@ -42,13 +42,13 @@ class Context:
     settings: Settings
     database: Database
     caller: Caller
-    wake: Callable[[], None] = lambda: None
+    wake: Callable[[str], None] = lambda job_id: None
 
 
 @contextmanager
 def local_context(settings: Settings | None = None) -> Iterator[Context]:
     """For the CLI, MCP and hooks, which work as the first operator."""
-    settings = settings or load_settings()
+    settings = settings or Settings.from_environment()
     database = open_database(settings.database_url)
     try:
         yield Context(settings, database, LOCAL_CALLER)

@@ -16,9 +16,7 @@ def upgrade() -> None:
         "consents",
         *_owned(),
         sa.Column("source_id", sa.Text(), nullable=False),
-        sa.Column("host", sa.Text(), nullable=False),
-        sa.Column("project_id", sa.Text(), nullable=True),
-        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("granted_at", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("workspace_id", "owner_id", "source_id"),
     )
     op.create_table(
@@ -64,6 +62,12 @@ def upgrade() -> None:
     op.create_index(op.f("ix_jobs_state_turn_at"), "jobs", ["state", "turn_at"])
     op.create_index(op.f("ix_jobs_workspace_id_created_at"), "jobs", ["workspace_id", "created_at"])
     op.create_table(
+        "memory_folders",
+        *_owned(),
+        sa.Column("path", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "owner_id", "path"),
+    )
+    op.create_table(
         "overlays",
         *_owned(),
         sa.Column("digest", sa.Text(), nullable=False),
@@ -78,7 +82,7 @@ def upgrade() -> None:
         sa.Column("repository_identity", sa.Text(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("url", sa.Text(), nullable=True),
-        sa.Column("refs", sa.JSON(), nullable=True),
+        sa.Column("tips", sa.JSON(), nullable=True),
         sa.Column("refresh_at", sa.Double(), nullable=False),
         sa.Column("recheck", sa.JSON(), nullable=True),
         sa.Column("rechecked_revision", sa.Text(), nullable=True),
@@ -92,6 +96,13 @@ def upgrade() -> None:
         sa.Column("byte_size", sa.Integer(), nullable=False),
         sa.Column("content", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("workspace_id", "owner_id", "digest"),
+    )
+    op.create_table(
+        "source_bindings",
+        *_owned(),
+        sa.Column("source_id", sa.Text(), nullable=False),
+        sa.Column("project_id", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("workspace_id", "owner_id", "source_id"),
     )
     op.create_table(
         "users",

@@ -23,9 +23,9 @@ def postgres_url(postgres):
 def database_url(request, home, monkeypatch):
     """An empty database, which processes that the test starts use too."""
     if request.param == "sqlite":
-        from stilltrue.settings import load_settings
+        from stilltrue.settings import Settings
 
-        return load_settings().database_url
+        return Settings.from_environment().database_url
     url = request.getfixturevalue("postgres_url")
     monkeypatch.setenv("STILLTRUE_DATABASE_URL", url)
     return url

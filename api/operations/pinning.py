@@ -1,0 +1,138 @@
+"""Turn a request's projects into commits and branch tips."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Row
+
+from analysis.pinning import branch_tips, is_commit_id, resolve_revision, validate_revision
+from api.operations.context import Context
+from api.operations.projects import present, reads_remote
+from api.operations.remotes import ask_remotes
+from stilltrue.contract import ProjectReference
+from stilltrue.errors import StilltrueError
+from store.inputs import PinnedProject, Repository
+from store.projects import Tips, directories_of, get_projects
+
+# A job with more remotes than this is pinned from the tips that workers keep recorded.
+_FEW_REMOTES = 32
+_REMOTE_SECONDS = 2.0
+
+
+@dataclass(frozen=True)
+class Pin:
+    """With an `error`, the project could not be reached. It fails, and the rest of the job runs."""
+
+    project: PinnedProject
+    repository: Repository
+    error: StilltrueError | None = None
+
+
+def pin_projects(
+    context: Context, references: Sequence[ProjectReference], paths: Sequence[Path] | None = None
+) -> list[Pin]:
+    """`paths` gives, for each reference, the one work tree or git directory to use."""
+    if paths is not None and not context.caller.local:
+        raise StilltrueError("path_not_allowed", "Only a command on this machine may name a path.")
+    project_ids = list(dict.fromkeys(reference.project_id for reference in references))
+    with context.database.read() as connection:
+        projects = get_projects(connection, context.caller.workspace_id, project_ids)
+        directories = directories_of(connection, context.caller.workspace_id, project_ids)
+    for reference in references:
+        validate_revision(reference.revision)
+        if reference.repository_identity not in (None, projects[reference.project_id].repository_identity):
+            message = f"The repositoryIdentity is not that of project {reference.project_id}."
+            raise StilltrueError("identity_mismatch", message)
+
+    clones = {project_id: present(directories[project_id]) for project_id in project_ids}
+    remote = {key for key, project in projects.items() if not paths and reads_remote(context, project, clones[key])}
+    tips = _remote_tips(projects, [reference for reference in references if reference.project_id in remote])
+    local_tips = cache(branch_tips)
+    pins = []
+    for position, reference in enumerate(references):
+        project = projects[reference.project_id]
+        if project.id in remote:
+            pins.append(_pin_remote(reference, project, tips[project.id]))
+        elif candidates := [_git_dir(paths[position])] if paths else clones[project.id]:
+            git_dir, commit = _find_commit(candidates, reference, project)
+            pins.append(
+                Pin(_pinned(reference, project, commit, local_tips(git_dir)), Repository(str(git_dir), project.url))
+            )
+        else:
+            error = StilltrueError("repository_unavailable", "The repository is no longer where it was registered.")
+            pins.append(Pin(_pinned(reference, project, reference.revision, {}), Repository(None, None), error))
+    return pins
+
+
+def _git_dir(path: Path) -> Path:
+    """git follows a linked worktree's `.git` file by itself."""
+    return (path / ".git" if (path / ".git").exists() else path).absolute()
+
+
+def _find_commit(git_dirs: Sequence[Path], reference: ProjectReference, project: Row[Any]) -> tuple[Path, str]:
+    """Clones of one remote are one project, but each may have commits that the others lack."""
+    for git_dir in git_dirs:
+        try:
+            return git_dir, resolve_revision(git_dir, reference.revision)
+        except StilltrueError as error:
+            refusal = error
+    raise StilltrueError(refusal.code, f"{project.name}: {refusal.message}")
+
+
+def _remote_tips(
+    projects: dict[str, Row[Any]], references: Sequence[ProjectReference]
+) -> dict[str, Tips | StilltrueError]:
+    """A remote that is slow or down is pinned as it was last seen."""
+    project_ids = {reference.project_id for reference in references}
+    asked = {
+        projects[each.project_id].url
+        for each in references
+        if len(project_ids) <= _FEW_REMOTES or not _commit_among(projects[each.project_id].tips, each.revision)
+    }
+    answers = ask_remotes(asked, _REMOTE_SECONDS)
+    tips: dict[str, Tips | StilltrueError] = {}
+    for project_id in project_ids:
+        answer, recorded = answers.get(projects[project_id].url), projects[project_id].tips
+        tips[project_id] = recorded or answer if answer is None or isinstance(answer, StilltrueError) else answer
+    return tips
+
+
+def _pin_remote(reference: ProjectReference, project: Row[Any], tips: Tips | StilltrueError) -> Pin:
+    repository = Repository(None, project.url)
+    if isinstance(tips, StilltrueError):
+        error = None if is_commit_id(reference.revision) else tips
+        return Pin(_pinned(reference, project, reference.revision, {}), repository, error)
+    commit = _commit_among(tips, reference.revision)
+    if commit is None:
+        advice = "For a project that is known by its URL, give a branch, a tag or a full commit id."
+        raise StilltrueError("unknown_revision", f"{project.name} has no {reference.revision[:80]!r}. {advice}")
+    return Pin(_pinned(reference, project, commit, tips["branches"]), repository)
+
+
+def _commit_among(tips: Tips | None, revision: str) -> str | None:
+    """Names rank as they do in git: a tag before a branch."""
+    if tips is None:
+        return None
+    if is_commit_id(revision):
+        return revision
+    if revision == "HEAD":
+        return tips["head"]
+    tag, branch = re.sub(r"^(refs/)?tags/", "", revision), re.sub(r"^((refs/)?heads|origin)/", "", revision)
+    return tips["tags"].get(tag) or tips["branches"].get(revision) or tips["branches"].get(branch)
+
+
+def _pinned(reference: ProjectReference, project: Row[Any], revision: str, branches: dict[str, str]) -> PinnedProject:
+    pinned = PinnedProject(
+        projectId=project.id,
+        repositoryIdentity=project.repository_identity,
+        revision=revision,
+        branches=branches,
+        notes=reference.notes,
+    )
+    if reference.working_tree_digest:
+        pinned["workingTreeDigest"] = reference.working_tree_digest
+    return pinned

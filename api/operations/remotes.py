@@ -1,0 +1,31 @@
+"""Ask many remotes for their tips at once, within one allowance of time."""
+
+import time
+from collections.abc import Collection
+
+from stilltrue.errors import StilltrueError
+from store.projects import Tips
+
+_AT_ONCE = 32
+
+
+def ask_remotes(urls: Collection[str], seconds: float) -> dict[str, Tips | StilltrueError]:
+    if not urls:
+        return {}
+    from concurrent.futures import ThreadPoolExecutor
+
+    from worker.remotes import list_remote
+
+    deadline = time.monotonic() + seconds
+
+    def ask(url: str) -> Tips | StilltrueError:
+        if (left := deadline - time.monotonic()) <= 0:
+            return StilltrueError("remote_unreachable", "The remote's branches are not known yet.", retryable=True)
+        try:
+            return list_remote(url, left)
+        except StilltrueError as error:
+            return error
+
+    distinct = list(dict.fromkeys(urls))
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+        return dict(zip(distinct, pool.map(ask, distinct), strict=True))

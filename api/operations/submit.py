@@ -1,0 +1,155 @@
+"""Accepting a job: everything that its result depends on is pinned here, or the request is refused."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, cast
+
+from sqlalchemy import Row
+
+from api.operations.context import Context
+from api.operations.evidence import verify_evidence
+from api.operations.jobs import get_job, job_from_row, job_input
+from api.operations.pinning import Pin, pin_projects
+from stilltrue.contract import FINISHED_STATES, Job, JobRequest, ProjectReference, Rerun, SnapshotReference
+from stilltrue.errors import StilltrueError
+from store import jobs as stored
+from store.access import lock_owner
+from store.inputs import PinnedInput, PinnedLimits, PinnedProject, PinnedSnapshot, Repository
+from store.projects import get_projects
+from store.snapshots import require_grants, use_overlays
+
+
+def submit_job(
+    context: Context,
+    request: JobRequest,
+    *,
+    idempotency_key: str | None = None,
+    runner: str | None = None,
+    paths: Sequence[Path] | None = None,
+) -> Job:
+    """With a `runner`, the caller runs the job itself. `paths` names the clone to use for each of the projects."""
+    context.caller.require("member")
+    request_digest = stored.digest_of(request.to_wire())
+    with context.database.read() as connection:
+        if repeat := stored.find_repeat(connection, context.caller, idempotency_key, request_digest):
+            return job_from_row(repeat)
+    _check_references(request)
+    pins = pin_projects(context, request.projects, paths)
+    verify_evidence(context, request.evidence, pins)
+    return _accept(context, request, _without_repeats(pins), runner, idempotency_key, request_digest)
+
+
+def rerun_job(context: Context, job_id: str, rerun: Rerun | None = None, *, runner: str | None = None) -> Job:
+    """A new job at the same commits. A project that could not be reached the first time is pinned now."""
+    finished = get_job(context, job_id).state in FINISHED_STATES
+    context.caller.require("member")
+    pinned = job_input(context, job_id)
+    if not finished:
+        raise StilltrueError("job_unfinished", "The job has not ended yet.", status=409)
+    with context.database.read() as connection:
+        tasks = stored.project_tasks(connection, job_id)
+        projects = get_projects(connection, context.caller.workspace_id, {task.project_id for task in tasks})
+    if rerun and rerun.projects == "failed":
+        failed = {failure["projectId"] for failure in get_job(context, job_id).failures}
+        tasks = [task for task in tasks if task.project_id in failed]
+        if not tasks:
+            raise StilltrueError("nothing_failed", "No project of the job failed.", status=409)
+    request = _request_again(pinned, [pinned["projects"][task.position] for task in tasks])
+    never_pinned = [task.state == "failed" and task.attempt == 0 for task in tasks]
+    fresh = iter(pin_projects(context, [each for each, new in zip(request.projects, never_pinned, strict=True) if new]))
+    pins = [
+        next(fresh)
+        if new
+        else Pin(pinned["projects"][task.position], Repository(task.git_dir, projects[task.project_id].url))
+        for task, new in zip(tasks, never_pinned, strict=True)
+    ]
+    return _accept(context, request, _without_repeats(pins), runner)
+
+
+def _accept(
+    context: Context,
+    request: JobRequest,
+    pins: Sequence[Pin],
+    runner: str | None,
+    idempotency_key: str | None = None,
+    request_digest: str = "",
+) -> Job:
+    caller, limit = context.caller, context.settings.max_queued_jobs
+    with context.database.write() as connection:
+        lock_owner(connection, caller)
+        if repeat := stored.find_repeat(connection, caller, idempotency_key, request_digest):
+            return job_from_row(repeat)
+        if runner is None and stored.count_unfinished(connection, caller) >= limit:
+            message = f"You have {limit} unfinished jobs, which is the limit. Wait for one, or cancel one."
+            raise StilltrueError("too_many_jobs", message, status=429, retryable=True)
+        grants = require_grants(connection, caller, [(s.digest, s.document_id, s.source_id) for s in request.snapshots])
+        use_overlays(
+            connection, caller, {each.working_tree_digest for each in request.projects if each.working_tree_digest}
+        )
+        pinned = PinnedInput(
+            version=1,
+            kind=request.kind,
+            projects=[pin.project for pin in pins],
+            snapshots=[_pinned_snapshot(*pair) for pair in zip(request.snapshots, grants, strict=True)],
+            evidence=request.evidence,
+            limits=cast(PinnedLimits, request.limits.to_wire()),
+        )
+        new = stored.NewJob(
+            pinned,
+            [pin.repository for pin in pins],
+            personal=not all(grant.shared for grant in grants),
+            unpinned={position: pin.error for position, pin in enumerate(pins) if pin.error},
+            idempotency_key=idempotency_key,
+            request_digest=request_digest,
+            runner=runner,
+        )
+        job = job_from_row(stored.insert_job(connection, caller, new))
+    context.wake(job.job_id)
+    return job
+
+
+def _check_references(request: JobRequest) -> None:
+    if request.kind == "symbols" and (request.snapshots or request.evidence):
+        raise StilltrueError("invalid_request", "A symbols job takes no snapshots and no evidence.")
+    named = [record["projectId"] for record in request.evidence]
+    for snapshot in request.snapshots:
+        named += snapshot.project_ids or []
+        named += [project_id for passage in snapshot.passages or [] for project_id in passage.project_ids]
+    if outside := set(named) - {project.project_id for project in request.projects}:
+        message = f"A snapshot or an evidence record names {min(outside)[:80]!r}, which is not a project of the job."
+        raise StilltrueError("project_not_in_job", message)
+
+
+def _without_repeats(pins: Sequence[Pin]) -> list[Pin]:
+    """Two names for one commit, such as a branch and its tag, are checked once, with the notes of both."""
+    distinct: dict[tuple[str, str, str | None], Pin] = {}
+    for pin in pins:
+        key = (pin.project["projectId"], pin.project["revision"], pin.project.get("workingTreeDigest"))
+        kept = distinct.setdefault(key, pin).project
+        if kept is not pin.project:
+            kept["notes"] = list(dict.fromkeys(kept["notes"] + pin.project["notes"]))
+    return list(distinct.values())
+
+
+def _pinned_snapshot(reference: SnapshotReference, grant: Row[Any]) -> PinnedSnapshot:
+    written = {} if grant.written_at is None else {"writtenAt": grant.written_at}
+    return cast(PinnedSnapshot, reference.to_wire() | {"name": grant.name} | written)
+
+
+def _request_again(pinned: PinnedInput, projects: Sequence[PinnedProject]) -> JobRequest:
+    """What was about other projects only is left out."""
+    kept = {project["projectId"] for project in projects}
+    snapshots = []
+    for snapshot in pinned["snapshots"]:
+        reference = SnapshotReference.model_validate(snapshot, extra="ignore")
+        if reference.project_ids and kept.isdisjoint(reference.project_ids):
+            continue
+        for part in (reference, *(reference.passages or [])):
+            if part.project_ids:
+                part.project_ids = [project_id for project_id in part.project_ids if project_id in kept]
+        snapshots.append(reference)
+    references = [ProjectReference.model_validate(project, extra="ignore") for project in projects]
+    for each in references:
+        each.repository_identity = None
+    evidence = [record for record in pinned["evidence"] if record["projectId"] in kept]
+    return JobRequest.model_validate({**pinned, "projects": references, "snapshots": snapshots, "evidence": evidence})

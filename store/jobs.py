@@ -1,0 +1,181 @@
+"""Accepting, reading and cancelling jobs."""
+
+import hashlib
+import secrets
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import Connection, Row, bindparam, exists, func, select
+
+from stilltrue.errors import StilltrueError
+from store.database import Database, now
+from store.inputs import PinnedInput, Repository
+from store.owner import Owner
+from store.packing import canonical_json
+from store.paging import read_page
+from store.tables import events, job_inputs, job_snapshots, jobs, tasks
+from store.tasks import fail_project
+from store.transitions import TASK_PROGRESS, UNFINISHED, LockedJob, cancel_jobs
+
+# Time for the process that submitted its own job to start sending heartbeats.
+_RUNNER_GRACE_SECONDS = 60
+
+_JOB = select(jobs).where(jobs.c.id == bindparam("job_id"), jobs.c.workspace_id == bindparam("workspace_id"))
+
+
+@dataclass(frozen=True)
+class NewJob:
+    """`repositories` follows the input's projects; `unpinned` says, by position, why a project cannot run."""
+
+    input: PinnedInput
+    repositories: Sequence[Repository]
+    personal: bool = False
+    unpinned: Mapping[int, StilltrueError] = field(default_factory=dict)
+    idempotency_key: str | None = None
+    request_digest: str = ""
+    runner: str | None = None
+
+
+def digest_of(value: object) -> str:
+    return hashlib.sha256(canonical_json(value)).hexdigest()
+
+
+def insert_job(connection: Connection, owner: Owner, new: NewJob) -> Row[Any]:
+    moment, job_id, projects = now(connection), f"job_{secrets.token_hex(12)}", new.input["projects"]
+    values = {
+        "id": job_id,
+        "kind": new.input["kind"],
+        "state": "queued",
+        "sequence": 0,
+        "input_digest": digest_of(new.input),
+        "request_digest": new.request_digest,
+        "idempotency_key": new.idempotency_key,
+        "personal": new.personal,
+        "runner": new.runner,
+        "runner_expires_at": moment + _RUNNER_GRACE_SECONDS if new.runner else None,
+        "timeout_ms": new.input["limits"]["timeoutMs"],
+        "total_projects": len(projects),
+        "completed_projects": 0,
+        "processed_files": 0,
+        "failures": [],
+        **dict.fromkeys(("created_at", "updated_at", "turn_at"), moment),
+    }
+    job = LockedJob(connection, connection.execute(jobs.insert().returning(jobs), values | owner.columns).one(), moment)
+    of_job = {"job_id": job_id, **owner.columns}
+    connection.execute(job_inputs.insert(), of_job | {"input": new.input})
+    if named := {(each["digest"], each["documentId"]) for each in new.input["snapshots"]}:
+        rows = [of_job | {"digest": digest, "document_id": document_id} for digest, document_id in named]
+        connection.execute(job_snapshots.insert(), rows)
+    connection.execute(tasks.insert(), [of_job | task for task in _tasks(new, moment)])
+    job.record("queued")
+    for position, error in sorted(new.unpinned.items()):
+        task = (tasks.c.job_id == job_id) & (tasks.c.position == position)
+        fail_project(job, task, projects[position]["projectId"], error)
+    job.merge_when_ready()
+    return job.row
+
+
+def _tasks(new: NewJob, moment: float) -> list[dict[str, Any]]:
+    fresh = {"attempt": 0, "releases": 0, "processed_files": 0, "ready_at": moment}
+    rows: list[dict[str, Any]] = [
+        {"project_id": project["projectId"], "revision": project["revision"], "state": "queued", **vars(repository)}
+        for project, repository in zip(new.input["projects"], new.repositories, strict=True)
+    ]
+    rows.append(dict.fromkeys(rows[0]) | {"state": "waiting"})
+    return [row | fresh | {"position": position} for position, row in enumerate(rows)]
+
+
+def find_repeat(
+    connection: Connection, owner: Owner, idempotency_key: str | None, request_digest: str
+) -> Row[Any] | None:
+    """The job that this key has already made."""
+    if idempotency_key is None:
+        return None
+    row = connection.execute(select(jobs).where(owner.owns(jobs), jobs.c.idempotency_key == idempotency_key)).first()
+    if row and row.request_digest != request_digest:
+        raise StilltrueError("idempotency_conflict", "That Idempotency-Key was used for another request.", status=409)
+    return row
+
+
+def count_unfinished(connection: Connection, owner: Owner) -> int:
+    query = select(func.count()).where(jobs.c.finished_at.is_(None), owner.owns(jobs))
+    return connection.execute(query).scalar_one()
+
+
+def get_job(connection: Connection, workspace_id: str, job_id: str) -> Row[Any]:
+    row = connection.execute(_JOB, {"job_id": job_id, "workspace_id": workspace_id}).first()
+    if row is None:
+        raise unknown_job()
+    return row
+
+
+def unknown_job() -> StilltrueError:
+    return StilltrueError("unknown_job", "There is no such job.", status=404)
+
+
+def list_jobs(
+    connection: Connection,
+    workspace_id: str,
+    *,
+    states: Collection[str],
+    project_id: str | None,
+    cursor: str | None,
+    limit: int,
+    **equal: str | None,
+) -> tuple[Sequence[Row[Any]], str | None]:
+    """Newest first."""
+    query = select(jobs).where(jobs.c.workspace_id == workspace_id)
+    query = query.where(*(jobs.c[name] == value for name, value in equal.items() if value is not None))
+    if states:
+        query = query.where(jobs.c.state.in_(states))
+    if project_id:
+        query = query.where(exists().where(tasks.c.job_id == jobs.c.id, tasks.c.project_id == project_id))
+    return read_page(connection, query, [jobs.c.created_at, jobs.c.id], cursor, limit, descending=True)
+
+
+def read_events(connection: Connection, job_id: str, after: int, limit: int) -> Sequence[Row[Any]]:
+    query = select(events.c.sequence, events.c.body).where(events.c.job_id == job_id, events.c.sequence > after)
+    return connection.execute(query.order_by(events.c.sequence).limit(limit)).all()
+
+
+def latest_sequences(connection: Connection, job_ids: Collection[str]) -> dict[str, int]:
+    return {
+        row.id: row.sequence
+        for row in connection.execute(select(jobs.c.id, jobs.c.sequence).where(jobs.c.id.in_(job_ids)))
+    }
+
+
+def project_tasks(connection: Connection, job_id: str) -> Sequence[Row[Any]]:
+    query = select(*TASK_PROGRESS, tasks.c.git_dir, tasks.c.url)
+    query = query.where(tasks.c.job_id == job_id, tasks.c.project_id.is_not(None))
+    return connection.execute(query.order_by(tasks.c.position)).all()
+
+
+def read_input(connection: Connection, job_id: str) -> PinnedInput:
+    pinned: PinnedInput | None = connection.scalar(select(job_inputs.c.input).where(job_inputs.c.job_id == job_id))
+    if pinned is None:
+        raise StilltrueError("input_erased", "The job's input was erased with a snapshot that it named.", status=410)
+    return pinned
+
+
+def cancel_job(database: Database, job_id: str) -> None:
+    """Does nothing to a job that has finished."""
+    with database.write() as connection:
+        cancel_jobs(connection, [job_id])
+
+
+def queue_status(connection: Connection) -> tuple[dict[str, int], dict[str, int], float]:
+    """Unfinished jobs and tasks by state, and the seconds for which the oldest ready task has waited."""
+    job_counts, task_counts = (
+        dict.fromkeys(UNFINISHED, 0)
+        | {
+            row[0]: row[1]
+            for row in connection.execute(
+                select(table.c.state, func.count()).where(table.c.state.in_(UNFINISHED)).group_by(table.c.state)
+            )
+        }
+        for table in (jobs, tasks)
+    )
+    oldest = connection.scalar(select(func.min(tasks.c.ready_at)).where(tasks.c.state == "queued"))
+    return job_counts, task_counts, 0.0 if oldest is None else max(0.0, now(connection) - oldest)

@@ -1,0 +1,135 @@
+"""Snapshots, the grants that authorise them, and overlays. Each belongs to one owner, even where bytes are equal."""
+
+import hashlib
+from collections.abc import Collection, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, delete, exists, select, update
+
+from stilltrue.errors import StilltrueError
+from store.access import lock_owner
+from store.database import now, upsert
+from store.owner import Owner
+from store.paging import read_page
+from store.tables import grants, job_snapshots, jobs, overlays, snapshots
+from store.transitions import UNFINISHED, cancel_jobs
+
+
+@dataclass(frozen=True)
+class Grant:
+    """`written_at` is a hint, in seconds since the epoch."""
+
+    document_id: str
+    source_id: str
+    name: str
+    written_at: int | None = None
+    host: str | None = None
+    scope: str | None = None
+    shared: bool = False
+
+
+def grant(connection: Connection, owner: Owner, content: bytes, terms: Grant) -> str:
+    """Returns the digest. Granting the same bytes of a document again replaces the terms."""
+    lock_owner(connection, owner)
+    digest = hashlib.sha256(content).hexdigest()
+    snapshot = {"digest": digest, **owner.columns}
+    upsert(connection, snapshots, snapshot | {"content": content, "byte_size": len(content)}, key=list(snapshot))
+    stated = asdict(terms) | {"granted_at": now(connection)}
+    upsert(connection, grants, snapshot | stated, key=[*snapshot, "document_id"], update=list(stated))
+    return digest
+
+
+def revoke(connection: Connection, owner: Owner, which: ColumnElement[bool]) -> int:
+    """Withdraws the owner's grants that match, and returns how many there were.
+
+    Unfinished jobs that name them are cancelled, and bytes that no grant covers any more are deleted.
+    Finished artifacts stay.
+    """
+    lock_owner(connection, owner)
+    named = (grants.c.digest == job_snapshots.c.digest) & (grants.c.document_id == job_snapshots.c.document_id)
+    using = select(jobs.c.id).select_from(jobs.join(job_snapshots).join(grants, named))
+    using = using.where(owner.owns(jobs), jobs.c.state.in_(UNFINISHED), owner.owns(grants), which)
+    cancel_jobs(connection, connection.scalars(using).all())
+    revoked = connection.execute(delete(grants).where(owner.owns(grants), which)).rowcount
+    covered = exists().where(owner.owns(grants), grants.c.digest == snapshots.c.digest)
+    connection.execute(delete(snapshots).where(owner.owns(snapshots), ~covered))
+    return revoked
+
+
+def revoke_snapshot(connection: Connection, owner: Owner, digest: str) -> int:
+    return revoke(connection, owner, grants.c.digest == digest)
+
+
+def revoke_source(connection: Connection, owner: Owner, source_id: str) -> int:
+    return revoke(connection, owner, grants.c.source_id == source_id)
+
+
+def require_grants(connection: Connection, owner: Owner, wanted: Sequence[tuple[str, str, str]]) -> list[Row[Any]]:
+    """The grant for each digest, document id and source id."""
+    if not wanted:
+        return []
+    query = select(grants).where(owner.owns(grants), grants.c.digest.in_({digest for digest, _, _ in wanted}))
+    found = {(row.digest, row.document_id, row.source_id): row for row in connection.execute(query)}
+    for key in wanted:
+        if key not in found:
+            raise unknown_snapshot(key[0])
+    return [found[key] for key in wanted]
+
+
+def list_grants(
+    connection: Connection, owner: Owner, *, latest: bool, cursor: str | None, limit: int, **equal: str | None
+) -> tuple[Sequence[Row[Any]], str | None]:
+    """Newest first. `latest` keeps only the most recent snapshot of each document."""
+    query = select(grants, snapshots.c.byte_size).join(snapshots).where(owner.owns(grants))
+    query = query.where(*(grants.c[name] == value for name, value in equal.items() if value is not None))
+    if latest:
+        other = grants.alias()
+        same = [other.c[name] == grants.c[name] for name in ("workspace_id", "owner_id", "document_id")]
+        query = query.where(~exists().where(*same, other.c.granted_at > grants.c.granted_at))
+    return read_page(connection, query, [grants.c.id], cursor, limit, descending=True)
+
+
+def read_snapshot(connection: Connection, owner: Owner, digest: str) -> Row[Any]:
+    """Its `content`, and the `name` that it was last granted under."""
+    query = (
+        select(grants.c.name, snapshots.c.content).join(snapshots).where(owner.owns(grants), grants.c.digest == digest)
+    )
+    row = connection.execute(query.order_by(grants.c.granted_at.desc()).limit(1)).first()
+    if row is None:
+        raise unknown_snapshot(digest)
+    return row
+
+
+def unknown_snapshot(digest: str) -> StilltrueError:
+    message = f"No snapshot {digest[:64]} is granted to you under those ids."
+    return StilltrueError("unknown_snapshot", message, status=404)
+
+
+def put_overlay(connection: Connection, owner: Owner, digest: str, content: bytes) -> None:
+    key = {"digest": digest, **owner.columns}
+    upsert(
+        connection, overlays, key | {"content": content, "used_at": now(connection)}, key=list(key), update=["used_at"]
+    )
+
+
+def read_overlay(connection: Connection, owner: Owner, digest: str) -> bytes:
+    content: bytes | None = connection.scalar(
+        select(overlays.c.content).where(owner.owns(overlays), overlays.c.digest == digest)
+    )
+    if content is None:
+        raise _unknown_overlay(digest)
+    return content
+
+
+def use_overlays(connection: Connection, owner: Owner, digests: Collection[str]) -> None:
+    """Checks that they exist, and keeps them for another retention period."""
+    if digests:
+        used = update(overlays).where(owner.owns(overlays), overlays.c.digest.in_(digests))
+        found = connection.scalars(used.values(used_at=now(connection)).returning(overlays.c.digest)).all()
+        if missing := set(digests).difference(found):
+            raise _unknown_overlay(min(missing))
+
+
+def _unknown_overlay(digest: str) -> StilltrueError:
+    return StilltrueError("unknown_overlay", f"You have stored no work tree with the digest {digest[:64]}.", status=404)
