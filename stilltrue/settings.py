@@ -28,9 +28,6 @@ class Settings:
     allowed_hosts: tuple[str, ...] = ()
     allow_local_remotes: bool = False
 
-    allowed_hosts: tuple[str, ...] = ()
-    allow_file_urls: bool = False
-
     max_queued_jobs: int = 1000
     requests_per_minute: int = 60_000
 
@@ -83,8 +80,6 @@ class Settings:
             embedding_model=given.get("STILLTRUE_EMBEDDING_MODEL", cls.embedding_model),
             allowed_hosts=tuple(given.get("STILLTRUE_ALLOWED_HOSTS", "").lower().replace(",", " ").split()),
             allow_local_remotes=given.get("STILLTRUE_ALLOW_LOCAL_REMOTES", "").lower() in ("1", "true", "yes"),
-            allowed_hosts=tuple(given.get("STILLTRUE_ALLOWED_HOSTS", "").lower().replace(",", " ").split()),
-            allow_file_urls=given.get("STILLTRUE_ALLOW_FILE_URLS", "").lower() in ("1", "true", "yes"),
             host_homes={
                 name.removeprefix(_HOST_HOME_PREFIX).lower().replace("_", "-"): _absolute(value)
                 for name, value in given.items()

@@ -42,7 +42,7 @@ class Context:
     settings: Settings
     database: Database
     caller: Caller
-    wake: Callable[[str], None] = lambda job_id: None
+    wake: Callable[[], None] = lambda: None
 
 
 @contextmanager

@@ -166,8 +166,8 @@ def _accepted_remote(context: Context, url: str) -> str:
     if remote is None:
         message = "That is not a git URL. A path can be registered only on its machine, with `stilltrue project add`."
         raise StilltrueError("invalid_url", message)
-    if remote.startswith("file://") and not (context.caller.local or context.settings.allow_file_urls):
-        message = "This server takes no file:// URL, unless its operator sets STILLTRUE_ALLOW_FILE_URLS=1."
+    if remote.startswith("file://") and not (context.caller.local or context.settings.allow_local_remotes):
+        message = "This server takes no file:// URL, unless its operator sets STILLTRUE_ALLOW_LOCAL_REMOTES=1."
         raise StilltrueError("path_not_allowed", message)
     validate_remote_url(url)
     return remote

@@ -104,7 +104,7 @@ def _accept(
             runner=runner,
         )
         job = job_from_row(stored.insert_job(connection, caller, new))
-    context.wake(job.job_id)
+    context.wake()
     return job
 
 
