@@ -1,0 +1,94 @@
+"""Claude Code: one store per repository, shared by its worktrees, unless a setting moves it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from hosts import keys
+from hosts.checkouts import Checkout
+from hosts.contract import Host, Layout, Owner, Store
+from hosts.files import real_path
+from hosts.limits import LoadLimit
+from hosts.machine import Machine, dig
+from hosts.owners import Owners
+from hosts.relocation import launch_folders, relocated
+
+_SETTING = "autoMemoryDirectory"
+_POLICY_FOLDERS = ("Library/Application Support/ClaudeCode", "etc/claude-code")
+_LIMITS = {"MEMORY.md": LoadLimit(lines=200, characters=25_000)}
+_LAYOUT = Layout(enters=lambda path: path not in ("logs", "team"), limits=_LIMITS)
+
+
+def _stores(machine: Machine) -> Iterator[Store]:
+    for store in _project_stores(machine):
+        yield store
+        if not store.untrusted:
+            yield replace(store, root=store.root / "team", scope="team", anchor=store.anchor or store.root)
+
+
+def _project_stores(machine: Machine) -> Iterator[Store]:
+    home, origin = machine.home("claude", ".claude", "CLAUDE_CONFIG_DIR")
+    environment = {} if "claude" in machine.homes else machine.environment
+    policies = (machine.system_root / folder / "managed-settings.json" for folder in _POLICY_FOLDERS)
+    forced = environment.get("CLAUDE_COWORK_MEMORY_PATH_OVERRIDE") or next(
+        (value for policy in policies if (value := _setting(machine, policy)) is not None), None
+    )
+    shared = _accepted(machine, _setting(machine, home / "settings.json") if forced is None else forced)
+    if shared:
+        yield Store(shared, "project", _LAYOUT, "config")
+
+    if remote := machine.path(environment.get("CLAUDE_CODE_REMOTE_MEMORY_DIR")):
+        home, origin = remote, "config"
+    fixed_key = environment.get("CLAUDE_CODE_PROJECT_DIR_NAME", "") if environment.get("CLAUDE_CONFIG_DIR") else ""
+    if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", fixed_key):
+        fixed_key = ""
+    owners = Owners(machine, keys.CLAUDE, lambda checkout: [checkout.main], subfolders=False)
+    keyed = [
+        Store(
+            root, "project", _LAYOUT, origin, Owner() if root.parent.name == fixed_key else owners.of(root.parent.name)
+        )
+        for root in machine.stores_in(home / "projects", "memory")
+    ]
+
+    moved: dict[Checkout, bool] = {}
+    found = () if machine.focused else (checkout for store in keyed for checkout in store.owner.checkouts)
+    for checkout in dict.fromkeys([*machine.checkouts, *found]) if forced is None else ():
+        for store in _chosen_by_project(machine, checkout):
+            if store:
+                yield store
+            if not (store and store.untrusted):
+                moved[checkout] = store is not None
+                break
+    for store in keyed:
+        checkouts = store.owner.checkouts
+        if checkouts and all(moved.get(checkout, bool(shared)) or fixed_key for checkout in checkouts):
+            yield replace(store, owner=replace(store.owner, binding="inactive"))
+        else:
+            yield store
+
+
+def _chosen_by_project(machine: Machine, checkout: Checkout) -> Iterator[Store | None]:
+    """Strongest first. None is a value that Claude Code rejects, which selects the default store."""
+    for folder in launch_folders(checkout):
+        for name in ("settings.local.json", "settings.json"):
+            file = folder / ".claude" / name
+            if folder == real_path(machine.user_home) or (value := _setting(machine, file)) is None:
+                continue
+            if root := _accepted(machine, value):
+                store = Store(root, "project", _LAYOUT, "config", Owner("project", (checkout,)))
+                yield relocated(machine, checkout, file, store)
+            else:
+                yield None
+
+
+def _setting(machine: Machine, file: Path) -> object:
+    return dig(machine.settings(file, _SETTING), _SETTING)
+
+
+def _accepted(machine: Machine, value: object) -> Path | None:
+    path = machine.path(value)
+    return None if path is None or real_path(machine.user_home).is_relative_to(real_path(path)) else path
+
+
+HOST = Host("claude", "Claude Code", _stores, aliases=("claude-code",))

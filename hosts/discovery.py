@@ -1,0 +1,180 @@
+"""Ask each host for its stores, and describe those that exist as sources. No document is opened."""
+
+import os
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from errno import ENAMETOOLONG
+from pathlib import Path
+
+from hosts.checkouts import Checkout, find_checkout
+from hosts.contract import Host, Owner, Store
+from hosts.files import SymbolicLinkError, real_path
+from hosts.listing import MAX_DEPTH, MAX_ENTRIES, Listing, identifier, list_store, printable
+from hosts.machine import Machine
+from hosts.registry import UNSUPPORTED, hosts_named
+from stilltrue.documents import Document, Scope, Source, SourceCoverage, SourceWorkspace, Support
+
+# The first that applies is a source's reason.
+_DETAILS = {
+    "entry_limit": f"Only the first {MAX_ENTRIES:,} entries were looked at.",
+    "depth_limit": f"Folders more than {MAX_DEPTH} deep were not entered.",
+    "unreadable": "A folder could not be opened.",
+    "symbolic_link": "Symbolic links were not followed.",
+    "not_regular_file": "Something named like a document is not a regular file.",
+    "name_not_utf8": "A file's name is not UTF-8.",
+    "unreadable_settings": "The settings could not be read, so memory that they move was not found.",
+    "untrusted_setting": "The repository's own files point outside it. The folder stays closed until it is allowed.",
+    "no_memory": "No memory was found.",
+}
+
+
+@dataclass(frozen=True)
+class FoundSource:
+    host: Host
+    store: Store
+    source: Source
+    listing: Listing
+
+
+@dataclass(frozen=True)
+class Discovery:
+    """`missing` holds what has no folder to list: unsupported hosts, hosts without memory, and broken settings."""
+
+    found: list[FoundSource]
+    missing: list[Source]
+
+    @property
+    def sources(self) -> list[Source]:
+        return [found.source for found in self.found] + self.missing
+
+    @property
+    def documents(self) -> list[Document]:
+        return [document for found in self.found for document in found.listing.documents]
+
+
+def discover(
+    machine: Machine,
+    hosts: Sequence[str] = (),
+    *,
+    allowed: Collection[str] = (),
+    bound: Mapping[str, Path] | None = None,
+) -> Discovery:
+    """`allowed` holds the sources with a standing consent, and `bound` the project of each one bound by hand."""
+    discovery = Discovery([], [])
+    for host in hosts_named(hosts):
+        machine.problems.clear()
+        found = [
+            source
+            for source_id, store in _wanted_stores(machine, host, bound or {})
+            if (source := _listed(host, source_id, store, allowed=source_id in allowed))
+        ]
+        discovery.found.extend(found)
+        for path, reason in dict.fromkeys(machine.problems):
+            discovery.missing.append(_missing(host.name, "filesystem-native", _unavailable(reason), path))
+        if not found and not machine.problems:
+            discovery.missing.append(_missing(host.name, "filesystem-native", _unavailable("no_memory")))
+    for name, detail in () if hosts else UNSUPPORTED.items():
+        coverage = SourceCoverage(state="unavailable", reason="unsupported_host", detail=detail)
+        discovery.missing.append(_missing(name, "unavailable", coverage))
+    return discovery
+
+
+def _wanted_stores(machine: Machine, host: Host, bound: Mapping[str, Path]) -> Iterator[tuple[str, Store]]:
+    stores: dict[str, Store] = {}
+    for store in host.stores(machine):
+        # By its real path, so that a consent does not pass to wherever a link is pointed next.
+        source_id = identifier(host.name, str(real_path(store.root)), store.scope)
+        if source_id in bound and not store.untrusted:
+            store = replace(store, owner=Owner("project", (find_checkout(bound[source_id]),)))
+        if not machine.focused or _concerns(store.owner, machine.checkouts):
+            stores[source_id] = _merged(stores[source_id], store) if source_id in stores else store
+    yield from stores.items()
+
+
+def _concerns(owner: Owner, checkouts: Sequence[Checkout]) -> bool:
+    return owner.binding == "global" or any(map(owner.includes, checkouts))
+
+
+def _merged(first: Store, second: Store) -> Store:
+    """Several projects may use one folder, but a repository cannot claim another's by naming it."""
+    if first.untrusted != second.untrusted:
+        return second if first.untrusted else first
+    if first.owner.binding == second.owner.binding == "project":
+        return replace(first, owner=replace(first.owner, checkouts=first.owner.checkouts + second.owner.checkouts))
+    return first
+
+
+def _listed(host: Host, source_id: str, store: Store, *, allowed: bool) -> FoundSource | None:
+    listing = Listing()
+    if store.untrusted and not allowed:
+        if not os.path.lexists(store.root):
+            return None
+        coverage = _unavailable("untrusted_setting")
+    else:
+        try:
+            listing = list_store(store, host.name, source_id)
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except SymbolicLinkError:
+            if not os.path.lexists(store.root):
+                return None
+            coverage = _unavailable("symbolic_link")
+        except OSError as error:
+            if error.errno == ENAMETOOLONG:
+                return None
+            coverage = _unavailable("unreadable")
+        else:
+            coverage = _coverage(listing.gaps)
+    source = _source(source_id, host.name, store.support, store.scope, coverage)
+    source["binding"] = store.owner.binding
+    source["root"] = {"displayPath": printable(store.root), "source": store.origin}
+    source["documentCount"] = len(listing.documents)
+    source["allowed"] = allowed
+    if store.library:
+        source["library"] = printable(store.library)
+    if workspace := _workspace(store.owner):
+        source["workspace"] = workspace
+    return FoundSource(host, store, source, listing)
+
+
+def _workspace(owner: Owner) -> SourceWorkspace | None:
+    if owner.checkouts:
+        checkout = owner.checkouts[0]
+        return {
+            "identity": printable(checkout.root if owner.per_checkout else checkout.main),
+            "qualification": "git-root" if checkout.common_dir else "working-directory",
+        }
+    return {"identity": printable(owner.key), "qualification": "host-native"} if owner.key else None
+
+
+def _coverage(gaps: Collection[str]) -> SourceCoverage:
+    reasons = [reason for reason in _DETAILS if reason in gaps]
+    if not reasons:
+        return {"state": "available"}
+    return {"state": "partial", "reason": reasons[0], "detail": " ".join(_DETAILS[reason] for reason in reasons)}
+
+
+def _unavailable(reason: str) -> SourceCoverage:
+    return {"state": "unavailable", "reason": reason, "detail": _DETAILS[reason]}
+
+
+def _missing(host: str, support: Support, coverage: SourceCoverage, path: Path | None = None) -> Source:
+    source = _source(identifier(host, str(path or ""), "user"), host, support, "user", coverage)
+    if path:
+        source["root"] = {"displayPath": printable(path), "source": "host-discovery"}
+    return source
+
+
+def _source(source_id: str, host: str, support: Support, scope: Scope, coverage: SourceCoverage) -> Source:
+    usable = coverage["state"] != "unavailable"
+    return {
+        "sourceId": source_id,
+        "host": host,
+        "support": support,
+        "scope": scope,
+        "binding": "unknown",
+        "capabilities": {"enumerate": usable, "read": usable, "metadata": usable, "write": False},
+        "coverage": coverage,
+        "documentCount": 0,
+        "allowed": False,
+    }

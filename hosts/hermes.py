@@ -1,0 +1,55 @@
+"""Hermes: two files per profile, each a list of entries between lines that hold only `§`."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from hosts.contract import Host, Layout, Store, no_folder
+from hosts.limits import LoadLimit
+from hosts.machine import Machine, dig
+from stilltrue.documents import DocumentEntry, RootOrigin, Scope
+
+_LIMITS = {"MEMORY.md": ("memory_char_limit", 2200), "USER.md": ("user_char_limit", 1375)}
+
+
+def _stores(machine: Machine) -> Iterator[Store]:
+    home, origin = machine.home("hermes", ".hermes", "HERMES_HOME")
+    root = home.parent.parent if home.parent.name == "profiles" else home
+    yield from _profile(machine, root, "default", "user", origin)
+    for profile in machine.subfolders(root / "profiles"):
+        yield from _profile(machine, profile, profile.name, "agent", origin)
+
+
+def _profile(machine: Machine, home: Path, name: str, scope: Scope, origin: RootOrigin) -> Iterator[Store]:
+    settings = machine.settings(home / "config.yaml", "_char_limit", _parse_yaml)
+    limits = {}
+    for file, (setting, default) in _LIMITS.items():
+        value = dig(settings, "memory", setting)
+        limits[file] = LoadLimit(characters=value if isinstance(value, int) else default, refuses_writes=True)
+    loaded = Layout(lambda path: "consolidated" if path in _LIMITS else None, no_folder, limits)
+    yield Store(home / "memories", scope, loaded, origin, library=name)
+    # Hermes exports these with a profile, but its memory tool never loads them.
+    if any(os.path.lexists(home / file) for file in _LIMITS):
+        yield Store(
+            home, scope, Layout(lambda path: "unknown" if path in _LIMITS else None, no_folder), origin, library=name
+        )
+
+
+def _parse_yaml(text: str) -> Any:
+    import yaml
+
+    try:
+        return yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    except yaml.YAMLError as error:
+        raise ValueError from error
+
+
+def _entries(store: Store, path: str, lines: Sequence[str]) -> Iterator[DocumentEntry]:
+    delimiters = [number for number, line in enumerate(lines, 1) if line == "§"]
+    for before, after in zip([0, *delimiters], [*delimiters, len(lines) + 1], strict=True):
+        if filled := [number for number in range(before + 1, after) if lines[number - 1].strip()]:
+            yield {"line": filled[0], "endLine": filled[-1], "about": []}
+
+
+HOST = Host("hermes", "Hermes", _stores, _entries)

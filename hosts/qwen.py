@@ -1,0 +1,76 @@
+"""Qwen Code: a store per checkout, one for the user, and a team's inside the repository."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from hosts import keys
+from hosts.checkouts import Checkout
+from hosts.contract import Host, Layout, Owner, Store, index_or_topic
+from hosts.files import real_path
+from hosts.limits import LoadLimit
+from hosts.machine import Machine, dig, parse_json5
+from hosts.owners import Owners
+from hosts.relocation import launch_folders, relocated
+from stilltrue.documents import DocumentRole, RootOrigin
+
+_SETTING = "runtimeOutputDir"
+
+
+def _role(path: str) -> DocumentRole | None:
+    return "pinned" if path.startswith("pinned/") else index_or_topic(path)
+
+
+_LAYOUT = Layout(_role, lambda path: path != "archive", {"MEMORY.md": LoadLimit(lines=200, characters=25_000)})
+
+
+def _stores(machine: Machine) -> Iterator[Store]:
+    home, origin = machine.home("qwen", ".qwen", "QWEN_HOME")
+    forced = None if "qwen" in machine.homes else machine.variable("QWEN_CODE_MEMORY_BASE_DIR", "QWEN_RUNTIME_DIR")
+    users_choice = None if forced else _setting(machine, home / "settings.json")
+    base = forced or machine.path(users_choice) or home
+    stores = list(_stores_under(machine, base, origin if base == home else "config"))
+    yield from stores
+
+    found = () if machine.focused else (checkout for store in stores for checkout in store.owner.checkouts)
+    for checkout in dict.fromkeys([*machine.checkouts, *found]):
+        owner = Owner("project", (checkout,), per_checkout=True)
+        yield Store(checkout.root / ".qwen/team-memory", "team", _LAYOUT, owner=owner, anchor=checkout.root)
+        for folder in launch_folders(checkout):
+            yield Store(folder / ".qwen/memory", "project", _LAYOUT, owner=owner, anchor=checkout.root)
+            file = folder / ".qwen/settings.json"
+            choice = None if forced or folder == real_path(machine.user_home) else _setting(machine, file)
+            chosen = machine.path(choice or users_choice, relative_to=folder)
+            for store in _stores_of(checkout, chosen) if chosen and chosen != base else ():
+                yield relocated(machine, checkout, file if choice else None, store)
+
+
+def _stores_under(machine: Machine, base: Path, origin: RootOrigin) -> Iterator[Store]:
+    yield Store(base / "memories", "user", _LAYOUT, origin)
+    owners = Owners(machine, keys.QWEN, launch_folders, subfolders=True)
+    keyed = {root: owners.of(root.parent.name) for root in machine.stores_in(base / "projects", "memory")}
+    for root, owner in keyed.items():
+        # Older versions shared the main checkout's store, so a worktree that has none of its own gets that one.
+        heirs = tuple(
+            checkout
+            for checkout in machine.checkouts
+            if root.parent.name == keys.qwen_key(str(checkout.main))
+            and not any(own.root == checkout.root for other in keyed.values() for own in other.checkouts)
+        )
+        if checkouts := owner.checkouts + heirs:
+            owner = Owner("project", checkouts, owner.key, per_checkout=True)
+        yield Store(root, "project", _LAYOUT, origin, owner)
+
+
+def _stores_of(checkout: Checkout, base: Path) -> Iterator[Store]:
+    """What a base holds when only this checkout uses it."""
+    owner = Owner("project", (checkout,), per_checkout=True)
+    yield Store(base / "memories", "user", _LAYOUT, "config", owner)
+    for key in dict.fromkeys(key for path in launch_folders(checkout) for key in keys.QWEN.keys(str(path))):
+        yield Store(base / "projects" / key / "memory", "project", _LAYOUT, "config", owner)
+
+
+def _setting(machine: Machine, file: Path) -> object:
+    return dig(machine.settings(file, _SETTING, parse_json5), "advanced", _SETTING)
+
+
+HOST = Host("qwen", "Qwen Code", _stores, aliases=("qwen-code",))
