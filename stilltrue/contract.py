@@ -6,7 +6,7 @@ from typing import Annotated, Any, Generic, Literal, TypeVar
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, StringConstraints
 from pydantic.alias_generators import to_camel
 
-from stilltrue.artifact import ClaimKind, Evidence, Failure, Finding, Severity, Verdict
+from stilltrue.artifact import ClaimKind, Evidence, Failure, Finding, ProjectSummary, Severity, Verdict
 
 MAX_NOTE_BYTES = 1 << 20
 MAX_PROJECTS = 1000
@@ -18,6 +18,9 @@ T = TypeVar("T")
 Name = Annotated[str, StringConstraints(min_length=1, max_length=4096, pattern=r"^[^\x00]*$")]
 Key = Annotated[str, StringConstraints(min_length=1, max_length=255, pattern=r"^[^\x00]*$")]
 Digest = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
+
+# An optional field that is left out, rather than null, when it has no value.
+Omissible = Annotated[T | None, Field(exclude_if=lambda value: value is None)]
 
 Role = Literal["operator", "member", "reviewer"]
 JobKind = Literal["check", "symbols"]
@@ -83,7 +86,7 @@ class ProjectRegistration(Model):
 
     version: Literal[1] = 1
     url: Name
-    recheck: list[Name] | None = Field(None, max_length=200)
+    recheck: list[Name] | None = Field(default=None, max_length=200)
 
 
 class ProjectRegistrations(Model):
@@ -143,10 +146,10 @@ class SnapshotReference(Model):
     digest: Digest
     document_id: Key
     source_id: Key
-    project_ids: list[Key] | None = Field(None, max_length=MAX_PROJECTS)
-    repository_path: Name | None = None
-    siblings: list[Name] | None = Field(None, max_length=100_000)
-    passages: list[Passage] | None = Field(None, max_length=10_000)
+    project_ids: Omissible[list[Key]] = Field(default=None, max_length=MAX_PROJECTS)
+    repository_path: Omissible[Name] = None
+    siblings: Omissible[list[Name]] = Field(default=None, max_length=100_000)
+    passages: Omissible[list[Passage]] = Field(default=None, max_length=10_000)
 
 
 class Snapshot(Model):
@@ -199,23 +202,23 @@ class ProjectReference(Model):
     repository_identity: Name | None = None
     revision: Name = "HEAD"
     working_tree_digest: Digest | None = None
-    notes: list[Name] = Field([], max_length=10_000)
+    notes: list[Name] = Field(default=[], max_length=10_000)
 
 
 class JobLimits(Model):
     """`maxFiles` and `maxBytes` hold for each project; `timeoutMs` for the job, from when it starts to run."""
 
-    max_files: int = Field(200_000, ge=1, le=1 << 40, strict=True)
-    max_bytes: int = Field(2 << 30, ge=1, le=1 << 50, strict=True)
-    timeout_ms: int = Field(3_600_000, ge=1, le=86_400_000, strict=True)
+    max_files: int = Field(default=200_000, ge=1, le=1 << 40, strict=True)
+    max_bytes: int = Field(default=2 << 30, ge=1, le=1 << 50, strict=True)
+    timeout_ms: int = Field(default=3_600_000, ge=1, le=86_400_000, strict=True)
 
 
 class JobRequest(Model):
     version: Literal[1] = 1
     kind: JobKind = "check"
     projects: list[ProjectReference] = Field(min_length=1, max_length=MAX_PROJECTS)
-    snapshots: list[SnapshotReference] = Field([], max_length=10_000)
-    evidence: list[Evidence] = Field([], max_length=10_000)
+    snapshots: list[SnapshotReference] = Field(default=[], max_length=10_000)
+    evidence: list[Evidence] = Field(default=[], max_length=10_000)
     limits: JobLimits = Field(default_factory=JobLimits)
 
 
@@ -252,7 +255,7 @@ class Job(Model):
     updated_at: datetime
     progress: Progress
     failures: list[Failure]
-    result: Result | None = None
+    result: Omissible[Result] = None
 
 
 class ProjectProgress(Model):
@@ -278,8 +281,8 @@ class Event(Model):
     state: JobState
     at: datetime
     progress: Progress
-    project: ProjectProgress | None = None
-    result: Result | None = None
+    project: Omissible[ProjectProgress] = None
+    result: Omissible[Result] = None
 
 
 class Events(Model):
@@ -306,6 +309,35 @@ class FindingPage(Model):
     total: int
     counts: dict[Facet, dict[str, int]]
     next_cursor: str | None = None
+
+
+class Outline(Model):
+    """An artifact without its input and its findings or symbols."""
+
+    version: Literal[1] = 1
+    input_digest: str
+    analyser: dict[str, Any]
+    state: Literal["succeeded", "partial"]
+    projects: list[ProjectSummary]
+    failures: list[Failure]
+
+
+class Change(Model):
+    """A side is null where its artifact has no such claim."""
+
+    before: Finding | None
+    after: Finding | None
+
+
+class Comparison(Model):
+    """`unknown` holds alarms that went quiet only because the later check could not decide them."""
+
+    version: Literal[1] = 1
+    new: list[Change]
+    changed: list[Change]
+    resolved: list[Change]
+    unknown: list[Change]
+    unchanged: int
 
 
 class SourceExcerpt(Model):

@@ -55,6 +55,11 @@ class Settings:
         return self.redis_url is not None
 
     @property
+    def token_file(self) -> Path:
+        """Where `serve` keeps the first operator's token when STILLTRUE_TOKEN is not set."""
+        return self.home / "token"
+
+    @property
     def cache_dir(self) -> Path:
         return self.home / "cache"
 

@@ -139,11 +139,10 @@ def read_events(connection: Connection, job_id: str, after: int, limit: int) -> 
     return connection.execute(query.order_by(events.c.sequence).limit(limit)).all()
 
 
-def latest_sequences(connection: Connection, job_ids: Collection[str]) -> dict[str, int]:
-    return {
-        row.id: row.sequence
-        for row in connection.execute(select(jobs.c.id, jobs.c.sequence).where(jobs.c.id.in_(job_ids)))
-    }
+def unfinished_sequences(connection: Connection, job_ids: Collection[str]) -> dict[str, int]:
+    """The latest sequence number of each of these jobs that is still unfinished."""
+    query = select(jobs.c.id, jobs.c.sequence).where(jobs.c.id.in_(job_ids), jobs.c.finished_at.is_(None))
+    return {row.id: row.sequence for row in connection.execute(query)}
 
 
 def project_tasks(connection: Connection, job_id: str) -> Sequence[Row[Any]]:

@@ -36,7 +36,7 @@ class DueProject(NamedTuple):
 def register_project(connection: Connection, owner: Owner, *, remote: str | None, directory: str | None = None) -> str:
     """Returns the id, which is a hash, so that a fresh home gives the same one. Registering twice changes nothing."""
     moment = now(connection)
-    identity = remote or _local_identity(str(directory))
+    identity = remote or local_identity(str(directory))
     name = identity.rpartition("/")[2].removesuffix(".git")
     project_id = find_project_id(connection, owner.workspace_id, remote=remote, directory=directory)
     if project_id is None:
@@ -122,7 +122,8 @@ def claim_due_refresh(database: Database, interval_seconds: float, limit: int = 
         return [DueProject(*row) for row in connection.execute(claimed.returning(*key, projects.c.url))]
 
 
-def _local_identity(directory: str) -> str:
+def local_identity(directory: str) -> str:
+    """Of a repository that has no remote, by its git common directory. Artifacts show it, so the path is hashed."""
     path = PurePath(directory)
     return f"{_LOCAL}{_short_hash(directory, 12)}/{path.parent.name if path.name == '.git' else path.name}"
 

@@ -2,19 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import msgspec
 
 from api.operations.context import Context
 from stilltrue.artifact import Artifact, Finding
-from stilltrue.contract import Facet, FindingFilter, FindingPage
+from stilltrue.contract import Comparison, Facet, FindingFilter, FindingPage, Outline
 from stilltrue.errors import StilltrueError
 from store.artifacts import find_artifact, read_outline, stream_artifact
 from store.findings import open_findings
 from store.paging import invalid_cursor
 
 USUAL_COUNTS: tuple[Facet, ...] = ("verdict", "severity", "project", "kind")
+MAX_COMPARED_BYTES = 128 << 20
 
 
 @dataclass(frozen=True)
@@ -40,10 +40,23 @@ def load_artifact(context: Context, artifact_id: str) -> Artifact:
     return artifact
 
 
-def artifact_outline(context: Context, artifact_id: str) -> dict[str, Any]:
-    """The artifact without its input and its findings or symbols: state, projects, coverage and failures."""
+def artifact_outline(context: Context, artifact_id: str) -> Outline:
     with context.database.read() as connection:
-        return read_outline(connection, find_artifact(connection, context.caller, artifact_id).id)
+        return Outline.model_validate(
+            read_outline(connection, find_artifact(connection, context.caller, artifact_id).id)
+        )
+
+
+def compare_artifacts(context: Context, before_id: str, after_id: str) -> Comparison:
+    from api.reports.diff import compare
+
+    if max(open_artifact(context, each).byte_size for each in (before_id, after_id)) > MAX_COMPARED_BYTES:
+        message = f"The server compares artifacts of up to {MAX_COMPARED_BYTES >> 20} MiB. Use `stilltrue diff`."
+        raise StilltrueError("artifact_too_large", message)
+    before, after = load_artifact(context, before_id), load_artifact(context, after_id)
+    if "findings" not in before or "findings" not in after:
+        raise StilltrueError("not_a_check", "Only the artifacts of checks can be compared.")
+    return Comparison.model_validate(compare(before, after).as_json())
 
 
 def list_findings(
@@ -62,13 +75,13 @@ def list_findings(
     with context.database.read() as connection:
         artifact = find_artifact(connection, context.caller, artifact_id)
         findings = open_findings(connection, artifact.id)
-        selected = findings.matching(vars(wanted) if wanted else {})
+        selected = findings.matching({facet: getattr(wanted, facet, []) for facet in FindingFilter.model_fields})
         page = findings.read(connection, artifact.id, selected[start : start + limit] if start < len(selected) else [])
     return FindingPage.model_construct(
         findings=page,
         total=len(selected),
         counts={facet: findings.count(selected, facet) for facet in count_by},
-        next_cursor=str(start + limit) if start + limit < len(selected) else None,
+        next_cursor=str(start + limit) if limit and start + limit < len(selected) else None,
     )
 
 

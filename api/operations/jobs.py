@@ -72,9 +72,7 @@ def read_events(context: Context, job_id: str, after: int = 0) -> list[Event]:
 def follow_job(context: Context, job_id: str, after: int) -> tuple[list[Event], bool]:
     """Those events, and whether they are the last that the job will ever have."""
     job = _row(context, job_id)
-    if after > job.sequence:
-        raise StilltrueError("invalid_cursor", f"The job has no event {after}; its latest is {job.sequence}.")
-    if after == job.sequence:
+    if after >= job.sequence:
         return [], job.finished_at is not None
     with context.database.read() as connection:
         rows = stored.read_events(connection, job_id, after, MAX_PAGE)

@@ -1,0 +1,82 @@
+"""The FastAPI application. Every module in `routes` adds its `router`."""
+
+import pkgutil
+from collections.abc import AsyncIterator, Collection
+from contextlib import ExitStack, asynccontextmanager
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+from fastapi import FastAPI
+from pydantic.alias_generators import to_camel
+from starlette.concurrency import run_in_threadpool
+
+from api.http import routes
+from api.http.guard import Guard
+from api.http.problems import MEDIA_TYPE, install_problems
+from api.http.rate import RateLimit
+from api.http.service import Service
+from api.http.watching import Watcher
+from stilltrue import __version__
+from stilltrue.contract import Problem
+from stilltrue.settings import Settings
+from store.database import Database
+
+OPEN_PATHS = ("/healthz", "/readyz")
+
+
+class _Application(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        """Tokens and problems are handled outside the routes, so FastAPI cannot see them there."""
+        if self.openapi_schema is not None:
+            return self.openapi_schema
+        document = super().openapi()
+        components = document["components"]
+        components["securitySchemes"] = {"bearer": {"type": "http", "scheme": "bearer"}}
+        components["schemas"]["Problem"] = Problem.model_json_schema()
+        for unused in ("HTTPValidationError", "ValidationError"):
+            components["schemas"].pop(unused, None)
+        content = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
+        for path, operations in document["paths"].items():
+            for operation in operations.values():
+                operation["security"] = [] if path in OPEN_PATHS else [{"bearer": []}]
+                operation["responses"].pop("422", None)
+                operation["responses"]["4XX"] = {"description": "Refused; `code` says why.", "content": content}
+                operation["responses"]["503"] = {"description": "Try again after `Retry-After`.", "content": content}
+        return document
+
+
+def create_app(settings: Settings, database: Database, *, work: bool = False, hosts: Collection[str] = ()) -> FastAPI:
+    """With `work`, jobs are run or handed to the fleet while it is up. `hosts` are more names to answer to."""
+    service = Service(settings, database, RateLimit(settings.requests_per_minute), Watcher(database))
+
+    @asynccontextmanager
+    async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
+        stack = ExitStack()
+        if work:
+            from worker.background import background_work
+
+            service.wake = stack.enter_context(background_work(settings, database))
+        try:
+            yield
+        finally:
+            await run_in_threadpool(stack.close)
+
+    app = _Application(
+        title="Stilltrue",
+        version=__version__,
+        lifespan=lifespan,
+        # FastAPI's documentation pages load their scripts from a CDN.
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        generate_unique_id_function=lambda route: to_camel(route.name),
+    )
+    app.state.service = service
+    app.add_middleware(Guard, allowed_hosts=[*settings.allowed_hosts, *hosts])
+    install_problems(app)
+    for module in pkgutil.iter_modules(routes.__path__):
+        app.include_router(import_module(f"{routes.__name__}.{module.name}").router)
+    if find_spec("api.studio") and hasattr(studio := import_module("api.studio"), "install"):
+        studio.install(app)
+    return app

@@ -1,0 +1,136 @@
+"""The notes and the code that an artifact speaks of. Every path comes from the artifact, none from the caller."""
+
+import re
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import Any, Literal
+
+from sqlalchemy import Row
+
+from analysis.worktree import decode_overlay
+from api.operations.artifacts import get_finding
+from api.operations.context import Context
+from api.operations.projects import git_dirs_of
+from api.operations.snapshots import note_text
+from stilltrue.artifact import Evidence, Finding, ProjectSummary
+from stilltrue.contract import NoteText, SourceExcerpt
+from stilltrue.errors import StilltrueError
+from stilltrue.git import run_git
+from store.artifacts import find_artifact, read_outline
+from store.jobs import project_tasks, read_input
+from store.owner import Owner
+from store.snapshots import read_overlay, read_snapshot
+
+Part = Literal["evidence", "formerEvidence", "locations"]
+
+MAX_FILE_BYTES = 16 << 20
+MAX_EXCERPT_BYTES = 64 << 10
+_FETCH_SECONDS = 60.0
+
+
+def read_note(context: Context, artifact_id: str, digest: str) -> NoteText:
+    """A note that the artifact checked: a snapshot that is still granted, or a file of the project."""
+    with context.database.read() as connection:
+        artifact = find_artifact(connection, context.caller, artifact_id)
+        projects: list[ProjectSummary] = read_outline(connection, artifact.id)["projects"]
+        for snapshot in read_input(connection, artifact.job_id)["snapshots"]:
+            if snapshot["digest"] == digest:
+                stored = read_snapshot(connection, Owner(artifact.workspace_id, artifact.owner_id), digest)
+                return note_text(digest, snapshot["name"], stored.content)
+    for project in projects:
+        for note in project["notes"]:
+            if note["snapshotDigest"] == digest and "path" in note:
+                return note_text(digest, note["note"], _read_file(context, artifact, project, note["path"]))
+    raise StilltrueError("unknown_note", "The artifact checked no note with that digest.", status=404)
+
+
+def read_source(
+    context: Context,
+    artifact_id: str,
+    finding_id: str,
+    *,
+    project_id: str | None = None,
+    revision: str | None = None,
+    part: Part = "evidence",
+    index: int = 0,
+    lines: int = 10,
+) -> SourceExcerpt:
+    """The code of one record of a finding, with `lines` lines on either side."""
+    finding = get_finding(context, artifact_id, finding_id, project_id=project_id, revision=revision)
+    with context.database.read() as connection:
+        artifact = find_artifact(connection, context.caller, artifact_id)
+    if index >= len(finding.get(part, [])):
+        raise StilltrueError("unknown_evidence", f"The finding has no {part}[{index}].", status=404)
+    if part == "locations":
+        location = finding["locations"][index]
+        path, at, language = location["path"], finding["revision"], None
+        content = _read_file(context, artifact, finding, path)
+        start = end = 0
+        if "line" in location:
+            start = _lines_on(content, 0, location["line"] - 1)
+            end = _lines_on(content, start, 1)
+    else:
+        record = finding[part][index]
+        path, at, language = record["path"], record["revision"], record["language"]
+        content = _read_file(context, artifact, record, path)
+        start, end = record["range"]["startByte"], record["range"]["endByte"]
+    return SourceExcerpt(path=path, revision=at, language=language, **_cut(content, start, end, lines))
+
+
+def _cut(content: bytes, start: int, end: int, lines: int) -> dict[str, Any]:
+    """Each of the three texts is bounded, since a minified file is one line and a class can be any length."""
+    earlier = content[max(0, start - MAX_EXCERPT_BYTES) : start].rsplit(b"\n", lines + 1)[-lines - 1 :]
+    before, match = b"\n".join(earlier), content[start:end]
+    rest_of_line = 0 if match.endswith(b"\n") else 1
+    after = b"" if len(match) > MAX_EXCERPT_BYTES else content[end : _lines_on(content, end, lines + rest_of_line)]
+    texts = {"before": before, "match": match, "after": after}
+    return {name: text[:MAX_EXCERPT_BYTES].decode("utf-8-sig", "replace") for name, text in texts.items()} | {
+        "start_line": content.count(b"\n", 0, start - len(before)) + 1
+    }
+
+
+def _lines_on(content: bytes, offset: int, count: int) -> int:
+    """The offset after `count` more line ends."""
+    for _ in range(count):
+        offset = content.find(b"\n", offset) + 1 or len(content)
+    return offset
+
+
+def _read_file(context: Context, artifact: Row[Any], at: Evidence | Finding | ProjectSummary, path: str) -> bytes:
+    if digest := at.get("workingTreeDigest"):
+        with context.database.read() as connection:
+            overlay = decode_overlay(read_overlay(connection, Owner(artifact.workspace_id, artifact.owner_id), digest))
+        if file := overlay.files.get(path):
+            if artifact.owner_id != context.caller.user_id:
+                raise _unavailable("It is uncommitted work, which only its owner may read.")
+            if file.content is None or file.symlink:
+                raise _unavailable("Its content was not captured.")
+            return file.content
+    with _git_dir(context, artifact, at["projectId"]) as git_dir:
+        git = (f"--git-dir={git_dir}", "cat-file")
+        question = f"{at['revision']}:{path}\0".encode()
+        answer = run_git(*git, "-z", "--batch-check", "--follow-symlinks", stdin=question, check=False).stdout
+        blob = re.fullmatch(r"([0-9a-f]+) blob (\d+)\n", answer.decode(errors="replace"))
+        if blob is None or int(blob[2]) > MAX_FILE_BYTES:
+            raise _unavailable(f"The repository has no file of up to {MAX_FILE_BYTES >> 20} MiB there.")
+        return run_git(*git, "blob", blob[1]).stdout
+
+
+def _git_dir(context: Context, artifact: Row[Any], project_id: str) -> AbstractContextManager[Path]:
+    with context.database.read() as connection:
+        tasks = [task for task in project_tasks(connection, artifact.job_id) if task.project_id == project_id]
+    used = [Path(task.git_dir) for task in tasks if task.git_dir and Path(task.git_dir).exists()]
+    if used:
+        return nullcontext(used[0])
+    if tasks and tasks[0].url:
+        from worker.mirrors import Mirrors
+
+        mirrors = Mirrors(context.settings.mirror_dir, context.settings.mirror_bytes, _FETCH_SECONDS)
+        return mirrors.hold(tasks[0].url, [task.revision for task in tasks if task.state == "succeeded"])
+    for clone in git_dirs_of(context, project_id):
+        return nullcontext(clone)
+    raise _unavailable("The repository is no longer where it was registered.")
+
+
+def _unavailable(cause: str) -> StilltrueError:
+    return StilltrueError("source_unavailable", f"The file cannot be shown. {cause}", status=404)
