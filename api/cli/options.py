@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 if TYPE_CHECKING:
+    from api.operations.service import Service
     from stilltrue.client import Client
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -30,3 +31,16 @@ def connect(server: str) -> "Client":
     from stilltrue.client import Client
 
     return click.get_current_context().with_resource(Client(server))
+
+
+def open_service(server: str | None) -> "Service":
+    """The server's, or with none, this machine's. It is closed when the command ends."""
+    keep = click.get_current_context().with_resource
+    if server is not None:
+        from api.operations.remote_service import RemoteService
+
+        return keep(RemoteService(server))
+    from api.operations.context import local_context
+    from api.operations.local_service import LocalService
+
+    return LocalService(keep(local_context()))

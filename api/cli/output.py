@@ -35,9 +35,9 @@ def print_text(text: str = "") -> None:
     click.echo(safe_block(text))
 
 
-def print_json(value: Any) -> None:
+def print_json(value: Any, *, indent: int | None = 2) -> None:
     """`value` may hold wire models at any depth."""
-    document = json.dumps(value, indent=2, ensure_ascii=False, default=lambda model: model.to_wire())
+    document = json.dumps(value, indent=indent, ensure_ascii=False, default=lambda model: model.to_wire())
     click.echo(safe_json(document))
 
 

@@ -1,5 +1,6 @@
 """Findings that a person has set aside: in the settings, in a comment in the note, or in a baseline."""
 
+import hashlib
 import json
 import re
 from collections.abc import Iterable, Mapping
@@ -9,7 +10,7 @@ from typing import Literal
 import msgspec
 
 from api.reports.fix import note_lines
-from api.reports.report import SHORT_ID
+from api.reports.report import SHORT_ID, Report
 from api.reports.safe_text import safe_line
 from api.reports.settings import Dismissal
 from stilltrue.artifact import QUIET_VERDICTS, Finding, Severity
@@ -25,24 +26,44 @@ def is_dismissed(finding: Finding, dismissals: Iterable[Dismissal]) -> bool:
     return any(finding["id"].startswith(each.id) and finding["basis"].startswith(each.basis) for each in dismissals)
 
 
-def dismissal_entry(finding: Finding, reason: str | None) -> str:
-    """TOML that can be appended to any settings file."""
-    lines = ["", "[[dismissed]]", f"# {safe_line(finding['claim']['note'])}, line {finding['claim']['line']}"]
+def find_alarms(report: Report, fingerprint: str) -> list[Finding]:
+    """One finding, once for each project and revision that has it."""
+    prefix = fingerprint.strip("[] ").lower()
+    found = [each for each in report.alarms + report.baselined if prefix and each["id"].startswith(prefix)]
+    if len({each["id"] for each in found}) > 1:
+        raise StilltrueError("ambiguous_finding", f"Several findings start with {prefix!r}. Give more of it.")
+    if found:
+        return found
+    if prefix and any(each["id"].startswith(prefix) for each in report.dismissed):
+        raise StilltrueError("already_dismissed", f"The finding {prefix!r} is already dismissed.")
+    advice = "Give the projects and notes that the check had."
+    raise StilltrueError("unknown_finding", f"This check has no stale finding {prefix[:80]!r}. {advice}", status=404)
+
+
+def dismissal_entry(finding: Finding, note_path: str | None, reason: str | None) -> str:
+    """TOML that can be appended to any settings file. A note outside the project is private, and is not named."""
+    lines = ["", "[[dismissed]]" + (f"  # {safe_line(note_path)}" if note_path else "")]
     values = {"id": finding["id"], "basis": finding["basis"]} | ({"reason": reason} if reason else {})
     return "\n".join(
         lines + [f"{key} = {json.dumps(safe_line(text), ensure_ascii=False)}" for key, text in values.items()]
     )
 
 
-def dismissal_comment(finding: Finding) -> str:
-    return f"<!-- stilltrue: dismiss {finding['basis'][:SHORT_ID]} -->"
+def dismissal_comment(findings: Iterable[Finding]) -> str:
+    return f"<!-- stilltrue: dismiss {' '.join(sorted({_token(each) for each in findings}))} -->"
+
+
+def _token(finding: Finding) -> str:
+    """Names one claim of a line together with the grounds of its verdict."""
+    claim = finding["claim"]
+    return hashlib.sha256(json.dumps([claim["kind"], claim["text"], finding["basis"]]).encode()).hexdigest()[:SHORT_ID]
 
 
 @dataclass(frozen=True)
 class InlineComments:
-    """For each line, the bases that are dismissed on it. `ignore` is the empty prefix, which every basis has."""
+    """For each line, the tokens that are dismissed on it. `ignore` is the empty prefix, which every token has."""
 
-    bases: Mapping[int, tuple[str, ...]]
+    tokens: Mapping[int, tuple[str, ...]]
 
     @classmethod
     def read(cls, content: bytes) -> "InlineComments":
@@ -54,20 +75,20 @@ class InlineComments:
         lines = note_lines(content)
         blocks = MarkdownIt().disable("inline").parse("".join(lines))
         fence_ends = {block.map[0]: block.map[1] for block in blocks if block.type == "fence" and block.map}
-        bases: dict[int, tuple[str, ...]] = {}
+        tokens: dict[int, tuple[str, ...]] = {}
         waiting: tuple[str, ...] = ()
         for index, line in enumerate(lines):
-            own = tuple(basis for comment in _COMMENT.finditer(line) for basis in (comment[1] or "").split() or [""])
+            own = tuple(token for comment in _COMMENT.finditer(line) for token in (comment[1] or "").split() or [""])
             if not _COMMENT.sub("", line).strip():
                 waiting += own
                 continue
             for covered in range(index, fence_ends.get(index, index + 1)):
-                bases[covered + 1] = bases.get(covered + 1, ()) + waiting + own
+                tokens[covered + 1] = tokens.get(covered + 1, ()) + waiting + own
             waiting = ()
-        return cls(bases)
+        return cls(tokens)
 
     def dismiss(self, finding: Finding) -> bool:
-        return finding["basis"].startswith(self.bases.get(finding["claim"]["line"], ()))
+        return _token(finding).startswith(self.tokens.get(finding["claim"]["line"], ()))
 
 
 class _BaselineEntry(msgspec.Struct):

@@ -26,6 +26,18 @@ def unified_diff(path: str, before: bytes, after: bytes) -> bytes:
     return b"".join(parts)
 
 
+def appending_diff(path: str, before: bytes | None, after: bytes) -> bytes:
+    """For a file that is new, where `before` is None, or that only grows at its end."""
+    old, new = _lines(before or b""), _lines(after)
+    same = len(old) if old == new[: len(old)] else len(old) - 1  # the last line may have gained its ending
+    start = max(same - _CONTEXT, 0)
+    source = b"/dev/null" if before is None else _header_name(f"a/{path}")
+    spans = (start + bool(old), len(old) - start, start + 1, len(new) - start)
+    header = b"--- %b\n+++ %b\n" % (source, _header_name(f"b/{path}")) + b"@@ -%d,%d +%d,%d @@\n" % spans
+    sides = ((b" ", old[start:same]), (b"-", old[same:]), (b"+", new[same:]))
+    return header + b"".join(_marked(mark, line) for mark, lines in sides for line in lines)
+
+
 def _lines(content: bytes) -> list[bytes]:
     """Only a line feed ends a line of a patch; a carriage return is content."""
     return re.findall(rb"[^\n]*\n|[^\n]+", content)

@@ -40,10 +40,6 @@ class Report:
     def has_errors(self) -> bool:
         return any(finding["severity"] == "error" for finding in self.alarms)
 
-    @property
-    def is_partial(self) -> bool:
-        return self.artifact["state"] == "partial" or bool(self.unread)
-
     def project_name(self, project_id: str) -> str:
         return self._project_names.get(project_id, project_id)
 
@@ -88,6 +84,14 @@ class Report:
 
 def alarms_in(artifact: Artifact) -> list[Finding]:
     return [finding for finding in artifact.get("findings", []) if finding["verdict"] not in QUIET_VERDICTS]
+
+
+def evidence_in(artifact: Artifact, *, former: bool = False) -> list[Evidence]:
+    """Each distinct record once. `former` adds those that show how things used to be."""
+    records = list(artifact.get("symbols", []))
+    for finding in artifact.get("findings", []):
+        records += finding["evidence"] + (finding.get("formerEvidence", []) if former else [])
+    return list({repr(record): record for record in records}.values())
 
 
 def place(finding: Finding) -> tuple[int, int]:

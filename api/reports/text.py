@@ -114,7 +114,7 @@ class _Writer:
             shown = skipped if self.everything else skipped[:_MOST_GAPS]
             yield from (f"  {self.paint(name)}: {self.paint(reason)}" for name, reason in shown)
             if len(shown) < len(skipped):
-                yield self.paint(f"  and {len(skipped) - len(shown):,} more; --all lists them", "dim")
+                yield self.paint(f"  and {len(skipped) - len(shown):,} more; --verbose lists them", "dim")
 
     def _project(self, project: ProjectSummary) -> Iterator[str]:
         edits = " with uncommitted edits" if "workingTreeDigest" in project else ""

@@ -1,7 +1,8 @@
 """A typed client for a Stilltrue server."""
 
-from stilltrue.client.transport import Transport
+from stilltrue.client.inputs import InputCalls
+from stilltrue.client.jobs import JobCalls
 
 
-class Client(Transport):
+class Client(InputCalls, JobCalls):
     """One part per area of the API. Every failure is a `StilltrueError` with the server's stable code."""

@@ -2,14 +2,16 @@
 
 import os
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 from urllib.parse import quote
 
 import httpx
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from stilltrue import __version__
 from stilltrue.errors import StilltrueError
+
+Answer = TypeVar("Answer", bound=BaseModel)
 
 DEFAULT_TIMEOUT = 60.0
 _TRANSIENT_STATUSES = frozenset({429, 502, 503, 504})
@@ -38,6 +40,15 @@ class Transport:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def call(self, answer: type[Answer], method: str, path: str, **options: Any) -> Answer:
+        """`request`, with the answer as a model. A newer server may send more fields than this client knows."""
+        content = self.request(method, path, **options).content
+        try:
+            return answer.model_validate_json(content, extra="ignore")
+        except ValidationError as error:
+            message = f"The answer from {self._http.base_url.netloc.decode()} is not that of a Stilltrue server."
+            raise StilltrueError("unexpected_response", message, status=502) from error
 
     def request(
         self,

@@ -1,0 +1,78 @@
+"""Artifacts at the command line: read from a file, and shown with the exit status that they call for."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn
+
+import click
+
+from api.cli.output import Exit, finish, print_error, print_exactly, print_json, wants_colour
+from api.reports.safe_text import safe_json
+from stilltrue.errors import StilltrueError
+
+if TYPE_CHECKING:
+    from api.operations.outcome import Outcome
+    from stilltrue.artifact import Artifact
+
+REPORT_FORMATS = ("text", "json", "sarif", "markdown")
+INPUT_FILE = click.Path(exists=True, dir_okay=False, allow_dash=True)
+_MAX_FILE_BYTES = 2 << 30
+
+
+def read_input(name: str) -> bytes:
+    """`-` is standard input."""
+    if name != "-" and Path(name).stat().st_size > _MAX_FILE_BYTES:
+        raise StilltrueError("file_too_large", f"{name} is over {_MAX_FILE_BYTES >> 30} GiB.")
+    with click.open_file(name, "rb") as file:
+        content: bytes = file.read()
+    return content
+
+
+def read_artifact(name: str) -> "Artifact":
+    import msgspec
+
+    from stilltrue.artifact import Artifact
+
+    try:
+        return msgspec.json.decode(read_input(name).decode("utf-8-sig"), type=Artifact)
+    except UnicodeDecodeError as error:
+        raise StilltrueError("invalid_artifact", f"{name} is not UTF-8. Save the artifact as it is printed.") from error
+    except (msgspec.DecodeError, RecursionError) as error:
+        advice = "`stilltrue check --format json` prints one."
+        raise StilltrueError("invalid_artifact", f"{name} is not an artifact: {error}. {advice}") from error
+
+
+def print_artifact(content: bytes) -> None:
+    """A file or a pipe gets the very bytes that the digest covers."""
+    if click.get_text_stream("stdout").isatty():
+        click.echo(safe_json(content.decode()))
+    else:
+        print_exactly(content)
+
+
+def print_report(outcome: "Outcome", output_format: str, *, verbose: bool = False) -> None:
+    if output_format == "json":
+        print_artifact(outcome.content)
+        print_unread(outcome)
+    elif output_format == "text":
+        from api.reports.text import render_text
+
+        click.echo(render_text(outcome.report, colour=wants_colour(), everything=verbose), color=True)
+    elif output_format == "sarif":
+        from api.reports.sarif import render_sarif
+
+        print_json(render_sarif(outcome.report))
+    else:
+        from api.reports.markdown import render_markdown
+
+        click.echo(render_markdown(outcome.report))
+
+
+def print_unread(outcome: "Outcome") -> None:
+    for note in outcome.notes.unread:
+        print_error(note.code, f"{note.name} was not checked. {note.message}")
+
+
+def finish_with(outcome: "Outcome") -> NoReturn:
+    if outcome.job.kind == "check" and outcome.report.has_errors:
+        finish(Exit.FINDINGS)
+    finish(Exit.PARTIAL if outcome.is_partial else Exit.OK)

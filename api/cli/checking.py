@@ -1,0 +1,129 @@
+"""The arguments of every command that runs a job, and the running of it."""
+
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+import click
+
+from api.cli.artifacts import INPUT_FILE, read_artifact, read_input
+from api.cli.native import home_option, host_option, native_notes
+from api.cli.options import Command, open_service, server_option
+from api.cli.output import print_notice
+
+if TYPE_CHECKING:
+    from api.operations.native_notes import NativeNote
+    from api.operations.outcome import Outcome
+    from api.operations.service import Service
+    from stilltrue.artifact import Evidence
+
+
+def _all_of(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def project_options(command: Command) -> Command:
+    def limit(name: str, help_text: str) -> Callable[[Command], Command]:
+        return click.option(name, type=click.IntRange(min=1), metavar="N", help=help_text)
+
+    return _all_of(
+        click.argument("projects", metavar="[PROJECT]...", nargs=-1),
+        click.option("--all", "all_projects", is_flag=True, help="Every registered project."),
+        limit("--max-files", "Read at most this many source files of each project."),
+        limit("--max-bytes", "Read at most this many bytes of each project."),
+        limit("--timeout-ms", "Give up after this long."),
+        server_option,
+    )(command)
+
+
+def note_options(command: Command) -> Command:
+    note_help = "Check this note, or the Markdown in this folder, in place of the committed notes. May be repeated."
+    return _all_of(
+        click.option("--note", "notes", metavar="PATH", multiple=True, help=note_help),
+        click.option("--include-memory-content", is_flag=True, help="Also read what agents remember of the projects."),
+        click.option("--no-memory", is_flag=True, help="Read no agent's memory, even where that is allowed."),
+        host_option,
+        home_option,
+    )(command)
+
+
+def evidence_option(command: Command) -> Command:
+    help_text = "Verify this earlier artifact's evidence, and follow it to today."
+    return click.option("--evidence", type=INPUT_FILE, metavar="ARTIFACT", help=help_text)(command)
+
+
+@dataclass(frozen=True)
+class JobArguments:
+    """What the options above pass."""
+
+    projects: Sequence[str] = ()
+    all_projects: bool = False
+    max_files: int | None = None
+    max_bytes: int | None = None
+    timeout_ms: int | None = None
+    server: str | None = None
+    notes: Sequence[str] = ()
+    include_memory_content: bool = False
+    no_memory: bool = False
+    hosts: Sequence[str] = ()
+    homes: Mapping[str, Path] = field(default_factory=dict)
+    evidence: str | None = None
+    baseline: str | None = None
+
+    def run(self, kind: Literal["check", "symbols"] = "check") -> "Outcome":
+        if self.no_memory and self.include_memory_content:
+            raise click.UsageError("--no-memory and --include-memory-content contradict each other.")
+        if self.server is None:
+            from worker.analysts import prestart
+
+            prestart()  # it loads on another core while the imports below run on this one
+        from api.cli.progress import ProgressLine
+        from api.operations.checks import Check, run_check
+        from api.reports.dismissals import parse_baseline
+
+        limits = {"max_files": self.max_files, "max_bytes": self.max_bytes, "timeout_ms": self.timeout_ms}
+        service = open_service(self.server)
+        check = Check(
+            kind=kind,
+            projects=self.projects,
+            all_projects=self.all_projects,
+            notes=self.notes,
+            native_notes=lambda folders: self._native_notes(service, folders) if kind == "check" else [],
+            evidence=self._earlier_evidence(),
+            limits={name: value for name, value in limits.items() if value},
+            baseline=parse_baseline(read_input(self.baseline), self.baseline) if self.baseline else None,
+        )
+        with ProgressLine() as progress:
+            return run_check(service, check, progress)
+
+    def _native_notes(self, service: "Service", folders: Sequence[Path]) -> list["NativeNote"]:
+        # A standing consent is for reading on this machine. Sending memory to a server takes the flag, each time.
+        if self.no_memory or ((self.notes or self.server) and not self.include_memory_content):
+            return []
+        from api.operations.context import local_context
+        from api.operations.local_service import LocalService
+
+        keep = click.get_current_context().with_resource
+        found = native_notes(
+            service.context if isinstance(service, LocalService) else keep(local_context()),
+            folders,
+            include_content=self.include_memory_content,
+            interactive=all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr)),
+            hosts=self.hosts,
+            homes=self.homes,
+        )
+        for notice in found.notices:
+            print_notice(notice)
+        return found.notes
+
+    def _earlier_evidence(self) -> list["Evidence"]:
+        from api.reports.report import evidence_in
+
+        return evidence_in(read_artifact(self.evidence)) if self.evidence else []

@@ -1,0 +1,39 @@
+import shlex
+from pathlib import Path
+from typing import Any
+
+import click
+
+from api.cli.artifacts import print_unread
+from api.cli.checking import JobArguments, note_options, project_options
+from api.cli.output import print_exactly, print_notice
+from api.reports.report import plural
+from api.reports.safe_text import safe_line
+
+
+@click.command()
+@note_options
+@project_options
+def command(**arguments: Any) -> None:
+    """Check, and print a patch for the moves, renames, lines and values that leave no doubt.
+
+    Stilltrue changes no file itself. Read the patch, then: stilltrue fix | git apply
+    """
+    outcome = JobArguments(**arguments).run()
+    fix, report = outcome.fix(), outcome.report
+    print_exactly(fix.patch)
+    print_unread(outcome)
+    for each in fix.left_out:
+        claim = each.finding["claim"]
+        print_notice(
+            safe_line(f"Left out {report.note_label(each.finding)}:{claim['line']} {claim['text']}: {each.reason}.")
+        )
+    if fix.patch:
+        apply = "git apply" if fix.folder == Path.cwd() else f"patch -p1 -d {shlex.quote(str(fix.folder))}"
+        print_notice(
+            safe_line(f"The patch fixes {plural(len(fix.fixed), 'finding')}. To apply it, pipe it to: {apply}")
+        )
+    else:
+        print_notice("There is nothing that a patch can fix.")
+    if by_hand := len(report.alarms) + len(report.baselined) - len(fix.fixed):
+        print_notice(f"That leaves {plural(by_hand, 'finding')} to put right by hand.")

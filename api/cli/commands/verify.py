@@ -1,0 +1,49 @@
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from api.cli.artifacts import INPUT_FILE, read_artifact
+from api.cli.options import format_option
+from api.cli.output import Exit, finish, print_json, print_text
+from api.reports.report import SHORT_COMMIT, line_span, plural, words
+from api.reports.safe_text import safe_line
+
+
+@click.command()
+@click.argument("artifact", type=INPUT_FILE)
+@click.argument("clones", metavar="[PATH]...", nargs=-1, type=click.Path(exists=True, path_type=Path))
+@format_option()
+def command(artifact: str, clones: Sequence[Path], output_format: str) -> None:
+    """Re-check every evidence record of an artifact against git, offline.
+
+    Each record's commit is looked for in the clones at PATH, then in the current folder and the registered ones.
+
+    \b
+    Exit status:
+      0  every record is genuine
+      1  a record does not match git
+      3  none is false, but some could not be checked here
+    """
+    from worker.analysts import prestart
+
+    prestart()
+    from api.operations.context import local_context
+    from api.operations.verification import verify_artifact
+
+    read = read_artifact(artifact)
+    with local_context() as context:
+        found = verify_artifact(context, read, clones)
+    problems = {"false": found.false, "unverifiable": found.unverifiable}
+    if output_format == "json":
+        listed = {name: [each._asdict() for each in some] for name, some in problems.items()}
+        print_json({"version": 1, "genuine": found.genuine, **listed})
+    else:
+        for name, some in problems.items():
+            for record, reason in some:
+                where = f"{record['path']}{line_span(record)} at {record['revision'][:SHORT_COMMIT]}"
+                print_text(safe_line(f"{name}: {where} {record.get('symbol', '')}".rstrip() + f": {words(reason)}"))
+        counts = [f"{found.genuine:,} genuine", *(f"{len(some):,} {name}" for name, some in problems.items() if some)]
+        total = found.genuine + len(found.false) + len(found.unverifiable)
+        print_text(f"{plural(total, 'evidence record')}: {', '.join(counts)}.")
+    finish(Exit.FINDINGS if found.false else Exit.PARTIAL if found.unverifiable else Exit.OK)

@@ -1,0 +1,115 @@
+"""Turn paths and notes on this machine into a job, and run it. The CLI, MCP and hooks all check through here."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+from pydantic import ValidationError
+
+from analysis.worktree import capture_overlay
+from api.operations.note_files import NoteFile, NoteFiles, read_notes
+from api.operations.outcome import Outcome
+from api.operations.service import OnEvent, Service
+from api.operations.targets import Target, find_targets
+from api.reports.dismissals import Baseline
+from stilltrue.artifact import Evidence
+from stilltrue.contract import JobKind, JobRequest, Passage, ProjectReference, SnapshotReference
+from stilltrue.errors import StilltrueError
+from stilltrue.notes import USUAL_NOTES
+
+if TYPE_CHECKING:
+    from api.operations.native_notes import NativeNote
+
+
+@dataclass(frozen=True)
+class Check:
+    """`projects` and `notes` are as a person types them. With no notes named, the committed ones are checked.
+
+    `native_notes` is given the projects' folders, and returns native memory that it has consent to read.
+    `limits` go by their names in JobLimits. A `baseline` takes the place of the projects' own.
+    """
+
+    projects: Sequence[str] = ()
+    all_projects: bool = False
+    notes: Sequence[str] = ()
+    native_notes: Callable[[Sequence[Path]], Iterable["NativeNote"]] = lambda _: ()
+    evidence: Sequence[Evidence] = ()
+    limits: Mapping[str, int] = field(default_factory=dict)
+    baseline: Baseline | None = None
+    kind: JobKind = "check"
+
+
+def run_check(service: Service, check: Check, on_event: OnEvent = lambda _: None) -> Outcome:
+    """Raises StilltrueError unless an artifact was published. An interrupt cancels the job."""
+    targets = find_targets(service, check.projects, everything=check.all_projects)
+    notes = _gather_notes(check, targets)
+    try:
+        request = JobRequest.model_validate(
+            {
+                "kind": check.kind,
+                "projects": [_reference(service, target, check) for target in targets],
+                "snapshots": [_snapshot(service, note, targets) for note in notes.read],
+                "evidence": _evidence_for(check.evidence, targets),
+                "limits": _limits(check, targets),
+            }
+        )
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise StilltrueError("invalid_request", f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}.") from error
+    job = service.run(request, [target.folder for target in targets], on_event)
+    return Outcome(job, service.download(job), targets, notes, check.baseline)
+
+
+def _gather_notes(check: Check, targets: Sequence[Target]) -> NoteFiles:
+    notes = read_notes(check.notes, [target.work_tree for target in targets if target.work_tree])
+    named = {note.path.resolve() for note in notes.read}
+    folders = list(dict.fromkeys(target.folder for target in targets if target.folder))
+    for native in check.native_notes(folders):
+        if native.path.resolve() not in named:
+            notes.read.append(NoteFile(**{each.name: getattr(native, each.name) for each in fields(NoteFile)}))
+    if notes.unread and not notes.read:
+        reasons = " ".join(f"{note.name}: {note.message}" for note in notes.unread[:5])
+        raise StilltrueError(notes.unread[0].code, reasons)
+    return notes
+
+
+def _reference(service: Service, target: Target, check: Check) -> ProjectReference:
+    globs = [*USUAL_NOTES, *target.settings.notes] if check.kind == "check" and not check.notes else []
+    revision, digest = target.revision, None
+    if target.repository and revision is None:
+        revision = service.shared_commit(target.repository)
+        if overlay := capture_overlay(target.repository._replace(head=revision), globs):
+            digest = service.store_overlay(overlay)
+    return ProjectReference(
+        project_id=target.project.project_id, revision=revision or "HEAD", working_tree_digest=digest, notes=globs
+    )
+
+
+def _snapshot(service: Service, note: NoteFile, targets: Sequence[Target]) -> SnapshotReference:
+    def projects_at(folders: Sequence[Path]) -> list[str]:
+        return sorted({target.project.project_id for target in targets if target.folder in folders})
+
+    reference = service.store_note(note)
+    reference.project_ids = projects_at(note.folders) or None
+    reference.repository_path = note.repository_path
+    reference.siblings = list(note.siblings)
+    passages = [Passage(line=line, end_line=end, project_ids=projects_at(about)) for line, end, about in note.passages]
+    reference.passages = passages or None
+    return reference
+
+
+def _evidence_for(records: Sequence[Evidence], targets: Sequence[Target]) -> list[Evidence]:
+    project_ids = {target.project.project_id for target in targets}
+    kept = [record for record in records if record["projectId"] in project_ids]
+    if records and not kept:
+        raise StilltrueError("project_not_in_job", "None of the evidence is from a project of this check.")
+    return kept
+
+
+def _limits(check: Check, targets: Sequence[Target]) -> dict[str, int]:
+    """Limits hold for a whole job, so a project's settings give them only when it is checked alone."""
+    alone = len({target.project.project_id for target in targets}) == 1
+    own = msgspec.structs.asdict(targets[0].settings.limits) if alone else {}
+    return {name: value for name, value in own.items() if value is not None} | dict(check.limits)

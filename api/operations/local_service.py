@@ -1,0 +1,118 @@
+"""The service in this process. Each operation is imported when used, so that `job list` loads no analysis."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from api.operations import jobs
+from api.operations.context import Context
+from api.operations.service import OnEvent
+from stilltrue.contract import Event, Job, JobKind, JobRequest, JobState, Page, Project, Rerun, SnapshotReference
+from stilltrue.results import result_of
+from store.sweep import new_runner
+
+if TYPE_CHECKING:
+    from analysis.inputs import Overlay
+    from analysis.pinning import Repository
+    from api.operations.note_files import NoteFile
+
+_POLL_SECONDS = 0.1
+
+
+@dataclass(frozen=True)
+class LocalService:
+    context: Context
+
+    def add_project(self, path_or_url: str, /, *, recheck: list[str] | None = None) -> Project:
+        from api.operations.projects import add_project
+
+        return add_project(self.context, path_or_url, recheck=recheck)
+
+    def list_projects(self, *, query: str | None = None, cursor: str | None = None, limit: int = 50) -> Page[Project]:
+        from api.operations.projects import list_projects
+
+        return list_projects(self.context, query=query, cursor=cursor, limit=limit)
+
+    def project_of(self, repository: "Repository") -> Project:
+        from api.operations.projects import add_repository
+
+        return add_repository(self.context, repository)
+
+    def clones_of(self, project: Project) -> list[Path]:
+        from api.operations.projects import git_dirs_of
+
+        return git_dirs_of(self.context, project.project_id)
+
+    def shared_commit(self, repository: "Repository") -> str:
+        return repository.head
+
+    def store_note(self, note: "NoteFile") -> SnapshotReference:
+        from api.operations.snapshots import grant_snapshot
+
+        return grant_snapshot(
+            self.context,
+            note.content,
+            name=note.name,
+            written_at=note.written_at,
+            document_id=note.document_id,
+            source_id=note.source_id,
+            host=note.host,
+            scope=note.scope,
+        )
+
+    def store_overlay(self, overlay: "Overlay") -> str:
+        from api.operations.snapshots import store_overlay
+
+        return store_overlay(self.context, overlay)
+
+    def run(self, request: JobRequest, folders: Sequence[Path | None], on_event: OnEvent) -> Job:
+        from api.operations.submit import submit_job
+
+        paths = [folder for folder in folders if folder] if all(folders) else None
+        return self._run(lambda runner: submit_job(self.context, request, runner=runner, paths=paths), on_event)
+
+    def run_again(self, job_id: str, *, only_failed: bool, on_event: OnEvent) -> Job:
+        from api.operations.submit import rerun_job
+
+        rerun = Rerun(projects="failed" if only_failed else "all")
+        return self._run(lambda runner: rerun_job(self.context, job_id, rerun, runner=runner), on_event)
+
+    def _run(self, submit: Callable[[str], Job], on_event: OnEvent) -> Job:
+        from worker.embedded import run_job
+
+        job = submit(new_runner())
+        run_job(self.context.settings, self.context.database, job.job_id, on_event)
+        return self.get_job(job.job_id)
+
+    def get_job(self, job_id: str) -> Job:
+        return jobs.get_job(self.context, job_id)
+
+    def list_jobs(
+        self,
+        *,
+        state: JobState | None = None,
+        kind: JobKind | None = None,
+        project_id: str | None = None,
+        cursor: str | None = None,
+        limit: int = 50,
+    ) -> Page[Job]:
+        return jobs.list_jobs(self.context, state=state, kind=kind, project_id=project_id, cursor=cursor, limit=limit)
+
+    def follow(self, job_id: str, after: int = 0) -> Iterator[Event]:
+        while True:
+            events, last = jobs.follow_job(self.context, job_id, after)
+            yield from events
+            if last:
+                return
+            after += len(events)
+            time.sleep(_POLL_SECONDS)
+
+    def cancel(self, job_id: str) -> Job:
+        return jobs.cancel_job(self.context, job_id)
+
+    def download(self, job: Job) -> bytes:
+        from api.operations.artifacts import open_artifact
+
+        return b"".join(open_artifact(self.context, result_of(job).artifact_id).chunks)

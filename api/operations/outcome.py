@@ -1,0 +1,134 @@
+"""A published job, joined to what only this machine knows: where the notes are, and what was set aside."""
+
+import hashlib
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+
+from api.operations.note_files import NoteFiles
+from api.operations.targets import Target
+from api.reports.dismissals import Baseline, InlineComments, is_dismissed, is_in_baseline
+from api.reports.fix import LeftOut, rewrite_note
+from api.reports.patch import unified_diff
+from api.reports.report import Report, alarms_in
+from stilltrue.artifact import Artifact, Finding
+from stilltrue.contract import MAX_NOTE_BYTES, Job
+
+
+@dataclass
+class Fix:
+    """The patch's paths are relative to `folder`."""
+
+    folder: Path
+    patch: bytes = b""
+    fixed: list[Finding] = field(default_factory=list)
+    left_out: list[LeftOut] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`content` is the artifact, byte for byte."""
+
+    job: Job
+    content: bytes
+    targets: Sequence[Target] = ()
+    notes: NoteFiles = field(default_factory=NoteFiles)
+    baseline: Baseline | None = None
+
+    @property
+    def is_partial(self) -> bool:
+        return self.job.state == "partial" or bool(self.notes.unread)
+
+    @cached_property
+    def artifact(self) -> Artifact:
+        artifact: Artifact = msgspec.json.decode(self.content)
+        return artifact
+
+    @cached_property
+    def report(self) -> Report:
+        folders = {each.project.project_id: _from_here(each.work_tree) for each in self.targets if each.work_tree}
+        report = Report(self.artifact, [], folders=folders, unread=self.notes.unread)
+        comments: dict[str, InlineComments] = {}
+        for finding in alarms_in(self.artifact):
+            target, digest = self.target_of(finding), finding["claim"]["snapshotDigest"]
+            if digest not in comments:
+                comments[digest] = InlineComments.read(self._text_of(finding) or b"")
+            baseline = target.baseline if target and self.baseline is None else self.baseline
+            if comments[digest].dismiss(finding) or (target and is_dismissed(finding, target.settings.dismissed)):
+                report.dismissed.append(finding)
+            else:
+                (report.baselined if is_in_baseline(finding, baseline or {}) else report.alarms).append(finding)
+        return report
+
+    def target_of(self, finding: Finding) -> Target | None:
+        """Of several revisions of one project, the one that was named; otherwise the work tree."""
+        candidates = [target for target in self.targets if target.project.project_id == finding["projectId"]]
+        named = None if "workingTreeDigest" in finding else finding["revision"]
+        return max(candidates, key=lambda each: (each.revision == named, each.revision is None), default=None)
+
+    def fix(self) -> Fix:
+        """A baseline only puts a finding off, so it is fixed too. A dismissed one is said to be true, and is not."""
+        alarms: defaultdict[Path | None, list[Finding]] = defaultdict(list)
+        for finding in self.report.alarms + self.report.baselined:
+            if "replacement" in finding:
+                alarms[self._file_of(finding)].append(finding)
+        holding = [finding for finding in self.artifact.get("findings", []) if finding["verdict"] == "holds"]
+        fix = Fix(Path.cwd(), left_out=[LeftOut(each, "the note is not a file here") for each in alarms[None]])
+        rewritten: dict[Path, tuple[bytes, bytes]] = {}
+        for file in sorted(filter(None, alarms)):
+            with file.open("rb") as opened:
+                content = opened.read(2 * MAX_NOTE_BYTES)
+            digests = _digests(content)
+            current = [each for each in alarms[file] if each["claim"]["snapshotDigest"] in digests]
+            outdated = [each for each in alarms[file] if each["claim"]["snapshotDigest"] not in digests]
+            fix.left_out += [LeftOut(each, "the note has changed since it was checked") for each in outdated]
+            if current:
+                same_text = (each for each in holding if each["claim"]["snapshotDigest"] in digests)
+                rewrite = rewrite_note(content, current, [each for each in same_text if self._file_of(each) == file])
+                fix.fixed += rewrite.fixed
+                fix.left_out += rewrite.left_out
+                rewritten |= {file: (content, rewrite.content)} if rewrite.fixed else {}
+        # Neither git nor patch follows `..`, so a note outside this folder moves the patch's root.
+        if not all(file.is_relative_to(fix.folder) for file in rewritten):
+            fix.folder = Path(os.path.commonpath([file.parent for file in rewritten]))
+        fix.patch = b"".join(unified_diff(str(file.relative_to(fix.folder)), *pair) for file, pair in rewritten.items())
+        return fix
+
+    def _text_of(self, finding: Finding) -> bytes | None:
+        if note := self._given.get((finding["claim"]["note"], finding["claim"]["snapshotDigest"])):
+            return note[1]
+        target = self.target_of(finding)
+        return target.read(finding["claim"]["note"]) if target and self._is_committed(finding) else None
+
+    def _file_of(self, finding: Finding) -> Path | None:
+        if note := self._given.get((finding["claim"]["note"], finding["claim"]["snapshotDigest"])):
+            return note[0].resolve() if note[0].is_file() else None
+        target = self.target_of(finding)
+        return target.file_on_disk(finding["claim"]["note"]) if target and self._is_committed(finding) else None
+
+    def _is_committed(self, finding: Finding) -> bool:
+        return (finding["projectId"], finding["claim"]["note"]) in self._committed
+
+    @cached_property
+    def _committed(self) -> set[tuple[str, str | None]]:
+        return {(each["projectId"], note.get("path")) for each in self.artifact["projects"] for note in each["notes"]}
+
+    @cached_property
+    def _given(self) -> dict[tuple[str, str], tuple[Path, bytes]]:
+        notes = self.notes.read
+        return {(note.name, hashlib.sha256(note.content).hexdigest()): (note.path, note.content) for note in notes}
+
+
+def _digests(content: bytes) -> set[str]:
+    """A checkout may have turned the committed line feeds into CRLF, which moves no claim."""
+    return {hashlib.sha256(form).hexdigest() for form in (content, content.replace(b"\r\n", b"\n"))}
+
+
+def _from_here(folder: Path) -> str:
+    """The shorter of the folder's two names."""
+    return min(os.path.relpath(folder), str(folder), key=len)

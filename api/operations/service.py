@@ -1,0 +1,66 @@
+"""What commands need of Stilltrue, whether it runs in this process or on a server."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+from stilltrue.contract import MAX_PAGE, Event, Job, JobKind, JobRequest, JobState, Page, Project, SnapshotReference
+
+if TYPE_CHECKING:
+    from analysis.inputs import Overlay
+    from analysis.pinning import Repository
+    from api.operations.note_files import NoteFile
+
+OnEvent = Callable[[Event], None]
+
+
+class Service(Protocol):
+    def add_project(self, url: str, /, *, recheck: list[str] | None = None) -> Project: ...
+
+    def list_projects(
+        self, *, query: str | None = None, cursor: str | None = None, limit: int = 50
+    ) -> Page[Project]: ...
+
+    def project_of(self, repository: "Repository") -> Project: ...
+
+    def clones_of(self, project: Project) -> list[Path]:
+        """Its git directories on this machine."""
+
+    def shared_commit(self, repository: "Repository") -> str:
+        """The newest ancestor of HEAD that the service can read. Whatever follows it is sent as an overlay."""
+
+    def store_note(self, note: "NoteFile") -> SnapshotReference: ...
+
+    def store_overlay(self, overlay: "Overlay") -> str: ...
+
+    def run(self, request: JobRequest, folders: Sequence[Path | None], on_event: OnEvent) -> Job:
+        """Returns once the job has ended. An interrupt cancels it. `folders` has the clone of each project."""
+
+    def run_again(self, job_id: str, *, only_failed: bool, on_event: OnEvent) -> Job: ...
+
+    def get_job(self, job_id: str) -> Job: ...
+
+    def list_jobs(
+        self,
+        *,
+        state: JobState | None = None,
+        kind: JobKind | None = None,
+        project_id: str | None = None,
+        cursor: str | None = None,
+        limit: int = 50,
+    ) -> Page[Job]: ...
+
+    def follow(self, job_id: str, after: int = 0) -> Iterator[Event]: ...
+
+    def cancel(self, job_id: str) -> Job: ...
+
+    def download(self, job: Job) -> bytes: ...
+
+
+def all_projects(service: Service, query: str | None = None) -> Iterator[Project]:
+    cursor = None
+    while True:
+        page = service.list_projects(query=query, cursor=cursor, limit=MAX_PAGE)
+        yield from page.items
+        if not (cursor := page.next_cursor):
+            return

@@ -1,0 +1,78 @@
+"""Re-check an artifact's evidence against the clones on this machine."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from analysis.inputs import Overlay
+from analysis.pinning import Repository, find_commits, is_commit_id, locate_repository
+from analysis.worktree import capture_overlay, decode_overlay, make_overlay
+from api.operations.context import Context
+from api.operations.projects import git_dirs_of
+from api.reports.report import evidence_in
+from stilltrue.artifact import Artifact, Evidence
+from stilltrue.errors import StilltrueError
+from store.snapshots import read_overlay
+from worker.verification import verify_records
+
+
+class Doubt(NamedTuple):
+    evidence: Evidence
+    reason: str
+
+
+@dataclass
+class Verification:
+    genuine: int = 0
+    false: list[Doubt] = field(default_factory=list)
+    unverifiable: list[Doubt] = field(default_factory=list)
+
+
+def verify_artifact(context: Context, artifact: Artifact, paths: Sequence[Path]) -> Verification:
+    """A commit's id vouches for its content, so any clone that has the commit will do."""
+    clones = [locate_repository(path) for path in paths]
+    with suppress(StilltrueError):
+        clones.append(locate_repository(Path.cwd()))
+    pinned: defaultdict[tuple[str, str, str | None], list[Evidence]] = defaultdict(list)
+    for record in evidence_in(artifact, former=True):
+        pinned[record["projectId"], record["revision"], record.get("workingTreeDigest")].append(record)
+
+    found = Verification()
+    for (project_id, revision, digest), records in pinned.items():
+        if not is_commit_id(revision):
+            found.false += [Doubt(record, "its revision is not a commit id") for record in records]
+            continue
+        git_dirs = [*(clone.git_dir for clone in clones), *git_dirs_of(context, project_id)]
+        git_dir = next((each for each in git_dirs if find_commits(each, [revision])[0]), None)
+        if git_dir is None:
+            found.unverifiable += [Doubt(record, "no clone here has the commit") for record in records]
+            continue
+        overlay, exact = _overlay(context, digest, revision, [clone for clone in clones if clone.git_dir == git_dir])
+        questions = [(record, git_dir, overlay) for record in records]
+        for record, reason in zip(
+            records, verify_records(context.settings, context.caller.workspace_id, questions), strict=True
+        ):
+            if reason is None:
+                found.genuine += 1
+            elif exact:
+                found.false.append(Doubt(record, reason))
+            else:
+                found.unverifiable.append(Doubt(record, "the uncommitted edits that it came from are not here"))
+    return found
+
+
+def _overlay(
+    context: Context, digest: str | None, revision: str, clones: Sequence[Repository]
+) -> tuple[Overlay | None, bool]:
+    """And whether it is the very one. If that is lost, today's edits can still confirm a record, but not refute it."""
+    if digest is None:
+        return None, True
+    with suppress(StilltrueError), context.database.read() as connection:
+        return decode_overlay(read_overlay(connection, context.caller, digest)), True
+    today = (capture_overlay(clones[0]._replace(head=revision)) if clones else None) or make_overlay({})
+    return msgspec.structs.replace(today, digest=digest), today.digest == digest
