@@ -12,6 +12,7 @@ import msgspec
 
 from analysis.inputs import Overlay, OverlayFile
 from analysis.pinning import Repository
+from analysis.repository.objects import decode_path
 from stilltrue.errors import StilltrueError
 from stilltrue.git import run_git
 
@@ -20,6 +21,7 @@ MAX_CONTENT_BYTES = 32 << 20
 MAX_PATHS = 200_000
 
 _SUBMODULE_MODE = b"160000"
+_ENVIRONMENT_EXAMPLE = re.compile(r"\.env\b[^/]*\.(example|sample|template|dist)$")
 _SECRET_NAME = re.compile(
     r"\.env(?!.*\.(example|sample|template|dist)$)(rc|\..*)?|.*\.(env|pem|key|p12|pfx|jks|tfvars)|id_(rsa|ecdsa|ed25519)"
     r"|\.(netrc|npmrc|pypirc)|(.*[._-])?(secrets?|credentials?|service[_-]?account)([._-].*)?\.(json|ya?ml|toml|ini)",
@@ -88,7 +90,7 @@ def capture_overlay(repository: Repository, note_globs: Sequence[str] = ()) -> O
     room = MAX_CONTENT_BYTES
     # Tracked files first: they matter most where room runs out.
     for raw_path, suspect in sorted(tree.drop_unchanged(suspects).items(), key=lambda e: (not e[1].tracked, e[0])):
-        path = _path_text(raw_path)
+        path = decode_path(raw_path)
         if suspect.submodule:
             file: OverlayFile | None = OverlayFile(None, skipped="submodule")
         elif _SECRET_NAME.fullmatch(path.rpartition("/")[2]):
@@ -100,21 +102,19 @@ def capture_overlay(repository: Repository, note_globs: Sequence[str] = ()) -> O
             room -= len(file.content or b"")
         elif suspect.committed:
             deleted.add(raw_path)
-    gone = [path for path in map(_path_text, deleted) if path not in files]
+    gone = [path for path in map(decode_path, deleted) if path not in files]
     return make_overlay(files, gone) if files or gone else None
-
-
-def _path_text(raw_path: bytes) -> str:
-    return raw_path.decode(errors="backslashreplace")
 
 
 def _wanted_untracked(note_globs: Sequence[str]) -> Callable[[str], bool]:
     from pathspec import GitIgnoreSpec
 
-    from analysis.languages import language_of
+    from analysis.languages.registry import is_unsupported_source, language_of
+    from analysis.manifests import is_manifest
 
     notes = GitIgnoreSpec.from_lines(note_globs)
-    return lambda path: language_of(path) is not None or notes.match_file(path)
+    tests = (language_of, is_unsupported_source, is_manifest, _ENVIRONMENT_EXAMPLE.search, notes.match_file)
+    return lambda path: any(test(path) for test in tests)
 
 
 def _blob_id(content: bytes, like: str) -> str:

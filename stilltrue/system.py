@@ -41,3 +41,20 @@ def kill_group(leader: int) -> None:
     # macOS answers EPERM for a group that holds only zombies.
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(leader, signal.SIGKILL)
+
+
+def close_descriptors_except(kept: int) -> None:
+    """For a forked child: a pipe or lock that it went on holding would never be released. Standard streams stay."""
+    for descriptor in map(int, os.listdir("/dev/fd")):  # noqa: PTH208 - the names are numbers
+        if descriptor > 2 and descriptor != kept:
+            with suppress(OSError):
+                os.close(descriptor)
+
+
+def peak_memory_bytes() -> int:
+    import resource
+
+    # Linux carries the figure of `getrusage` over from the parent, across exec.
+    with suppress(OSError, IndexError):
+        return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)

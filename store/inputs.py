@@ -96,7 +96,9 @@ def load_input(database: Database, job_id: str, position: int | None = None) -> 
         note_digests = {
             snapshot["digest"]
             for snapshot in pinned["snapshots"]
-            if not snapshot.get("projectIds") or project_ids.intersection(snapshot["projectIds"])
+            if not snapshot.get("projectIds")
+            or project_ids.intersection(snapshot["projectIds"])
+            or any(project_ids.intersection(passage["projectIds"]) for passage in snapshot.get("passages", ()))
         }
         named: list[PinnedProject | Evidence] = [*chosen, *pinned["evidence"]]
         overlay_digests = {

@@ -1,0 +1,130 @@
+"""Analysts: the long-lived child processes in which all analysis runs, seen from their parent.
+
+Each leads a process group that holds its parsers and its git processes, so one signal ends all of its work. This
+module imports only the standard library, so that a command can start an analyst before it loads anything else.
+"""
+
+import atexit
+import os
+import struct
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from stilltrue.system import kill_group
+from worker.channel import Channel
+
+_BOOT = "import sys; sys.path[:] = sys.argv[3:]; from worker.child.main import main; main(*map(int, sys.argv[1:3]))"
+
+
+class Analyst:
+    def __init__(self) -> None:
+        self.channel, far_end = Channel.pair()
+        watched, self._lifeline = os.pipe()
+        self._lock = threading.Lock()
+        self._stopped = False
+        self.is_spent = False
+        # Untrusted repositories are parsed there, so it gets none of our secrets.
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("STILLTRUE_")}
+        try:
+            self._process = subprocess.Popen(
+                [
+                    sys.executable,
+                    "-P",
+                    "-c",
+                    _BOOT,
+                    str(far_end.fileno()),
+                    str(watched),
+                    *map(os.path.abspath, sys.path),
+                ],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                pass_fds=(far_end.fileno(), watched),
+                start_new_session=True,
+                cwd="/",
+                env=environment,
+            )
+        finally:
+            far_end.close()
+            os.close(watched)
+
+    @property
+    def pid(self) -> int:
+        return self._process.pid
+
+    @property
+    def is_ready(self) -> bool:
+        """An idle analyst says nothing, so anything to read means that it died."""
+        return not self._stopped and not self.is_spent and not self.channel.is_readable(0)
+
+    def stop_at(self, moment: float | None) -> None:
+        """Have the group end itself at this `time.monotonic()`, even if this process is stuck or stopped by then."""
+        with self._lock, suppress(BrokenPipeError):
+            if not self._stopped:
+                os.write(self._lifeline, struct.pack("d", moment or 0))
+
+    def stop(self) -> None:
+        """Kill the whole group. Any thread may call this; whoever waits on the channel gets EOFError."""
+        with self._lock:
+            if self._stopped:
+                return
+            self._stopped = True
+            # The leader is reaped only after this, so its id cannot have passed to another process.
+            kill_group(self.pid)
+            os.close(self._lifeline)
+        self._process.wait()
+
+    def close(self) -> None:
+        self.stop()
+        self.channel.close()
+
+
+class AnalystPool:
+    """Keeps analysts warm between tasks. The one used last is lent first, since it remembers the most."""
+
+    def __init__(self) -> None:
+        self._idle: list[Analyst] = []
+        self._lock = threading.Lock()
+
+    def prestart(self, count: int = 1) -> None:
+        with self._lock:
+            self._idle[:0] = [Analyst() for _ in range(count - len(self._idle))]
+
+    @contextmanager
+    def borrow(self) -> Iterator[Analyst]:
+        """An analyst that is stopped while lent is not lent again."""
+        analyst = self._take()
+        try:
+            yield analyst
+        finally:
+            if analyst.is_ready:
+                analyst.stop_at(None)
+                with self._lock:
+                    self._idle.append(analyst)
+            else:
+                analyst.close()
+
+    def _take(self) -> Analyst:
+        with self._lock:
+            while self._idle:
+                analyst = self._idle.pop()
+                if analyst.is_ready:
+                    return analyst
+                analyst.close()
+        return Analyst()
+
+    def close_idle(self) -> None:
+        with self._lock:
+            while self._idle:
+                self._idle.pop().close()
+
+
+pool = AnalystPool()
+atexit.register(pool.close_idle)
+
+
+def prestart(count: int = 1) -> None:
+    """Let analysts load the analysis on another core while the caller is still starting."""
+    pool.prestart(count)

@@ -1,0 +1,54 @@
+"""Whole messages over a stream socket between a parent and its child."""
+
+import select
+import socket
+
+_HEADER_BYTES = 8
+
+
+class Channel:
+    """Sending and receiving raise EOFError once the other end is gone."""
+
+    def __init__(self, end: socket.socket) -> None:
+        self._socket = end
+
+    @classmethod
+    def pair(cls) -> tuple["Channel", "Channel"]:
+        first, second = socket.socketpair()
+        return cls(first), cls(second)
+
+    def fileno(self) -> int:
+        return self._socket.fileno()
+
+    def close(self) -> None:
+        self._socket.close()
+
+    def send(self, message: bytes) -> None:
+        header = len(message).to_bytes(_HEADER_BYTES)
+        try:
+            # A small message in one write wakes the reader once; a large one is not worth copying.
+            for part in [header + message] if len(message) < 1 << 16 else [header, message]:
+                self._socket.sendall(part)
+        except ConnectionError as error:
+            raise EOFError from error
+
+    def receive(self) -> bytearray:
+        return self._read(int.from_bytes(self._read(_HEADER_BYTES)))
+
+    def is_readable(self, within_seconds: float) -> bool:
+        poller = select.poll()
+        poller.register(self._socket, select.POLLIN)
+        return bool(poller.poll(max(within_seconds, 0) * 1000))
+
+    def _read(self, size: int) -> bytearray:
+        message = bytearray(size)
+        rest = memoryview(message)
+        while rest:
+            try:
+                count = self._socket.recv_into(rest)
+            except ConnectionError as error:
+                raise EOFError from error
+            if not count:
+                raise EOFError
+            rest = rest[count:]
+        return message

@@ -1,0 +1,1 @@
+"""What runs inside an analyst. The parent never imports this package."""

@@ -1,0 +1,20 @@
+"""An analyst's life: load the analysis, then answer one request after another."""
+
+import gc
+import socket
+
+from worker.channel import Channel
+from worker.child.guard import start_guard
+
+
+def main(channel_descriptor: int, lifeline: int) -> None:
+    start_guard(lifeline)
+    gc.disable()  # loading makes many objects and no garbage
+    from worker.child.server import Server
+
+    server = Server(Channel(socket.socket(fileno=channel_descriptor)))
+    gc.freeze()
+    # An analysis builds millions of small values without cycles, which the default thresholds would keep scanning.
+    gc.set_threshold(200_000, 20, 20)
+    gc.enable()
+    server.serve()

@@ -1,0 +1,139 @@
+"""Parse files in forked children, so that a grammar that hangs or crashes costs one file and nothing more."""
+
+import gc
+import os
+import select
+import signal
+from collections import deque
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import NoReturn
+
+from msgspec import msgpack
+
+from analysis.facts import FileFacts
+from stilltrue.system import close_descriptors_except, die_after, limit_memory_growth, peak_memory_bytes
+from worker.channel import Channel
+
+Extract = Callable[[str, bytes], FileFacts]
+
+# Large enough to hide the round trip, small enough that the children finish together.
+_BATCH_BYTES = 128 << 10
+# A child keeps the memory of its worst file, so one that grew this much is replaced.
+_RETIRE_BYTES = 256 << 20
+
+_decode_batch = msgpack.Decoder(list[tuple[str, bytes]]).decode
+_decode_answer = msgpack.Decoder(tuple[FileFacts | str, bool]).decode
+
+
+class _ParserChild:
+    def __init__(self, extract: Extract, seconds: float, memory_bytes: int) -> None:
+        self.channel, far_end = Channel.pair()
+        self.pending: deque[int] = deque()
+        self._pid = os.fork()
+        if not self._pid:
+            _serve(far_end, extract, seconds, memory_bytes)
+        far_end.close()
+
+    def reap(self) -> str:
+        """Why the file that it was reading has no facts."""
+        self.channel.close()
+        os.kill(self._pid, signal.SIGKILL)
+        code = os.waitstatus_to_exitcode(os.waitpid(self._pid, 0)[1])
+        return "parser_deadline" if code == -signal.SIGPROF else "parser_crashed"
+
+
+def _serve(channel: Channel, extract: Extract, seconds: float, memory_bytes: int) -> NoReturn:
+    try:
+        gc.freeze()  # inherited objects must not be finalised here: their descriptors are closed
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+        close_descriptors_except(channel.fileno())
+        signal.signal(signal.SIGPROF, signal.SIG_DFL)
+        limit_memory_growth(memory_bytes)
+        retire_at = peak_memory_bytes() + _RETIRE_BYTES
+        while True:
+            batch = _decode_batch(channel.receive())
+            for number, (language, content) in enumerate(batch, 1):
+                die_after(seconds)
+                try:
+                    answer: FileFacts | str = extract(language, content)
+                except MemoryError:
+                    answer = "parser_memory"
+                except Exception:
+                    answer = "parser_crashed"
+                die_after(0)
+                channel.send(msgpack.encode((answer, number == len(batch) and peak_memory_bytes() > retire_at)))
+    finally:
+        os._exit(1)
+
+
+class ParserPool:
+    """Implements `analysis.inputs.Parser`. Forks, so it belongs in a process with one thread."""
+
+    def __init__(self, extract: Extract, *, cores: int, seconds: float, memory_bytes: int) -> None:
+        self._start_child = partial(_ParserChild, extract, seconds, memory_bytes)
+        self._cores = cores
+        self._children: list[_ParserChild] = []
+
+    def parse_many(self, sources: Sequence[tuple[str, bytes]]) -> list[FileFacts | str]:
+        answers: list[FileFacts | str] = [""] * len(sources)
+        # Largest first, so that no child is left alone with a long file at the end.
+        waiting = deque(sorted(range(len(sources)), key=lambda index: -len(sources[index][1])))
+        for idle in [child for child in self._children if child.channel.is_readable(0)]:
+            self._replace(idle, waiting)  # it died between calls, through no fault of these files
+        try:
+            while waiting or any(child.pending for child in self._children):
+                while waiting and (child := self._idle_child()):
+                    self._feed(child, waiting, sources)
+                for child in self._children_with_news():
+                    self._collect(child, waiting, answers)
+        except BaseException:
+            self.close()
+            raise
+        return answers
+
+    def close(self) -> None:
+        while self._children:
+            self._children.pop().reap()
+
+    def _idle_child(self) -> _ParserChild | None:
+        """The oldest first: it has already loaded its grammars."""
+        for child in self._children:
+            if not child.pending:
+                return child
+        if len(self._children) == self._cores:
+            return None
+        self._children.append(self._start_child())
+        return self._children[-1]
+
+    def _feed(self, child: _ParserChild, waiting: deque[int], sources: Sequence[tuple[str, bytes]]) -> None:
+        size = 0
+        while waiting and size < _BATCH_BYTES:
+            child.pending.append(waiting.popleft())
+            size += len(sources[child.pending[-1]][1]) + 256
+        with suppress(EOFError):  # collecting its answer reports the death
+            child.channel.send(msgpack.encode([sources[index] for index in child.pending]))
+
+    def _children_with_news(self) -> list[_ParserChild]:
+        busy = {child.channel.fileno(): child for child in self._children if child.pending}
+        poller = select.poll()
+        for descriptor in busy:
+            poller.register(descriptor, select.POLLIN)
+        return [busy[descriptor] for descriptor, _ in poller.poll()]
+
+    def _collect(self, child: _ParserChild, waiting: deque[int], answers: list[FileFacts | str]) -> None:
+        index = child.pending.popleft()
+        try:
+            answers[index], is_spent = _decode_answer(child.channel.receive())
+        except EOFError:
+            answers[index] = self._replace(child, waiting)
+        else:
+            if is_spent:
+                self._replace(child, waiting)
+
+    def _replace(self, child: _ParserChild, waiting: deque[int]) -> str:
+        """Its successor is forked when there is work for it."""
+        self._children.remove(child)
+        waiting.extendleft(reversed(child.pending))
+        return child.reap()

@@ -1,0 +1,129 @@
+"""What a parent asks of an analyst, and what it hears back."""
+
+from pathlib import Path
+from typing import Any, Literal, Self, TypeVar
+
+from msgspec import Raw, Struct, msgpack
+
+from analysis.inputs import Note, Overlay, ProjectTask
+from stilltrue.artifact import Evidence, Failure
+from stilltrue.settings import Settings
+from worker.cache import cache_file
+
+T = TypeVar("T")
+
+# A folder's name need not be UTF-8, so paths travel as bytes.
+
+
+class Resources(Struct, frozen=True):
+    """What the analyst may use."""
+
+    cache_file: bytes
+    cache_bytes: int
+    mirror_dir: bytes
+    mirror_bytes: int
+    fetch_seconds: float
+    cores: int
+    parse_seconds: float
+    parser_bytes: int
+
+    @classmethod
+    def of(cls, settings: Settings, workspace_id: str) -> Self:
+        return cls(
+            bytes(cache_file(settings.cache_dir.absolute(), workspace_id)),
+            settings.cache_bytes,
+            bytes(settings.mirror_dir.absolute()),
+            settings.mirror_bytes,
+            settings.fetch_seconds,
+            settings.cores,
+            settings.parse_seconds,
+            settings.parser_bytes,
+        )
+
+
+class Source(Struct, frozen=True):
+    """Where a project's objects are: in `git_dir` if that is on this machine, else in a mirror of `url`."""
+
+    git_dir: bytes | None = None
+    url: str | None = None
+
+    @classmethod
+    def at(cls, git_dir: Path | str | None, url: str | None = None) -> Self:
+        return cls(bytes(Path(git_dir).absolute()) if git_dir else None, url)
+
+
+class Analyse(Struct, tag=True):
+    """Answered with the project's result, as bytes. `overlays` holds those that the task's evidence came from."""
+
+    task: ProjectTask
+    source: Source
+    overlays: dict[str, Overlay] = {}
+
+
+class Merge(Struct, tag=True):
+    """Answered with a packed artifact. The result of each project that did not fail follows as an attachment.
+
+    The tasks come without notes, which many of them would repeat.
+    """
+
+    kind: Literal["check", "symbols"]
+    input: dict[str, Any]
+    input_digest: str
+    tasks: list[ProjectTask]
+    sources: list[Source]
+    failures: list[Failure | None]
+    notes: list[Note]
+
+
+class Verify(Struct, tag=True):
+    """Answered with, for each record, why it is not genuine, or None."""
+
+    records: list[tuple[Evidence, Source]]
+    overlays: dict[str, Overlay]
+
+
+class Prefetch(Struct, tag=True):
+    url: str
+    commits: list[str]
+
+
+Request = Analyse | Merge | Verify | Prefetch
+
+
+class Progress(Struct, tag=True):
+    processed_files: int
+
+
+class Answer(Struct, tag=True):
+    """`is_spent` asks the parent to replace the analyst, whose memory has grown."""
+
+    value: Raw
+    processed_files: int
+    cache_hits: int
+    cache_misses: int
+    is_spent: bool
+
+    def decode(self, expected: type[T]) -> T:
+        return msgpack.decode(self.value, type=expected)
+
+
+class Refusal(Struct, tag=True):
+    """`trace` names the lines that an unexpected exception passed through, without its text, which may quote a note."""
+
+    code: str
+    message: str
+    retryable: bool
+    trace: str = ""
+
+
+Reply = Progress | Answer | Refusal
+
+
+def notes_about(notes: list[Note], project_id: str) -> tuple[Note, ...]:
+    return tuple(
+        note
+        for note in notes
+        if not note.project_ids
+        or project_id in note.project_ids
+        or any(project_id in each.project_ids for each in note.passages)
+    )

@@ -1,0 +1,161 @@
+"""This machine's bare copies of remote projects: bounded in size, and safe to share between its processes.
+
+Beside each mirror stands a stamp file. Its lock is shared by readers and taken whole to remove the mirror; its time
+is that of the last use, and its text the mirror's size.
+"""
+
+import fcntl
+import hashlib
+import shutil
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from analysis.pinning import find_commits
+from stilltrue.errors import StilltrueError
+from stilltrue.git import run_git
+from worker.remotes import run_remote_git
+
+_DAY = 86_400
+_FETCH = ("-c", "fetch.unpackLimit=1", "fetch", "--quiet", "--no-tags", "--update-shallow", "--no-auto-gc")
+_EVERYTHING = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
+
+
+@dataclass(frozen=True)
+class Mirrors:
+    folder: Path
+    max_bytes: int
+    fetch_seconds: float
+
+    @contextmanager
+    def hold(self, url: str, required: Sequence[str], desired: Sequence[str] = ()) -> Iterator[Path]:
+        """A git directory in which these commits are named by refs of their own, so no force-push or gc takes them.
+
+        A `desired` commit may be missing, where the remote no longer has it.
+        """
+        git_dir = self._git_dir(url)
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        stamp = git_dir.with_suffix(".stamp")
+        commits = list(dict.fromkeys([*required, *desired]))
+        with _locked(stamp, fcntl.LOCK_SH):
+            stamp.touch()
+            if not _holds_all(git_dir, commits):
+                with _locked(git_dir.with_suffix(".fetch"), fcntl.LOCK_EX):
+                    try:
+                        self._update(git_dir, url, commits, required)
+                    finally:
+                        stamp.write_text(str(_size_of(git_dir)))
+                self.trim()
+            yield git_dir
+
+    def has(self, url: str, commits: list[str]) -> bool:
+        return _holds_all(self._git_dir(url), commits)
+
+    def has_room(self) -> bool:
+        return sum(size for _, size, _ in self._list()) < self.max_bytes
+
+    def trim(self, retention_days: float = float("inf")) -> None:
+        """Remove mirrors that are not in use, least recently used first, until the rest fit and none is too old."""
+        mirrors = sorted(self._list())
+        total = sum(size for _, size, _ in mirrors)
+        for used_at, size, git_dir in mirrors:
+            if total > self.max_bytes or time.time() - used_at > retention_days * _DAY:
+                with suppress(BlockingIOError), _locked(git_dir.with_suffix(".stamp"), fcntl.LOCK_EX | fcntl.LOCK_NB):
+                    _remove(git_dir)
+                    total -= size
+
+    def _git_dir(self, url: str) -> Path:
+        return self.folder / f"{hashlib.sha256(url.encode()).hexdigest()[:32]}.git"
+
+    def _list(self) -> Iterator[tuple[float, int, Path]]:
+        for git_dir in self.folder.glob("*.git"):
+            stamp = git_dir.with_suffix(".stamp")
+            with suppress(OSError):
+                size = stamp.read_text()
+                yield stamp.stat().st_mtime, int(size) if size.isdigit() else _size_of(git_dir), git_dir
+
+    def _update(self, git_dir: Path, url: str, commits: list[str], required: Sequence[str]) -> None:
+        _prepare(git_dir, "sha1" if len(commits[0]) == 40 else "sha256")
+        trouble = None
+        if fetches := bool(_missing(git_dir, commits)):
+            trouble = self._fetch(git_dir, "--prune", "--", url, *_EVERYTHING)
+        # Most servers hand out a commit that a force-push has left behind, until they collect it.
+        for commit in [] if trouble else _missing(git_dir, commits):
+            self._fetch(git_dir, "--", url, commit)
+        missing = _missing(git_dir, commits)
+        if missing and trouble:
+            raise trouble
+        _hold(git_dir, [commit for commit in commits if commit not in missing])
+        if fetches:
+            run_git(
+                f"--git-dir={git_dir}", "-c", "gc.auto=6700", "-c", "gc.autoDetach=false", "gc", "--auto", "--quiet"
+            )
+        if lost := [commit for commit in required if commit in missing]:
+            # Another worker's mirror may have it.
+            raise StilltrueError("revision_unavailable", f"The remote has no commit {lost[0]}.", retryable=True)
+
+    def _fetch(self, git_dir: Path, *arguments: str) -> StilltrueError | None:
+        try:
+            run_remote_git(f"--git-dir={git_dir}", *_FETCH, *arguments, timeout=self.fetch_seconds, own_group=False)
+        except StilltrueError as error:
+            if error.code == "remote_timeout":
+                raise
+            return error
+        return None
+
+
+@contextmanager
+def _locked(path: Path, mode: int) -> Iterator[None]:
+    with path.open("a") as file:
+        fcntl.flock(file, mode)
+        yield
+
+
+def _week() -> int:
+    return int(time.time() // (7 * _DAY))
+
+
+def _holds_all(git_dir: Path, commits: list[str]) -> bool:
+    try:
+        return git_dir.exists() and None not in find_commits(git_dir, [f"refs/held/{_week()}/{c}" for c in commits])
+    except StilltrueError:
+        return False
+
+
+def _missing(git_dir: Path, commits: list[str]) -> list[str]:
+    return [commit for commit, found in zip(commits, find_commits(git_dir, commits), strict=True) if found is None]
+
+
+def _hold(git_dir: Path, commits: list[str]) -> None:
+    """A hold lapses in the second week after its last use, which no job outlasts."""
+    week = _week()
+    held = run_git(f"--git-dir={git_dir}", "for-each-ref", "--format=%(refname)", "refs/held").stdout.decode().split()
+    orders = [f"delete {name}\n" for name in held if int(name.split("/")[2]) < week - 1]
+    orders += [f"update refs/held/{week}/{commit} {commit}\n" for commit in commits]
+    run_git(f"--git-dir={git_dir}", "update-ref", "--stdin", stdin="".join(orders).encode())
+
+
+def _prepare(git_dir: Path, object_format: str) -> None:
+    """Cancelling a job kills git wherever it is. The caller holds the only right to write, so what is left is stale."""
+    for leftover in [*git_dir.rglob("*.lock"), *git_dir.glob("objects/pack/tmp_*"), *git_dir.glob("gc.pid")]:
+        leftover.unlink(missing_ok=True)
+    if git_dir.exists() and run_git(f"--git-dir={git_dir}", "for-each-ref", check=False).returncode == 0:
+        return
+    _remove(git_dir)
+    run_git("init", "--quiet", "--bare", "--template=", f"--object-format={object_format}", str(git_dir))
+
+
+def _remove(git_dir: Path) -> None:
+    # Without HEAD it is no repository, so a removal that is cut short cannot pass for a whole mirror.
+    (git_dir / "HEAD").unlink(missing_ok=True)
+    shutil.rmtree(git_dir, ignore_errors=True)
+
+
+def _size_of(git_dir: Path) -> int:
+    size = 0
+    for path in git_dir.rglob("*"):
+        with suppress(OSError):
+            size += path.lstat().st_size
+    return size

@@ -1,0 +1,29 @@
+"""Check evidence records against git. That parses files, so it happens in an analyst."""
+
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from analysis.inputs import Overlay
+from stilltrue.artifact import Evidence
+from stilltrue.settings import Settings
+from worker.analysts import pool
+from worker.calls import call
+from worker.messages import Resources, Source, Verify
+
+_MAX_SECONDS = 600.0
+
+
+def verify_records(
+    settings: Settings, workspace_id: str, records: Sequence[tuple[Evidence, Path, Overlay | None]]
+) -> list[str | None]:
+    """For each record, with its git directory and the overlay that it names: why it is not genuine, or None."""
+    if not records:
+        return []
+    request = Verify(
+        [(record, Source.at(git_dir)) for record, git_dir, _ in records],
+        {overlay.digest: overlay for _, _, overlay in records if overlay},
+    )
+    with pool.borrow() as analyst:
+        analyst.stop_at(time.monotonic() + _MAX_SECONDS)
+        return call(analyst, Resources.of(settings, workspace_id), request).decode(list[str | None])
