@@ -1,0 +1,28 @@
+"""npm, pnpm, Yarn and Bun."""
+
+from analysis.manifests.reading import Reading, at, table
+
+_SECTIONS = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies", "catalog")
+
+
+def package_json(reading: Reading) -> None:
+    package = reading.json()
+    for keys in (*((section,) for section in _SECTIONS), ("workspaces", "catalog")):
+        for name, version in table(package, *keys).items():
+            reading.dependency("npm", name, version, reading.line_of(*keys, name))
+    for section in ("engines", "volta"):
+        for name, version in table(package, section).items():
+            if name != "extends":
+                reading.tool(name, version, reading.line_of(section, name))
+    if isinstance(manager := at(package, "packageManager"), str):
+        name, _, version = manager.partition("@")
+        reading.tool(name, version.partition("+")[0], reading.line_of("packageManager"))
+    for name in table(package, "scripts"):
+        reading.script("npm", name, reading.line_of("scripts", name))
+
+
+def pnpm_workspace(reading: Reading) -> None:
+    workspace = reading.yaml()
+    for keys in (("catalog",), *(("catalogs", name) for name in table(workspace, "catalogs"))):
+        for name, version in table(workspace, *keys).items():
+            reading.dependency("npm", name, version, reading.line_of(*keys, name))

@@ -1,0 +1,140 @@
+"""One manifest being read: its text, where things stand in it, and what has been found so far."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import accumulate
+from typing import Any
+
+from analysis.manifests.model import Dependency, Manifest, Runner, Script
+
+# The errors of the JSON, TOML and XML parsers, of Python's own, and of input that is nested too deeply.
+UNREADABLE = (ValueError, SyntaxError, RecursionError, MemoryError)
+
+_MAX_INDIRECTION = 8
+_MAX_VERSION_LENGTH = 300
+_TOOL_NAMES = {"nodejs": "node", "golang": "go", "dotnet-core": "dotnet", "python3": "python"}
+_STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
+_COMMENTS = {"//": r"//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)", "#": r"#[^\n]*"}
+
+
+class Reading:
+    def __init__(self, path: str, content: bytes) -> None:
+        self.name = path.rpartition("/")[2]
+        self.text = content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+        self.variables: list[str] = []
+        self.open_ended = False
+        self._dependencies: list[Dependency] = []
+        self._scripts: list[Script] = []
+
+    def dependency(self, ecosystem: str, name: str, version: object, line: int, *aliases: str) -> None:
+        written = str(version).strip() if isinstance(version, str | int | float) else ""
+        others = tuple(dict.fromkeys(alias for alias in aliases if alias and alias != name))
+        if name:
+            self._dependencies.append(Dependency(name, written or None, line, ecosystem, others))
+
+    def tool(self, name: str, version: object, line: int) -> None:
+        self.dependency("tool", _TOOL_NAMES.get(name.lower(), name.lower()), version, line)
+
+    def script(self, runner: Runner, name: str, line: int) -> None:
+        self._scripts.append(Script(runner, name, line))
+
+    def manifest(self) -> Manifest:
+        return Manifest(
+            tuple(sorted(dict.fromkeys(self._dependencies), key=lambda each: each.line)),
+            tuple(sorted(dict.fromkeys(self._scripts), key=lambda each: each.line)),
+            tuple(dict.fromkeys(self.variables)),
+            self.open_ended,
+        )
+
+    def json(self) -> Any:
+        import json
+
+        return json.loads(self.text)
+
+    def toml(self) -> Any:
+        import tomllib
+
+        return tomllib.loads(self.text)
+
+    def yaml(self) -> Any:
+        """Every scalar stays text, so that 3.10 does not become 3.1."""
+        import yaml
+
+        try:
+            return yaml.load(self.text, yaml.BaseLoader)
+        except yaml.YAMLError as error:
+            raise ValueError(error) from error
+
+    def drop_comments(self, marker: str) -> None:
+        """Lines keep their numbers."""
+        pattern = f"({_STRING})|{_COMMENTS[marker]}"
+        self.text = re.sub(pattern, lambda match: match[1] or "\n" * match[0].count("\n"), self.text)
+        self.__dict__.pop("_line_starts", None)
+
+    def find(self, pattern: str) -> Iterator[tuple[re.Match[str], int]]:
+        """Each match with its line. `^` and `$` match at every line."""
+        for match in re.finditer(pattern, self.text, re.MULTILINE):
+            yield match, self.line_at(match.start())
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return list(accumulate((len(line) + 1 for line in self.text.split("\n")), initial=0))
+
+    def line_at(self, position: int) -> int:
+        return bisect_right(self._line_starts, position)
+
+    @cached_property
+    def _keys(self) -> dict[str, list[int]]:
+        positions: dict[str, list[int]] = {}
+        for match in re.finditer(rf"({_STRING})|#[^\n]*|([\w@/-]++)(?=[ \t]*[=:.\]])", self.text):
+            if word := match[2] or (match[1] and match[1][1:-1]):
+                positions.setdefault(word, []).append(match.start())
+        return positions
+
+    def line_of(self, *keys: str) -> int:
+        """The line of the last of these keys or strings, each found after the one before.
+
+        The JSON and TOML parsers keep no positions.
+        """
+        position = -1
+        for key in keys:
+            positions = self._keys.get(key, [])
+            index = bisect_right(positions, position)
+            position = positions[index] if index < len(positions) else position
+        return max(self.line_at(position), 1)
+
+
+def at(data: Any, *keys: str) -> Any:
+    for key in keys:
+        data = data.get(key) if isinstance(data, dict) else None
+    return data
+
+
+def table(data: Any, *keys: str) -> dict[str, Any]:
+    found = at(data, *keys)
+    return found if isinstance(found, dict) else {}
+
+
+def listed(data: Any, *keys: str) -> list[Any]:
+    found = at(data, *keys)
+    return found if isinstance(found, list) else []
+
+
+def version_in(entry: Any) -> Any:
+    """An entry is a version, a table that holds one, or a list of either."""
+    first = entry[0] if isinstance(entry, list) and entry else entry
+    return first.get("version") if isinstance(first, dict) else first
+
+
+def resolve(text: str, reference: str, values: dict[str, str]) -> str | None:
+    """Fills in the variables that the `reference` pattern finds. None if one is not set in this file."""
+    for _ in range(_MAX_INDIRECTION):
+        names = ["".join(match.groups("")) for match in re.finditer(reference, text)]
+        if not names:
+            return text
+        if len(text) > _MAX_VERSION_LENGTH or any(name not in values for name in names):
+            break
+        text = re.sub(reference, lambda match: values["".join(match.groups(""))], text)
+    return None

@@ -1,0 +1,33 @@
+"""Cargo and rustup."""
+
+from analysis.manifests.reading import Reading, at, listed, table, version_in
+
+
+def cargo_toml(reading: Reading) -> None:
+    cargo = reading.toml()
+    for parent in ((), ("workspace",), *(("target", name) for name in table(cargo, "target"))):
+        for section in ("dependencies", "dev-dependencies", "build-dependencies"):
+            for name, entry in table(cargo, *parent, section).items():
+                aliases = name.replace("-", "_"), str(at(entry, "package") or "")
+                reading.dependency("cargo", name, version_in(entry), reading.line_of(*parent, section, name), *aliases)
+    for keys in (("package", "rust-version"), ("workspace", "package", "rust-version")):
+        if isinstance(version := at(cargo, *keys), str):
+            reading.tool("rust", version, reading.line_of(*keys))
+    for binary in listed(cargo, "bin"):
+        if isinstance(name := at(binary, "name"), str):
+            reading.script("cargo", name, reading.line_of("bin", name))
+    # Any installed `cargo-x` program is a subcommand.
+    reading.open_ended = True
+
+
+def cargo_config(reading: Reading) -> None:
+    for name in table(reading.toml(), "alias"):
+        reading.script("cargo", name, reading.line_of("alias", name))
+    reading.open_ended = True
+
+
+def toolchain(reading: Reading) -> None:
+    if "[toolchain]" in reading.text:
+        reading.tool("rust", at(reading.toml(), "toolchain", "channel"), reading.line_of("channel"))
+    else:
+        reading.tool("rust", reading.text.strip().partition("\n")[0], 1)

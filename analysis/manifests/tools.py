@@ -1,0 +1,28 @@
+"""Version managers: asdf, mise, and the files that hold one version each."""
+
+import re
+
+from analysis.manifests.reading import Reading, table, version_in
+
+
+def _without_vendor(version: object) -> object:
+    """`temurin-21.0.2` and `ruby-3.3.0` name a distribution first."""
+    return re.sub(r"^[a-z][a-z-]*-(?=\d)", "", version) if isinstance(version, str) else version
+
+
+def tool_versions(reading: Reading) -> None:
+    for match, line in reading.find(r"^[ \t]*([\w-]+)[ \t]+([^\s#]+)"):
+        reading.tool(match[1], _without_vendor(match[2]), line)
+
+
+def mise(reading: Reading) -> None:
+    for key, entry in table(reading.toml(), "tools").items():
+        # A key may name a backend and an owner, as in `aqua:owner/tool`.
+        name = re.split("[:/]", key)[-1]
+        reading.tool(name, _without_vendor(version_in(entry)), reading.line_of("tools", key))
+
+
+def version_file(reading: Reading) -> None:
+    name = "node" if reading.name == ".nvmrc" else reading.name[1:].removesuffix("-version")
+    for match, line in reading.find(r"^[ \t]*([^\s#]+)"):
+        reading.tool(name, _without_vendor(match[1]), line)
