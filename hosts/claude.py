@@ -35,8 +35,6 @@ def _project_stores(machine: Machine) -> Iterator[Store]:
         (value for policy in policies if (value := _setting(machine, policy)) is not None), None
     )
     shared = _accepted(machine, _setting(machine, home / "settings.json") if forced is None else forced)
-    if shared:
-        yield Store(shared, "project", _LAYOUT, "config")
 
     if remote := machine.path(environment.get("CLAUDE_CODE_REMOTE_MEMORY_DIR")):
         home, origin = remote, "config"
@@ -51,7 +49,7 @@ def _project_stores(machine: Machine) -> Iterator[Store]:
         for root in machine.stores_in(home / "projects", "memory")
     ]
 
-    moved: dict[Checkout, bool] = {}
+    moved: dict[Checkout, bool] = {}  # for each project whose own settings decide: whether they move its memory
     found = () if machine.focused else (checkout for store in keyed for checkout in store.owner.checkouts)
     for checkout in dict.fromkeys([*machine.checkouts, *found]) if forced is None else ():
         for store in _chosen_by_project(machine, checkout):
@@ -60,6 +58,8 @@ def _project_stores(machine: Machine) -> Iterator[Store]:
             if not (store and store.untrusted):
                 moved[checkout] = store is not None
                 break
+    if shared and not (machine.focused and all(checkout in moved for checkout in machine.checkouts)):
+        yield Store(shared, "project", _LAYOUT, "config")
     for store in keyed:
         checkouts = store.owner.checkouts
         if checkouts and all(moved.get(checkout, bool(shared)) or fixed_key for checkout in checkouts):

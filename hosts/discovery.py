@@ -8,8 +8,8 @@ from pathlib import Path
 
 from hosts.checkouts import Checkout, find_checkout
 from hosts.contract import Host, Owner, Store
-from hosts.files import SymbolicLinkError, real_path
-from hosts.listing import MAX_DEPTH, MAX_ENTRIES, Listing, identifier, list_store, printable
+from hosts.files import SymbolicLinkError, printable, real_path
+from hosts.listing import MAX_DEPTH, MAX_ENTRIES, Listing, identifier, list_store
 from hosts.machine import Machine
 from hosts.registry import UNSUPPORTED, hosts_named
 from stilltrue.documents import Document, Scope, Source, SourceCoverage, SourceWorkspace, Support
@@ -57,9 +57,9 @@ def discover(
     hosts: Sequence[str] = (),
     *,
     allowed: Collection[str] = (),
-    bound: Mapping[str, Path] | None = None,
+    bound: Mapping[str, Sequence[Path]] | None = None,
 ) -> Discovery:
-    """`allowed` holds the sources with a standing consent, and `bound` the project of each one bound by hand."""
+    """`allowed` holds the sources with a standing consent, and `bound` the folders of each one bound by hand."""
     discovery = Discovery([], [])
     for host in hosts_named(hosts):
         machine.problems.clear()
@@ -79,16 +79,21 @@ def discover(
     return discovery
 
 
-def _wanted_stores(machine: Machine, host: Host, bound: Mapping[str, Path]) -> Iterator[tuple[str, Store]]:
+def _wanted_stores(machine: Machine, host: Host, bound: Mapping[str, Sequence[Path]]) -> Iterator[tuple[str, Store]]:
     stores: dict[str, Store] = {}
     for store in host.stores(machine):
-        # By its real path, so that a consent does not pass to wherever a link is pointed next.
-        source_id = identifier(host.name, str(real_path(store.root)), store.scope)
-        if source_id in bound and not store.untrusted:
-            store = replace(store, owner=Owner("project", (find_checkout(bound[source_id]),)))
+        source_id = _source_id(host, store)
+        if source_id in bound:
+            store = replace(store, owner=Owner("project", tuple(map(find_checkout, bound[source_id]))))
         if not machine.focused or _concerns(store.owner, machine.checkouts):
             stores[source_id] = _merged(stores[source_id], store) if source_id in stores else store
     yield from stores.items()
+
+
+def _source_id(host: Host, store: Store) -> str:
+    """A consent must not pass to wherever a link points next, nor to a repository that names an allowed folder."""
+    named_by = [str(checkout.main) for checkout in store.owner.checkouts] if store.untrusted else []
+    return identifier(host.name, str(real_path(store.root)), store.scope, *named_by)
 
 
 def _concerns(owner: Owner, checkouts: Sequence[Checkout]) -> bool:
@@ -96,12 +101,10 @@ def _concerns(owner: Owner, checkouts: Sequence[Checkout]) -> bool:
 
 
 def _merged(first: Store, second: Store) -> Store:
-    """Several projects may use one folder, but a repository cannot claim another's by naming it."""
-    if first.untrusted != second.untrusted:
-        return second if first.untrusted else first
+    """Several projects may use one folder."""
     if first.owner.binding == second.owner.binding == "project":
         return replace(first, owner=replace(first.owner, checkouts=first.owner.checkouts + second.owner.checkouts))
-    return first
+    return first if first.owner.binding in ("project", "global") else second
 
 
 def _listed(host: Host, source_id: str, store: Store, *, allowed: bool) -> FoundSource | None:

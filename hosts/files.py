@@ -22,6 +22,7 @@ _REFUSALS = {
     "document_changed": (409, "changed while it was being read"),
     "document_unreadable": (422, "cannot be opened"),
     "not_utf8": (422, "is not UTF-8"),
+    "too_many_projects": (413, "declares a project more than 10,000 times"),
     "unknown_document": (404, "is no longer there"),
 }
 
@@ -32,7 +33,7 @@ class SymbolicLinkError(OSError):
 
 def refusal(code: str, path: Path, cause: str | None = None) -> StilltrueError:
     status, problem = _REFUSALS[code]
-    message = f"{path} {problem}{f': {cause}' if cause else ''}."
+    message = f"{printable(path)} {problem}{f': {cause}' if cause else ''}."
     return StilltrueError(code, message, status=status, retryable=code == "document_changed")
 
 
@@ -91,6 +92,11 @@ def read_settings_file(path: Path) -> str | None:
         return read_file(target.parent, target)[0].decode("utf-8-sig")
     except UnicodeDecodeError:
         raise refusal("not_utf8", path) from None
+
+
+def printable(name: object) -> str:
+    """A file name that JSON can carry, even if its bytes are not UTF-8."""
+    return str(name).encode(errors="replace").decode()
 
 
 def real_path(path: Path) -> Path:

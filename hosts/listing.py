@@ -8,7 +8,7 @@ from json.encoder import encode_basestring
 from stat import S_ISREG
 
 from hosts.contract import Store
-from hosts.files import SymbolicLinkError, open_folder
+from hosts.files import SymbolicLinkError, open_folder, printable
 from stilltrue.documents import Document, DocumentProvenance
 
 MAX_DEPTH = 8
@@ -35,6 +35,10 @@ class Listing:
     documents: list[Document] = field(default_factory=list)
     gaps: set[str] = field(default_factory=set)
     refused: list[str] = field(default_factory=list)
+    names: dict[str, tuple[str, ...]] = field(default_factory=dict)
+
+    def names_beside(self, path: str) -> tuple[str, ...]:
+        return self.names[path[: path.rfind("/") + 1]]
 
 
 def list_store(store: Store, host: str, source_id: str) -> Listing:
@@ -69,18 +73,22 @@ class _Walk:
         return self._listing
 
     def _visit(self, folder: int, prefix: str) -> None:
-        entries = []
+        entries = {}
         with os.scandir(folder) as scan:
             for entry in scan:
                 if not self._entries_left:
                     self._listing.gaps.add("entry_limit")
                     break
                 self._entries_left -= 1
-                entries.append((entry.name, entry))
+                name = entry.name
+                if not name.isascii() and printable(name) != name:
+                    self._listing.gaps.add("name_not_utf8")
+                elif name[0] != ".":
+                    entries[name] = entry
         root = printable(f"{self._store.root}/")
-        for name, entry in sorted(entries):
-            if name[0] == ".":
-                continue
+        self._listing.names[prefix] = names = tuple(sorted(entries))
+        for name in names:
+            entry = entries[name]
             lowered = name.lower()
             if entry.is_dir(follow_symlinks=False):
                 self._add_folder(prefix + name, name)
@@ -102,9 +110,6 @@ class _Walk:
         role = self._store.layout.role(path)
         if role is None:
             return
-        if not path.isascii() and printable(path) != path:
-            self._listing.gaps.add("name_not_utf8")
-            return
         try:
             status = entry.stat(follow_symlinks=False)
         except FileNotFoundError:
@@ -124,8 +129,3 @@ class _Walk:
                 "provenance": self._provenance,
             }
         )
-
-
-def printable(name: object) -> str:
-    """A file name that JSON can carry, even if its bytes are not UTF-8."""
-    return str(name).encode(errors="replace").decode()

@@ -2,15 +2,20 @@
 
 import re
 import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 from hosts.discovery import Discovery, FoundSource
-from hosts.files import read_file, refusal
-from hosts.listing import identifier, printable, timestamp
-from stilltrue.documents import DocumentRead
+from hosts.files import printable, read_file, refusal
+from hosts.listing import identifier, timestamp
+from stilltrue.documents import SHORT_ID, DocumentRead, short_path
 from stilltrue.errors import StilltrueError
+
+T = TypeVar("T")
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
 
@@ -30,12 +35,13 @@ class Place(NamedTuple):
         return identifier(self.found.source["sourceId"], self.title)
 
 
-class Body(NamedTuple):
+@dataclass(frozen=True, repr=False)
+class Body:
     content: bytes
     text: str
     modified_ns: int
 
-    @property
+    @cached_property
     def lines(self) -> list[str]:
         """As an editor and Markdown number them; `str.splitlines` also breaks at form feeds and the like."""
         return _LINE_END.split(self.text.removeprefix("\ufeff").removesuffix("\n").removesuffix("\r"))
@@ -45,19 +51,21 @@ def places(found: FoundSource) -> list[Place]:
     return [Place(found, document["metadata"]["title"]) for document in found.listing.documents]
 
 
+def only_match(candidates: Mapping[str, T], given: str, kind: Literal["document", "source"]) -> T:
+    """By a whole id, or by a unique start of one that is as long as listings show."""
+    matches = [value for name, value in candidates.items() if len(given) >= SHORT_ID and name.startswith(given)]
+    if len(matches) > 1:
+        raise StilltrueError("ambiguous_id", f"Several {kind}s have ids that start like that. Give more of it.")
+    if not matches:
+        raise StilltrueError(f"unknown_{kind}", f"No {kind} has that id. List them again.", status=404)
+    return matches[0]
+
+
 def locate(discovery: Discovery, document_id: str) -> Place:
-    """By its id or a unique start of it. A file that has become a link is found too, for its read to say so."""
-    candidates = [
-        place
-        for found in discovery.found
-        for place in (*places(found), *(Place(found, title) for title in found.listing.refused))
-        if place.document_id.startswith(document_id)
-    ]
-    if len(candidates) > 1:
-        raise StilltrueError("ambiguous_id", "Several documents have ids that start like that. Give more of it.")
-    if not candidates:
-        raise StilltrueError("unknown_document", "No document has that id. List them again.", status=404)
-    return candidates[0]
+    """A link or a special file is found too, so that reading it gives the reason for the refusal."""
+    listed = (place for found in discovery.found for place in places(found))
+    refused = (Place(found, title) for found in discovery.found for title in found.listing.refused)
+    return only_match({place.document_id: place for place in (*listed, *refused)}, document_id, "document")
 
 
 def read_body(place: Place) -> Body:
@@ -88,7 +96,7 @@ def describe(place: Place, body: Body) -> DocumentRead:
             "nativeIdentity": {"path": printable(place.path)},
         },
         "entries": list(found.host.entries(found.store, place.title, lines)),
-        "warnings": [f"{printable(place.path)} {excess}."] if excess else [],
+        "warnings": [f"{printable(short_path(place.path))} {excess}."] if excess else [],
     }
     if "workspace" in found.source:
         read["workspace"] = found.source["workspace"]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 import re2
 
-from hosts.listing import printable
+from hosts.files import printable
 from hosts.reading import Place, read_body
 from stilltrue.documents import LineMatch, LineSearch, SkippedDocument
 from stilltrue.errors import StilltrueError
@@ -52,7 +52,7 @@ def search(places: Iterable[Place], find: Finder, limit: int) -> LineSearch:
 
 
 def skipped(place: Place, error: StilltrueError) -> SkippedDocument:
-    path, message = printable(place.path), printable(error.message)
+    path, message = printable(place.path), error.message
     return {"documentId": place.document_id, "path": path, "code": error.code, "message": message}
 
 

@@ -1,8 +1,13 @@
 """The shapes of native memory, as plain JSON values: sources, their documents, and what a read or a search returns."""
 
+import os
 from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
+
+SHORT_ID = 12  # how much of an id is shown to a person, and is enough to name it
+DEFAULT_MATCHES = 200
+MAX_MATCHES = 10_000
 
 Support = Literal["filesystem-native", "host-observed", "unavailable"]
 Scope = Literal["user", "project", "team", "agent"]
@@ -151,3 +156,9 @@ class LineSearch(TypedDict):
     matches: list[LineMatch]
     truncated: bool
     skipped: list[SkippedDocument]
+
+
+def short_path(path: str | os.PathLike[str]) -> str:
+    """With `~` for the home, which is shorter to read and keeps the account's name out of artifacts."""
+    text, home = os.fspath(path), os.path.expanduser("~/")  # noqa: PTH111 (Path is too slow for 10,000 rows)
+    return f"~/{text.removeprefix(home)}" if text.startswith(home) else text

@@ -2,7 +2,8 @@
 
 from stilltrue.client.inputs import InputCalls
 from stilltrue.client.jobs import JobCalls
+from stilltrue.client.native import NativeCalls
 
 
-class Client(InputCalls, JobCalls):
+class Client(InputCalls, JobCalls, NativeCalls):
     """One part per area of the API. Every failure is a `StilltrueError` with the server's stable code."""

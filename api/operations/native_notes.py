@@ -1,0 +1,222 @@
+"""The native notes that a check of some projects may read, each bound to the projects that it is about."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from analysis.pinning import locate_repository, normalise_remote
+from api.operations.context import Context
+from api.operations.native import Selection, find_sources
+from api.operations.snapshots import grant_snapshot
+from hosts.checkouts import find_checkout
+from hosts.discovery import FoundSource
+from hosts.files import printable, real_path, refusal
+from hosts.reading import Body, Place, describe, places, read_body
+from stilltrue.contract import Passage, SnapshotReference
+from stilltrue.documents import SHORT_ID, DocumentEntry, Source, short_path
+from stilltrue.errors import StilltrueError
+
+MAX_PASSAGES = 10_000
+MAX_PATH_LENGTH = 1024
+
+
+class NativePassage(NamedTuple):
+    """Lines that declare their own project. With no `folders`, it is one that is not being checked."""
+
+    line: int
+    end_line: int
+    folders: tuple[Path, ...]
+
+
+@dataclass(frozen=True)
+class NativeNote:
+    """`folders` are those of the given projects that it is bound to; personal memory has none."""
+
+    name: str
+    path: Path
+    content: bytes = field(repr=False)
+    written_at: int
+    document_id: str
+    source_id: str
+    host: str
+    scope: str
+    folders: tuple[Path, ...]
+    repository_path: str | None
+    siblings: tuple[str, ...]
+    passages: tuple[NativePassage, ...]
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class NativeNotes:
+    """`notices` tell the user what was left out, and what a host will not load."""
+
+    notes: list[NativeNote]
+    notices: list[str]
+
+
+class Projects:
+    """The folders being checked, and which of them a path or remote in a note names."""
+
+    def __init__(self, folders: Sequence[Path]) -> None:
+        self.checkouts = {folder: find_checkout(folder.absolute()) for folder in folders}
+        self._named: dict[str, tuple[Path, ...] | None] = {}
+
+    def named_by(self, name: str) -> tuple[Path, ...] | None:
+        """None for a folder above them, such as the home: what was noted there may be about any of them."""
+        if name not in self._named:
+            self._named[name] = self._resolve(name)
+        return self._named[name]
+
+    def _resolve(self, name: str) -> tuple[Path, ...] | None:
+        if not name.isprintable() or len(name) > MAX_PATH_LENGTH:
+            return ()
+        if not name.startswith(("/", "~/")):
+            remote = (normalise_remote(name) or name.removesuffix(".git")).lower()
+            return tuple(folder for folder, own in self._remotes.items() if own == remote)
+        path = real_path(Path(name).expanduser())
+        named = find_checkout(path)
+        if folders := tuple(folder for folder, checkout in self.checkouts.items() if checkout.main == named.main):
+            return folders
+        above = named.common_dir is None and any(own.root.is_relative_to(path) for own in self.checkouts.values())
+        return None if above else ()
+
+    @cached_property
+    def _remotes(self) -> dict[Path, str]:
+        remotes = {}
+        for folder in self.checkouts:
+            try:
+                remotes[folder] = (locate_repository(folder).remote or "").lower()
+            except StilltrueError:
+                continue
+        return remotes
+
+
+def authorised_notes(
+    context: Context,
+    folders: Sequence[Path],
+    *,
+    include_content: bool = False,
+    hosts: Sequence[str] = (),
+    homes: Mapping[str, Path] | None = None,
+    ask: Callable[[Sequence[FoundSource]], bool] | None = None,
+) -> NativeNotes:
+    """Reads the sources that are allowed, and the others if `include_content` or `ask` says so. Keeps no consent."""
+    if not folders:
+        return NativeNotes([], [])
+    discovery = find_sources(context, Selection(hosts, folders, homes=homes or {}))
+    notices = [notice for source in discovery.sources for notice in _coverage_notices(source)]
+    readable = [found for found in discovery.found if found.listing.documents]
+    closed = [found for found in readable if not found.source["allowed"]]
+    if closed and not include_content and not (ask and ask(closed)):
+        readable = [found for found in readable if found.source["allowed"]]
+        notices.append(_left_out(closed))
+
+    projects = Projects(folders)
+    notes: dict[object, NativeNote] = {}
+    for place in (place for found in readable for place in places(found)):
+        try:
+            body = read_body(place)
+            note = note_of(place, body, projects)
+        except StilltrueError as error:
+            notices.append(f"Not checked: {error.message}")
+            continue
+        notices += note.warnings
+        if not _wholly_elsewhere(note, body):
+            # A host that changes its layout may leave a copy of each document behind.
+            notes.setdefault((note.host, place.title, note.content, note.folders, note.passages), note)
+    return NativeNotes(list(notes.values()), notices)
+
+
+def note_of(place: Place, body: Body, projects: Projects) -> NativeNote:
+    read, owner = describe(place, body), place.found.store.owner
+    folders = tuple(folder for folder, checkout in projects.checkouts.items() if owner.includes(checkout))
+    roots = [root for folder in folders if place.path.is_relative_to(root := projects.checkouts[folder].root)]
+    return NativeNote(
+        name=printable(short_path(place.path)),
+        path=place.path,
+        content=body.content,
+        written_at=body.modified_ns // 1_000_000_000,
+        document_id=read["documentId"],
+        source_id=read["provenance"]["sourceId"],
+        host=read["provenance"]["host"],
+        scope=read["scope"],
+        folders=folders,
+        repository_path=place.path.relative_to(roots[0]).as_posix() if roots else None,
+        siblings=place.found.listing.names_beside(place.title),
+        passages=tuple(_passages(place, body, read["entries"], projects)),
+        warnings=tuple(read["warnings"]),
+    )
+
+
+def grant_note(context: Context, note: NativeNote, project_ids: Mapping[Path, str]) -> SnapshotReference:
+    """Stores the note as a snapshot. `project_ids` gives the project of each of its folders."""
+
+    def ids(folders: Sequence[Path]) -> list[str]:
+        return sorted({project_ids[folder] for folder in folders})
+
+    reference = grant_snapshot(
+        context,
+        note.content,
+        name=note.name,
+        written_at=note.written_at,
+        document_id=note.document_id,
+        source_id=note.source_id,
+        host=note.host,
+        scope=note.scope,
+    )
+    passages = [Passage(line=line, end_line=end, project_ids=ids(folders)) for line, end, folders in note.passages]
+    return reference.model_copy(update={"project_ids": ids(note.folders) or None, "passages": passages or None})
+
+
+def _passages(place: Place, body: Body, entries: Sequence[DocumentEntry], projects: Projects) -> list[NativePassage]:
+    declaring = [entry for entry in entries if entry["about"]]
+    if len({name for entry in declaring for name in entry["about"]}) > MAX_PASSAGES:
+        raise refusal("too_many_projects", place.path)
+    passages: list[NativePassage] = []
+    for entry in declaring:
+        named = [projects.named_by(name) for name in entry["about"]]
+        folders = tuple(dict.fromkeys(folder for some in named for folder in some or ()))
+        if None in named and not folders:
+            continue
+        last = passages[-1] if passages else None
+        if last and last.folders == folders and not any(map(str.strip, body.lines[last.end_line : entry["line"] - 1])):
+            passages[-1] = last._replace(end_line=entry["endLine"])
+        else:
+            passages.append(NativePassage(entry["line"], entry["endLine"], folders))
+    if len(passages) > MAX_PASSAGES:
+        raise refusal("too_many_projects", place.path)
+    return passages
+
+
+def _wholly_elsewhere(note: NativeNote, body: Body) -> bool:
+    if not note.passages or any(passage.folders for passage in note.passages):
+        return False
+    covered = {number for line, end, _ in note.passages for number in range(line, end + 1)}
+    return all(number in covered or not line.strip() for number, line in enumerate(body.lines, 1))
+
+
+def _coverage_notices(source: Source) -> Iterator[str]:
+    coverage = source["coverage"]
+    if coverage["state"] != "available" and "root" in source:
+        state = "Only partly checked" if coverage["state"] == "partial" else "Not checked"
+        notice = f"{state}: {short_path(source['root']['displayPath'])}. {coverage['detail']}"
+        if coverage["reason"] == "untrusted_setting":
+            notice += f" To read it: stilltrue memory allow {source['sourceId'][:SHORT_ID]}"
+        yield notice
+
+
+def _left_out(closed: Sequence[FoundSource]) -> str:
+    counts: Counter[str] = Counter()
+    for found in closed:
+        counts[found.host.title] += len(found.listing.documents)
+    total = counts.total()
+    return (
+        f"Left out {total:,} memory document{'' if total == 1 else 's'}"
+        f" ({', '.join(f'{host}: {count:,}' for host, count in counts.items())}), which need your consent."
+        " Add --include-memory-content, or from now on:"
+        f" stilltrue memory allow {' '.join(found.source['sourceId'][:SHORT_ID] for found in closed)}"
+    )
