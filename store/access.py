@@ -44,6 +44,8 @@ def set_role(connection: Connection, workspace_id: str, name: str, role: str) ->
     user = {"id": f"usr_{secrets.token_hex(8)}", "name": name, "created_at": now(connection)}
     upsert(connection, users, user, key=["name"])
     user_id = connection.execute(select(users.c.id).where(users.c.name == name)).scalar_one()
+    if Owner(workspace_id, user_id) == FIRST_OPERATOR and role != "operator":
+        raise StilltrueError("first_operator", "The first operator keeps that role: the CLI works as them.", status=409)
     membership = {"workspace_id": workspace_id, "user_id": user_id, "role": role}
     upsert(connection, memberships, membership, key=["workspace_id", "user_id"], update=["role"])
     return Owner(workspace_id, user_id)
@@ -63,6 +65,10 @@ def find_user(connection: Connection, workspace_id: str, name: str) -> Owner:
 
 def remove_membership(connection: Connection, owner: Owner) -> None:
     """Their tokens for the workspace go with it."""
+    if owner == FIRST_OPERATOR:
+        raise StilltrueError(
+            "first_operator", "The first operator cannot be removed: the CLI works as them.", status=409
+        )
     where = (memberships.c.workspace_id == owner.workspace_id, memberships.c.user_id == owner.user_id)
     connection.execute(delete(memberships).where(*where))
 

@@ -29,3 +29,15 @@ def home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("STILLTRUE_HOME", str(path / "stilltrue"))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     return path
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "needs_servers: starts PostgreSQL or Redis from PATH")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        on_postgresql = hasattr(item, "callspec") and item.callspec.params.get("database_url") == "postgresql"
+        if on_postgresql or {"postgres", "redis"}.intersection(item.fixturenames):
+            item.add_marker("needs_servers")

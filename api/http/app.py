@@ -1,6 +1,7 @@
 """The FastAPI application. Every module in `routes` adds its `router`."""
 
 import pkgutil
+import warnings
 from collections.abc import AsyncIterator, Collection
 from contextlib import ExitStack, asynccontextmanager
 from importlib import import_module
@@ -9,6 +10,7 @@ from typing import Any
 
 from fastapi import FastAPI
 from pydantic.alias_generators import to_camel
+from pydantic.warnings import UnsupportedFieldAttributeWarning
 from starlette.concurrency import run_in_threadpool
 
 from api.http import routes
@@ -48,15 +50,20 @@ class _Application(FastAPI):
 
 def create_app(settings: Settings, database: Database, *, work: bool = False, hosts: Collection[str] = ()) -> FastAPI:
     """With `work`, jobs are run or handed to the fleet while it is up. `hosts` are more names to answer to."""
+    # FastAPI silences this while it declares a route, but our models put off being built until their first use.
+    warnings.filterwarnings("ignore", "The 'alias' attribute", UnsupportedFieldAttributeWarning)
     service = Service(settings, database, RateLimit(settings.requests_per_minute), Watcher(database))
 
     @asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
         stack = ExitStack()
         if work:
+            from api.operations.memory.inbox_building import prepare_inboxes
             from worker.background import background_work
+            from worker.repeating import repeating
 
             service.wake = stack.enter_context(background_work(settings, database))
+            stack.enter_context(repeating("inboxes", lambda: prepare_inboxes(settings, database), every=1))
         try:
             yield
         finally:

@@ -16,7 +16,7 @@ from api.operations.remotes import ask_remotes
 from stilltrue.contract import ProjectReference
 from stilltrue.errors import StilltrueError
 from store.inputs import PinnedProject, Repository
-from store.projects import Tips, directories_of, get_projects
+from store.projects import Tips, directories_of, get_projects, update_project
 
 # A job with more remotes than this is pinned from the tips that workers keep recorded.
 _FEW_REMOTES = 32
@@ -50,7 +50,7 @@ def pin_projects(
 
     clones = {project_id: present(directories[project_id]) for project_id in project_ids}
     remote = {key for key, project in projects.items() if not paths and reads_remote(context, project, clones[key])}
-    tips = _remote_tips(projects, [reference for reference in references if reference.project_id in remote])
+    tips = _remote_tips(context, projects, [reference for reference in references if reference.project_id in remote])
     local_tips = cache(branch_tips)
     pins = []
     for position, reference in enumerate(references):
@@ -84,20 +84,24 @@ def _find_commit(git_dirs: Sequence[Path], reference: ProjectReference, project:
 
 
 def _remote_tips(
-    projects: dict[str, Row[Any]], references: Sequence[ProjectReference]
+    context: Context, projects: dict[str, Row[Any]], references: Sequence[ProjectReference]
 ) -> dict[str, Tips | StilltrueError]:
     """A remote that is slow or down is pinned as it was last seen."""
-    project_ids = {reference.project_id for reference in references}
+    tips = {each.project_id: projects[each.project_id].tips for each in references}
     asked = {
-        projects[each.project_id].url
+        each.project_id: projects[each.project_id].url
         for each in references
-        if len(project_ids) <= _FEW_REMOTES or not _commit_among(projects[each.project_id].tips, each.revision)
+        if len(tips) <= _FEW_REMOTES or not _commit_among(tips[each.project_id], each.revision)
     }
-    answers = ask_remotes(asked, _REMOTE_SECONDS)
-    tips: dict[str, Tips | StilltrueError] = {}
-    for project_id in project_ids:
-        answer, recorded = answers.get(projects[project_id].url), projects[project_id].tips
-        tips[project_id] = recorded or answer if answer is None or isinstance(answer, StilltrueError) else answer
+    answers = ask_remotes(asked.values(), _REMOTE_SECONDS)
+    for project_id, url in asked.items():
+        answer = answers[url]
+        if isinstance(answer, StilltrueError):
+            tips[project_id] = tips[project_id] or answer
+        elif answer != tips[project_id]:
+            tips[project_id] = answer
+            with context.database.write() as connection:
+                update_project(connection, context.caller.workspace_id, project_id, tips=answer)
     return tips
 
 
