@@ -5,6 +5,10 @@ PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.1
 	$$name -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$name && break; done)
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 COMPILE := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
+# Debian keeps PostgreSQL's server programs off PATH, and the tests look for them there too.
+MISSING ?= $(shell PATH="$$PATH$$(printf ':%s' /usr/lib/postgresql/*/bin)"; \
+	for name in initdb redis-server chromium; do command -v $$name >/dev/null || echo $$name; done; \
+	command -v docker-compose >/dev/null || docker compose version >/dev/null 2>&1 || echo docker-compose)
 
 .PHONY: demo test lint install requirements
 
@@ -13,10 +17,8 @@ demo: install
 	@echo; echo "To have stilltrue on your PATH: . $(BIN)/activate"
 
 test: $(VENV)/.development
-	$(BIN)/python -m pytest --numprocesses auto --dist worksteal -rfEs $(PYTEST_ARGS)
-	@for name in initdb redis-server chromium; do \
-		PATH="$$PATH$$(printf ':%s' /usr/lib/postgresql/*/bin)" command -v $$name >/dev/null || \
-		echo "$$name is not on PATH. Install PostgreSQL, Redis and Chromium to run the tests that need them." >&2; done
+	$(BIN)/python -m pytest --numprocesses auto --dist worksteal $(if $(MISSING),-m "not needs_servers") $(PYTEST_ARGS)
+	$(if $(MISSING),@echo "Not on PATH: $(MISSING). The tests that start such programs were left out; install them to run all.")
 
 lint: $(VENV)/.development
 	$(BIN)/ruff check

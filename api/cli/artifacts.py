@@ -1,5 +1,6 @@
 """Artifacts at the command line: read from a file, and shown with the exit status that they call for."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
@@ -43,7 +44,7 @@ def read_artifact(name: str) -> "Artifact":
 
 def print_artifact(content: bytes) -> None:
     """A file or a pipe gets the very bytes that the digest covers."""
-    if click.get_text_stream("stdout").isatty():
+    if sys.stdout.isatty():
         click.echo(safe_json(content.decode()))
     else:
         print_exactly(content)

@@ -3,6 +3,7 @@
 They come from the repository under check, which is not trusted: no key names a file to open, a server or a consent.
 """
 
+import re
 from typing import Annotated
 
 import msgspec
@@ -34,6 +35,15 @@ class ProjectSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     limits: LimitSettings = LimitSettings()
     dismissed: tuple[Dismissal, ...] = ()
 
+    def __post_init__(self) -> None:
+        if self.notes:
+            from pathspec import GitIgnoreSpec
+
+            try:
+                GitIgnoreSpec.from_lines(self.notes)
+            except (ValueError, re.error) as error:
+                raise ValueError(f"`notes` has a pattern that is not valid: {error}") from error
+
 
 def parse_settings(content: bytes, name: str = SETTINGS_FILE) -> ProjectSettings:
     import tomllib
@@ -44,5 +54,5 @@ def parse_settings(content: bytes, name: str = SETTINGS_FILE) -> ProjectSettings
         raise StilltrueError("invalid_settings", f"{name} is not UTF-8. Save it as UTF-8.") from error
     except RecursionError as error:
         raise StilltrueError("invalid_settings", f"{name} is nested too deeply.") from error
-    except (ValueError, msgspec.ValidationError) as error:
+    except ValueError as error:
         raise StilltrueError("invalid_settings", f"{name}: {error}") from error

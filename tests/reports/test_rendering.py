@@ -1,0 +1,124 @@
+import re
+
+import pytest
+from markdown_it import MarkdownIt
+
+from api.reports.diff import compare, render_difference
+from api.reports.markdown import render_markdown
+from api.reports.report import Report
+from api.reports.sarif import render_sarif
+from api.reports.text import render_text
+from tests.support.findings import artifact, evidence, finding
+
+CAUSE = {"since": "f" * 40, "cause": {"subject": "Tidy settings", "committedAt": "2026-04-14T09:00:00Z"}}
+RENAMED = finding(
+    "load_cfg", "read_settings", line=12, column=5, verdict="renamed", replacement="read_settings",
+    evidence=[evidence("app/settings.py", "read_settings")], **CAUSE,
+)  # fmt: skip
+MOVED = finding("app/cfg.py", "app/settings.py", line=3, **CAUSE)
+INVENTED = finding("app/magic.py", line=1, verdict="never_existed", severity="warning")
+HOLDS = finding("app/cart.py", line=2, verdict="holds")
+
+
+def report(*findings, **more):
+    return Report.of_everything(artifact(*findings, **more))
+
+
+def test_text_groups_findings_by_note_and_cause_then_says_what_was_checked():
+    shown = report(RENAMED, INVENTED, HOLDS, MOVED, skipped=[{"path": "big.py", "reason": "parser_deadline"}])
+    assert render_text(shown) == (
+        f"""CLAUDE.md  2 errors, 1 warning
+
+  Since fffffff Tidy settings (2026-04-14)
+    CLAUDE.md:3   error    moved: app/cfg.py → app/settings.py  [{MOVED["id"][:8]}]
+        It is moved.
+    CLAUDE.md:12  error    renamed: load_cfg → read_settings  [{RENAMED["id"][:8]}]
+        It is renamed.
+        evidence: app/settings.py:3-5  function read_settings
+
+  No commit to point to
+    CLAUDE.md:1   warning  never existed: app/magic.py  [{INVENTED["id"][:8]}]
+        It is never_existed.
+
+Checked
+  shop@aaaaaaa: 1 note, 12 files
+    no parser for 2 files (.zig 2)
+Skipped  this could have changed the result
+  big.py: parser deadline
+
+2 errors, 1 warning. 4 claims: 1 holds, 3 stale."""
+    )
+
+
+def test_claims_that_hold_are_shown_only_on_request():
+    assert "app/cart.py" not in render_text(report(HOLDS))
+    assert re.search(r"CLAUDE.md:2 +holds +app/cart.py", render_text(report(HOLDS), everything=True))
+
+
+@pytest.mark.parametrize("colour", [False, True])
+def test_no_text_of_a_repository_can_control_the_terminal(colour):
+    nasty = "x\x1b[2J\x9b\r\n\u202e"
+    cause = {"subject": nasty, "committedAt": nasty}
+    stale = finding(
+        nasty, nasty, note=nasty, message=nasty, since=nasty, cause=cause, evidence=[evidence(nasty, nasty)]
+    )
+    text = render_text(report(stale, skipped=[{"path": nasty, "reason": nasty}]), colour=colour)
+    assert all(line.isprintable() for line in re.sub(r"\x1b\[\d+m", "", text).split("\n"))
+    assert ("\x1b[31m" in text) is colour
+
+
+def test_markdown_shows_a_repositorys_text_as_code_and_nothing_else():
+    nasty = "`a|b` <img src=x> [l](http://x) @everyone\n# h"
+    stale = finding(nasty, nasty, note=nasty, since="f" * 40, cause={"subject": nasty, "committedAt": ""})
+    html = MarkdownIt().enable("table").render(render_markdown(report(stale)))
+    assert html.count("<td") == 6
+    assert html.count("`a|b` &lt;img") == 4
+    assert not re.search("<img|<a |@everyone|<h1", re.sub("<code>.*?</code>", "", html))
+
+
+def test_markdown_fits_in_a_comment_and_counts_what_it_leaves_out():
+    text = render_markdown(report(*(finding(f"{'long/' * 20}{n}.py", line=n + 1) for n in range(2000))))
+    assert len(text) < 65_536
+    assert text.count("**moved**") + int(re.search(r"And ([\d,]+) more", text)[1].replace(",", "")) == 2000
+
+
+def test_sarif_places_each_alarm_and_offers_its_fix():
+    odd = finding("{a}[b].py", note="my notes/é.md", verdict="gone", message="{a}[b].py is gone.")
+    run = render_sarif(report(RENAMED, HOLDS, odd))["runs"][0]
+    renamed, gone = run["results"]
+    region = {"startLine": 12, "startColumn": 5, "endColumn": 13}
+    assert run["tool"]["driver"]["rules"][renamed["ruleIndex"]]["id"] == renamed["ruleId"] == "renamed"
+    assert renamed["locations"][0]["physicalLocation"]["region"] == region
+    assert renamed["fixes"][0]["artifactChanges"][0]["replacements"] == [
+        {"deletedRegion": region, "insertedContent": {"text": "read_settings"}}
+    ]
+    assert gone["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] == "my%20notes/%C3%A9.md"
+    assert gone["message"]["text"] == r"{{a}}\[b\].py is gone."
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "section", "fails"),
+    [
+        (None, {}, "new", True),
+        ({"verdict": "holds"}, {}, "new", True),
+        (None, {"severity": "warning"}, "new", False),
+        ({}, {"line": 40}, "unchanged", False),
+        ({"now": "b.py"}, {"now": "c.py"}, "changed", False),
+        ({"severity": "warning"}, {}, "changed", True),
+        ({}, {"verdict": "holds"}, "resolved", False),
+        ({}, None, "resolved", False),
+        ({}, {"verdict": "unchecked"}, "unknown", False),
+    ],
+)
+def test_a_diff_sorts_each_claim_by_what_became_of_it(before, after, section, fails):
+    old, new = (artifact(*([] if side is None else [finding("a.py", **side)])) for side in (before, after))
+    difference = compare(old, new)
+    assert {name: len(changes) for name, changes in vars(difference).items() if changes} == {section: 1}
+    assert difference.has_new_errors is fails
+    assert ("a.py" in render_difference(difference, old, new)) is (section != "unchanged")
+
+
+def test_a_project_that_failed_resolves_nothing():
+    failed = artifact(failures=[{"projectId": "prj_shop", "code": "x", "retryable": False, "message": ""}])
+    difference = compare(artifact(MOVED), failed | {"projects": []})
+    assert (len(difference.unknown), difference.resolved) == (1, [])
