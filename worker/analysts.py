@@ -27,7 +27,7 @@ class Analyst:
         self._stopped = False
         self.is_spent = False
         # Untrusted repositories are parsed there, so it gets none of our secrets.
-        environment = {name: value for name, value in os.environ.items() if not name.startswith("STILLTRUE_")}
+        environment = {name: value for name, value in os.environ.items() if not name.startswith(("STILLTRUE_", "PG"))}
         try:
             self._process = subprocess.Popen(
                 [

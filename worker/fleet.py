@@ -9,20 +9,25 @@ import json
 import logging
 import signal
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import Any
 
 from arq import Worker, func
 
+from stilltrue.errors import StilltrueError
 from stilltrue.settings import Settings
-from store.database import Database
+from store.database import Database, open_database
+from store.schema import stored_revision
 from worker import waking
 from worker.analysts import prestart
 from worker.chores import running_chores
 from worker.dispatcher import Dispatcher
+from worker.repeating import repeating
 
 _POLL_SECONDS = 0.05
 _RECONNECT_SECONDS = 1.0
+_HEALTH_SECONDS = 10.0
+_START_SECONDS = 60.0
 
 _log = logging.getLogger(__name__)
 
@@ -53,17 +58,41 @@ class _Listener(Worker):
             await super().start_jobs(job_ids)
 
 
-def run_worker(settings: Settings, database: Database, redis_url: str) -> None:
+def run_worker(settings: Settings, redis_url: str) -> None:
     """Runs until SIGTERM or SIGINT, then lets tasks finish for `drain_seconds`. A second signal cuts that short."""
     prestart()
-    with waking.Waker(redis_url) as waker:
+    with waking.Waker(redis_url) as waker, closing(_wait_for_database(settings)) as database:
         dispatcher = Dispatcher(settings, database, slots=settings.cores, on_full=waker.wake)
         try:
-            with running_chores(settings, database, dispatcher.wake, runs_tasks=True):
+            with (
+                running_chores(settings, database, dispatcher.wake, runs_tasks=True),
+                repeating("health", lambda: _report_health(settings, database), every=_HEALTH_SECONDS),
+            ):
                 asyncio.run(_work(settings, dispatcher, redis_url))
         finally:
             dispatcher.stop()
     _log.info("worker stopped", extra={"action": "worker_stopped"})
+
+
+def _wait_for_database(settings: Settings) -> Database:
+    """After a power cut, workers may well be up before the database is."""
+    deadline = time.monotonic() + _START_SECONDS
+    while True:
+        try:
+            return open_database(settings.database_url)
+        except StilltrueError as error:
+            if not error.retryable or time.monotonic() > deadline:
+                raise
+            _log.warning(error.message, extra={"action": "database_down"})
+        time.sleep(_RECONNECT_SECONDS)
+
+
+def _report_health(settings: Settings, database: Database) -> None:
+    """A worker listens on no port, so a supervisor reads this file's age."""
+    with database.read() as connection:
+        stored_revision(connection)
+    settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    (settings.home / "worker.alive").touch()
 
 
 async def _work(settings: Settings, dispatcher: Dispatcher, redis_url: str) -> None:

@@ -1,6 +1,7 @@
 """An analyst's life: load the analysis, then answer one request after another."""
 
 import gc
+import os
 import socket
 
 from worker.channel import Channel
@@ -8,6 +9,7 @@ from worker.child.guard import start_guard
 
 
 def main(channel_descriptor: int, lifeline: int) -> None:
+    os.set_inheritable(channel_descriptor, False)
     start_guard(lifeline)
     gc.disable()  # loading makes many objects and no garbage
     from worker.child.server import Server

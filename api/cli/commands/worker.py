@@ -1,7 +1,5 @@
 """`stilltrue worker`."""
 
-from contextlib import closing
-
 import click
 
 from stilltrue.errors import StilltrueError
@@ -22,10 +20,8 @@ def command() -> None:
         )
         raise StilltrueError("invalid_setting", message)
 
-    from store.database import open_database
     from worker.fleet import run_worker
     from worker.logs import log_as_json
 
     log_as_json()
-    with closing(open_database(settings.database_url)) as database:
-        run_worker(settings, database, settings.redis_url)
+    run_worker(settings, settings.redis_url)

@@ -1,0 +1,114 @@
+import json
+import signal
+
+import pytest
+from redis import Redis
+
+from tests.support import hanging
+from tests.support.fleet import Fleet
+from tests.support.hanging import HANGS, hung_groups, survivors
+from tests.support.processes import wait_until
+from tests.support.repos import Repo
+from worker.waking import FUNCTION, MAX_WAITING, QUEUE, Waker
+
+
+@pytest.fixture
+def fleet(tmp_path, postgres_url):
+    settings = {"STILLTRUE_LEASE_SECONDS": "3", "STILLTRUE_PARSE_SECONDS": "600", "STILLTRUE_REFRESH_SECONDS": "0.3"}
+    with Fleet(tmp_path, postgres_url, **settings) as fleet:
+        yield fleet
+
+
+def remote(fleet, name, files=None):
+    repo = Repo(fleet.folder / name)
+    repo.head = repo.commit(files or {"a.py": f"def {name}(): pass\n"})
+    return repo
+
+
+def add_hanging_worker(fleet, **settings):
+    """Returns it, and the folder of its markers."""
+    markers = fleet.folder / f"hung-{len(fleet.workers)}"
+    markers.mkdir()
+    return fleet.add_worker(**{hanging.MARKERS: str(markers)}, **settings), markers
+
+
+def symbols_of(fleet, job_id):
+    job = fleet.finish(job_id)
+    assert job["state"] == "succeeded", job
+    return [record["symbol"] for record in json.loads(fleet.download(job))["symbols"]]
+
+
+def test_one_jobs_projects_spread_over_workers_and_a_cancel_stops_them_all(fleet):
+    (first, first_markers), (_, second_markers) = add_hanging_worker(fleet), add_hanging_worker(fleet)
+    job_id = fleet.submit([fleet.register(remote(fleet, name, {"a.py": HANGS})) for name in "ab"])
+    processes = hung_groups(first_markers) + hung_groups(second_markers)
+    assert fleet.cancel(job_id)
+    wait_until(lambda: not survivors(processes), "the parsers to end")
+    assert first.entries("task_started")[0]["jobId"] == job_id
+    assert symbols_of(fleet, fleet.submit([fleet.register(remote(fleet, "later"))])) == ["later"]
+
+
+@pytest.mark.parametrize("fault", [signal.SIGKILL, signal.SIGSTOP, signal.SIGTERM])
+def test_the_task_of_a_killed_frozen_or_stopped_worker_ends_there_and_resumes_elsewhere(fleet, fault):
+    worker, markers = add_hanging_worker(fleet, STILLTRUE_DRAIN_SECONDS="0.2")
+    job_id = fleet.submit([fleet.register(remote(fleet, "app", {"a.py": HANGS, "b.py": "def kept(): pass\n"}))])
+    processes = hung_groups(markers)
+    worker.process.send_signal(fault)
+    fleet.add_worker()
+    wait_until(lambda: not survivors(processes), "the parsers to end")
+    assert symbols_of(fleet, job_id) == ["kept"]
+    if fault == signal.SIGTERM:
+        assert worker.process.wait(60) == 0
+        assert worker.entries("task_failed")[0]["code"] == "worker_stopping"
+
+
+def test_a_draining_worker_finishes_its_task_and_takes_no_other(fleet):
+    worker, markers = add_hanging_worker(fleet, STILLTRUE_DRAIN_SECONDS="600")
+    job_id = fleet.submit([fleet.register(remote(fleet, "app", {"a.py": HANGS}))])
+    marker = wait_until(lambda: next(markers.iterdir(), None))
+    parser = next(each for each in hung_groups(markers) if each.pid == int(marker.name))
+    worker.process.terminate()
+    wait_until(lambda: worker.entries("worker_draining"))
+    parser.kill()  # the analysis goes on without that file
+    assert worker.process.wait(60) == 0
+    job = fleet.job(job_id)
+    assert (job["state"], job["progress"]["completedProjects"], job["failures"]) == ("running", 1, [])
+
+
+def test_jobs_run_while_redis_is_down_and_wake_ups_resume_afterwards(fleet):
+    worker = fleet.add_worker().wait_until_started()
+    project_id = fleet.register(remote(fleet, "app"))
+    fleet.redis.stop()
+    assert symbols_of(fleet, fleet.submit([project_id])) == ["app"]
+    wait_until(lambda: worker.entries("redis_down"))
+    fleet.redis.start()
+    with Redis.from_url(fleet.redis.url) as connection:
+        worker.process.send_signal(signal.SIGSTOP)
+        job_id = fleet.submit([project_id])
+        message_id = wait_until(lambda: connection.zrange(QUEUE, 0, 0))[0]
+        assert json.loads(connection.get(b"arq:job:" + message_id))["f"] == FUNCTION
+        worker.process.send_signal(signal.SIGCONT)
+        wait_until(lambda: not connection.zcard(QUEUE), "the worker to read its messages")
+    assert symbols_of(fleet, job_id) == ["app"]
+
+
+def test_wake_ups_that_nobody_reads_are_bounded(redis):
+    with Waker(redis.url) as waker, Redis.from_url(redis.url) as connection:
+        connection.zadd(QUEUE, {str(number): 1 for number in range(MAX_WAITING - 1)})
+        wait_until(lambda: waker.wake() or connection.info("commandstats").get("cmdstat_zcard", {}).get("calls", 0) > 3)
+        assert connection.zcard(QUEUE) == MAX_WAITING
+
+
+def test_a_branch_that_moves_is_checked_again(fleet):
+    fleet.add_worker()
+    repo = remote(fleet, "app", {"CLAUDE.md": "Settings are read in `src/config.py`.\n", "src/config.py": "a = 1\n"})
+    project_id = fleet.register(repo, recheck=["CLAUDE.md"])
+
+    def verdicts_at(commit):
+        runs = fleet.call("GET", f"/v1/projects/{project_id}/runs").json()["items"]
+        return next((run["verdicts"] for run in runs if run["revision"] == commit), None)
+
+    assert wait_until(lambda: verdicts_at(repo.head)) == {"holds": 1}
+    moved = repo.commit({"src/config.py": None, "src/other.py": "import os\n"})
+    assert wait_until(lambda: verdicts_at(moved)) == {"gone": 1}
+    assert len(fleet.call("GET", "/v1/jobs").json()["items"]) == 2
