@@ -5,10 +5,14 @@ PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.1
 	$$name -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$name && break; done)
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 COMPILE := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
-# Debian keeps PostgreSQL's server programs off PATH, and the tests look for them there too.
-MISSING ?= $(shell PATH="$$PATH$$(printf ':%s' /usr/lib/postgresql/*/bin)"; \
-	for name in initdb redis-server chromium; do command -v $$name >/dev/null || echo $$name; done; \
-	command -v docker-compose >/dev/null || docker compose version >/dev/null 2>&1 || echo docker-compose)
+# The test marks that this machine cannot serve. Debian keeps PostgreSQL's server programs off PATH.
+MISSING ?= $(shell PATH="$$PATH$$(printf ':%s' /usr/lib/postgresql/*/bin)"; has() { command -v $$1 >/dev/null; }; \
+	has initdb && has redis-server || echo needs_servers; \
+	has chromium || echo needs_browser; \
+	{ docker compose version --short || docker-compose version --short; } 2>/dev/null | grep -qv '^1\.' || echo needs_compose)
+needs_servers := PostgreSQL and Redis (initdb, redis-server)
+needs_browser := Chromium (chromium)
+needs_compose := Docker Compose 2 or later (no engine)
 
 .PHONY: demo test lint install requirements
 
@@ -17,8 +21,8 @@ demo: install
 	@echo; echo "To have stilltrue on your PATH: . $(BIN)/activate"
 
 test: $(VENV)/.development
-	$(BIN)/python -m pytest --numprocesses auto --dist worksteal $(if $(MISSING),-m "not needs_servers") $(PYTEST_ARGS)
-	$(if $(MISSING),@echo "Not on PATH: $(MISSING). The tests that start such programs were left out; install them to run all.")
+	$(BIN)/python -m pytest --numprocesses auto --dist worksteal -m "$(subst not_,not ,$(subst $() $(), and ,$(addprefix not_,$(MISSING))))" $(PYTEST_ARGS)
+	@$(foreach mark,$(MISSING),echo "Not installed, so the tests that need it were left out: $($(mark))";) true
 
 lint: $(VENV)/.development
 	$(BIN)/ruff check
