@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from stilltrue.documents import short_path
 from stilltrue.errors import StilltrueError
 
 MAX_BYTES = 1 << 20
@@ -21,7 +22,7 @@ _REFUSALS = {
     "document_too_large": (413, "is larger than 1 MiB"),
     "document_changed": (409, "changed while it was being read"),
     "document_unreadable": (422, "cannot be opened"),
-    "not_utf8": (422, "is not UTF-8"),
+    "not_utf8": (422, "is not UTF-8 text"),
     "too_many_projects": (413, "declares a project more than 10,000 times"),
     "unknown_document": (404, "is no longer there"),
 }
@@ -33,7 +34,7 @@ class SymbolicLinkError(OSError):
 
 def refusal(code: str, path: Path, cause: str | None = None) -> StilltrueError:
     status, problem = _REFUSALS[code]
-    message = f"{printable(path)} {problem}{f': {cause}' if cause else ''}."
+    message = f"{printable(short_path(path))} {problem}{f': {cause}' if cause else ''}."
     return StilltrueError(code, message, status=status, retryable=code == "document_changed")
 
 

@@ -30,15 +30,15 @@ def timestamp(seconds: float) -> str:
 
 @dataclass
 class Listing:
-    """`gaps` holds why it may be incomplete; `refused`, the links and special files named like documents."""
+    """`gaps` holds why it may be incomplete, and `refused` the links and special files named like documents.
+
+    `names` has everything visible in each folder, under the folder's path with a final slash.
+    """
 
     documents: list[Document] = field(default_factory=list)
     gaps: set[str] = field(default_factory=set)
     refused: list[str] = field(default_factory=list)
     names: dict[str, tuple[str, ...]] = field(default_factory=dict)
-
-    def names_beside(self, path: str) -> tuple[str, ...]:
-        return self.names[path[: path.rfind("/") + 1]]
 
 
 def list_store(store: Store, host: str, source_id: str) -> Listing:

@@ -56,7 +56,8 @@ class Owners:
     def _search(self, key: str) -> tuple[list[Path], bool]:
         """The folders that have this key, and whether every place where one could be was seen."""
         stems = tuple(key[:cut] for cut in self._scheme.cuts if key[cut : cut + 1] == "-" and len(key) <= cut + 17)
-        found, complete, pending = [], True, ["/"]
+        found: list[Path] = []
+        complete, pending = True, ["/"]
         for visited, folder in enumerate(pending):
             if visited == MAX_FOLDERS_PER_KEY:
                 return found, False

@@ -71,11 +71,14 @@ def locate(discovery: Discovery, document_id: str) -> Place:
 def read_body(place: Place) -> Body:
     store = place.found.store
     content, status = read_file(store.anchor or store.root, place.path)
-    try:
-        return Body(content, content.decode(), status.st_mtime_ns)
-    except UnicodeDecodeError as error:
-        offset = error.start
-    raise refusal("not_utf8", place.path, f"see byte {offset}")  # outside the handler, whose error holds the body
+    offset = content.find(b"\0")  # UTF-16 would otherwise pass
+    if offset < 0:
+        try:
+            return Body(content, content.decode(), status.st_mtime_ns)
+        except UnicodeDecodeError as error:
+            offset = error.start
+    line = content.count(b"\n", 0, offset) + 1
+    raise refusal("not_utf8", place.path, f"see line {line}")  # outside the handler, whose error holds the body
 
 
 def describe(place: Place, body: Body) -> DocumentRead:

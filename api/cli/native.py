@@ -1,6 +1,8 @@
 """Native memory at the command line: the options that choose it, and the question that a check asks."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -50,16 +52,19 @@ def native_notes(
     interactive: bool,
     hosts: Sequence[str] = (),
     homes: Mapping[str, Path] | None = None,
+    uploading: bool = False,
 ) -> "NativeNotes":
     """If `interactive`, asks once about whatever has no consent yet. The caller prints the notices."""
-    from api.operations.native_notes import NativeNotes, authorised_notes
+    from api.operations.native_notes import authorised_notes
 
-    ask = _ask if interactive else None
-    found = authorised_notes(context, folders, include_content=include_content, hosts=hosts, homes=homes, ask=ask)
-    return NativeNotes(found.notes, [safe_line(notice) for notice in found.notices])
+    ask = partial(_ask, uploading=uploading) if interactive else None
+    found = authorised_notes(
+        context, folders, include_content=include_content, hosts=hosts, homes=homes, uploading=uploading, ask=ask
+    )
+    return replace(found, notices=[safe_line(notice) for notice in found.notices])
 
 
-def _ask(sources: Sequence["FoundSource"]) -> bool:
+def _ask(sources: Sequence["FoundSource"], uploading: bool) -> bool:
     print_notice("Your agents keep these notes:")
     for found in sources:
         kind = "personal" if found.source["binding"] == "global" else found.source["scope"]
@@ -70,5 +75,7 @@ def _ask(sources: Sequence["FoundSource"]) -> bool:
             print_notice(f"    {safe_line(title)}")
         if len(titles) > _DOCUMENTS_SHOWN:
             print_notice(f"    and {len(titles) - _DOCUMENTS_SHOWN:,} more; `stilltrue memory list` shows them all")
+    if uploading:
+        return click.confirm("Read them and send them to the server?", default=False, err=True)
     print_notice("A check keeps a copy and never changes them. `stilltrue memory allow SOURCE` stops this question.")
     return click.confirm("Read them for this check?", default=False, err=True)

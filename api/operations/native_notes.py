@@ -1,16 +1,21 @@
 """The native notes that a check of some projects may read, each bound to the projects that it is about."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import unquote
+
+from ahocorasick_rs import AhoCorasick
 
 from analysis.pinning import locate_repository, normalise_remote
 from api.operations.context import Context
 from api.operations.native import Selection, find_sources
 from api.operations.snapshots import grant_snapshot
+from api.reports.report import UnreadNote
 from hosts.checkouts import find_checkout
 from hosts.discovery import FoundSource
 from hosts.files import printable, real_path, refusal
@@ -52,10 +57,11 @@ class NativeNote:
 
 @dataclass(frozen=True)
 class NativeNotes:
-    """`notices` tell the user what was left out, and what a host will not load."""
+    """`unread` were authorised but refused. `notices` say what else was left out, and what a host will not load."""
 
-    notes: list[NativeNote]
-    notices: list[str]
+    notes: list[NativeNote] = field(default_factory=list)
+    unread: list[UnreadNote] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
 
 
 class Projects:
@@ -102,33 +108,38 @@ def authorised_notes(
     include_content: bool = False,
     hosts: Sequence[str] = (),
     homes: Mapping[str, Path] | None = None,
+    uploading: bool = False,
     ask: Callable[[Sequence[FoundSource]], bool] | None = None,
 ) -> NativeNotes:
-    """Reads the sources that are allowed, and the others if `include_content` or `ask` says so. Keeps no consent."""
+    """Reads the sources that are allowed, and the others if `include_content` or `ask` says so. Keeps no consent.
+
+    A standing consent is for this machine, and does not count when `uploading`.
+    """
     if not folders:
-        return NativeNotes([], [])
+        return NativeNotes()
     discovery = find_sources(context, Selection(hosts, folders, homes=homes or {}))
     notices = [notice for source in discovery.sources for notice in _coverage_notices(source)]
     readable = [found for found in discovery.found if found.listing.documents]
-    closed = [found for found in readable if not found.source["allowed"]]
+    closed = [found for found in readable if uploading or not found.source["allowed"]]
     if closed and not include_content and not (ask and ask(closed)):
-        readable = [found for found in readable if found.source["allowed"]]
-        notices.append(_left_out(closed))
+        readable = [found for found in readable if found.source["allowed"] and not uploading]
+        notices.append(_left_out(closed, uploading))
 
     projects = Projects(folders)
+    unread = []
     notes: dict[object, NativeNote] = {}
     for place in (place for found in readable for place in places(found)):
         try:
             body = read_body(place)
             note = note_of(place, body, projects)
         except StilltrueError as error:
-            notices.append(f"Not checked: {error.message}")
+            unread.append(UnreadNote(_name(place), error.code, error.message))
             continue
         notices += note.warnings
         if not _wholly_elsewhere(note, body):
             # A host that changes its layout may leave a copy of each document behind.
             notes.setdefault((note.host, place.title, note.content, note.folders, note.passages), note)
-    return NativeNotes(list(notes.values()), notices)
+    return NativeNotes(list(notes.values()), unread, notices)
 
 
 def note_of(place: Place, body: Body, projects: Projects) -> NativeNote:
@@ -136,7 +147,7 @@ def note_of(place: Place, body: Body, projects: Projects) -> NativeNote:
     folders = tuple(folder for folder, checkout in projects.checkouts.items() if owner.includes(checkout))
     roots = [root for folder in folders if place.path.is_relative_to(root := projects.checkouts[folder].root)]
     return NativeNote(
-        name=printable(short_path(place.path)),
+        name=_name(place),
         path=place.path,
         content=body.content,
         written_at=body.modified_ns // 1_000_000_000,
@@ -146,7 +157,7 @@ def note_of(place: Place, body: Body, projects: Projects) -> NativeNote:
         scope=read["scope"],
         folders=folders,
         repository_path=place.path.relative_to(roots[0]).as_posix() if roots else None,
-        siblings=place.found.listing.names_beside(place.title),
+        siblings=_siblings(place, body),
         passages=tuple(_passages(place, body, read["entries"], projects)),
         warnings=tuple(read["warnings"]),
     )
@@ -170,6 +181,27 @@ def grant_note(context: Context, note: NativeNote, project_ids: Mapping[Path, st
     )
     passages = [Passage(line=line, end_line=end, project_ids=ids(folders)) for line, end, folders in note.passages]
     return reference.model_copy(update={"project_ids": ids(note.folders) or None, "passages": passages or None})
+
+
+def _name(place: Place) -> str:
+    return printable(short_path(place.path))
+
+
+def _siblings(place: Place, body: Body) -> tuple[str, ...]:
+    """Only those that the note may link to: giving every note every name grows with the square of their number."""
+    names = place.found.listing.names[place.title[: place.title.rfind("/") + 1]]
+    hits = _stem_finder(names).find_matches_as_indexes(_loosely(unquote(body.text)), overlapping=True)
+    return tuple(sorted({names[index] for index, _, _ in hits}))
+
+
+@lru_cache(maxsize=1)
+def _stem_finder(names: tuple[str, ...]) -> AhoCorasick:
+    return AhoCorasick([_loosely(name.rpartition(".")[0] or name) for name in names])
+
+
+def _loosely(text: str) -> str:
+    """A `[[link]]` need not agree with the file's name in case or separators."""
+    return unicodedata.normalize("NFC", text).casefold().replace("_", "-").replace(" ", "-")
 
 
 def _passages(place: Place, body: Body, entries: Sequence[DocumentEntry], projects: Projects) -> list[NativePassage]:
@@ -209,14 +241,14 @@ def _coverage_notices(source: Source) -> Iterator[str]:
         yield notice
 
 
-def _left_out(closed: Sequence[FoundSource]) -> str:
+def _left_out(closed: Sequence[FoundSource], uploading: bool) -> str:
     counts: Counter[str] = Counter()
     for found in closed:
         counts[found.host.title] += len(found.listing.documents)
-    total = counts.total()
-    return (
-        f"Left out {total:,} memory document{'' if total == 1 else 's'}"
-        f" ({', '.join(f'{host}: {count:,}' for host, count in counts.items())}), which need your consent."
-        " Add --include-memory-content, or from now on:"
-        f" stilltrue memory allow {' '.join(found.source['sourceId'][:SHORT_ID] for found in closed)}"
-    )
+    documents = f"{counts.total():,} memory document{'' if counts.total() == 1 else 's'}"
+    hosts = ", ".join(f"{host}: {count:,}" for host, count in counts.items())
+    notice = f"Left out for lack of consent: {documents} ({hosts}). Add --include-memory-content"
+    if uploading:
+        return f"{notice} to send them to the server."
+    ids = " ".join(found.source["sourceId"][:SHORT_ID] for found in closed)
+    return f"{notice}, or run: stilltrue memory allow {ids}"

@@ -27,7 +27,7 @@ class NativeCalls(Transport):
         return cast(DocumentRead, self.request("POST", f"/v1/documents/{segment(document_id)}/read", body=body).json())
 
     def snapshot_document(self, request: ReadRequest) -> SnapshotReference:
-        return SnapshotReference.model_validate(self.request("POST", "/v1/snapshots", body=request).json())
+        return self.call(SnapshotReference, "POST", "/v1/snapshots", body=request)
 
     def search_documents(self, request: LineSearchRequest) -> LineSearch:
         return cast(LineSearch, self.request("POST", "/v1/documents/search", body=request).json())

@@ -54,8 +54,9 @@ def test_one_mebibyte_is_read_and_a_byte_more_is_refused(place):
     assert refused(place) == "document_too_large"
 
 
-def test_text_that_is_not_utf8_is_refused_without_being_quoted(place):
-    place.path.write_bytes(b"SECRET caf\xe9")
+@pytest.mark.parametrize("encoding", ["latin-1", "utf-16", "utf-16-le"])
+def test_text_that_is_not_utf8_is_refused_without_being_quoted(place, encoding):
+    place.path.write_bytes(("SECRET" if encoding == "utf-16-le" else "SECRET café").encode(encoding))
     assert refused(place) == "not_utf8"
 
 

@@ -1,5 +1,6 @@
 """`stilltrue memory`: the notes that agents keep on this machine."""
 
+import sys
 from collections import Counter
 from collections.abc import Callable
 from functools import wraps
@@ -106,7 +107,11 @@ def list_(context: "Context", selection: "Selection", output_format: str) -> Non
 
     inventory = list_documents(context, selection)
     if output_format == "json":
-        print_json(inventory)
+        import msgspec
+
+        # At 10,000 documents, `print_json` would take several times as long as finding them.
+        encoded = msgspec.json.encode(inventory)
+        print_exactly((msgspec.json.format(encoded) if sys.stdout.isatty() else encoded) + b"\n")
         return
     if not inventory["documents"]:
         print_text("No memory documents were found. `stilltrue memory sources` shows each agent's state.")
