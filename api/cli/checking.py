@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -14,7 +15,7 @@ from api.cli.options import Command, open_service, server_option
 from api.cli.output import print_notice
 
 if TYPE_CHECKING:
-    from api.operations.native_notes import NativeNote
+    from api.operations.native_notes import NativeNotes
     from api.operations.outcome import Outcome
     from api.operations.service import Service
     from stilltrue.artifact import Evidence
@@ -95,7 +96,7 @@ class JobArguments:
             projects=self.projects,
             all_projects=self.all_projects,
             notes=self.notes,
-            native_notes=lambda folders: self._native_notes(service, folders) if kind == "check" else [],
+            native_notes=partial(self._native_notes, service) if kind == "check" and self._offers_memory() else None,
             evidence=self._earlier_evidence(),
             limits={name: value for name, value in limits.items() if value},
             baseline=parse_baseline(read_input(self.baseline), self.baseline) if self.baseline else None,
@@ -103,10 +104,14 @@ class JobArguments:
         with ProgressLine() as progress:
             return run_check(service, check, progress)
 
-    def _native_notes(self, service: "Service", folders: Sequence[Path]) -> list["NativeNote"]:
-        # A standing consent is for reading on this machine. Sending memory to a server takes the flag, each time.
-        if self.no_memory or ((self.notes or self.server) and not self.include_memory_content):
-            return []
+    def _offers_memory(self) -> bool:
+        if self.hosts or self.homes:
+            from hosts.registry import hosts_named
+
+            hosts_named([*self.hosts, *self.homes])  # a name that is wrong is refused even where it would not be used
+        return not self.no_memory and (self.include_memory_content or not self.notes)
+
+    def _native_notes(self, service: "Service", folders: Sequence[Path]) -> "NativeNotes":
         from api.operations.context import local_context
         from api.operations.local_service import LocalService
 
@@ -118,10 +123,11 @@ class JobArguments:
             interactive=all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr)),
             hosts=self.hosts,
             homes=self.homes,
+            uploading=self.server is not None,
         )
         for notice in found.notices:
             print_notice(notice)
-        return found.notes
+        return found
 
     def _earlier_evidence(self) -> list["Evidence"]:
         from api.reports.report import evidence_in

@@ -1,6 +1,6 @@
 """Turn paths and notes on this machine into a job, and run it. The CLI, MCP and hooks all check through here."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -20,7 +20,7 @@ from stilltrue.errors import StilltrueError
 from stilltrue.notes import USUAL_NOTES
 
 if TYPE_CHECKING:
-    from api.operations.native_notes import NativeNote
+    from api.operations.native_notes import NativeNotes
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Check:
     projects: Sequence[str] = ()
     all_projects: bool = False
     notes: Sequence[str] = ()
-    native_notes: Callable[[Sequence[Path]], Iterable["NativeNote"]] = lambda _: ()
+    native_notes: Callable[[Sequence[Path]], "NativeNotes"] | None = None
     evidence: Sequence[Evidence] = ()
     limits: Mapping[str, int] = field(default_factory=dict)
     baseline: Baseline | None = None
@@ -64,12 +64,16 @@ def run_check(service: Service, check: Check, on_event: OnEvent = lambda _: None
 
 def _gather_notes(check: Check, targets: Sequence[Target]) -> NoteFiles:
     notes = read_notes(check.notes, [target.work_tree for target in targets if target.work_tree])
-    named = {note.path.resolve() for note in notes.read}
-    folders = list(dict.fromkeys(target.folder for target in targets if target.folder))
-    for native in check.native_notes(folders):
-        if native.path.resolve() not in named:
-            notes.read.append(NoteFile(**{each.name: getattr(native, each.name) for each in fields(NoteFile)}))
-    if notes.unread and not notes.read:
+    if check.native_notes:
+        named = {note.path.resolve() for note in notes.read}
+        native = check.native_notes(list(dict.fromkeys(target.folder for target in targets if target.folder)))
+        notes.unread += native.unread
+        notes.read += [
+            NoteFile(**{each.name: getattr(note, each.name) for each in fields(NoteFile)})
+            for note in native.notes
+            if note.path.resolve() not in named
+        ]
+    if check.notes and not notes.read:
         reasons = " ".join(f"{note.name}: {note.message}" for note in notes.unread[:5])
         raise StilltrueError(notes.unread[0].code, reasons)
     return notes
