@@ -1,5 +1,6 @@
 """The launcher behind `stilltrue` and `python -m stilltrue`."""
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -10,19 +11,26 @@ def use_own_packages() -> None:
     package = Path(__file__).resolve().parent
     installed = package / "_app"
     root = installed if installed.is_dir() else package.parent
-    working_directory = os.path.realpath(os.curdir)
     # Stilltrue runs inside the repository that it checks, and must import nothing from it.
-    others = [entry for entry in sys.path if os.path.realpath(entry) not in (working_directory, str(root))]
-    sys.path[:] = [str(root), *others]
+    others = [entry for entry in sys.path if entry.endswith("-packages") or not _is_working_directory(entry)]
+    sys.path[:] = dict.fromkeys([str(root), *others])
     os.environ["PYTHONSAFEPATH"] = "1"
     os.environ.pop("PYTHONPATH", None)
 
 
+def _is_working_directory(entry: str) -> bool:
+    return Path(entry).exists() and Path(entry).samefile(os.curdir)
+
+
 def main() -> None:
     use_own_packages()
+    # Imports make many objects and little garbage. Collecting it often, and again at exit, is a fifth of a short run.
+    gc.set_threshold(100_000)
     from api.cli.root import run
 
-    sys.exit(run(sys.argv[1:]))
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)
 
 
 if __name__ == "__main__":

@@ -73,7 +73,7 @@ def print_unread(outcome: "Outcome") -> None:
         print_error(note.code, f"{note.name} was not checked. {note.message}")
 
 
-def finish_with(outcome: "Outcome") -> NoReturn:
+def finish_with(outcome: "Outcome", *, allow_partial: bool = False) -> NoReturn:
     if outcome.job.kind == "check" and outcome.report.has_errors:
         finish(Exit.FINDINGS)
-    finish(Exit.PARTIAL if outcome.is_partial else Exit.OK)
+    finish(Exit.PARTIAL if outcome.is_partial and not allow_partial else Exit.OK)

@@ -1,5 +1,6 @@
 """The arguments of every command that runs a job, and the running of it."""
 
+import signal
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -101,6 +102,7 @@ class JobArguments:
             limits={name: value for name, value in limits.items() if value},
             baseline=parse_baseline(read_input(self.baseline), self.baseline) if self.baseline else None,
         )
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # a CI run that is stopped cancels its job too
         with ProgressLine() as progress:
             return run_check(service, check, progress)
 

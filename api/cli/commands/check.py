@@ -14,9 +14,10 @@ from api.reports.report import plural
 @format_option(*REPORT_FORMATS)
 @click.option("--verbose", "-v", is_flag=True, help="Also show the claims that hold, are unchecked or were set aside.")
 @click.option("--baseline", type=INPUT_FILE, metavar="FILE", help="Set aside what this baseline or artifact has.")
+@click.option("--allow-partial", is_flag=True, help="Exit with 0, not 3, when something was skipped.")
 @evidence_option
 @project_options
-def command(output_format: str, verbose: bool, **arguments: Any) -> None:
+def command(output_format: str, verbose: bool, allow_partial: bool, **arguments: Any) -> None:
     """Check notes against the code that they describe.
 
     PROJECT is PATH, which includes uncommitted edits, or PATH@REV. The default is the current folder's repository,
@@ -35,4 +36,4 @@ def command(output_format: str, verbose: bool, **arguments: Any) -> None:
         print_notice(
             f"`stilltrue fix`, with the same projects and notes, prints a patch for {plural(fixable, 'finding')}."
         )
-    finish_with(outcome)
+    finish_with(outcome, allow_partial=allow_partial)
