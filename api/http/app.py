@@ -9,7 +9,6 @@ from importlib.util import find_spec
 from typing import Any
 
 from fastapi import FastAPI
-from pydantic.alias_generators import to_camel
 from pydantic.warnings import UnsupportedFieldAttributeWarning
 from starlette.concurrency import run_in_threadpool
 
@@ -77,13 +76,13 @@ def create_app(settings: Settings, database: Database, *, work: bool = False, ho
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
-        generate_unique_id_function=lambda route: to_camel(route.name),
     )
     app.state.service = service
     app.add_middleware(Guard, allowed_hosts=[*settings.allowed_hosts, *hosts])
     install_problems(app)
-    for module in pkgutil.iter_modules(routes.__path__):
-        app.include_router(import_module(f"{routes.__name__}.{module.name}").router)
+    # Routes are tried in order, so those that clients poll come first. `include_router` would slow every match.
+    for module in sorted(pkgutil.iter_modules(routes.__path__), key=lambda each: each.name != "jobs"):
+        app.router.routes.extend(import_module(f"{routes.__name__}.{module.name}").router.routes)
     if find_spec("api.studio") and hasattr(studio := import_module("api.studio"), "install"):
         studio.install(app)
     return app

@@ -6,6 +6,7 @@ from typing import Any
 import pydantic_core
 from fastapi import APIRouter, Request, Response
 from fastapi.routing import APIRoute
+from pydantic.alias_generators import to_camel
 from starlette.concurrency import run_in_threadpool
 
 from api.http.service import authenticate
@@ -34,5 +35,27 @@ class _AuthenticatedRoute(APIRoute):
         return authenticate_and_handle
 
 
+class PolledRoute(APIRoute):
+    """For a route that takes only the context and plain path parameters, and that clients call over and over.
+
+    The usual way passes a request to a thread three times, which costs more than reading a row. This does so once.
+    """
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        def answer(request: Request) -> Response:
+            model = self.endpoint(authenticate(request), *request.path_params.values())
+            return Response(model.model_dump_json(), media_type="application/json")
+
+        async def handle(request: Request) -> Response:
+            return await run_in_threadpool(answer, request)
+
+        return handle
+
+
 def new_router(tag: str) -> APIRouter:
-    return APIRouter(prefix="/v1", tags=[tag], route_class=_AuthenticatedRoute)
+    return APIRouter(
+        prefix="/v1",
+        tags=[tag],
+        route_class=_AuthenticatedRoute,
+        generate_unique_id_function=lambda route: to_camel(route.name),
+    )

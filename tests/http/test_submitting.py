@@ -7,6 +7,7 @@ import pytest
 
 from analysis.inputs import OverlayFile
 from analysis.worktree import encode_overlay, make_overlay
+from api.operations.projects import add_project
 from store import tasks
 from store.inputs import load_input
 from tests.support.api import NOTE, job_body, ok, refusal, submit, upload
@@ -126,8 +127,6 @@ def test_cancelling_twice_is_harmless_and_too_late_is_a_conflict(http, context, 
 
 
 def test_a_rerun_keeps_the_commits_and_can_take_only_what_failed(http, context, sample_project, sample_repo, tmp_path):
-    from api.operations.projects import add_project
-
     other = add_project(context, shutil.copytree(sample_repo.path, tmp_path / "other")).project_id
     notes = [upload(http, name=name) | {"projectIds": ids} for name, ids in [("a", [sample_project]), ("b", [other])]]
     job = submit(http, other, projects=[{"projectId": other}, {"projectId": sample_project}], snapshots=notes)

@@ -1,10 +1,5 @@
 """Shorthand for tests that call the HTTP API."""
 
-import pytest
-
-from api.operations.projects import add_project
-from tests.support.repos import Repo
-
 NOTE = "The loader is `load_cfg`, in `app/cfg.py`.\n"
 SOURCE = "# größe\r\nimport os\r\n\r\ndef load_cfg():\r\n    return 1\r\n\r\nLAST = 2\r\n"
 
@@ -41,15 +36,3 @@ def follow(http, job_id, after=0):
     while not events or events[-1]["state"] in ("queued", "running"):
         events += ok(http.get(f"/v1/jobs/{job_id}/events", params={"after": after + len(events), "wait": 30}))["events"]
     return events
-
-
-@pytest.fixture
-def sample_repo(tmp_path):
-    repo = Repo(tmp_path / "shop")
-    repo.commit({"app/cfg.py": SOURCE, "CLAUDE.md": NOTE})
-    return repo
-
-
-@pytest.fixture
-def sample_project(context, sample_repo):
-    return add_project(context, sample_repo.path).project_id

@@ -7,7 +7,7 @@ from fastapi.sse import KEEPALIVE_COMMENT, EventSourceResponse, format_sse_event
 from starlette.concurrency import run_in_threadpool
 
 from api.http.dependencies import CurrentContext, Cursor, Limit
-from api.http.routing import new_router
+from api.http.routing import PolledRoute, new_router
 from api.http.service import service_of
 from api.http.watching import Watcher
 from api.operations import jobs, submit
@@ -52,9 +52,11 @@ def list_jobs(
     )
 
 
-@router.get("/jobs/{jobId}")
 def get_job(context: CurrentContext, job_id: JobId) -> Job:
     return jobs.get_job(context, job_id)
+
+
+router.add_api_route("/jobs/{jobId}", get_job, route_class_override=PolledRoute)
 
 
 @router.get("/jobs/{jobId}/events", response_model=Events, responses={200: {"content": {"text/event-stream": {}}}})
