@@ -37,7 +37,9 @@ def _load(language: str) -> tuple[Parser, Query, list[str]]:
 def extract_facts(language: str, content: bytes) -> FileFacts:
     descriptor = LANGUAGES[language]
     parser, query, roles = _load(language)
-    root = parser.parse(hide_macros(content) if descriptor.has_macros else content).root_node
+    # Query predicates raise on invalid UTF-8. Each bad byte becomes one `?`, so nothing moves.
+    source = content if content.isascii() else content.decode("utf-8", "surrogateescape").encode("utf-8", "replace")
+    root = parser.parse(hide_macros(source) if descriptor.has_macros else source).root_node
     cursor = QueryCursor(query)
     cursor.set_max_start_depth(MAX_DEPTH)
 

@@ -21,10 +21,9 @@ _DECORATIONS = [
             rb"%s[ \t]++((?:%s\s++)+)(?!final\b)\w++\s*+(?:final\b|[:{])" % (keyword, _MACRO)
             for keyword in (b"class", b"struct")
         ),
-        # UPROPERTY(...) or Q_OBJECT as a statement with no semicolon or body, and SHOP_API before a type and a name.
+        # UPROPERTY(...) as a statement with no semicolon or body, and SHOP_API before a type and a name.
         rb"\n[ \t]*+(?:(?:static|extern|inline|virtual|friend)[ \t]++)?+((?:"
         + rb"%s(?=\s++(?!const\b|noexcept\b|try\b)[A-Za-z_#}]|\s*+/[/*])(?![ \t]++\w++[ \t]*+[(;=])\s*+" % _CALL
-        + rb"|[A-Z]++_[A-Z0-9_]++(?=[ \t\r]*+\n\s*+(?:(?:\w++[ \t]++[\w*&])|(?:public|private|protected|template)\b|#))"
         + rb"|%s[ \t]++(?=(?:const[ \t]++)?+%s(?:<[^;(){}\n]*>)?[ \t*&]++[A-Za-z_])" % (_NAME, _WORD)
         + rb")+)",
         # Open UMETA(...), and int hits GUARDED_BY(mutex);
@@ -35,16 +34,28 @@ _DECORATIONS = [
         rb"(__(?:(?:global|device|host|shared|constant|forceinline|noinline)__|launch_bounds__%s))" % _ARGUMENTS,
     )
 ]
+# Q_OBJECT alone on a line, unless it is the return type of what follows.
+_LONE_NAME = re.compile(rb"\n[ \t]*+([A-Z]++_[A-Z0-9_]++)(?=[ \t\r]*+(?:\n|/[/*]))(?!\s*+(?:[\w:]++ ?\(|[^\w/#}~]))")
+_NOT_CODE = re.compile(rb"//[^\n]*|/\*.*?\*/|\n[ \t]*#[^\n]*", re.DOTALL)
+# The grammar ends a macro's body at a comment.
+_COMMENT_IN_MACRO = re.compile(rb"/\*[^*\n]{0,200}+\*/(?=[^\\\n]{0,200}+\\\r?\n)")
+_LOOK_BACK = 600
 _BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
 
 
 def hide_macros(content: bytes) -> bytes:
-    hidden = bytearray(content)
+    hidden = bytearray(_COMMENT_IN_MACRO.sub(lambda match: b" " * len(match[0]), content))
     for decoration in _DECORATIONS:
         for match in decoration.finditer(content):
             start, end = match.span(1)
             if not _in_directive(content, start):
                 hidden[start:end] = match[1].translate(_BLANKS)
+    for match in _LONE_NAME.finditer(content):
+        start, end = match.span(1)
+        before = _NOT_CODE.sub(b"", hidden[max(start - _LOOK_BACK, 0) : start]).rstrip()
+        starts_statement = before.endswith((b";", b"{", b"}", b"public:", b"protected:", b"private:"))
+        if starts_statement and not _in_directive(content, start) and not re.search(rb"\benum\b[^;{]*\{$", before):
+            hidden[start:end] = match[1].translate(_BLANKS)
     return bytes(hidden)
 
 

@@ -5,13 +5,16 @@ import re
 from tree_sitter import Node
 
 MAX_TEXT = 400
+_MAX_TEXT_BYTES = 4 * MAX_TEXT
 _ARGUMENTS = re.compile(r"<[^<>]*>|\[[^\[\]]*\]|\([^()]*\)")
 _SEGMENT = re.compile(r""""([^"]*)"|'([^']*)'|(operator\b.*|[^\s.:\\*&`]+)""")
 
 
 def between(content: bytes, start: int, end: int) -> str:
     """Text that was cut short ends in an ellipsis. Line endings are always LF."""
-    text = content[start : min(end, start + 4 * MAX_TEXT)].decode("utf-8", "replace").replace("\r\n", "\n")
+    if end - start > _MAX_TEXT_BYTES:
+        end = start + _MAX_TEXT_BYTES
+    text = content[start:end].decode("utf-8", "replace").replace("\r\n", "\n")
     return text if len(text) < MAX_TEXT else text[:MAX_TEXT] + "…"
 
 

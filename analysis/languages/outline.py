@@ -1,5 +1,6 @@
 """Nests a query's matches by position and turns them into definitions. The loop runs once for each, so it is terse."""
 
+import re
 from typing import Any, get_args
 
 from msgspec.structs import force_setattr
@@ -7,7 +8,7 @@ from tree_sitter import Node
 
 from analysis.facts import Definition, DefinitionKind, Parameter
 from analysis.languages.declarators import unwrap_declarator
-from analysis.languages.nodes import segments, text_of, type_text, without_arguments
+from analysis.languages.nodes import MAX_TEXT, segments, text_of, type_text, without_arguments
 from analysis.languages.parameters import read_parameters
 from analysis.languages.registry import Language
 
@@ -63,8 +64,11 @@ def build_outline(language: Language, content: bytes, matches: list[Match]) -> t
         parameter_list = value = None
         qualified = "qualified" in captures
         if "declarator" in captures:
-            if local:
-                continue
+            if local and within not in _TYPES:
+                if kind != "function":
+                    continue
+                # Functions do not nest in C: an `#if` has unbalanced the braces before this one.
+                _, within, container, local, _, _ = next(each for each in reversed(outer) if not each[3])
             name_node, parameter_list, value = unwrap_declarator(name_node)
             qualified = True
             if kind in _VALUES and parameter_list is not None:
@@ -75,7 +79,16 @@ def build_outline(language: Language, content: bytes, matches: list[Match]) -> t
                 scope = (end, "scope", container, True, -1, None)
                 continue
         name_start, name_end = name_node.byte_range
+        if name_start in named:
+            continue
+        if name_end - name_start > MAX_TEXT:
+            outer.append(scope)
+            scope = (end, "scope", container, True, -1, None)
+            continue
         name = content[name_start:name_end].decode("utf-8", "replace")
+        if within in _VALUES and kind in ("variable", "constant"):
+            # The second name in `a = b = 1`.
+            container = container[:-1]
         if kind == "variable":
             if name.isupper() and len(name) > 1:
                 kind = "variant" if within == "enum" else "constant"
@@ -83,8 +96,6 @@ def build_outline(language: Language, content: bytes, matches: list[Match]) -> t
                 continue
             elif within in _TYPES:
                 kind = "variant" if within == "enum" else "field"
-        if name_start in named:
-            continue
         named.add(name_start)
 
         if kind == "member":
@@ -148,6 +159,13 @@ def build_outline(language: Language, content: bytes, matches: list[Match]) -> t
         elif value is None and kind in _VALUES:
             value = parts.child_by_field_name("value" if kind == "key" else language.value_field)
 
+        if value is None:
+            written = None
+        elif language.config:
+            written = _config_value(content, value)
+        else:
+            written = _macro_value(content, value) if kind == "macro" else text_of(content, value)
+
         first_line = node.start_point[0] + 1
         last_row, last_column = node.end_point
         definition = Definition(
@@ -161,7 +179,7 @@ def build_outline(language: Language, content: bytes, matches: list[Match]) -> t
             first_line if name_start == start else name_node.start_point[0] + 1,
             parameters,
             type_text(content, declared) if declared else None,
-            None if value is None else _config_value(content, value) if language.config else text_of(content, value),
+            written,
             (),
             local,
         )
@@ -171,7 +189,7 @@ def build_outline(language: Language, content: bytes, matches: list[Match]) -> t
             len(content) if "rest" in captures else end,
             "class" if "mixin" in captures else kind,
             (*container, name),
-            local or is_callable,
+            local or is_callable or "opaque" in captures,
             start,
             definition,
         )
@@ -186,6 +204,11 @@ def _is_macro_call(content: bytes, node: Node, name: Node) -> bool:
 def _add_base(definition: Definition | None, base: str) -> None:
     if definition is not None and definition.kind not in _CALLABLES and base and base not in definition.bases:
         force_setattr(definition, "bases", (*definition.bases, base))
+
+
+def _macro_value(content: bytes, node: Node) -> str | None:
+    """The grammar counts a line comment as part of the macro."""
+    return re.sub(r'("[^"]*")|//.*', r"\1", text_of(content, node)).rstrip() or None
 
 
 def _config_value(content: bytes, node: Node) -> str | None:

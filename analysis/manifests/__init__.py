@@ -42,7 +42,7 @@ _READERS = {
     "native.conanfile": "conanfile.txt conanfile.py",
     "runners.makefile": "Makefile makefile GNUmakefile *.mk",
     "runners.justfile": "justfile Justfile .justfile *.just",
-    "containers.compose": "docker-compose*.yml docker-compose*.yaml compose.yml compose.yaml compose.*.yml compose.*.yaml",
+    "containers.compose": "docker-compose*.yml docker-compose*.yaml compose*.yml compose*.yaml",
     "containers.dockerfile": "Dockerfile Dockerfile.* Dockerfile-* *.Dockerfile *.dockerfile Containerfile",
     "tools.tool_versions": ".tool-versions",
     "tools.mise": "mise.toml .mise.toml mise/config.toml .mise/config.toml",
@@ -78,6 +78,8 @@ def _patterns() -> re.Pattern[str]:
 
 
 def _reader_of(path: str) -> str | None:
+    if path.endswith(".md"):
+        return None
     cut = path.rfind("/")
     fits = _patterns().fullmatch
     match = fits(path, cut + 1) or (cut > 0 and fits(path, path.rfind("/", 0, cut) + 1))

@@ -26,6 +26,8 @@ def makefile(reading: Reading) -> None:
             values[name] = f"{values.get(name, '')} {value}" if operator == "+=" else value
         elif "$(eval" in text:
             reading.open_ended = True
+        elif text.startswith(("$(error ", "$(warning ", "$(info ", "$(shell ")):
+            continue
         elif rule := re.match(r"((?:\$\([^()]*+\)|[^:=])++):(?!=)", text):
             targets = re.sub(_VARIABLE, lambda each: values.get(each[1], each[0]), rule[1])
             _add_targets(reading, targets, line)

@@ -5,7 +5,7 @@
 (class_body (method_definition name: (_) @name) @method)
 (object (method_definition name: (_) @name) @entry)
 
-(variable_declarator name: (identifier) @name value: (arrow_function parameter: (_) @parameters)) @function
+(variable_declarator name: (identifier) @name value: (_ parameter: (identifier) @parameters)) @function
 (variable_declarator
   name: (identifier) @name
   value: [(arrow_function) (function_expression) (generator_function)] @parts) @function
@@ -13,21 +13,21 @@
 ; These wrappers keep the signature of the function inside. Others may not.
 (variable_declarator
   name: (identifier) @name
-  value: (call_expression function: (_) @wrapper arguments: (arguments . [(arrow_function) (function_expression)] @parts))
+  value: (_ function: (_) @wrapper arguments: (_ . [(arrow_function) (function_expression)] @parts))
   (#match? @wrapper "^(React[.])?(memo|forwardRef|useCallback|cache)$")) @function
-(export_statement (lexical_declaration (variable_declarator
+(export_statement (_ (variable_declarator
   name: (identifier) @name
-  value: (call_expression
+  value: (_
     function: (identifier)
-    arguments: (arguments . [(arrow_function body: (statement_block)) (function_expression)])) @opaque) @function))
+    arguments: (_ . (_ body: (statement_block)))) @opaque) @function))
 
 (variable_declarator
   name: (identifier) @as
-  value: (call_expression function: (identifier) @call arguments: (arguments (string) @from))
+  value: (_ function: (identifier) @call arguments: (_ (string) @from))
   (#eq? @call "require")) @import
 (variable_declarator
   name: (object_pattern [(shorthand_property_identifier_pattern) @name (pair_pattern key: (_) @name value: (_) @as)])
-  value: (call_expression function: (identifier) @call arguments: (arguments (string) @from))
+  value: (_ function: (identifier) @call arguments: (_ (string) @from))
   (#eq? @call "require")) @import
 
 (variable_declarator name: (identifier) @name) @variable
@@ -37,27 +37,27 @@
     (pair_pattern value: (identifier) @name)
     (object_assignment_pattern left: (shorthand_property_identifier_pattern) @name)]) @parts) @variable
 (variable_declarator name: (array_pattern (identifier) @name) @parts) @variable
-(assignment_expression left: (member_expression object: (this) @assigned property: (_) @name) right: (_) @value) @member
+(assignment_expression left: (_ object: (this) @assigned property: (_) @name) right: (_) @value) @member
 
 (assignment_expression left: (member_expression) @target (#eq? @target "module.exports")) @exports
 (export_statement value: (_) @exports)
-(export_statement value: (call_expression arguments: (arguments (function_expression name: (_) @name) @function)))
+(export_statement value: (_ arguments: (_ (function_expression name: (_) @name) @function)))
 (assignment_expression
-  left: (member_expression object: (member_expression object: (_) @owner property: (_) @via) property: (_) @name)
+  left: (_ object: (_ object: (_) @owner property: (_) @via) property: (_) @name)
   right: [(arrow_function) (function_expression)] @parts
   (#eq? @via "prototype")) @method
-(program (expression_statement (assignment_expression
-  left: (member_expression object: (_) @target property: (_) @name)
+(program (_ (assignment_expression
+  left: (_ object: (_) @target property: (_) @name)
   right: [(arrow_function) (function_expression)] @parts
   (#any-of? @target "exports" "module.exports" "window" "globalThis")) @function))
-(program (expression_statement (assignment_expression
-  left: (member_expression object: (_) @target property: (_) @name)
+(program (_ (assignment_expression
+  left: (_ object: (_) @target property: (_) @name)
   right: (_) @value
   (#any-of? @target "exports" "module.exports" "window" "globalThis")) @variable))
-(program (expression_statement (assignment_expression
-  left: (member_expression object: (identifier) @owner property: (_) @name)
+(program (_ (assignment_expression
+  left: (_ object: (identifier) @owner property: (_) @name)
   right: [(arrow_function) (function_expression)] @parts
-  (#not-eq? @owner "module")) @method))
+  (#not-any-of? @owner "module" "exports" "window" "globalThis")) @method))
 (assignment_expression
   left: (member_expression) @target
   right: (function_expression name: (_) @name) @function
@@ -67,9 +67,9 @@
 (pair key: [(property_identifier) (string)] @name) @key
 (object (shorthand_property_identifier) @name @key)
 
-(arrow_function body: (statement_block) @scope)
-(function_expression body: (_) @scope)
-(method_definition body: (_) @scope)
+(_ parameters: (formal_parameters) body: (statement_block) @scope)
+(_ parameter: (identifier) body: (statement_block) @scope)
+(class_static_block) @scope
 (for_statement) @scope
 (for_in_statement) @scope
 

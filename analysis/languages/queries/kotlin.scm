@@ -21,7 +21,7 @@
 (class_parameter (binding_pattern_kind) (simple_identifier) @name . (_) @type) @field
 (property_declaration (variable_declaration (simple_identifier) @name (_)? @type) "=" . (_) @value) @variable
 (property_declaration (variable_declaration (simple_identifier) @name (_)? @type)) @variable
-[(lambda_literal) (object_literal) (anonymous_initializer) (getter) (setter)] @scope
+[(lambda_literal) (object_literal) (anonymous_initializer) (getter) (setter) (control_structure_body)] @scope
 
 (import_header (identifier) @from (wildcard_import) @all) @import
 (import_header (identifier) @path (import_alias (type_identifier) @as)) @import

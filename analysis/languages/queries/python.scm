@@ -8,9 +8,9 @@
 
 (assignment left: (identifier) @name) @variable
 (assignment left: (pattern_list (identifier) @name) @parts) @variable
-(assignment left: (attribute object: (identifier) @assigned attribute: (_) @name) (#eq? @assigned "self")) @member
+(assignment left: (_ object: (identifier) @assigned attribute: (_) @name) (#eq? @assigned "self")) @member
 (assignment
-  left: (pattern_list (attribute object: (identifier) @assigned attribute: (_) @name)) @parts
+  left: (pattern_list (_ object: (identifier) @assigned attribute: (_) @name)) @parts
   (#eq? @assigned "self")) @member
 (pair key: (string) @name) @key
 

@@ -1,37 +1,29 @@
 (module name: (_) @name @qualified @mixin) @module
 (class name: (_) @name @qualified) @class
 (superclass (_) @base)
-(call
-  !receiver
-  method: (identifier) @call
-  arguments: (argument_list [(constant) (scope_resolution)] @base)
+(_
+  . method: (identifier) @call
+  arguments: (_ [(constant) (scope_resolution)] @base)
   (#any-of? @call "include" "extend" "prepend"))
 
 (method name: (_) @name) @function
 (singleton_method name: (_) @name) @method
 (alias name: (_) @name @opaque) @method
-(call
-  !receiver
-  method: (identifier) @call
-  arguments: (argument_list (simple_symbol) @name)
-  (#match? @call "^((class_|[cm])?attr(_reader|_writer|_accessor)?|class_attribute)$")) @field
+(_
+  . method: (identifier) @call
+  arguments: (_ (simple_symbol) @name @opaque)
+  (#match? @call "^((class_|[cm])?attr(_reader|_writer|_accessor)?|class_attribute|delegate)$")) @field
 ; Calls that define the method which their first argument names.
-(call
-  !receiver
-  method: (identifier) @call
-  arguments: (argument_list . (simple_symbol) @name @opaque)
+(_
+  . method: (identifier) @call
+  arguments: (_ . (simple_symbol) @name @opaque)
   (#any-of? @call
     "alias_method" "define_method" "scope" "attribute" "enum" "belongs_to" "has_one" "has_many"
     "has_and_belongs_to_many")) @method
-(call
-  !receiver
-  method: (identifier) @call
-  arguments: (argument_list (simple_symbol) @name @opaque)
-  (#eq? @call "delegate")) @method
 
 (assignment
   left: (constant) @name
-  right: (call receiver: (constant) @maker method: (identifier) @call)
+  right: (_ receiver: (constant) @maker method: (identifier) @call)
   (#any-of? @maker "Struct" "Class" "Data")
   (#any-of? @call "new" "define")) @class
 (assignment left: [(constant) (scope_resolution)] @name @qualified) @constant
@@ -40,10 +32,9 @@
 (operator_assignment left: [(instance_variable) (class_variable)] @name @assigned) @member
 (pair key: [(hash_key_symbol) (simple_symbol) (string)] @name) @key
 
-(call
-  !receiver
-  method: (identifier) @call
-  arguments: (argument_list (string) @from @all)
+(_
+  . method: (identifier) @call
+  arguments: (_ (string) @from @all)
   (#any-of? @call "require" "require_relative")) @import
 
 (comment) @comment

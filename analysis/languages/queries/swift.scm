@@ -9,16 +9,16 @@
 (enum_entry name: (simple_identifier) @name) @variant
 
 ; The grammar has no node for a parameter list.
-(function_declaration "func" . (simple_identifier) @name) @function @parameters
-(protocol_function_declaration "func" . (simple_identifier) @name) @function @parameters
+(function_declaration name: (simple_identifier) @name) @function @parameters
+(protocol_function_declaration name: (simple_identifier) @name) @function @parameters
 (init_declaration "init" @name) @constructor @parameters
 (macro_declaration (simple_identifier) @name) @macro
 
 (property_declaration
-  name: (pattern bound_identifier: (_) @name) . (type_annotation) @type . value: (_) @value) @variable
-(property_declaration name: (pattern bound_identifier: (_) @name) . value: (_) @value) @variable
-(property_declaration name: (pattern bound_identifier: (_) @name) . (type_annotation)? @type) @variable
-(protocol_property_declaration name: (pattern bound_identifier: (_) @name) (type_annotation) @type) @field
+  name: (_ bound_identifier: (_) @name) . (type_annotation) @type . value: (_) @value) @variable
+(property_declaration name: (_ bound_identifier: (_) @name) . value: (_) @value) @variable
+(property_declaration name: (_ bound_identifier: (_) @name) . (type_annotation)? @type) @variable
+(protocol_property_declaration name: (_ bound_identifier: (_) @name) (type_annotation) @type) @field
 [(computed_property) (lambda_literal) (willset_didset_block) (deinit_declaration)] @scope
 
 (import_declaration (identifier) @from @all) @import

@@ -1,0 +1,84 @@
+"""samples/manifests.txt holds each sample as `=== path`, its content, `---` and what it declares."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from analysis import manifests
+from analysis.manifests import Manifest, is_lock_file, is_manifest, locked_versions, read_manifest
+
+TEXT = (Path(__file__).parent / "samples" / "manifests.txt").read_text("utf-8")
+SAMPLES = re.findall(r"^=== (.*?)\n(.*?)^---\n(.*?)(?=^===|\Z)", TEXT, re.MULTILINE | re.DOTALL)
+PATHS = [path for path, _, _ in SAMPLES]
+
+
+def described(manifest):
+    lines = [
+        f"{each.line} {each.ecosystem} {each.name} {each.version or '-'}"
+        + (f" ({' '.join(each.aliases)})" if each.aliases else "")
+        for each in manifest.dependencies
+    ]
+    lines += [f"{each.line} run {each.runner} {each.name}" for each in manifest.scripts]
+    lines += [f"variable {name}" for name in manifest.variables]
+    return lines + ["open-ended"] * manifest.open_ended
+
+
+def test_every_reader_has_a_sample():
+    assert set(map(manifests._reader_of, PATHS)) == set(manifests._READERS)
+
+
+@pytest.mark.parametrize(("path", "content", "expected"), SAMPLES, ids=PATHS)
+def test_sample_declares_what_stands_beside_it(path, content, expected):
+    manifest = read_manifest(path, content.encode())
+    assert described(manifest) == expected.splitlines()
+    assert read_manifest(path, content.replace("\n", "\r\n").encode("utf-8-sig")) == manifest
+
+
+@pytest.mark.parametrize(("path", "content", "_"), SAMPLES, ids=PATHS)
+def test_damaged_manifest_raises_nothing(path, content, _):
+    whole = content.encode()
+    damaged = [whole[:cut] for cut in range(0, len(whole), 7)]
+    damaged += [b"\xff\xfe\0", b"[]", b"null", b'{"dependencies": 1, "scripts": [2]}', b"[" * 5000, b"project = 1"]
+    assert all(isinstance(read_manifest(path, each), Manifest) for each in damaged)
+
+
+def test_broken_manifest_proves_no_script_absent():
+    assert read_manifest("package.json", b'{"scripts": {"build": ') == Manifest(open_ended=True)
+
+
+def test_xml_entities_are_not_expanded():
+    pom = b'<!DOCTYPE p [<!ENTITY v "21">]><project><properties><java.version>&v;</java.version></properties></project>'
+    assert read_manifest("pom.xml", pom).dependencies == ()
+
+
+def test_variable_that_refers_to_itself_has_no_version():
+    pom = b"<project><properties><a.version>${a.version}${a.version}</a.version></properties></project>"
+    assert [each.version for each in read_manifest("pom.xml", pom).dependencies] == [None]
+
+
+@pytest.mark.parametrize("path", [".env", ".env.local", "public/manifest.json", "config.toml", "docs/Dockerfile.md"])
+def test_lookalikes_and_real_environment_files_are_not_manifests(path):
+    assert not is_manifest(path)
+
+
+@pytest.mark.parametrize(
+    ("path", "content"),
+    [
+        ("package-lock.json", '{"node_modules/a-kit": {"version": "9"},\n"node_modules/kit": {\n"version": "1.2.3"}}'),
+        ("yarn.lock", '\na-kit@^9:\n  version "9"\n\nkit@^1, kit@^1.2:\n  version "1.2.3"\n'),
+        ("yarn.lock", '\n"kit@npm:^1":\n  version: 1.2.3\n'),
+        ("pnpm-lock.yaml", "packages:\n  kit-b@9:\n  kit@1.2.3:\nsnapshots:\n  kit@1.2.3(peer@2):\n"),
+        ("bun.lock", '{"a-kit": ["a-kit@9", ""], "kit": ["kit@1.2.3", ""]}'),
+        ("uv.lock", '[[package]]\nname = "kit-b"\nversion = "9"\n[[package]]\r\nname = "Kit"\r\nversion = "1.2.3"'),
+        ("Pipfile.lock", '{"default": {"kit": {"hashes": ["a"], "version": "==1.2.3"}}}'),
+        ("Gemfile.lock", "  specs:\n    kit (1.2.3-x86_64-linux)\n    other (2)\n      kit (>= 1)\n"),
+        ("Podfile.lock", "PODS:\n  - kit/Core (1.2.3):\n  - kit (~> 1)\n"),
+        ("composer.lock", '{"packages": [{"name": "kit",\n"version": "v1.2.3"}]}'),
+        ("a/Package.resolved", '{"identity" : "kit", "state" : {"revision" : "ab", "version" : "1.2.3"}}'),
+    ],
+)
+def test_lock_file_gives_the_versions_of_one_package(path, content):
+    assert is_lock_file(path)
+    assert locked_versions(path, content.encode(), "kit") == ["1.2.3"]
+    assert locked_versions(path, content.encode(), "absent") == []
