@@ -1,6 +1,7 @@
 """Listing 10,000 documents of native memory, against `find` with a `stat` of each."""
 
 import os
+import random
 import statistics
 import subprocess
 import sys
@@ -16,16 +17,20 @@ from hosts.keys import claude_key
 DOCUMENTS = 10_000
 RUNS = 11
 TARGET = 3.0
+YEAR = 365 * 86_400
 
 
 def make_home(home: Path, projects: int) -> None:
+    ages = random.Random(0)
     for number in range(projects):
         project = home / "code" / f"project-{number}"
         (project / ".git").mkdir(parents=True)
         store = home / ".claude/projects" / claude_key(str(project)) / "memory"
         store.mkdir(parents=True)
         for index in range(DOCUMENTS // projects):
-            (store / f"topic-{index}.md").write_text(f"Note {index}\n")
+            note = store / f"topic-{index}.md"
+            note.write_text(f"Note {index}\n")
+            os.utime(note, (written := time.time() - ages.uniform(0, YEAR), written))
 
 
 def seconds(work: Callable[[], object]) -> float:

@@ -1,6 +1,7 @@
 """Which repository a folder belongs to, read from git's own pointer files as the hosts read it."""
 
 import os
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,42 +10,49 @@ from stilltrue.errors import StilltrueError
 
 
 class Checkout(NamedTuple):
-    """`folder` is the path as given, and `root` the top of its work tree.
+    """`folder` is the path as given, `real` the same without links, and `root` the top of its work tree.
 
     `main` is what worktrees share: the main checkout, or the bare repository. Outside git, `root` and `main` are the
     folder itself and there is no `common_dir`.
     """
 
     folder: Path
+    real: Path
     root: Path
     main: Path
     common_dir: Path | None
 
+    @property
+    def launch_folders(self) -> list[Path]:
+        """Where a host may have been started, and would find the project's settings, nearest first."""
+        return [self.root] if self.real == self.root else [self.real, self.root]
+
 
 def find_checkout(folder: Path) -> Checkout:
     real = real_path(folder)
-    for root in (real, *real.parents):
+    for root in chain([real], real.parents):
         marker = root / ".git"
         if os.path.lexists(marker):
-            return _work_tree(folder, root, marker)
+            return Checkout(folder, real, root, *_repository(root, marker))
         if is_folder(root / "objects") and is_folder(root / "refs") and os.path.lexists(root / "HEAD"):
-            return Checkout(folder, repository_folder(root), repository_folder(root), root)
-    return Checkout(folder, real, real, None)
+            return Checkout(folder, real, repository_folder(root), repository_folder(root), root)
+    return Checkout(folder, real, real, real, None)
 
 
 def repository_folder(common_dir: Path) -> Path:
     return common_dir.parent if common_dir.name == ".git" else common_dir
 
 
-def _work_tree(folder: Path, root: Path, marker: Path) -> Checkout:
+def _repository(root: Path, marker: Path) -> tuple[Path, Path]:
+    """The `main` and `common_dir` of a work tree."""
     git_dir = None if is_folder(marker) else _follow(marker, prefix="gitdir:")
     common_dir = git_dir and _follow(git_dir / "commondir")
     if git_dir is None or common_dir is None:  # a main checkout, or a submodule
-        return Checkout(folder, root, root, git_dir or marker)
+        return root, git_dir or marker
     # Only a worktree that the repository points back at may claim its memory.
     if git_dir.parent != common_dir / "worktrees" or _follow(git_dir / "gitdir") != marker:
-        return Checkout(folder, root, root, marker)
-    return Checkout(folder, root, repository_folder(common_dir), common_dir)
+        return root, marker
+    return repository_folder(common_dir), common_dir
 
 
 def _follow(pointer: Path, prefix: str = "") -> Path | None:

@@ -12,7 +12,7 @@ from hosts.files import real_path
 from hosts.limits import LoadLimit
 from hosts.machine import Machine, dig
 from hosts.owners import Owners
-from hosts.relocation import launch_folders, relocated
+from hosts.relocation import relocated
 
 _SETTING = "autoMemoryDirectory"
 _POLICY_FOLDERS = ("Library/Application Support/ClaudeCode", "etc/claude-code")
@@ -70,10 +70,10 @@ def _project_stores(machine: Machine) -> Iterator[Store]:
 
 def _chosen_by_project(machine: Machine, checkout: Checkout) -> Iterator[Store | None]:
     """Strongest first. None is a value that Claude Code rejects, which selects the default store."""
-    for folder in launch_folders(checkout):
-        for name in ("settings.local.json", "settings.json"):
-            file = folder / ".claude" / name
-            if folder == real_path(machine.user_home) or (value := _setting(machine, file)) is None:
+    for folder in checkout.launch_folders:
+        for name in (".claude/settings.local.json", ".claude/settings.json"):
+            file = folder / name
+            if folder == machine.real_home or (value := _setting(machine, file)) is None:
                 continue
             if root := _accepted(machine, value):
                 store = Store(root, "project", _LAYOUT, "config", Owner("project", (checkout,)))
@@ -88,7 +88,7 @@ def _setting(machine: Machine, file: Path) -> object:
 
 def _accepted(machine: Machine, value: object) -> Path | None:
     path = machine.path(value)
-    return None if path is None or real_path(machine.user_home).is_relative_to(real_path(path)) else path
+    return None if path is None or machine.real_home.is_relative_to(real_path(path)) else path
 
 
 HOST = Host("claude", "Claude Code", _stores, aliases=("claude-code",))

@@ -1,14 +1,12 @@
 """Ask each host for its stores, and describe those that exist as sources. No document is opened."""
 
-import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from errno import ENAMETOOLONG
 from pathlib import Path
 
 from hosts.checkouts import Checkout, find_checkout
 from hosts.contract import Host, Owner, Store
-from hosts.files import SymbolicLinkError, printable, real_path
+from hosts.files import SymbolicLinkError, may_exist, printable, real_path
 from hosts.listing import MAX_DEPTH, MAX_ENTRIES, Listing, identifier, list_store
 from hosts.machine import Machine
 from hosts.registry import UNSUPPORTED, hosts_named
@@ -82,6 +80,8 @@ def discover(
 def _wanted_stores(machine: Machine, host: Host, bound: Mapping[str, Sequence[Path]]) -> Iterator[tuple[str, Store]]:
     stores: dict[str, Store] = {}
     for store in host.stores(machine):
+        if not may_exist(store.root):
+            continue
         source_id = _source_id(host, store)
         if source_id in bound:
             store = replace(store, owner=Owner("project", tuple(map(find_checkout, bound[source_id]))))
@@ -92,8 +92,8 @@ def _wanted_stores(machine: Machine, host: Host, bound: Mapping[str, Sequence[Pa
 
 def _source_id(host: Host, store: Store) -> str:
     """A consent must not pass to wherever a link points next, nor to a repository that names an allowed folder."""
-    named_by = [str(checkout.main) for checkout in store.owner.checkouts] if store.untrusted else []
-    return identifier(host.name, str(real_path(store.root)), store.scope, *named_by)
+    named_by = [printable(checkout.main) for checkout in store.owner.checkouts] if store.untrusted else []
+    return identifier(host.name, printable(real_path(store.root)), store.scope, *named_by)
 
 
 def _concerns(owner: Owner, checkouts: Sequence[Checkout]) -> bool:
@@ -110,8 +110,6 @@ def _merged(first: Store, second: Store) -> Store:
 def _listed(host: Host, source_id: str, store: Store, *, allowed: bool) -> FoundSource | None:
     listing = Listing()
     if store.untrusted and not allowed:
-        if not os.path.lexists(store.root):
-            return None
         coverage = _unavailable("untrusted_setting")
     else:
         try:
@@ -119,12 +117,8 @@ def _listed(host: Host, source_id: str, store: Store, *, allowed: bool) -> Found
         except (FileNotFoundError, NotADirectoryError):
             return None
         except SymbolicLinkError:
-            if not os.path.lexists(store.root):
-                return None
             coverage = _unavailable("symbolic_link")
-        except OSError as error:
-            if error.errno == ENAMETOOLONG:
-                return None
+        except OSError:
             coverage = _unavailable("unreadable")
         else:
             coverage = _coverage(listing.gaps)
@@ -162,7 +156,7 @@ def _unavailable(reason: str) -> SourceCoverage:
 
 
 def _missing(host: str, support: Support, coverage: SourceCoverage, path: Path | None = None) -> Source:
-    source = _source(identifier(host, str(path or ""), "user"), host, support, "user", coverage)
+    source = _source(identifier(host, printable(path or ""), "user"), host, support, "user", coverage)
     if path:
         source["root"] = {"displayPath": printable(path), "source": "host-discovery"}
     return source

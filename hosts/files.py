@@ -105,6 +105,15 @@ def real_path(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
+def may_exist(path: Path) -> bool:
+    """True also where permissions hide the answer, so that an unreadable source is reported and not passed over."""
+    try:
+        path.lstat()
+    except OSError as error:
+        return isinstance(error, PermissionError)
+    return True
+
+
 def is_folder(path: Path | str) -> bool:
     """Unlike `Path.is_dir`, this raises nothing for a path that is forbidden or too long."""
     return os.path.isdir(path)  # noqa: PTH112

@@ -7,9 +7,9 @@ import struct
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from hosts.limits import utf16_length
-
 _LONGEST_KEY = 200
+_NOT_ALPHANUMERIC = re.compile(r"[^A-Za-z0-9]")
+_TWO_UNITS = re.compile(r"[^\x00-\uffff]")  # of UTF-16, in which the hosts count
 _BASE_36 = string.digits + string.ascii_lowercase
 
 
@@ -25,7 +25,7 @@ class KeyScheme(NamedTuple):
 
 
 def dashed(path: str) -> str:
-    return re.sub(r"[^A-Za-z0-9]", lambda match: "-" * utf16_length(match[0]), path)
+    return _NOT_ALPHANUMERIC.sub("-", _TWO_UNITS.sub("--", path))
 
 
 def claude_key(path: str) -> str:

@@ -3,9 +3,12 @@
 import os
 import time
 from dataclasses import dataclass, field
+from functools import lru_cache
 from hashlib import sha256
-from json.encoder import encode_basestring
-from stat import S_ISREG
+from itertools import islice
+from stat import S_ISDIR, S_ISLNK, S_ISREG
+
+from msgspec.json import encode
 
 from hosts.contract import Store
 from hosts.files import SymbolicLinkError, open_folder, printable
@@ -17,15 +20,24 @@ MAX_ENTRIES = 10_000
 _INSTRUCTIONS = frozenset({"agents.md", "agents.override.md", "claude.md", "claude.local.md", "gemini.md", "qwen.md"})
 _NEVER_ENTERED = frozenset({"agent-memory", "agent-memory-local", "__pycache__", "node_modules"})
 _LAST_SECOND = 253_402_300_799  # of the year 9999
+_TWO_DIGITS = [f"{number:02}" for number in range(60)]
 
 
 def identifier(*parts: str) -> str:
     """The SHA-256 of the parts as a compact JSON array."""
-    return sha256(f"[{','.join(map(encode_basestring, parts))}]".encode(errors="replace")).hexdigest()
+    return sha256(encode(parts)).hexdigest()
 
 
 def timestamp(seconds: float) -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds if 0 <= seconds <= _LAST_SECOND else 0))
+    """In RFC 3339. Formatting each file's time whole would cost half as much as its `stat`."""
+    whole = int(seconds) if 0 <= seconds <= _LAST_SECOND else 0
+    hour, minute, second = _TWO_DIGITS[whole // 3600 % 24], _TWO_DIGITS[whole // 60 % 60], _TWO_DIGITS[whole % 60]
+    return f"{_day(whole // 86_400)}T{hour}:{minute}:{second}Z"
+
+
+@lru_cache(maxsize=4096)
+def _day(days: int) -> str:
+    return time.strftime("%Y-%m-%d", time.gmtime(days * 86_400))
 
 
 @dataclass
@@ -73,59 +85,50 @@ class _Walk:
         return self._listing
 
     def _visit(self, folder: int, prefix: str) -> None:
-        entries = {}
-        with os.scandir(folder) as scan:
-            for entry in scan:
-                if not self._entries_left:
-                    self._listing.gaps.add("entry_limit")
-                    break
-                self._entries_left -= 1
-                name = entry.name
-                if not name.isascii() and printable(name) != name:
-                    self._listing.gaps.add("name_not_utf8")
-                elif name[0] != ".":
-                    entries[name] = entry
-        root = printable(f"{self._store.root}/")
-        self._listing.names[prefix] = names = tuple(sorted(entries))
+        root, source_id, store = printable(f"{self._store.root}/"), self._source_id, self._store
+        self._listing.names[prefix] = names = self._names_in(folder)
         for name in names:
-            entry = entries[name]
-            lowered = name.lower()
-            if entry.is_dir(follow_symlinks=False):
-                self._add_folder(prefix + name, name)
-            elif lowered.endswith(".md"):
-                if lowered not in _INSTRUCTIONS:
-                    self._add_file(root, prefix + name, entry)
-            elif entry.is_symlink() and self._store.layout.enters(prefix + name):
-                self._listing.gaps.add("symbolic_link")
+            try:
+                status = os.lstat(name, dir_fd=folder)
+            except FileNotFoundError:
+                continue
+            path, lowered = prefix + name, name.lower()
+            role = store.layout.role(path) if lowered[-3:] == ".md" and lowered not in _INSTRUCTIONS else None
+            if not S_ISREG(status.st_mode):
+                self._add_other(path, status.st_mode, named_like_document=role is not None)
+            elif role:
+                document: Document = {
+                    "id": identifier(source_id, path),
+                    "sourceId": source_id,
+                    "nativeIdentity": {"path": root + path},
+                    "role": role,
+                    "scope": store.scope,
+                    "metadata": {"title": path, "updatedAt": timestamp(status.st_mtime), "byteSize": status.st_size},
+                    "provenance": self._provenance,
+                }
+                self._listing.documents.append(document)
 
-    def _add_folder(self, path: str, name: str) -> None:
-        if name in _NEVER_ENTERED or not self._store.layout.enters(path):
-            return
-        if path.count("/") >= MAX_DEPTH:
-            self._listing.gaps.add("depth_limit")
-        else:
-            self._folders.append(f"{path}/")
+    def _names_in(self, folder: int) -> tuple[str, ...]:
+        with os.scandir(folder) as entries:
+            names = [entry.name for entry in islice(entries, self._entries_left)]
+            if next(entries, None):
+                self._listing.gaps.add("entry_limit")
+        self._entries_left -= len(names)
+        visible = [name for name in names if name[0] != "."]
+        legible = [name for name in visible if name.isascii() or printable(name) == name]
+        if len(legible) < len(visible):
+            self._listing.gaps.add("name_not_utf8")
+        return tuple(sorted(legible))
 
-    def _add_file(self, root: str, path: str, entry: os.DirEntry[str]) -> None:
-        role = self._store.layout.role(path)
-        if role is None:
-            return
-        try:
-            status = entry.stat(follow_symlinks=False)
-        except FileNotFoundError:
-            return
-        if not S_ISREG(status.st_mode):
-            self._listing.gaps.add("symbolic_link" if entry.is_symlink() else "not_regular_file")
+    def _add_other(self, path: str, mode: int, *, named_like_document: bool) -> None:
+        enters = path.rpartition("/")[2] not in _NEVER_ENTERED and self._store.layout.enters(path)
+        if S_ISDIR(mode):
+            if enters and path.count("/") >= MAX_DEPTH:
+                self._listing.gaps.add("depth_limit")
+            elif enters:
+                self._folders.append(f"{path}/")
+        elif named_like_document:
+            self._listing.gaps.add("symbolic_link" if S_ISLNK(mode) else "not_regular_file")
             self._listing.refused.append(path)
-            return
-        self._listing.documents.append(
-            {
-                "id": identifier(self._source_id, path),
-                "sourceId": self._source_id,
-                "nativeIdentity": {"path": root + path},
-                "role": role,
-                "scope": self._store.scope,
-                "metadata": {"title": path, "updatedAt": timestamp(status.st_mtime), "byteSize": status.st_size},
-                "provenance": self._provenance,
-            }
-        )
+        elif enters and S_ISLNK(mode) and not path.lower().endswith(".md"):
+            self._listing.gaps.add("symbolic_link")

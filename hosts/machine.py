@@ -6,11 +6,12 @@ import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from hosts.checkouts import Checkout
-from hosts.files import read_settings_file
+from hosts.files import may_exist, read_settings_file, real_path
 from stilltrue.documents import RootOrigin
 from stilltrue.errors import StilltrueError
 from stilltrue.git import run_git
@@ -53,6 +54,10 @@ class Machine:
     problems: list[tuple[Path, str]] = field(default_factory=list)
     _git_seconds_left: float = GIT_SECONDS
 
+    @cached_property
+    def real_home(self) -> Path:
+        return real_path(self.user_home)
+
     def path(self, value: object, relative_to: Path | None = None) -> Path | None:
         """A path from a setting, with `~` expanded. A relative one counts only if there is something `relative_to`."""
         if not isinstance(value, str) or not (text := value.strip()) or not text.replace("\xa0", " ").isprintable():
@@ -83,9 +88,8 @@ class Machine:
         return [folder / name for name in sorted(names) if not name.startswith(".")]
 
     def stores_in(self, folder: Path, leaf: str) -> list[Path]:
-        """Each `folder/*/leaf` that is there, or may be but cannot be seen."""
-        roots = (subfolder / leaf for subfolder in self.subfolders(folder))
-        return [root for root in roots if os.path.lexists(root) or not os.access(root.parent, os.X_OK)]
+        """Each `folder/*/leaf`."""
+        return list(filter(may_exist, (subfolder / leaf for subfolder in self.subfolders(folder))))
 
     def settings(self, file: Path, mentioning: str, parse: Callable[[str], Any] = json.loads) -> Any:
         """A host's settings. A file that does not mention the wanted name is not parsed, so it may be broken."""

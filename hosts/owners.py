@@ -6,12 +6,14 @@ disk whose spelling leads towards the key.
 
 import os
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import cache, cached_property
 from pathlib import Path
 
 from hosts.checkouts import Checkout, find_checkout
 from hosts.contract import Owner
-from hosts.files import is_folder, real_path
+from hosts.files import is_folder
 from hosts.keys import KeyScheme
 from hosts.machine import Machine
 
@@ -24,38 +26,46 @@ class Owners:
     def __init__(
         self, machine: Machine, scheme: KeyScheme, keyed: Callable[[Checkout], Iterable[Path]], *, subfolders: bool
     ) -> None:
-        self._focused = machine.focused
+        self._machine = machine
+        self._keyed = keyed
         self._scheme = scheme
         self._subfolders = subfolders
-        self._listings: dict[str, list[tuple[str, str]] | None] = {}
-        self._known: dict[str, dict[Checkout, None]] = {}
-        for checkout in machine.checkouts:
-            for path in keyed(checkout):
-                for key in self._keys(str(path)):
-                    self._known.setdefault(key, {})[checkout] = None
-        roots = (str(path) for checkout in machine.checkouts for path in (checkout.root, *keyed(checkout)))
-        shortest = min(scheme.cuts, default=None)
-        self._prefixes = tuple({scheme.spell(form)[:shortest] for root in roots for form in _forms(root)})
+        self._listings: dict[str, dict[str, list[str]] | None] = {}
+        self._keys = cache(lambda path: {key for form in _forms(path) for key in scheme.keys(form)})
 
     def of(self, key: str) -> Owner:
         if key in self._known:
             return Owner("project", tuple(self._known[key]), key)
-        if self._focused and not key.startswith(self._prefixes):
+        if self._machine.focused and not key.startswith(self._prefixes):
             return Owner("unknown", key=key)
         folders, complete = self._search(key)
         checkouts = [find_checkout(folder) for folder in folders]
         # `app-api` and `app/api` share a key, and the repository is far likelier than the subfolder.
-        roots = [checkout for checkout in checkouts if checkout.root == real_path(checkout.folder)]
+        roots = [checkout for checkout in checkouts if checkout.root == checkout.real]
         if owners := roots or (checkouts if self._subfolders else []):
             return Owner("project", tuple(owners), key)
         return Owner("orphaned" if complete else "unknown", key=key)
 
-    def _keys(self, path: str) -> Iterator[str]:
-        return (key for form in _forms(path) for key in self._scheme.keys(form))
+    @cached_property
+    def _known(self) -> dict[str, dict[Checkout, None]]:
+        known: dict[str, dict[Checkout, None]] = {}
+        for checkout in self._machine.checkouts:
+            for path in self._keyed(checkout):
+                for key in self._keys(str(path)):
+                    known.setdefault(key, {})[checkout] = None
+        return known
+
+    @cached_property
+    def _prefixes(self) -> tuple[str, ...]:
+        """How the key of anything inside a known project begins."""
+        roots = (str(path) for checkout in self._machine.checkouts for path in (checkout.root, *self._keyed(checkout)))
+        shortest = min(self._scheme.cuts, default=None)
+        return tuple({self._scheme.spell(form)[:shortest] for root in roots for form in _forms(root)})
 
     def _search(self, key: str) -> tuple[list[Path], bool]:
         """The folders that have this key, and whether every place where one could be was seen."""
         stems = tuple(key[:cut] for cut in self._scheme.cuts if key[cut : cut + 1] == "-" and len(key) <= cut + 17)
+        starts = {key, *(key[:end] for end, character in enumerate(key) if character == "-")}
         found: list[Path] = []
         complete, pending = True, ["/"]
         for visited, folder in enumerate(pending):
@@ -66,19 +76,21 @@ class Owners:
                 continue
             children = self._children(folder)
             complete &= children is not None
-            pending += dict.fromkeys(
-                child
-                for spelling, child in children or ()
-                if (f"{key}-".startswith(f"{spelling}-") or spelling.startswith(stems)) and is_folder(child)
-            )
+            if children:
+                leading = children.keys() & starts
+                leading.update(spelling for spelling in (children if stems else ()) if spelling.startswith(stems))
+                pending += sorted({child for spelling in leading for child in children[spelling] if is_folder(child)})
         return found, complete
 
-    def _children(self, folder: str) -> list[tuple[str, str]] | None:
+    def _children(self, folder: str) -> dict[str, list[str]] | None:
+        """A folder's subfolders by their spelling; None if it cannot be listed."""
         if folder not in self._listings:
+            self._listings[folder] = children = defaultdict[str, list[str]](list)
             try:
                 with os.scandir(folder) as entries:
-                    paths = [entry.path for entry in entries if entry.is_symlink() or entry.is_dir()]
-                self._listings[folder] = [(self._scheme.spell(form), path) for path in paths for form in _forms(path)]
+                    for path in (entry.path for entry in entries if entry.is_symlink() or entry.is_dir()):
+                        for form in _forms(path):
+                            children[self._scheme.spell(form)].append(path)
             except OSError:
                 self._listings[folder] = None
         return self._listings[folder]

@@ -6,7 +6,6 @@ from pathlib import Path
 from hosts import keys
 from hosts.checkouts import Checkout, repository_folder
 from hosts.contract import Host, Layout, Owner, Store, no_folder
-from hosts.files import real_path
 from hosts.limits import LoadLimit
 from hosts.machine import Machine
 from hosts.owners import Owners
@@ -30,7 +29,7 @@ def _homes(machine: Machine) -> Iterator[tuple[Path, RootOrigin]]:
 def _cli_paths(checkout: Checkout) -> list[Path]:
     """The repository, and the launch directory by which older versions went."""
     repository = repository_folder(checkout.common_dir) if checkout.common_dir else checkout.root
-    return [repository, real_path(checkout.folder)]
+    return [repository, checkout.real]
 
 
 def _account_paths(checkout: Checkout) -> list[Path]:

@@ -6,11 +6,10 @@ from pathlib import Path
 from hosts import keys
 from hosts.checkouts import Checkout
 from hosts.contract import Host, Layout, Owner, Store, index_or_topic
-from hosts.files import real_path
 from hosts.limits import LoadLimit
 from hosts.machine import Machine, dig, parse_json5
 from hosts.owners import Owners
-from hosts.relocation import launch_folders, relocated
+from hosts.relocation import relocated
 from stilltrue.documents import DocumentRole, RootOrigin
 
 _SETTING = "runtimeOutputDir"
@@ -35,10 +34,10 @@ def _stores(machine: Machine) -> Iterator[Store]:
     for checkout in dict.fromkeys([*machine.checkouts, *found]):
         owner = Owner("project", (checkout,), per_checkout=True)
         yield Store(checkout.root / ".qwen/team-memory", "team", _LAYOUT, owner=owner, anchor=checkout.root)
-        for folder in launch_folders(checkout):
+        for folder in checkout.launch_folders:
             yield Store(folder / ".qwen/memory", "project", _LAYOUT, owner=owner, anchor=checkout.root)
             file = folder / ".qwen/settings.json"
-            choice = None if forced or folder == real_path(machine.user_home) else _setting(machine, file)
+            choice = None if forced or folder == machine.real_home else _setting(machine, file)
             chosen = machine.path(choice or users_choice, relative_to=folder)
             for store in _stores_of(checkout, chosen) if chosen and chosen != base else ():
                 yield relocated(machine, checkout, file if choice else None, store)
@@ -46,16 +45,13 @@ def _stores(machine: Machine) -> Iterator[Store]:
 
 def _stores_under(machine: Machine, base: Path, origin: RootOrigin) -> Iterator[Store]:
     yield Store(base / "memories", "user", _LAYOUT, origin)
-    owners = Owners(machine, keys.QWEN, launch_folders, subfolders=True)
+    owners = Owners(machine, keys.QWEN, lambda checkout: checkout.launch_folders, subfolders=True)
     keyed = {root: owners.of(root.parent.name) for root in machine.stores_in(base / "projects", "memory")}
+    served = {checkout.root for owner in keyed.values() for checkout in owner.checkouts}
+    without_store = [checkout for checkout in machine.checkouts if checkout.root not in served]
     for root, owner in keyed.items():
         # Older versions shared the main checkout's store, so a worktree that has none of its own gets that one.
-        heirs = tuple(
-            checkout
-            for checkout in machine.checkouts
-            if root.parent.name == keys.qwen_key(str(checkout.main))
-            and not any(own.root == checkout.root for other in keyed.values() for own in other.checkouts)
-        )
+        heirs = tuple(each for each in without_store if owner.key == keys.qwen_key(str(each.main)))
         if checkouts := owner.checkouts + heirs:
             owner = Owner("project", checkouts, owner.key, per_checkout=True)
         yield Store(root, "project", _LAYOUT, origin, owner)
@@ -65,7 +61,7 @@ def _stores_of(checkout: Checkout, base: Path) -> Iterator[Store]:
     """What a base holds when only this checkout uses it."""
     owner = Owner("project", (checkout,), per_checkout=True)
     yield Store(base / "memories", "user", _LAYOUT, "config", owner)
-    for key in dict.fromkeys(key for path in launch_folders(checkout) for key in keys.QWEN.keys(str(path))):
+    for key in dict.fromkeys(key for path in checkout.launch_folders for key in keys.QWEN.keys(str(path))):
         yield Store(base / "projects" / key / "memory", "project", _LAYOUT, "config", owner)
 
 

@@ -18,9 +18,3 @@ def relocated(machine: Machine, checkout: Checkout, settings_file: Path | None, 
         # The user's path can still leave the checkout through a link that came with it.
         return replace(store, untrusted=store.root.is_relative_to(checkout.root))
     return replace(store, untrusted=not machine.is_users_own(checkout, settings_file))
-
-
-def launch_folders(checkout: Checkout) -> list[Path]:
-    """Where a host may have been started in this checkout, and would find its settings, nearest first."""
-    folder = real_path(checkout.folder)
-    return list(dict.fromkeys([folder if folder.is_relative_to(checkout.root) else checkout.root, checkout.root]))

@@ -144,5 +144,6 @@ def test_an_unreadable_source_or_folder_hides_nothing_else(home, store, monkeypa
     ]
 
 
-def test_a_file_time_that_no_date_can_name_does_not_stop_a_listing():
+def test_file_times_are_rfc_3339_even_where_no_date_can_name_them():
+    assert listing.timestamp(1_709_251_145.9) == "2024-02-29T23:59:05Z"
     assert listing.timestamp(1e18) == listing.timestamp(-1e18) == "1970-01-01T00:00:00Z"
