@@ -85,7 +85,7 @@ class ProjectRegistration(Model):
     """With `recheck`, the notes that those globs select are checked whenever the default branch moves."""
 
     version: Literal[1] = 1
-    url: Name
+    url: Name = Field(max_length=600)
     recheck: list[Name] | None = Field(default=None, max_length=200)
 
 

@@ -2,12 +2,11 @@
 
 import secrets
 from collections.abc import Sequence
-from typing import Any
 
-from sqlalchemy import Connection, Row, delete, select
+from sqlalchemy import Connection, delete, select
 
 from stilltrue.errors import StilltrueError
-from store.database import now, upsert
+from store.database import AnyRow, now, upsert
 from store.owner import Owner
 from store.tables import memberships, users, workspaces
 
@@ -35,7 +34,7 @@ def find_workspace(connection: Connection, name: str) -> str:
     return found
 
 
-def list_workspaces(connection: Connection) -> Sequence[Row[Any]]:
+def list_workspaces(connection: Connection) -> Sequence[AnyRow]:
     return connection.execute(select(workspaces).order_by(workspaces.c.name)).all()
 
 
@@ -51,7 +50,7 @@ def set_role(connection: Connection, workspace_id: str, name: str, role: str) ->
     return Owner(workspace_id, user_id)
 
 
-def list_users(connection: Connection, workspace_id: str) -> Sequence[Row[Any]]:
+def list_users(connection: Connection, workspace_id: str) -> Sequence[AnyRow]:
     query = select(users.c.id, users.c.name, memberships.c.role).join(memberships)
     return connection.execute(query.where(memberships.c.workspace_id == workspace_id).order_by(users.c.name)).all()
 
@@ -79,7 +78,7 @@ def lock_owner(connection: Connection, owner: Owner) -> None:
     connection.execute(select(memberships.c.role).where(*where).with_for_update(key_share=True))
 
 
-def memberships_of(connection: Connection, user_id: str) -> Sequence[Row[Any]]:
+def memberships_of(connection: Connection, user_id: str) -> Sequence[AnyRow]:
     query = select(workspaces.c.id, workspaces.c.name, memberships.c.role, users.c.name.label("user_name"))
     query = query.select_from(memberships.join(workspaces).join(users)).where(users.c.id == user_id)
     return connection.execute(query.order_by(workspaces.c.name)).all()

@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, Row, bindparam, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, select, update
 
 from stilltrue.errors import StilltrueError
-from store.database import Database
+from store.database import AnyRow, Database
 from store.owner import Owner
 from store.packing import CHUNK_BYTES, PackedArtifact, run_key
 from store.tables import artifact_chunks, artifacts, job_inputs, jobs, tasks
@@ -53,7 +53,7 @@ def readable_by(reader: Owner) -> ColumnElement[bool]:
     return in_workspace & (~artifacts.c.personal | (artifacts.c.owner_id == reader.user_id))
 
 
-def find_artifact(connection: Connection, reader: Owner, id_or_digest: str) -> Row[Any]:
+def find_artifact(connection: Connection, reader: Owner, id_or_digest: str) -> AnyRow:
     named = (artifacts.c.id if id_or_digest.startswith("art_") else artifacts.c.digest) == id_or_digest
     query = select(*_SMALL_COLUMNS).where(named, readable_by(reader)).order_by(artifacts.c.erased_at.is_not(None))
     row = connection.execute(query.limit(1)).first()
@@ -75,7 +75,7 @@ def read_outline(connection: Connection, artifact_id: str) -> dict[str, Any]:
     return msgspec.json.decode(zlib.decompress(outline), type=dict[str, Any])
 
 
-def stream_artifact(database: Database, artifact: Row[Any]) -> Iterator[bytes]:
+def stream_artifact(database: Database, artifact: AnyRow) -> Iterator[bytes]:
     """Holds no connection between pieces, however slowly they are taken."""
     count = artifact.byte_size // CHUNK_BYTES + 1
     for start in range(0, count, _CHUNKS_PER_READ):
@@ -94,7 +94,7 @@ def read_ranges(connection: Connection, artifact_id: str, ranges: Sequence[tuple
     ]
 
 
-def list_runs(connection: Connection, reader: Owner, project_id: str, limit: int) -> Sequence[Row[Any]]:
+def list_runs(connection: Connection, reader: Owner, project_id: str, limit: int) -> Sequence[AnyRow]:
     """A project's verdict counts in its latest checks, newest first."""
     query = (
         select(

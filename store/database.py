@@ -9,9 +9,11 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, exc, make_url
+from sqlalchemy import URL, Connection, Engine, Row, Table, create_engine, event, exc, make_url
 
 from stilltrue.errors import StilltrueError
+
+AnyRow = Row[*tuple[Any, ...]]
 
 BUSY_SECONDS = 30
 POOL_SIZE = 10

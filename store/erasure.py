@@ -4,6 +4,7 @@ from sqlalchemy import Connection, delete, select, update
 
 from store.access import lock_owner
 from store.database import now
+from store.memory.derived import forget_note_texts
 from store.owner import Owner
 from store.snapshots import revoke_snapshot, unknown_snapshot
 from store.tables import (
@@ -37,6 +38,7 @@ def erase_snapshot(connection: Connection, owner: Owner, digest: str) -> None:
     )
     connection.execute(update(tasks).where(tasks.c.job_id.in_(used_by)).values(verdicts=None))
     connection.execute(delete(job_inputs).where(job_inputs.c.job_id.in_(used_by)))
+    forget_note_texts(connection, owner)
 
 
 def erase_owner(connection: Connection, owner: Owner) -> None:

@@ -6,10 +6,10 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, exists, func, select
+from sqlalchemy import Connection, bindparam, exists, func, select
 
 from stilltrue.errors import StilltrueError
-from store.database import Database, now
+from store.database import AnyRow, Database, now
 from store.inputs import PinnedInput, Repository
 from store.owner import Owner
 from store.packing import canonical_json
@@ -41,9 +41,9 @@ def digest_of(value: object) -> str:
     return hashlib.sha256(canonical_json(value)).hexdigest()
 
 
-def insert_job(connection: Connection, owner: Owner, new: NewJob) -> Row[Any]:
+def insert_job(connection: Connection, owner: Owner, new: NewJob) -> AnyRow:
     moment, job_id, projects = now(connection), f"job_{secrets.token_hex(12)}", new.input["projects"]
-    values = {
+    values: dict[str, Any] = {
         "id": job_id,
         "kind": new.input["kind"],
         "state": "queued",
@@ -88,7 +88,7 @@ def _tasks(new: NewJob, moment: float) -> list[dict[str, Any]]:
 
 def find_repeat(
     connection: Connection, owner: Owner, idempotency_key: str | None, request_digest: str
-) -> Row[Any] | None:
+) -> AnyRow | None:
     """The job that this key has already made."""
     if idempotency_key is None:
         return None
@@ -103,7 +103,7 @@ def count_unfinished(connection: Connection, owner: Owner) -> int:
     return connection.execute(query).scalar_one()
 
 
-def get_job(connection: Connection, workspace_id: str, job_id: str) -> Row[Any]:
+def get_job(connection: Connection, workspace_id: str, job_id: str) -> AnyRow:
     row = connection.execute(_JOB, {"job_id": job_id, "workspace_id": workspace_id}).first()
     if row is None:
         raise unknown_job()
@@ -123,7 +123,7 @@ def list_jobs(
     cursor: str | None,
     limit: int,
     **equal: str | None,
-) -> tuple[Sequence[Row[Any]], str | None]:
+) -> tuple[Sequence[AnyRow], str | None]:
     """Newest first."""
     query = select(jobs).where(jobs.c.workspace_id == workspace_id)
     query = query.where(*(jobs.c[name] == value for name, value in equal.items() if value is not None))
@@ -134,7 +134,7 @@ def list_jobs(
     return read_page(connection, query, [jobs.c.created_at, jobs.c.id], cursor, limit, descending=True)
 
 
-def read_events(connection: Connection, job_id: str, after: int, limit: int) -> Sequence[Row[Any]]:
+def read_events(connection: Connection, job_id: str, after: int, limit: int) -> Sequence[AnyRow]:
     query = select(events.c.sequence, events.c.body).where(events.c.job_id == job_id, events.c.sequence > after)
     return connection.execute(query.order_by(events.c.sequence).limit(limit)).all()
 
@@ -145,7 +145,7 @@ def unfinished_sequences(connection: Connection, job_ids: Collection[str]) -> di
     return {row.id: row.sequence for row in connection.execute(query)}
 
 
-def project_tasks(connection: Connection, job_id: str) -> Sequence[Row[Any]]:
+def project_tasks(connection: Connection, job_id: str) -> Sequence[AnyRow]:
     query = select(*TASK_PROGRESS, tasks.c.git_dir, tasks.c.url)
     query = query.where(tasks.c.job_id == job_id, tasks.c.project_id.is_not(None))
     return connection.execute(query.order_by(tasks.c.position)).all()

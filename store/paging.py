@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Annotated, Any
 
 import msgspec
-from sqlalchemy import Column, Connection, Row, Select, literal, tuple_
+from sqlalchemy import Column, Connection, Select, literal, tuple_
 
 from stilltrue.errors import StilltrueError
 
@@ -24,7 +24,7 @@ def read_page(
     limit: int,
     *,
     descending: bool = False,
-) -> tuple[Sequence[Row[Any]], str | None]:
+) -> tuple[Sequence[AnyRow], str | None]:
     """The rows after `cursor`, and the next cursor if more follow. `order` must be selected, and unique together."""
     if cursor:
         last = tuple_(

@@ -6,11 +6,11 @@ from collections.abc import Collection, Sequence
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, func, select, tuple_, update
+from sqlalchemy import Connection, delete, func, select, tuple_, update
 from typing_extensions import TypedDict
 
 from stilltrue.errors import StilltrueError
-from store.database import Database, now, upsert
+from store.database import AnyRow, Database, now, upsert
 from store.owner import Owner
 from store.paging import read_page
 from store.tables import project_aliases, projects
@@ -72,7 +72,12 @@ def update_project(connection: Connection, workspace_id: str, project_id: str, *
     connection.execute(update(projects).where(*this).values(changes))
 
 
-def get_projects(connection: Connection, workspace_id: str, project_ids: Collection[str]) -> dict[str, Row[Any]]:
+def remove_project(connection: Connection, workspace_id: str, project_id: str) -> None:
+    get_projects(connection, workspace_id, [project_id])
+    connection.execute(delete(projects).where(projects.c.workspace_id == workspace_id, projects.c.id == project_id))
+
+
+def get_projects(connection: Connection, workspace_id: str, project_ids: Collection[str]) -> dict[str, AnyRow]:
     query = select(projects).where(projects.c.workspace_id == workspace_id, projects.c.id.in_(project_ids))
     found = {row.id: row for row in connection.execute(query)}
     for project_id in project_ids:
@@ -83,7 +88,7 @@ def get_projects(connection: Connection, workspace_id: str, project_ids: Collect
 
 def list_projects(
     connection: Connection, workspace_id: str, *, text: str | None, identity: str | None, cursor: str | None, limit: int
-) -> tuple[Sequence[Row[Any]], str | None]:
+) -> tuple[Sequence[AnyRow], str | None]:
     query = select(*_SMALL_COLUMNS).where(projects.c.workspace_id == workspace_id)
     if text:
         query = query.where(func.lower(projects.c.repository_identity).contains(text.lower(), autoescape=True))

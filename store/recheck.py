@@ -15,7 +15,9 @@ def record_tips(database: Database, workspace_id: str, project_id: str, tips: Ti
     """Returns the id of the job that it queued, if any. While one re-check is unfinished, the next waits."""
     this = select(projects).where(projects.c.workspace_id == workspace_id, projects.c.id == project_id)
     with database.write() as connection:
-        project = connection.execute(this.with_for_update(key_share=True)).one()
+        project = connection.execute(this.with_for_update(key_share=True)).first()
+        if project is None:
+            return None
         if project.tips != tips:
             update_project(connection, workspace_id, project_id, tips=tips)
         head = tips["head"]

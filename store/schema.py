@@ -25,9 +25,9 @@ def known_revisions() -> list[str]:
 
 def full_metadata() -> MetaData:
     """Every module that declares tables must be imported here."""
-    from store.tables import metadata
+    from store.memory.tables import items
 
-    return metadata
+    return items.metadata
 
 
 def ensure_schema(database: Database) -> None:

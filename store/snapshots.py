@@ -3,13 +3,13 @@
 import hashlib
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, delete, exists, select, update
+from sqlalchemy import ColumnElement, Connection, delete, exists, select, update
 
 from stilltrue.errors import StilltrueError
 from store.access import lock_owner
-from store.database import now, upsert
+from store.database import AnyRow, now, upsert
+from store.memory.derived import forget_note_texts, mark_notes_changed
 from store.owner import Owner
 from store.paging import read_page
 from store.tables import grants, job_snapshots, jobs, overlays, snapshots
@@ -37,6 +37,7 @@ def grant(connection: Connection, owner: Owner, content: bytes, terms: Grant) ->
     upsert(connection, snapshots, snapshot | {"content": content, "byte_size": len(content)}, key=list(snapshot))
     stated = asdict(terms) | {"granted_at": now(connection)}
     upsert(connection, grants, snapshot | stated, key=[*snapshot, "document_id"], update=list(stated))
+    mark_notes_changed(connection, owner)
     return digest
 
 
@@ -54,6 +55,8 @@ def revoke(connection: Connection, owner: Owner, which: ColumnElement[bool]) -> 
     revoked = connection.execute(delete(grants).where(owner.owns(grants), which)).rowcount
     covered = exists().where(owner.owns(grants), grants.c.digest == snapshots.c.digest)
     connection.execute(delete(snapshots).where(owner.owns(snapshots), ~covered))
+    if revoked:
+        forget_note_texts(connection, owner)
     return revoked
 
 
@@ -65,7 +68,7 @@ def revoke_source(connection: Connection, owner: Owner, source_id: str) -> int:
     return revoke(connection, owner, grants.c.source_id == source_id)
 
 
-def require_grants(connection: Connection, owner: Owner, wanted: Sequence[tuple[str, str, str]]) -> list[Row[Any]]:
+def require_grants(connection: Connection, owner: Owner, wanted: Sequence[tuple[str, str, str]]) -> list[AnyRow]:
     """The grant for each digest, document id and source id."""
     if not wanted:
         return []
@@ -79,7 +82,7 @@ def require_grants(connection: Connection, owner: Owner, wanted: Sequence[tuple[
 
 def list_grants(
     connection: Connection, owner: Owner, *, latest: bool, cursor: str | None, limit: int, **equal: str | None
-) -> tuple[Sequence[Row[Any]], str | None]:
+) -> tuple[Sequence[AnyRow], str | None]:
     """Newest first. `latest` keeps only the most recent snapshot of each document."""
     query = select(grants, snapshots.c.byte_size).join(snapshots).where(owner.owns(grants))
     query = query.where(*(grants.c[name] == value for name, value in equal.items() if value is not None))
@@ -90,7 +93,7 @@ def list_grants(
     return read_page(connection, query, [grants.c.id], cursor, limit, descending=True)
 
 
-def read_snapshot(connection: Connection, owner: Owner, digest: str) -> Row[Any]:
+def read_snapshot(connection: Connection, owner: Owner, digest: str) -> AnyRow:
     """Its `content`, and the `name` that it was last granted under."""
     query = (
         select(grants.c.name, snapshots.c.content).join(snapshots).where(owner.owns(grants), grants.c.digest == digest)

@@ -5,13 +5,14 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, select, update
+from sqlalchemy import ColumnElement, select, update
 
 from stilltrue.artifact import Failure
 from stilltrue.errors import StilltrueError
 from store.artifacts import insert_artifact
 from store.counters import add_to_counters
-from store.database import Database, now
+from store.database import AnyRow, Database, now
+from store.memory.derived import mark_notes_changed
 from store.packing import PackedArtifact
 from store.tables import jobs, tasks
 from store.transitions import TASK_PROGRESS, UNFINISHED, LockedJob, lock_job
@@ -154,6 +155,7 @@ def publish(database: Database, lease: Lease, artifact: PackedArtifact) -> bool:
             return False
         artifact_id = insert_artifact(job, artifact)
         job.finish(artifact.state, artifact_id=artifact_id, artifact_digest=artifact.digest)
+        mark_notes_changed(connection, job.owner)
         return True
 
 
@@ -214,5 +216,5 @@ def _held(lease: Lease) -> ColumnElement[bool]:
     return task & (tasks.c.attempt == lease.attempt) & (tasks.c.state == "running")
 
 
-def _update_task(job: LockedJob, which: ColumnElement[bool], **changes: Any) -> Row[Any] | None:
+def _update_task(job: LockedJob, which: ColumnElement[bool], **changes: Any) -> AnyRow | None:
     return job.connection.execute(update(tasks).where(which).values(changes).returning(*TASK_PROGRESS)).first()

@@ -6,11 +6,11 @@ import time
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Connection, Row, bindparam, delete, select, update
+from sqlalchemy import Connection, bindparam, delete, select, update
 
 from stilltrue.errors import StilltrueError
 from store.access import FIRST_OPERATOR, lock_owner
-from store.database import upsert
+from store.database import AnyRow, upsert
 from store.owner import Owner
 from store.tables import memberships, tokens, users
 
@@ -54,8 +54,8 @@ def issue_token(
     ends = [] if seconds is None else [time.time() + seconds]
     if parent_id and (parent_ends := connection.scalar(select(tokens.c.expires_at).where(tokens.c.id == parent_id))):
         ends.append(parent_ends)
-    row = _row(owner, kind, secret, label) | {"parent_id": parent_id, "expires_at": min(ends, default=None)}
-    connection.execute(tokens.insert().values(row))
+    row = _row(owner, kind, secret, label)
+    connection.execute(tokens.insert().values(**row, parent_id=parent_id, expires_at=min(ends, default=None)))
     return IssuedToken(row["id"], secret)
 
 
@@ -67,17 +67,17 @@ def adopt_first_token(connection: Connection, secret: str, label: str) -> None:
     upsert(connection, tokens, _row(FIRST_OPERATOR, "bearer", secret, label), key=["digest"])
 
 
-def find_holder(connection: Connection, kind: TokenKind, secret: str) -> Row[Any] | None:
+def find_holder(connection: Connection, kind: TokenKind, secret: str) -> AnyRow | None:
     """The token's id, parent, workspace and owner, and the owner's role there."""
     return connection.execute(_HOLDER, _presented(kind, secret)).first()
 
 
-def use_up(connection: Connection, kind: TokenKind, secret: str) -> Row[Any] | None:
+def use_up(connection: Connection, kind: TokenKind, secret: str) -> AnyRow | None:
     """Of any number of callers, one gets the row."""
     return connection.execute(delete(tokens).where(_LIVE).returning(tokens), _presented(kind, secret)).first()
 
 
-def list_tokens(connection: Connection, workspace_id: str) -> Sequence[Row[Any]]:
+def list_tokens(connection: Connection, workspace_id: str) -> Sequence[AnyRow]:
     query = select(tokens, users.c.name.label("user_name")).join(users, users.c.id == tokens.c.owner_id)
     query = query.where(tokens.c.workspace_id == workspace_id, tokens.c.kind == "bearer")
     return connection.execute(query.order_by(tokens.c.created_at)).all()

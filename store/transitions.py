@@ -4,11 +4,11 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, Row, select, update
+from sqlalchemy import Connection, select, update
 
 from stilltrue.artifact import Failure
 from store.counters import count_finished_job
-from store.database import now
+from store.database import AnyRow, now
 from store.owner import Owner
 from store.tables import events, jobs, tasks
 
@@ -30,7 +30,7 @@ class LockedJob:
     """A job's row, which no other transaction can change until this one ends."""
 
     connection: Connection
-    row: Row[Any]
+    row: AnyRow
     now: float
 
     @property
@@ -41,7 +41,7 @@ class LockedJob:
     def finished(self) -> bool:
         return self.row.state not in UNFINISHED
 
-    def record(self, state: str, task: Row[Any] | None = None, **changes: Any) -> None:
+    def record(self, state: str, task: AnyRow | None = None, **changes: Any) -> None:
         """`task`, with the columns of `TASK_PROGRESS`, is the one whose progress the event reports."""
         if state not in _NEXT_STATES.get(self.row.state, ()):
             raise RuntimeError(f"A {self.row.state} job cannot become {state}.")
@@ -96,11 +96,11 @@ def lock_job(connection: Connection, job_id: str) -> LockedJob | None:
     return None if row is None else LockedJob(connection, row, now(connection))
 
 
-def progress_of(job: Row[Any]) -> dict[str, int]:
+def progress_of(job: AnyRow) -> dict[str, int]:
     return {name: getattr(job, name) for name in ("completed_projects", "total_projects", "processed_files")}
 
 
-def result_of(job: Row[Any]) -> dict[str, str] | None:
+def result_of(job: AnyRow) -> dict[str, str] | None:
     return {"artifact_id": job.artifact_id, "digest": job.artifact_digest} if job.artifact_id else None
 
 

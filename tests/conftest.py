@@ -33,6 +33,8 @@ def home(tmp_path_factory, monkeypatch):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "needs_servers: starts PostgreSQL or Redis from PATH")
+    config.addinivalue_line("markers", "needs_browser: drives Chromium")
+    config.addinivalue_line("markers", "needs_compose: runs docker compose")
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -12,7 +12,7 @@ from api.http.problems import problem
 from stilltrue.errors import StilltrueError
 
 MAX_BODY_BYTES = 16 << 20
-LARGER_BODIES = {"/v1/overlays": 64 << 20}
+LARGER_BODIES = dict.fromkeys(("/v1/overlays", "/v1/items/import", "/v1/items/import/preview"), 64 << 20)
 
 _SAFE_DEFAULTS = ((b"x-content-type-options", b"nosniff"), (b"cache-control", b"no-store"))
 

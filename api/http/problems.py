@@ -1,5 +1,6 @@
 """Every error as an RFC 9457 problem document. None repeats a value from the request's body."""
 
+import logging
 from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
@@ -14,6 +15,8 @@ from stilltrue.errors import StilltrueError
 
 MEDIA_TYPE = "application/problem+json"
 _RETRY_SECONDS = 2
+
+_log = logging.getLogger(__name__)
 
 
 class TooManyRequests(StilltrueError):
@@ -41,6 +44,10 @@ def problem(error: StilltrueError, headers: Mapping[str, str] | None = None) -> 
 def install_problems(app: FastAPI) -> None:
     @app.exception_handler(StilltrueError)
     async def refused(_request: Request, error: StilltrueError) -> Response:
+        if error.code == "database_unavailable":
+            # The cause says where the database is, and reaches callers whose token could not be checked.
+            _log.warning(error.message)
+            error = StilltrueError(error.code, "The server cannot reach its database.", status=503, retryable=True)
         return problem(error)
 
     @app.exception_handler(RequestValidationError)

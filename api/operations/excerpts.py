@@ -5,8 +5,6 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any, Literal
 
-from sqlalchemy import Row
-
 from analysis.worktree import decode_overlay
 from api.operations.artifacts import get_finding
 from api.operations.context import Context
@@ -17,6 +15,7 @@ from stilltrue.contract import NoteText, SourceExcerpt
 from stilltrue.errors import StilltrueError
 from stilltrue.git import run_git
 from store.artifacts import find_artifact, read_outline
+from store.database import AnyRow
 from store.jobs import project_tasks, read_input
 from store.owner import Owner
 from store.snapshots import read_overlay, read_snapshot
@@ -96,7 +95,7 @@ def _lines_on(content: bytes, offset: int, count: int) -> int:
     return offset
 
 
-def _read_file(context: Context, artifact: Row[Any], at: Evidence | Finding | ProjectSummary, path: str) -> bytes:
+def _read_file(context: Context, artifact: AnyRow, at: Evidence | Finding | ProjectSummary, path: str) -> bytes:
     if digest := at.get("workingTreeDigest"):
         with context.database.read() as connection:
             overlay = decode_overlay(read_overlay(connection, Owner(artifact.workspace_id, artifact.owner_id), digest))
@@ -116,7 +115,7 @@ def _read_file(context: Context, artifact: Row[Any], at: Evidence | Finding | Pr
         return run_git(*git, "blob", blob[1]).stdout
 
 
-def _git_dir(context: Context, artifact: Row[Any], project_id: str) -> AbstractContextManager[Path]:
+def _git_dir(context: Context, artifact: AnyRow, project_id: str) -> AbstractContextManager[Path]:
     with context.database.read() as connection:
         tasks = [task for task in project_tasks(connection, artifact.job_id) if task.project_id == project_id]
     used = [Path(task.git_dir) for task in tasks if task.git_dir and Path(task.git_dir).exists()]

@@ -1,20 +1,18 @@
 """Reading, following and cancelling jobs. Everyone in a workspace sees its jobs, which hold no note text."""
 
 from collections.abc import Collection
-from typing import Any
-
-from sqlalchemy import Row
 
 from api.operations.context import Context
 from stilltrue.contract import MAX_PAGE, Event, Job, JobKind, JobProjects, JobState, Page, ProjectProgress
 from stilltrue.errors import StilltrueError
 from store import jobs as stored
+from store.database import AnyRow
 from store.inputs import PinnedInput
 from store.sweep import cancel_abandoned_jobs
 from store.transitions import progress_of, result_of
 
 
-def job_from_row(row: Row[Any]) -> Job:
+def job_from_row(row: AnyRow) -> Job:
     return Job.model_validate(
         {
             "job_id": row.id,
@@ -111,7 +109,7 @@ def job_input(context: Context, job_id: str) -> PinnedInput:
         return stored.read_input(connection, job_id)
 
 
-def _row(context: Context, job_id: str) -> Row[Any]:
+def _row(context: Context, job_id: str) -> AnyRow:
     _notice_dead_runners(context)
     with context.database.read() as connection:
         return stored.get_job(connection, context.caller.workspace_id, job_id)

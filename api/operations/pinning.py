@@ -5,9 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
-
-from sqlalchemy import Row
 
 from analysis.pinning import branch_tips, is_commit_id, resolve_revision, validate_revision
 from api.operations.context import Context
@@ -15,6 +12,7 @@ from api.operations.projects import present, reads_remote
 from api.operations.remotes import ask_remotes
 from stilltrue.contract import ProjectReference
 from stilltrue.errors import StilltrueError
+from store.database import AnyRow
 from store.inputs import PinnedProject, Repository
 from store.projects import Tips, directories_of, get_projects, update_project
 
@@ -73,7 +71,7 @@ def _git_dir(path: Path) -> Path:
     return (path / ".git" if (path / ".git").exists() else path).absolute()
 
 
-def _find_commit(git_dirs: Sequence[Path], reference: ProjectReference, project: Row[Any]) -> tuple[Path, str]:
+def _find_commit(git_dirs: Sequence[Path], reference: ProjectReference, project: AnyRow) -> tuple[Path, str]:
     """Clones of one remote are one project, but each may have commits that the others lack."""
     for git_dir in git_dirs:
         try:
@@ -84,7 +82,7 @@ def _find_commit(git_dirs: Sequence[Path], reference: ProjectReference, project:
 
 
 def _remote_tips(
-    context: Context, projects: dict[str, Row[Any]], references: Sequence[ProjectReference]
+    context: Context, projects: dict[str, AnyRow], references: Sequence[ProjectReference]
 ) -> dict[str, Tips | StilltrueError]:
     """A remote that is slow or down is pinned as it was last seen."""
     tips = {each.project_id: projects[each.project_id].tips for each in references}
@@ -105,7 +103,7 @@ def _remote_tips(
     return tips
 
 
-def _pin_remote(reference: ProjectReference, project: Row[Any], tips: Tips | StilltrueError) -> Pin:
+def _pin_remote(reference: ProjectReference, project: AnyRow, tips: Tips | StilltrueError) -> Pin:
     repository = Repository(None, project.url)
     if isinstance(tips, StilltrueError):
         error = None if is_commit_id(reference.revision) else tips
@@ -129,7 +127,7 @@ def _commit_among(tips: Tips | None, revision: str) -> str | None:
     return tips["tags"].get(tag) or tips["branches"].get(revision) or tips["branches"].get(branch)
 
 
-def _pinned(reference: ProjectReference, project: Row[Any], revision: str, branches: dict[str, str]) -> PinnedProject:
+def _pinned(reference: ProjectReference, project: AnyRow, revision: str, branches: dict[str, str]) -> PinnedProject:
     pinned = PinnedProject(
         projectId=project.id,
         repositoryIdentity=project.repository_identity,

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Row
-
 from analysis.pinning import Repository, branch_tips, find_commits, locate_repository, normalise_remote
 from api.operations.context import Context
 from api.operations.remotes import ask_remotes
@@ -13,6 +11,7 @@ from stilltrue.contract import Branches, Page, Project, ProjectRegistration, Pro
 from stilltrue.errors import StilltrueError
 from store import projects as stored
 from store.artifacts import list_runs
+from store.database import AnyRow
 
 _REGISTRATION_SECONDS = 20.0
 
@@ -59,6 +58,13 @@ def add_projects(context: Context, registrations: ProjectRegistrations) -> list[
             project_ids[position] = project_id
         rows = stored.get_projects(connection, workspace_id, list(project_ids.values()))
     return [_project(rows[project_ids[position]]) for position in range(len(urls))]
+
+
+def remove_project(context: Context, project_id: str) -> None:
+    """Its jobs and artifacts stay, and registering it again gives it the same id."""
+    context.caller.require("operator")
+    with context.database.write() as connection:
+        stored.remove_project(connection, context.caller.workspace_id, project_id)
 
 
 def get_project(context: Context, project_id: str) -> Project:
@@ -108,7 +114,7 @@ def present(directories: Sequence[str]) -> list[Path]:
     return [path for path in map(Path, directories) if (path / "HEAD").exists()]
 
 
-def reads_remote(context: Context, project: Row[Any], clones: Sequence[Path]) -> bool:
+def reads_remote(context: Context, project: AnyRow, clones: Sequence[Path]) -> bool:
     """A fleet's workers share no disk with the API, so there a URL comes before a clone."""
     return project.url is not None and (context.settings.fleet or not clones)
 
@@ -129,12 +135,12 @@ def list_project_runs(context: Context, project_id: str, *, limit: int = 30) -> 
     return Page(items=[Run.model_validate(row._asdict()) for row in rows])
 
 
-def _row(context: Context, project_id: str) -> Row[Any]:
+def _row(context: Context, project_id: str) -> AnyRow:
     with context.database.read() as connection:
         return stored.get_projects(connection, context.caller.workspace_id, [project_id])[project_id]
 
 
-def _project(row: Row[Any]) -> Project:
+def _project(row: AnyRow) -> Project:
     return Project(
         project_id=row.id,
         repository_identity=row.repository_identity,

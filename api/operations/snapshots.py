@@ -1,10 +1,9 @@
 """Storing notes and uncommitted work, reading them back, and taking them away again."""
 
 import hashlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import msgspec
-from sqlalchemy import Row
 
 from api.operations.context import Context
 from stilltrue.contract import (
@@ -143,6 +142,6 @@ def upload_overlay(context: Context, upload: OverlayUpload) -> StoredOverlay:
     return StoredOverlay(working_tree_digest=store_overlay(context, overlay))
 
 
-def _snapshot(row: Row[Any]) -> Snapshot:
+def _snapshot(row: AnyRow) -> Snapshot:
     described = {name: getattr(row, name) for name in Snapshot.model_fields if name != "created_at"}
     return Snapshot(**described, created_at=row.granted_at)

@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, cast
-
-from sqlalchemy import Row
+from typing import cast
 
 from api.operations.context import Context
 from api.operations.evidence import verify_evidence
@@ -14,6 +12,7 @@ from stilltrue.contract import FINISHED_STATES, Job, JobRequest, ProjectReferenc
 from stilltrue.errors import StilltrueError
 from store import jobs as stored
 from store.access import lock_owner
+from store.database import AnyRow
 from store.inputs import PinnedInput, PinnedLimits, PinnedProject, PinnedSnapshot, Repository
 from store.projects import get_projects
 from store.snapshots import require_grants, use_overlays
@@ -131,7 +130,7 @@ def _without_repeats(pins: Sequence[Pin]) -> list[Pin]:
     return list(distinct.values())
 
 
-def _pinned_snapshot(reference: SnapshotReference, grant: Row[Any]) -> PinnedSnapshot:
+def _pinned_snapshot(reference: SnapshotReference, grant: AnyRow) -> PinnedSnapshot:
     written = {} if grant.written_at is None else {"writtenAt": grant.written_at}
     return cast(PinnedSnapshot, reference.to_wire() | {"name": grant.name} | written)
 

@@ -48,6 +48,7 @@ def test_each_role_can_do_what_it_is_for_and_no_more(http, http_as, context, sam
         reviewer.post(f"/v1/jobs/{own}/cancel"),
         reviewer.post(f"/v1/jobs/{own}/rerun"),
         member.post(f"/v1/jobs/{operators}/cancel"),
+        member.delete(f"/v1/projects/{sample_project}"),
         member.post("/v1/projects", json={"url": "https://example.invalid/a/b"}),
     ]
     assert {refusal(response) for response in forbidden} == {(403, "forbidden")}

@@ -161,6 +161,7 @@ def test_jobs_are_accepted_without_redis_and_refused_only_while_the_database_is_
         postgres.stop()
         for response in (http.get("/readyz"), http.post("/v1/jobs", json=job_body(project_id))):
             assert (refusal(response), "Retry-After" in response.headers) == ((503, "database_unavailable"), True)
+            assert str(postgres.port) not in response.text
         assert http.get("/healthz").status_code == 200
         postgres.start()
         assert ok(http.get(f"/v1/jobs/{job['jobId']}")) == job

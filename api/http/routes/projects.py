@@ -40,6 +40,12 @@ def get_project(context: CurrentContext, project_id: ProjectId) -> Project:
     return projects.get_project(context, project_id)
 
 
+@router.delete("/projects/{projectId}", status_code=204)
+def remove_project(context: CurrentContext, project_id: ProjectId) -> None:
+    """Stop following the project. Its jobs and artifacts stay. For operators."""
+    projects.remove_project(context, project_id)
+
+
 @router.get("/projects/{projectId}/branches")
 def list_branches(context: CurrentContext, project_id: ProjectId) -> Branches:
     return projects.list_branches(context, project_id)

@@ -23,7 +23,7 @@ SnapshotRequest = Annotated[
 ]
 
 
-@router.post("/snapshots", status_code=201)
+@router.post("/snapshots")
 def add_snapshot(context: CurrentContext, body: Annotated[SnapshotRequest, Body()]) -> SnapshotReference:
     """Upload a note, or have the server read one document of native memory."""
     if isinstance(body, SnapshotUpload):
@@ -63,7 +63,7 @@ def erase_snapshot(context: CurrentContext, digest: str) -> None:
     snapshots.erase_snapshot(context, digest)
 
 
-@router.post("/overlays", status_code=201)
+@router.post("/overlays")
 def add_overlay(context: CurrentContext, upload: OverlayUpload) -> StoredOverlay:
     """Store how a work tree differs from its commit, for a job to name as `workingTreeDigest`."""
     return snapshots.upload_overlay(context, upload)
