@@ -8,6 +8,7 @@ import msgspec
 from sqlalchemy import Column, Connection, Select, literal, tuple_
 
 from stilltrue.errors import StilltrueError
+from store.database import AnyRow
 
 _KEY_TYPES = {
     str: Annotated[str, msgspec.Meta(pattern=r"^[^\x00]*$")],

@@ -39,7 +39,7 @@ class _StoreCollector(Collector):
             GaugeMetricFamily, "tasks", "Unfinished tasks; those queued are the queue's depth.", "state", tasks
         )
         yield GaugeMetricFamily("stilltrue_queue_age_seconds", "How long the oldest ready task has waited.", waited)
-        finished = {state: totals["jobs"].get(state, 0) for state in FINISHED_STATES}
+        finished: dict[str, float] = {state: totals["jobs"].get(state, 0) for state in FINISHED_STATES}
         yield _by_label(CounterMetricFamily, "jobs_finished", "Jobs that have ended.", "state", finished)
         yield _by_label(CounterMetricFamily, "failures", "Projects that failed.", "code", totals["failures"])
         lookups = {"hit": 0.0, "miss": 0.0} | totals["cache"]

@@ -19,6 +19,7 @@ from stilltrue.contract import (
 from stilltrue.errors import StilltrueError
 from store import erasure
 from store import snapshots as stored
+from store.database import AnyRow
 
 if TYPE_CHECKING:
     from analysis.inputs import Overlay

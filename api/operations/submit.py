@@ -143,9 +143,8 @@ def _request_again(pinned: PinnedInput, projects: Sequence[PinnedProject]) -> Jo
         reference = SnapshotReference.model_validate(snapshot, extra="ignore")
         if reference.project_ids and kept.isdisjoint(reference.project_ids):
             continue
-        for part in (reference, *(reference.passages or [])):
-            if part.project_ids:
-                part.project_ids = [project_id for project_id in part.project_ids if project_id in kept]
+        for bound in (reference.project_ids or [], *(passage.project_ids for passage in reference.passages or [])):
+            bound[:] = [project_id for project_id in bound if project_id in kept]
         snapshots.append(reference)
     references = [ProjectReference.model_validate(project, extra="ignore") for project in projects]
     for each in references:
