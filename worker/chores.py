@@ -8,12 +8,16 @@ from stilltrue.settings import Settings
 from store.database import Database
 from store.retention import apply_retention
 from store.sweep import sweep
+from worker.analysts import pool
 from worker.cache import trim_caches
 from worker.mirrors import Mirrors
+from worker.purging import purge_due
 from worker.refresh import Refresher
 from worker.repeating import repeating
 
 _SWEEP_SECONDS = 1.0
+_PURGE_SECONDS = 30.0
+_SHRINK_SECONDS = 600.0
 _RETENTION_SECONDS = 3600.0
 # So that a slow remote holds up only a share of the others.
 _REFRESH_THREADS = 4
@@ -36,6 +40,8 @@ def running_chores(
         stack.enter_context(
             repeating("retention", lambda: forget_the_old(settings, database), every=_RETENTION_SECONDS, first_after=5)
         )
+        stack.enter_context(repeating("purge", lambda: purge_due(settings, database), every=_PURGE_SECONDS))
+        stack.enter_context(repeating("shrink", lambda: pool.close_idle(kept=1), every=_SHRINK_SECONDS))
         if runs_tasks:
             refresher = stack.enter_context(closing(Refresher(settings, database, wake)))
             stack.enter_context(repeating("prefetch", refresher.prefetch, every=min(settings.refresh_seconds, 1)))

@@ -16,6 +16,7 @@ from store.sweep import sweep
 from store.tables import jobs
 from store.tasks import keep_runner_alive
 from worker.dispatcher import Dispatcher
+from worker.purging import purge_due
 from worker.repeating import repeating
 
 _PROGRESS_SECONDS = 0.1
@@ -51,6 +52,8 @@ def run_job(
     finally:
         dispatcher.stop()
     _forget_the_old_daily(settings, database)
+    with suppress(StilltrueError):  # it is tried again next time
+        purge_due(settings, database)
 
 
 def _follow(database: Database, job_id: str, changed: threading.Event, on_event: Callable[[Event], None]) -> None:

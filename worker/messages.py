@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
 
 from msgspec import Raw, Struct, msgpack
+from msgspec.structs import replace
 
 from analysis.inputs import Note, Overlay, ProjectTask
 from stilltrue.artifact import Evidence, Failure
@@ -39,6 +40,10 @@ class Resources(Struct, frozen=True):
             settings.parse_seconds,
             settings.parser_bytes,
         )
+
+    def shared_by(self, tasks: int) -> Self:
+        """Without this, parsers would number the square of the cores. Two keep a long task from ending on one core."""
+        return replace(self, cores=min(self.cores, max(2, self.cores // tasks)))
 
 
 class Source(Struct, frozen=True):
@@ -82,12 +87,20 @@ class Verify(Struct, tag=True):
     overlays: dict[str, Overlay]
 
 
+class Descendants(Struct, tag=True):
+    """Answered with those of `commits` that contain `revision`."""
+
+    source: Source
+    revision: str
+    commits: list[str]
+
+
 class Prefetch(Struct, tag=True):
     url: str
     commits: list[str]
 
 
-Request = Analyse | Merge | Verify | Prefetch
+Request = Analyse | Merge | Verify | Descendants | Prefetch
 
 
 class Progress(Struct, tag=True):

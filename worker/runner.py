@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 
 from stilltrue.errors import StilltrueError
 from stilltrue.settings import Settings
@@ -15,6 +16,7 @@ from store.packing import PackedArtifact
 from store.tasks import Lease
 from worker.analysts import Analyst, pool
 from worker.calls import call
+from worker.item_checks import check_items
 from worker.messages import Answer, Request, Resources
 from worker.requests import analyse_request, merge_request
 
@@ -66,7 +68,10 @@ class Attempt:
         if self._lease.seconds_left <= 0:
             raise _timed_out()
         job = load_input(self._database, self._lease.job_id, self._lease.position)
-        answer = self._call(job, analyse_request(job, self._lease.position))
+        request = analyse_request(job, self._lease.position)
+        answer = self._call(job, request)
+        if request.task.kind == "check":
+            check_items(self._database, self._lease.job_id, job, request, partial(self._call, job))
         return tasks.finish_task(
             self._database,
             self._lease,
@@ -98,7 +103,7 @@ class Attempt:
                 self._analyst = analyst
                 analyst.stop_at(time.monotonic() + self._settings.lease_seconds)
             try:
-                resources = Resources.of(self._settings, job.owner.workspace_id)
+                resources = Resources.of(self._settings, job.owner.workspace_id).shared_by(len(pool.lent))
                 return call(analyst, resources, request, attachments, self._count_files)
             finally:
                 with self._lock:

@@ -15,8 +15,9 @@ from analysis.inputs import Overlay, ProjectTask, Services
 from analysis.tasks import ProjectResult, analyse_project, analyser_identity, merge_findings
 from stilltrue.artifact import Artifact, Evidence, ProjectSummary
 from stilltrue.errors import StilltrueError
+from stilltrue.git import run_git
 from store.packing import PackedArtifact, canonical_json, pack_artifact
-from worker.messages import Analyse, Merge, Prefetch, Request, Resources, Source, Verify, notes_about
+from worker.messages import Analyse, Descendants, Merge, Prefetch, Request, Resources, Source, Verify, notes_about
 
 if TYPE_CHECKING:
     from worker.mirrors import Mirrors
@@ -56,6 +57,9 @@ class Work:
                 return self._merge(request)
             case Verify(records, overlays):
                 return [self._objection_to(record, source, overlays) for record, source in records]
+            case Descendants(source, revision, commits):
+                contains = (f"--git-dir={self._git_dir(source, revision)}", "merge-base", "--is-ancestor", revision)
+                return [commit for commit in commits if run_git(*contains, commit, check=False).returncode == 0]
             case Prefetch(url, commits):
                 with self._mirrors().hold(url, (), commits):
                     return None

@@ -1,0 +1,34 @@
+import click
+
+from api.cli.output import print_error, print_notice, print_text
+from stilltrue.errors import StilltrueError
+from worker.analysts import prestart
+
+
+@click.command()
+@click.argument("project", default=".")
+@click.option("--host", "hosts", multiple=True, metavar="HOST", help="Read only this agent's own memory.")
+@click.option("--limit", type=click.IntRange(min=1), default=8, show_default=True, help="How many statements to list.")
+def command(project: str, hosts: tuple[str, ...], limit: int) -> None:
+    """Tell an agent at start-up which of its notes are stale. Made for Claude Code's SessionStart hook.
+
+    It prints nothing when all is well, and exits with 0 whatever happens, so that it never gets in a session's way.
+    Native memory is read only where `stilltrue memory allow` has allowed it.
+    """
+    prestart()
+    from api.operations.memory.briefing import brief
+    from api.operations.memory.health import usable_memory
+    from api.reports.report import plural
+
+    try:
+        with usable_memory() as context:
+            briefing = brief(context, project, hosts)
+    except StilltrueError as error:
+        print_error(error.code, error.message)
+        return
+    for notice in briefing.notices:
+        print_notice(notice)
+    if count := len(briefing.report.alarms):
+        print_text(f"Stilltrue found {plural(count, 'stale statement')} in your notes on this project:")
+        print_text("\n".join(briefing.stale_lines(limit)))
+        print_text("Do not rely on these. Correct or remove those lines in your notes.")

@@ -1,0 +1,30 @@
+from typing import Annotated
+
+from fastapi import Header
+
+from api.http.dependencies import CurrentContext
+from api.http.routing import new_router
+from api.operations.memory import journal, recall
+from stilltrue.contract import Key
+from stilltrue.recall import Decision, NewDecision, Reasons, Recalled, RecallRequest, WhyRequest
+
+router = new_router("recall")
+
+
+@router.post("/recall")
+def recall_memory(context: CurrentContext, request: RecallRequest) -> Recalled:
+    """A read. The query travels in the body, to keep it out of access logs."""
+    return recall.recall(context, request)
+
+
+@router.post("/learn", status_code=201)
+def learn(
+    context: CurrentContext, new: NewDecision, key: Annotated[Key | None, Header(alias="Idempotency-Key")] = None
+) -> Decision:
+    """The same key with the same decision journals it once."""
+    return journal.learn(context, new, key)
+
+
+@router.post("/why")
+def why(context: CurrentContext, request: WhyRequest) -> Reasons:
+    return journal.why(context, request)

@@ -1,0 +1,1 @@
+"""Reviewed memory: the Inbox, items, and what agents recall and learn."""

@@ -1,0 +1,59 @@
+"""A check made for an agent, told in a few lines."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from api.operations.checks import Check, run_check
+from api.operations.context import Context
+from api.operations.local_service import LocalService
+from api.operations.memory.inbox import undecided
+from api.operations.native_notes import NativeNote, authorised_notes
+from api.reports.report import Report, place, plural
+from api.reports.safe_text import safe_line
+from stilltrue.artifact import Finding
+
+_LINE_LENGTH = 240
+
+
+@dataclass(frozen=True)
+class Briefing:
+    """`notices` are for the user, not the agent: they say how to give a consent that only the user may give."""
+
+    report: Report
+    notices: list[str]
+
+    def stale_lines(self, limit: int) -> list[str]:
+        """Errors first."""
+        report = self.report
+        alarms = sorted(
+            report.alarms, key=lambda each: (each["severity"] != "error", each["claim"]["note"], place(each))
+        )
+        lines = [safe_line(f"- {self._place(each)} {_statement(each)[:_LINE_LENGTH]}") for each in alarms[:limit]]
+        more = len(alarms) - limit
+        return (
+            [*lines, f"... and {plural(more, 'more statement')}; `stilltrue check` lists all."] if more > 0 else lines
+        )
+
+    def _place(self, finding: Finding) -> str:
+        return f"{self.report.note_label(finding)}:{finding['claim']['line']}"
+
+
+def brief(context: Context, project: str, hosts: Sequence[str] = ()) -> Briefing:
+    """Checks the project's committed notes, and native memory only where its source has standing consent."""
+    notices: list[str] = []
+
+    def allowed_notes(folders: Sequence[Path]) -> list[NativeNote]:
+        native = authorised_notes(context, folders, hosts=hosts)
+        notices.extend(native.notices)
+        return native.notes
+
+    report = run_check(LocalService(context), Check(projects=[project], native_notes=allowed_notes)).report
+    alarms = undecided(context, report.alarms)
+    left = {id(alarm) for alarm in alarms}
+    dismissed = [*report.dismissed, *(alarm for alarm in report.alarms if id(alarm) not in left)]
+    return Briefing(replace(report, alarms=alarms, dismissed=dismissed), notices)
+
+
+def _statement(finding: Finding) -> str:
+    return f"[{finding['verdict']}] `{finding['claim']['text']}`: {finding['message']}"

@@ -1,0 +1,136 @@
+"""A note, split into the entries that a reviewer keeps or drops one at a time."""
+
+import re
+import textwrap
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from stilltrue.artifact import QUIET_VERDICTS, Finding
+from stilltrue.memory import CATEGORIES, Category
+
+_FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+# Agents write front matter that is often not valid YAML, so its two fields of interest are read by line.
+_DECLARED_TYPE = re.compile(r"^([ \t]*)type:\s*[\"']?(\w+)", re.MULTILINE)
+_DESCRIPTION = re.compile(r"^description:[ \t]*[\"']?([^\s|>].*?)[\"']?[ \t]*$", re.MULTILINE)
+_LIST_MARKER = re.compile(r"\s*(?:[-*+]|\d+[.)])\s?")
+_SEPARATOR = "§"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """Lines count from 1 and include the last. `headings` are the Markdown lines that it stands under."""
+
+    line: int
+    end_line: int
+    text: str
+    headings: str = ""
+    declared_category: Category | None = None
+    heading_lines: tuple[int, ...] = ()
+
+
+def note_lines(content: str) -> list[str]:
+    return re.split(r"\r\n|\r|\n", content.removeprefix("\ufeff"))
+
+
+def split_entries(content: str) -> list[Entry]:
+    """A top-level list item, a table row, a paragraph with the code that it introduces, or the text between two `§`."""
+    lines = note_lines(content.replace("\0", "\ufffd"))
+    if _SEPARATOR in lines:
+        return list(_separated_entries(lines))
+    entries: list[Entry] = []
+    category = None
+    if front_matter := _FRONT_MATTER.match("\n".join(lines)):
+        header = front_matter[0]
+        category = _declared_category(header)
+        if description := _DESCRIPTION.search(header):
+            line = header.count("\n", 0, description.start()) + 1
+            entries.append(Entry(line, line, description[1], "", category))
+        length = header.rstrip("\n").count("\n") + 1
+        lines[:length] = [""] * length
+    return entries + list(_markdown_entries(lines, category))
+
+
+def findings_by_entry(entries: Sequence[Entry], findings: Iterable[Finding]) -> list[tuple[Entry, list[Finding]]]:
+    """An entry is also stale where a heading that it stands under is. Other findings outside any entry are left out."""
+    starts = [entry.line for entry in entries]
+    own: list[list[Finding]] = [[] for _ in entries]
+    outside: dict[int, list[Finding]] = {}
+    for finding in findings:
+        line = finding["claim"]["line"]
+        index = bisect_right(starts, line) - 1
+        if index >= 0 and line <= entries[index].end_line:
+            own[index].append(finding)
+        elif finding["verdict"] not in QUIET_VERDICTS:
+            outside.setdefault(line, []).append(finding)
+    return [
+        (entry, found + [finding for line in entry.heading_lines for finding in outside.get(line, ())])
+        for entry, found in zip(entries, own, strict=True)
+    ]
+
+
+def _declared_category(front_matter: str) -> Category | None:
+    """`metadata.type` wins over a top-level `type`."""
+    declared = sorted(_DECLARED_TYPE.findall(front_matter), key=lambda found: -len(found[0]))
+    return next((category for _, name in declared for category in CATEGORIES if category == name.lower()), None)
+
+
+def _separated_entries(lines: list[str]) -> Iterator[Entry]:
+    start = 0
+    for end, line in enumerate([*lines, _SEPARATOR]):
+        if line == _SEPARATOR:
+            if filled := [index for index in range(start, end) if lines[index].strip()]:
+                yield Entry(filled[0] + 1, filled[-1] + 1, "\n".join(lines[start:end]).strip())
+            start = end + 1
+
+
+@cache
+def _block_parser() -> MarkdownIt:
+    return MarkdownIt("commonmark").enable("table").disable(["inline", "text_join"])
+
+
+def _markdown_entries(lines: list[str], category: Category | None) -> Iterator[Entry]:
+    tokens = _block_parser().parse("\n".join(lines))
+    headings: dict[int, tuple[int, str]] = {}
+    table_head: list[str] = []
+    for token, start, end in _blocks(tokens):
+        while end > start + 1 and not lines[end - 1].strip():
+            end -= 1
+        block = lines[start:end]
+        if token.type == "heading_open":
+            depth = int(token.tag[1])
+            headings = {outer: title for outer, title in headings.items() if outer < depth}
+            headings[depth] = (start + 1, "\n".join(block))
+        elif token.type == "thead_open":
+            table_head = lines[start : start + 2]
+        else:
+            if token.type == "list_item_open":
+                block = [_LIST_MARKER.sub("", block[0], 1), *textwrap.dedent("\n".join(block[1:])).split("\n")]
+            text = "\n".join(table_head + block if token.type == "tr_open" else block).strip("\n").rstrip()
+            if text:
+                titles = "\n\n".join(title for _, title in headings.values())
+                yield Entry(start + 1, end, text, titles, category, tuple(line for line, _ in headings.values()))
+
+
+def _blocks(tokens: list[Token]) -> list[tuple[Token, int, int]]:
+    blocks: list[tuple[Token, int, int]] = []
+    for token in tokens:
+        if token.map is None:
+            continue
+        start, end = token.map
+        previous = blocks[-1] if blocks else None
+        if token.level == 0 and token.type == "fence" and previous and previous[0].type == "paragraph_open":
+            blocks[-1] = (token, previous[1], end)
+        elif (token.level, token.type) in _ENTRY_TOKENS and not (previous and start < previous[2]):
+            blocks.append((token, start, end))
+    return blocks
+
+
+_ENTRY_TOKENS = frozenset(
+    [(0, kind) for kind in ("heading_open", "paragraph_open", "fence", "code_block", "blockquote_open")]
+    + [(1, "list_item_open"), (1, "thead_open"), (2, "tr_open")]
+)

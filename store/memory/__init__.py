@@ -1,0 +1,1 @@
+"""Tables and transactions of reviewed memory."""

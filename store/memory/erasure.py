@@ -1,0 +1,84 @@
+"""Making deletions permanent once their grace has ended."""
+
+from sqlalchemy import Connection, delete, exists, select, update
+
+from store.access import FIRST_OPERATOR, remove_membership
+from store.database import Database, now
+from store.erasure import erase_owner
+from store.memory import tables
+from store.memory.audit import audit
+from store.memory.passages import compact_index
+from store.memory.tables import erasures, items
+from store.owner import Owner
+from store.tables import memberships, metadata, projects, users
+
+ANONYMOUS = "erased"
+
+
+def purge_items(database: Database) -> None:
+    with database.read() as connection:
+        expired = items.c.purge_at <= now(connection)
+        if not connection.scalar(select(exists().where(expired))):
+            return
+    with database.write() as connection:
+        connection.execute(delete(items).where(expired))
+        compact_index(connection)
+    database.scrub()
+
+
+def due_erasures(database: Database) -> list[Owner]:
+    with database.read() as connection:
+        due = select(erasures.c.workspace_id, erasures.c.owner_id).where(erasures.c.erase_at <= now(connection))
+        return [Owner(*row) for row in connection.execute(due)]
+
+
+def erase_user(database: Database, owner: Owner) -> None:
+    """The request is struck off last, so that an erasure which is interrupted is done again."""
+    with database.write() as connection:
+        erased_items = _delete_rows(connection, owner)
+    _rewrite_files(database)
+    with database.write() as connection:
+        if connection.execute(delete(erasures).where(owner.owns(erasures))).rowcount:
+            audit(connection, Owner(owner.workspace_id, ANONYMOUS), "user_erased", erased_items)
+    database.scrub()
+
+
+def _delete_rows(connection: Connection, owner: Owner) -> int:
+    """Returns how many items there were."""
+    erase_owner(connection, owner)
+    erased_items = connection.execute(delete(items).where(owner.owns(items), items.c.space != "shared")).rowcount
+    for table in (tables.decisions, tables.reviews, tables.outdated_indexes):
+        connection.execute(delete(table).where(owner.owns(table)))
+    compact_index(connection)
+    # What stays is the workspace's: shared items, edits to others' items, registered projects, and the trail.
+    kept = (
+        items,
+        tables.item_changes,
+        tables.item_subjects,
+        tables.item_vectors,
+        tables.passages,
+        tables.audit_records,
+    )
+    for table in kept:
+        connection.execute(update(table).where(owner.owns(table)).values(owner_id=ANONYMOUS))
+    if owner != FIRST_OPERATOR:  # the machine's own account stays, empty
+        connection.execute(update(projects).where(owner.owns(projects)).values(recheck=None))
+        remove_membership(connection, owner)
+        elsewhere = exists().where(memberships.c.user_id == owner.user_id)
+        connection.execute(delete(users).where(users.c.id == owner.user_id, ~elsewhere))
+    return erased_items
+
+
+def _rewrite_files(database: Database) -> None:
+    """A deleted row's bytes can stay in a file until the file is written anew."""
+    with database.read() as connection:
+        if database.is_sqlite:
+            connection.exec_driver_sql("VACUUM")
+            return
+        # A rewrite waits for every reader of its table, and all new ones wait for it: give up soon and try again later.
+        connection.exec_driver_sql("SET lock_timeout = '5s'")
+        try:
+            for table in metadata.sorted_tables:
+                connection.exec_driver_sql(f'VACUUM (FULL, ANALYZE) "{table.name}"')
+        finally:
+            connection.exec_driver_sql("RESET lock_timeout")

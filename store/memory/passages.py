@@ -1,0 +1,75 @@
+"""The full-text index behind recall and why."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+from sqlalchemy import Connection, Row
+
+from store.memory.terms import index_terms, query_terms
+from store.owner import Owner
+
+_MAX_TERMS = 20_000  # PostgreSQL refuses a larger document
+
+_RANKED = {
+    "sqlite": """
+        SELECT p.number, -bm25(passages_search) AS score
+          FROM passages_search CROSS JOIN passages p ON p.number = passages_search.rowid
+         WHERE passages_search MATCH :query""",
+    "postgresql": """
+        SELECT p.number, ts_rank(p.passages_search, to_tsquery('passages_search', :query), 1) AS score
+          FROM passages p
+         WHERE p.passages_search @@ to_tsquery('passages_search', :query)""",
+}
+_HITS = """
+    SELECT p.kind, p.origin_id, p.source, p.text, best.score, p.project_id, p.note, p.line,
+           CAST(coalesce(i.truth, p.truth) AS TEXT) AS truth
+      FROM ({ranked} AND p.workspace_id = :workspace_id AND (p.public OR p.owner_id = :owner_id) {conditions}
+            ORDER BY score DESC, p.number DESC LIMIT :most) best
+      JOIN passages p ON p.number = best.number
+      LEFT JOIN items i ON i.number = p.item_number
+     ORDER BY best.score DESC, best.number DESC"""
+_CONDITIONS = {
+    "project_id": "AND (p.project_id = :project_id OR p.project_id IS NULL)",
+    "source": "AND :source IN (p.kind, p.source)",
+    "scope": "AND p.scope = :scope",
+}
+
+
+def passage(owner: Owner, kind: str, origin_id: str, text: str, *, words: str = "", **columns: Any) -> dict[str, Any]:
+    """A row for `passages`. It is found by its `words` where those are given, else by its text."""
+    terms = " ".join(index_terms(words or text)[:_MAX_TERMS])
+    row = {"kind": kind, "source": kind, "public": False, "origin_id": origin_id, "text": text, "terms": terms}
+    return owner.columns | row | columns
+
+
+def search_passages(
+    connection: Connection, reader: Owner, query: str, limit: int, **filters: str | None
+) -> Sequence[Row[Any]]:
+    """Passages with any of the query's terms, the best first. One that has no project belongs to every project."""
+    terms = query_terms(query)
+    if not terms:
+        return []
+    dialect = connection.dialect.name
+    given = {name: value for name, value in filters.items() if value is not None}
+    parameters = {"query": any_of(dialect, terms), "most": limit, **reader.columns, **given}
+    return connection.exec_driver_sql(_statement(dialect, tuple(given)), parameters).all()
+
+
+def any_of(dialect: str, terms: Sequence[str]) -> str:
+    return " OR ".join(f'"{term}"' for term in terms) if dialect == "sqlite" else " | ".join(terms)
+
+
+def compact_index(connection: Connection) -> None:
+    """FTS5 only marks a passage as deleted, and keeps its words until its segments are merged."""
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql("INSERT INTO passages_search (passages_search) VALUES ('optimize')")
+
+
+@cache
+def _statement(dialect: str, filters: tuple[str, ...]) -> str:
+    statement = _HITS.format(ranked=_RANKED[dialect], conditions=" ".join(_CONDITIONS[name] for name in filters))
+    if dialect == "postgresql":
+        for name in ("query", "most", "workspace_id", "owner_id", *filters):
+            statement = statement.replace(f":{name}", f"%({name})s")
+    return statement

@@ -1,0 +1,117 @@
+"""Whether a piece of memory is still true, from the findings on its text."""
+
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import Connection, Row, delete, select, update
+
+from stilltrue.artifact import QUIET_VERDICTS, Finding
+from stilltrue.memory import CheckedClaim, Truth
+from store.memory.keys import key_of
+from store.memory.tables import item_subjects, items
+from store.owner import Owner
+from store.tables import job_inputs, jobs, tasks
+
+NO_CLAIMS = "It says nothing about the code that can be checked."
+OUTDATED = "The project has been checked at another revision since."
+_MAX_CLAIMS = 50
+_JOBS_LOOKED_AT = 20
+_VALUE_KINDS = frozenset({"value", "count", "dependency", "signature"})
+
+
+def pin_of(revision: str, working_tree_digest: str | None) -> str:
+    return f"{revision} {working_tree_digest or ''}"
+
+
+def states_a_value(finding: Finding) -> bool:
+    claim = finding["claim"]
+    return claim["kind"] in _VALUE_KINDS and "subject" in claim and "stated" in claim
+
+
+def truth_of(findings: Iterable[Finding], job_id: str, revision: str | None, checked_at: float) -> Truth:
+    """The worst verdict stands for the whole. Mentions that could not be decided count neither way."""
+    worst_first = sorted(findings, key=_gravity)
+    verdict = worst_first[0]["verdict"] if worst_first else "unchecked"
+    return Truth(
+        verdict=verdict,
+        reason=NO_CLAIMS if verdict == "unchecked" else None,
+        job_id=job_id,
+        revision=worst_first[0]["revision"] if worst_first else revision,
+        checked_at=datetime.fromtimestamp(checked_at, UTC),
+        claims=[_checked_claim(finding) for finding in worst_first[:_MAX_CLAIMS]],
+    )
+
+
+def doubted(truth: Truth, reason: str) -> Truth:
+    """What held no longer counts as true. What was stale stays so until a check says otherwise."""
+    if truth.verdict != "holds":
+        return truth
+    return truth.model_copy(update={"verdict": "unchecked", "reason": reason})
+
+
+def items_to_check(connection: Connection, runner: Owner, project_id: str, pin: str, *, clean: bool) -> list[Row[Any]]:
+    """The runner's own items, and the workspace's too unless uncommitted edits are being checked."""
+    own = items.c.owner_id == runner.user_id
+    query = select(items).where(
+        items.c.workspace_id == runner.workspace_id,
+        items.c.project_id == project_id,
+        own | (items.c.space != "personal") if clean else own,
+        items.c.state != "deleted",
+        items.c.checked_pin.is_distinct_from(pin),
+    )
+    return list(connection.execute(query.order_by(items.c.number)))
+
+
+def newest_pins(connection: Connection, owner: Owner, project_id: str) -> set[str]:
+    """What the latest finished check of the project looked at. Another user's uncommitted work does not count."""
+    query = select(jobs.c.owner_id, job_inputs.c.input).select_from(tasks.join(jobs).join(job_inputs))
+    query = query.where(tasks.c.workspace_id == owner.workspace_id, tasks.c.project_id == project_id)
+    query = query.where(tasks.c.state == "succeeded", jobs.c.kind == "check", jobs.c.artifact_id.is_not(None))
+    for owner_id, pinned in connection.execute(query.order_by(jobs.c.created_at.desc()).limit(_JOBS_LOOKED_AT)):
+        pins = {
+            pin_of(project["revision"], project.get("workingTreeDigest"))
+            for project in pinned["projects"]
+            if project["projectId"] == project_id and (owner_id == owner.user_id or "workingTreeDigest" not in project)
+        }
+        if pins:
+            return pins
+    return set()
+
+
+def record_truth(
+    connection: Connection, item: Row[Any], truth: Truth, pin: str | None, findings: Sequence[Finding] = ()
+) -> None:
+    """Does nothing where the text or project has changed since `item` was read. The first check that holds pins it."""
+    values: dict[str, Any] = {"truth": truth.to_wire(), "checked_pin": pin}
+    held = [finding for finding in findings if finding["verdict"] == "holds"][:_MAX_CLAIMS]
+    if item.evidence is None and held and truth.verdict in QUIET_VERDICTS:
+        values["evidence"] = {
+            "claims": [finding["claim"]["text"] for finding in held],
+            "records": [record for finding in held for record in finding["evidence"]],
+        }
+    same = (items.c.id == item.id, items.c.text == item.text, items.c.project_id == item.project_id)
+    if not connection.execute(update(items).where(*same, items.c.state != "deleted").values(values)).rowcount:
+        return
+    if keys := {key_of(item.project_id, claim.subject) for claim in truth.claims if claim.subject}:
+        owner = Owner(item.workspace_id, item.owner_id)
+        connection.execute(delete(item_subjects).where(item_subjects.c.item_number == item.number))
+        rows = [{"item_number": item.number, "subject_key": key, **owner.columns} for key in keys]
+        connection.execute(item_subjects.insert(), rows)
+
+
+def _gravity(finding: Finding) -> tuple[bool, bool, bool]:
+    return finding["verdict"] == "unchecked", finding["verdict"] in QUIET_VERDICTS, finding["severity"] != "error"
+
+
+def _checked_claim(finding: Finding) -> CheckedClaim:
+    claim, valued = finding["claim"], states_a_value(finding)
+    return CheckedClaim(
+        text=claim["text"],
+        verdict=finding["verdict"],
+        message=finding["message"],
+        now=finding["now"],
+        since=finding["since"],
+        subject=claim["subject"] if valued else None,
+        stated=claim["stated"] if valued else None,
+    )

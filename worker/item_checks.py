@@ -1,0 +1,109 @@
+"""Re-check a project's items whenever a job checks that project. None of this enters the job's artifact."""
+
+import hashlib
+import time
+import zlib
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import msgspec
+from sqlalchemy import Row
+
+from analysis.inputs import Note
+from stilltrue.artifact import QUIET_VERDICTS, Artifact, Finding
+from stilltrue.errors import StilltrueError
+from stilltrue.memory import Truth
+from store.database import Database
+from store.inputs import JobInput
+from store.memory.items import batches
+from store.memory.truth import doubted, items_to_check, pin_of, record_truth, truth_of
+from store.packing import PackedArtifact
+from worker.messages import Analyse, Answer, Descendants, Merge, Request
+
+Ask = Callable[[Request, Iterable[bytes]], Answer]
+
+_INTERRUPTIONS = ("lease_lost", "worker_stopping", "database_unavailable")
+
+
+def check_items(database: Database, job_id: str, job: JobInput, checked: Analyse, ask: Ask) -> None:
+    """`checked` is the request that the job has just had answered. An item that cannot be checked loses its `holds`."""
+    project = checked.task.project
+    pin = pin_of(project.revision, project.overlay and project.overlay.digest)
+    with database.read() as connection:
+        due = items_to_check(connection, job.owner, project.project_id, pin, clean=project.overlay is None)
+    if not due:
+        return
+    findings: dict[str, list[Finding]] | None = None
+    try:
+        due = _not_checked_later(due, checked, ask)
+        findings = _findings(due, checked, ask) if due else {}
+    except StilltrueError as error:
+        if error.code in _INTERRUPTIONS:
+            raise
+    for batch in batches(due):
+        with database.write() as connection:
+            for item in batch:
+                if findings is not None:
+                    own = _on_its_text(item, findings.get(_name(item), []))
+                    record_truth(connection, item, _truth(item, own, job_id, project.revision), pin, own)
+                elif item.truth:
+                    failed = doubted(Truth.model_validate(item.truth), "The latest check of it failed.")
+                    record_truth(connection, item, failed, None)
+
+
+def _not_checked_later(due: Sequence[Row[Any]], checked: Analyse, ask: Ask) -> list[Row[Any]]:
+    """A look at an old revision must not undo what a newer one showed."""
+    revision = checked.task.project.revision
+    known = {item.id: (item.truth or {}).get("revision") for item in due}
+    others = sorted({other for other in known.values() if other not in (None, revision)})
+    later = ask(Descendants(checked.source, revision, others), ()).decode(list[str]) if others else []
+    return [item for item in due if known[item.id] not in later]
+
+
+def _findings(due: Sequence[Row[Any]], checked: Analyse, ask: Ask) -> dict[str, list[Finding]]:
+    project = msgspec.structs.replace(checked.task.project, note_globs=())
+    notes = [_note(item, project.project_id) for item in due]
+    task = msgspec.structs.replace(checked.task, project=project, notes=(), evidence=())
+    result = ask(Analyse(msgspec.structs.replace(task, notes=tuple(notes)), checked.source), ()).decode(bytes)
+    packed = ask(Merge("check", {}, "", [task], [checked.source], [None], notes), [result]).decode(PackedArtifact)
+    artifact: Artifact = msgspec.json.decode(b"".join(map(zlib.decompress, packed.chunks)))
+    by_note = defaultdict(list)
+    for finding in artifact["findings"]:
+        by_note[finding["claim"]["note"]].append(finding)
+    return by_note
+
+
+def _name(item: Row[Any]) -> str:
+    return f"{item.id}.md"
+
+
+def _preamble(item: Row[Any]) -> str:
+    """The headings that the text stood under in its note, which often say what it is about."""
+    headings = (item.reading or {}).get("headings")
+    return f"{headings}\n\n" if headings else ""
+
+
+def _note(item: Row[Any], project_id: str) -> Note:
+    reading, content = item.reading or {}, f"{_preamble(item)}{item.text}\n".encode()
+    return Note(
+        name=_name(item),
+        digest=hashlib.sha256(content).hexdigest(),
+        content=content,
+        written_at=reading.get("writtenAt") if item.version == 1 else None,
+        project_ids=(project_id,),
+        repository_path=reading.get("repositoryPath"),
+    )
+
+
+def _on_its_text(item: Row[Any], findings: Sequence[Finding]) -> list[Finding]:
+    """The headings are not shown with the item, and cannot be edited, so what they claim is not held against it."""
+    return [finding for finding in findings if finding["claim"]["line"] > _preamble(item).count("\n")]
+
+
+def _truth(item: Row[Any], findings: Sequence[Finding], job_id: str, revision: str) -> Truth:
+    truth = truth_of(findings, job_id, revision, time.time())
+    confirmed = {finding["claim"]["text"] for finding in findings if finding["verdict"] == "holds"}
+    if truth.verdict in QUIET_VERDICTS and item.evidence and not confirmed.issuperset(item.evidence["claims"]):
+        return truth.model_copy(update={"verdict": "unchecked", "reason": "What it was pinned to cannot be confirmed."})
+    return truth
