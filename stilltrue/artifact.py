@@ -7,7 +7,7 @@ from typing_extensions import TypedDict
 Verdict = Literal["holds", "moved", "renamed", "changed", "gone", "never_existed", "other_branch", "unchecked"]
 Severity = Literal["error", "warning", "none"]
 ClaimKind = Literal[
-    "path", "symbol", "line", "signature", "value", "count", "dependency", "script", "environment", "absence",
+    "path", "symbol", "line", "signature", "value", "dependency", "script", "environment", "absence",
     "link", "evidence",
 ]  # fmt: skip
 

@@ -1,0 +1,113 @@
+"""Check notes against one project: read their claims, check each, and weigh the note's stance."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from analysis.claims import (
+    absence,
+    dependencies,
+    environment,
+    lines,
+    links,
+    literals,
+    paths,
+    scripts,
+    signatures,
+    symbols,
+    values,
+)
+from analysis.claims.claim import Claim, Outcome, unchecked
+from analysis.inputs import Note
+from analysis.mentions.places import read_places
+from analysis.mentions.references import read_references
+from analysis.mentions.scope import Scope
+from analysis.notes.markdown import Document
+from analysis.notes.stance import Stance, may_recall_the_past, stance_of
+from analysis.repository.declarations import Declarations
+from analysis.repository.project import Project
+from stilltrue.artifact import QUIET_VERDICTS
+
+MAX_CLAIMS_PER_NOTE = 20_000
+
+# These take the text that they read, so that it is not also read as paths or names.
+_READ_FIRST = (links, scripts, dependencies)
+# Where several read the same words, the first to decide them is kept.
+_READ_NEXT = (paths, lines, signatures, environment, symbols, values, literals)
+_DAY = 86_400
+
+
+def check_notes(project: Project, notes: Sequence[Note]) -> Iterator[tuple[Scope, Claim, Outcome]]:
+    declarations = Declarations(project)
+    claims_by_scope = {}
+    for note in notes:
+        try:
+            document = Document(note.content.decode("utf-8-sig"))
+        except UnicodeDecodeError:
+            project.skip(note.name, "note_not_utf8")
+            continue
+        if document.oversized:
+            project.skip(note.name, "paragraph_too_long")
+        scope = Scope(project, declarations, note, document)
+        claims_by_scope[scope] = _read_claims(scope)
+    project.expect({name for claims in claims_by_scope.values() for claim in claims for name in claim.names})
+    for scope, claims in claims_by_scope.items():
+        claims.sort(key=_span)
+        for _, rivals in groupby(claims, key=_span):
+            if decided := _decide(list(rivals)):
+                yield scope, *_weigh(*decided, scope)
+
+
+def _span(claim: Claim) -> tuple[int, int]:
+    return claim.mention.block.start + claim.mention.start, claim.mention.end - claim.mention.start
+
+
+def _read_claims(scope: Scope) -> list[Claim]:
+    claims: list[Claim] = []
+    project_id = scope.project.pinned.project_id
+    for block in scope.document.blocks:
+        bound_to = scope.note.projects_at(scope.document.position(block.start)[0])
+        if bound_to is not None and project_id not in bound_to:
+            continue
+        if len(claims) > MAX_CLAIMS_PER_NOTE:
+            scope.project.skip(scope.note.name, "too_many_claims")
+            break
+        early = [claim for kind in _READ_FIRST for claim in kind.find(block, scope)]
+        scope.places[block] = read_places(block, scope)
+        scope.references[block] = read_references(block, scope)
+        claims += [claim for kind in _READ_NEXT for claim in kind.find(block, scope)] + early
+    return claims
+
+
+def _decide(rivals: list[Claim]) -> tuple[Claim, Outcome] | None:
+    """One finding for one mention. If it holds under any reading, it holds; a signature only ever objects."""
+    decided = []
+    for claim in rivals:
+        if outcome := claim.check():
+            if outcome.verdict == "holds" or claim.kind == "signature":
+                return claim, outcome
+            decided.append((claim, outcome))
+    return min(decided, key=lambda entry: entry[1].verdict == "unchecked", default=None)
+
+
+def _weigh(claim: Claim, outcome: Outcome, scope: Scope) -> tuple[Claim, Outcome]:
+    """A note that records a removal, or only gives an example, is not stale for it."""
+    if outcome.verdict == "unchecked":
+        return claim, outcome
+    stance = stance_of(claim.mention)
+    if stance is Stance.REMOVED:
+        judged = absence.judge(claim, outcome, scope)
+        if judged.verdict != "unchecked":
+            return replace(claim, kind="absence", subject=None, stated=None), judged
+    if outcome.verdict in QUIET_VERDICTS:
+        is_asserted = stance in (Stance.ASSERTED, Stance.EXAMPLE) or not outcome.found or claim.kind != "value"
+        return claim, outcome if is_asserted else unchecked("not_asserted", "The note does not say that it is so.")
+    if scope.is_retired:
+        return claim, unchecked("historical", "The note is marked as a record of the past.")
+    # A note is often committed a little before the change that it already describes.
+    broke_later = outcome.departure is not None and outcome.departure.change.time > scope.written(claim.mention) + _DAY
+    if stance is not Stance.ASSERTED and not (broke_later and stance is Stance.EXAMPLE and claim.kind == "path"):
+        return claim, unchecked(stance.value, "The note does not say that it is there.")
+    if not broke_later and may_recall_the_past(claim.mention):
+        return claim, unchecked("historical", "It had left when the line was written, and the note may record that.")
+    return claim, outcome

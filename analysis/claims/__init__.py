@@ -1,0 +1,1 @@
+"""The kinds of claim. Each is a module whose `find` reads one block."""

@@ -1,0 +1,150 @@
+"""Claims that a file or folder exists."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from functools import partial
+from itertools import groupby
+
+from analysis.claims.claim import Claim, Outcome, not_here, on_branch, unchecked
+from analysis.following.files import Fate
+from analysis.mentions.locate import is_pattern, join
+from analysis.mentions.places import Place
+from analysis.mentions.scope import Scope
+from analysis.notes.blocks import Block, Style
+from analysis.notes.stance import is_plainly_asserted
+from analysis.repository.project import Project
+from analysis.repository.roles import DOCUMENTS, Role, role_of
+from analysis.repository.sightings import Use, sight
+from analysis.repository.tree import extension_of, folder_of, name_of
+
+_PLACEHOLDER = re.compile(
+    r"[<{$%]|YYYY|NNN|\bpath/to\b|(?<![A-Za-z])(?:foo|bar|baz|x{2,}|xyz|my|your|some|example|sample|name|new)(?![a-z])"
+    r"|(?:Foo|Bar|Xxx|XXX|My|Your|Some|Example|New)(?![a-z])|(?:^|[/_-])[A-Za-z]\.\w+$"
+)
+
+
+def find(block: Block, scope: Scope) -> Iterator[Claim]:
+    for mention, group in groupby(scope.places[block], key=lambda place: place.mention):
+        places = list(group)
+        names = [name_of(place.written.rstrip("/")) for place in places if not place.located.today]
+        yield Claim("path", mention, partial(_check_all, places, scope), names)
+
+
+def _check_all(places: list[Place], scope: Scope) -> Outcome | None:
+    """Shorthand such as `{a,b}.py` names several paths, and holds if they all do."""
+    outcomes = [outcome for place in places if (outcome := check_place(place, scope))]
+    if len(places) == 1 or not outcomes:
+        return next(iter(outcomes), None)
+    worst = min(outcomes, key=lambda outcome: (outcome.verdict == "holds", outcome.verdict == "unchecked"))
+    worst.replacement = None
+    return worst
+
+
+def check_place(place: Place, scope: Scope) -> Outcome | None:
+    project = scope.project
+    if today := place.located.today:
+        return Outcome("holds", "It is there.", paths=today[:3])
+    if hidden := _behind_opaque(place, project):
+        project.skip(hidden, project.tree.opaque[hidden])
+        return unchecked(project.tree.opaque[hidden], f"It lies inside {hidden}, which is not read.")
+    if place.fate and place.located.formerly:
+        return _departed(place, place.located.formerly, place.fate, project)
+    return _never_seen(place, scope)
+
+
+def _behind_opaque(place: Place, project: Project) -> str | None:
+    paths = (*place.located.paths, join(place.within or "", place.written))
+    folders = ("/".join(path.split("/")[:depth]) for path in paths for depth in range(1, path.count("/") + 1))
+    return next((folder for folder in folders if folder in project.tree.opaque), None)
+
+
+def _departed(place: Place, former: str, fate: Fate, project: Project) -> Outcome | None:
+    if not fate.places:
+        if _is_made_at_run_time(place, former, project):
+            return unchecked("ignored_by_git", "Git no longer tracks it, but it may well exist on disk.")
+        if "/" not in place.written and is_pattern(place.written) and place.written.startswith("*."):
+            return None
+        return Outcome("gone", f"{former} was removed.", departure=fate.departure, last=fate.last)
+    if len(fate.places) > 1:
+        message = f"It was split into {', '.join(fate.places)}."
+        return Outcome("moved", message, fate.places[0], fate.departure, reason="split", split_into=fate.places)
+    now = fate.places[0]
+    return Outcome(
+        "moved", f"It moved to {now}.", now, fate.departure, paths=[now], replacement=rewritten(place, former, now)
+    )
+
+
+def rewritten(place: Place, former: str, now: str) -> str | None:
+    """The new path in the style of the old: relative to the same folder where it still can be."""
+    text, now = place.mention.text, now.rstrip("/")
+    if is_pattern(place.written) or (place.is_folder and place.mention.block.kind == "tree"):
+        return None
+    written = place.written.replace(".", "/") if place.is_module else place.written.removeprefix("./").rstrip("/")
+    if not former.endswith(written) and extension_of(former):
+        former, now = posixpath.splitext(former)[0], posixpath.splitext(now)[0]
+    base = former.removesuffix(written)
+    if place.is_module:
+        return now.removeprefix(base).replace("/", ".") if now.startswith(base) else None
+    if base == former or (place.within is not None and not now.startswith(base)):
+        return None
+    inner = now.removeprefix(base)
+    new = "./" * text.startswith("./") + inner + "/" * text.endswith(("/", "\\"))
+    return new.replace("/", "\\") if "\\" in text else new
+
+
+def _is_made_at_run_time(place: Place, path: str, project: Project) -> bool:
+    """Files that were committed by mistake live on after git forgets them."""
+    is_document = extension_of(path) in DOCUMENTS
+    if project.is_ignored(path + "/" * place.is_folder):
+        return not is_document or place.fate is None or project.was_ignored_with(place.fate.departure.change)
+    is_data = role_of(path) is not Role.SOURCE and not is_document and not place.is_folder
+    return is_data and "/" not in place.written and _is_named_by_code(name_of(path), project)
+
+
+def _is_named_by_code(name: str, project: Project) -> bool:
+    sightings = (sight(project, file, name) for file in project.files_with(name)[:10])
+    return any(found and found.use > Use.COMMENT for found in sightings)
+
+
+def _never_seen(place: Place, scope: Scope) -> Outcome | None:
+    project, mention = scope.project, place.mention
+    path = join(place.within or "", place.written)
+    if mention.style is Style.PROSE and "/" not in place.written and place.within is None:
+        return None
+    if _PLACEHOLDER.search(name_of(path)) or re.search(r"[<{$%*]|YYYY|path/to", path):
+        return unchecked("placeholder", "It is a pattern or a placeholder.")
+    if project.is_ignored(path + "/" * place.is_folder):
+        return unchecked("ignored_by_git", "Git ignores it.")
+    if "/" in path or role_of(path) is Role.SOURCE:
+        for branch, files in project.history.other_branches:
+            if there := next((other for other in files if f"/{other}/".find(f"/{path}/") >= 0), None):
+                return on_branch(branch, there)
+    if not _is_tied(place, path, scope) or not is_plainly_asserted(mention):
+        return not_here()
+    if not project.knows_all_paths:
+        project.skip(path, "incomplete_history")
+        return unchecked("incomplete_history", "It is not there, and this clone lacks the history to say more.")
+    return Outcome("never_existed", "No commit ever had it.")
+
+
+def _is_tied(place: Place, path: str, scope: Scope) -> bool:
+    """Whether the note leaves no doubt that it means this repository."""
+    project, written = scope.project, place.written
+    known = project.history.paths
+    is_own_language = role_of(path) is Role.SOURCE and extension_of(path) in known.extensions
+    if written.startswith(("/", "~", "../")) or written[1:2] == ":" or not scope.is_about_project:
+        return False
+    if not is_own_language and _is_named_by_code(name_of(path), project):
+        return False
+    if place.within is not None:
+        return not place.within or place.within in known.folders
+    if place.mention.style is not Style.CODE and place.mention.block.kind == "code":
+        return False
+    if is_pattern(written):
+        return is_own_language
+    if "/" not in path or place.is_folder:
+        return False
+    if is_own_language or extension_of(path) in ("md", "mdx", "rst"):
+        return folder_of(path) in known.folders or (is_own_language and path.split("/")[0] in known.folders)
+    return False

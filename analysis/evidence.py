@@ -1,0 +1,92 @@
+"""Make evidence records from definitions, and verify records that come back."""
+
+import hashlib
+from collections.abc import Iterable
+from contextlib import closing
+from pathlib import Path
+
+from analysis.facts import Definition
+from analysis.inputs import Overlay, Services
+from analysis.languages.registry import language_of, parser_identity
+from analysis.repository.files import File, Files
+from analysis.repository.objects import GitObjects
+from analysis.repository.project import Project
+from analysis.repository.tree import read_tree
+from stilltrue.artifact import Evidence, Range
+from stilltrue.errors import StilltrueError
+
+
+def evidence_for(
+    project: Project, file: File, definitions: Iterable[Definition], revision: str | None = None
+) -> list[Evidence]:
+    """`revision` is for a file that is not today's."""
+    language = language_of(file.path) or ""
+    digest = hashlib.sha256(project.files.content(file.blob)).hexdigest()
+    parser = parser_identity(language)
+    records: list[Evidence] = [
+        {
+            "projectId": project.pinned.project_id,
+            "revision": revision or project.pinned.revision,
+            "path": file.path,
+            "contentDigest": digest,
+            "language": language,
+            "parser": parser,
+            "symbol": definition.name,
+            "kind": definition.kind,
+            "range": _range_of(definition),
+        }
+        for definition in definitions
+    ]
+    if not revision and project.pinned.overlay and file.path in project.tree.edits:
+        for record in records:
+            record["workingTreeDigest"] = project.pinned.overlay.digest
+    return records
+
+
+def verify_evidence(record: Evidence, git_dir: Path, overlay: Overlay | None, services: Services) -> None:
+    """Raises `forged_evidence` unless a parser finds that very definition in that file of that revision."""
+    with closing(GitObjects(git_dir)) as objects:
+        definition_cited(record, objects, overlay, services)
+
+
+def definition_cited(
+    record: Evidence, objects: GitObjects, overlay: Overlay | None, services: Services
+) -> tuple[File, Definition]:
+    def refuse(cause: str) -> StilltrueError:
+        return StilltrueError("forged_evidence", f"The evidence for {record['path']} does not match git: {cause}.")
+
+    revision = record["revision"]
+    if len(revision) not in (40, 64) or revision.strip("0123456789abcdef") or "\0" in record["path"]:
+        raise refuse("it names no commit and file")
+    digest = record.get("workingTreeDigest")
+    if digest and not (overlay and overlay.digest == digest):
+        raise StilltrueError(
+            "unknown_digest", f"The evidence for {record['path']} is of a work tree that is not stored."
+        )
+    try:
+        tree = read_tree(objects, revision, overlay if digest else None, only=record["path"])
+    except StilltrueError:
+        raise refuse(f"the repository has no commit {revision}") from None
+    if record["path"] not in tree.blobs:
+        raise refuse("that revision has no such file")
+    file = File(record["path"], tree.blobs[record["path"]])
+    files = Files(objects, tree.uncommitted, services)
+    if hashlib.sha256(files.content(file.blob)).hexdigest() != record["contentDigest"]:
+        raise refuse("the file's digest differs")
+    if record["language"] != language_of(file.path):
+        raise refuse("the file is not in that language")
+    facts = files.facts(file)
+    for definition in facts.definitions if facts else ():
+        actual = _range_of(definition)
+        if actual | record["range"] == actual and record.get("symbol", definition.name) == definition.name:
+            return file, definition
+    raise refuse("no such definition has that range")
+
+
+def _range_of(definition: Definition) -> Range:
+    return {
+        "startByte": definition.start_byte,
+        "endByte": definition.end_byte,
+        "startLine": definition.start_line,
+        "endLine": definition.end_line,
+    }

@@ -1,0 +1,121 @@
+"""Turn what was decided about a claim into the record that an artifact holds."""
+
+import hashlib
+from collections import Counter
+from datetime import UTC, datetime
+
+from analysis.claims.claim import Claim, Outcome
+from analysis.claims.quantities import Stated, bare
+from analysis.evidence import evidence_for
+from analysis.mentions.scope import Scope
+from analysis.repository.history import WORK_TREE
+from analysis.repository.project import Project
+from analysis.repository.tree import name_of
+from analysis.secrets import MASK, is_secret_name, masked
+from stilltrue import artifact
+from stilltrue.artifact import QUIET_VERDICTS, Finding, Location, Severity
+
+
+def fingerprint(*parts: object) -> str:
+    return hashlib.sha256("\0".join(map(str, parts)).encode()).hexdigest()[:16]
+
+
+class FindingWriter:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._seen: Counter[str] = Counter()
+        self._causes: dict[str, artifact.Cause] = {}
+
+    def of_claim(self, scope: Scope, claim: Claim, outcome: Outcome) -> Finding:
+        mention, note = claim.mention, scope.note
+        line, column = scope.document.position(mention.block.start + mention.start)
+        written = scope.document.line(line)
+        text = written[column - 1 :][: mention.end - mention.start]
+        record: artifact.Claim = {
+            "snapshotDigest": note.digest,
+            "note": note.name,
+            "line": line,
+            "column": column,
+            "kind": claim.kind,
+            "text": text,
+        }
+        secrets: list[str] = []
+        if claim.subject and claim.stated:
+            if (
+                is_secret_name(claim.subject)
+                and Stated(claim.stated).sort not in ("number", "boolean")
+                and claim.kind == "value"
+            ):
+                secrets = [bare(claim.stated), outcome.now or ""]
+            record |= {"subject": claim.subject, "stated": masked(bare(claim.stated), *secrets)}
+        record["text"] = masked(text, *secrets)
+        # The line's own words tell repeats of a mention apart, so that adding one elsewhere renumbers nothing.
+        words = " ".join(mention.block.text.split()) if "\n" not in mention.block.text else " ".join(written.split())
+        identity = fingerprint(
+            scope.path or name_of(note.name.replace("\\", "/")), mention.text, masked(words, *secrets)
+        )
+        finding = self.write(identity, record, outcome, secrets)
+        if record["text"] != text or len(text) < mention.end - mention.start or MASK in finding.get("replacement", ""):
+            finding.pop("replacement", None)
+        return finding
+
+    def write(self, identity: str, claim: artifact.Claim, outcome: Outcome, secrets: list[str]) -> Finding:
+        project = self._project
+        self._seen[identity] += 1
+        now = masked(outcome.now, *secrets) if outcome.now else None
+        since = outcome.departure.since if outcome.departure else None
+        locations: list[Location] = [{"path": path} for path in outcome.paths]
+        locations += [{"path": found.file.path, "line": found.line} for found in outcome.found if not found.definition]
+        finding: Finding = {
+            "id": fingerprint(identity, self._seen[identity]),
+            "projectId": project.pinned.project_id,
+            "revision": project.pinned.revision,
+            "verdict": outcome.verdict,
+            "severity": _severity(outcome),
+            "claim": claim,
+            "message": masked(outcome.message, *secrets),
+            "now": now,
+            "since": since or None,
+            "basis": fingerprint(outcome.verdict, now, outcome.branch, *(found.file.path for found in outcome.found)),
+            "evidence": [
+                record
+                for found in outcome.found
+                if found.definition
+                for record in evidence_for(project, found.file, [found.definition])
+            ],
+        }
+        if project.pinned.overlay:
+            finding["workingTreeDigest"] = project.pinned.overlay.digest
+        if since == WORK_TREE:
+            finding["message"] = finding["message"].removesuffix(".") + ", by an edit that is not committed."
+        elif since:
+            finding["cause"] = self._cause(since)
+        if (lost := outcome.lost) and (before := project.history.parent_of(lost.departure.change.commit)):
+            finding["formerEvidence"] = evidence_for(project, lost.file, [lost.definition], before)
+        if locations:
+            finding["locations"] = locations
+        if outcome.reason:
+            finding["reason"] = outcome.reason
+        if outcome.replacement:
+            finding["replacement"] = masked(outcome.replacement, *secrets)
+        if outcome.split_into:
+            finding["splitInto"] = list(outcome.split_into)
+        if outcome.branch:
+            finding["branch"] = outcome.branch
+        return finding
+
+    def _cause(self, commit: str) -> artifact.Cause:
+        if commit not in self._causes:
+            message = (self._project.objects.read(commit) or b"").partition(b"\n\n")[2].decode(errors="replace")
+            seconds = min(max(self._project.history.time_of(commit), 0), 1 << 37)
+            self._causes[commit] = {
+                "subject": masked(message.strip().partition("\n")[0][:200]),
+                "committedAt": datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+            }
+        return self._causes[commit]
+
+
+def _severity(outcome: Outcome) -> Severity:
+    if outcome.verdict in QUIET_VERDICTS:
+        return "none"
+    return "warning" if outcome.is_minor or outcome.verdict in ("never_existed", "other_branch") else "error"

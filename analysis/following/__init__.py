@@ -1,0 +1,1 @@
+"""Follow a file, a name or a line from the commit in which it left to where it is today."""

@@ -1,0 +1,252 @@
+"""Follow a definition, or a name that is only ever quoted, through moves and renames."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from rapidfuzz import fuzz
+
+from analysis.facts import Definition
+from analysis.repository.files import File
+from analysis.repository.history import Change, Departure, last_departure
+from analysis.repository.project import Project
+from analysis.repository.roles import Role, is_test, role_of
+from analysis.repository.scan import holds_word
+from analysis.repository.sightings import Sighting, Use, declaring_lines, definitions_in, find_definitions, sight
+
+Accept = Callable[[File, Definition], bool]
+
+_MAX_HOPS = 20
+_MAX_CHANGED_FILES = 300
+_MAX_BODY_BYTES = 20_000
+_TELLING_TOKENS = 14
+_TOKEN = re.compile(rb"\w+|[^\w\s]")
+_CALLABLE = ("function", "method", "macro")
+
+
+@dataclass(frozen=True)
+class Lost:
+    """A definition as it last stood, and the change that took it away."""
+
+    departure: Departure
+    file: File
+    definition: Definition
+
+
+def find_lost(
+    project: Project, name: str, changes: Iterable[Change], accept: Accept, *, by_line: bool = True
+) -> Lost | None:
+    """The newest of `changes` that took away an accepted definition of `name`.
+
+    `by_line` spares parsing the changes that left the definition's first line alone; a value or a list of
+    parameters may change further down.
+    """
+
+    def accepted(path: str, blob: str) -> list[Definition]:
+        file = File(path, blob)
+        return [definition for definition in definitions_in(project, file, name) if accept(file, definition)]
+
+    def may_have_lost(change: Change) -> bool:
+        if not change.old or role_of(change.path) not in (Role.SOURCE, Role.CONFIG):
+            return False
+        before = Counter(declaring_lines(name, project.files.content(change.old)))
+        if not by_line and any(line.rstrip().endswith((b"(", b"[", b"{", b",", b"=")) for _, line in before):
+            return True
+        return bool(before and before - Counter(declaring_lines(name, project.files.content(change.new))))
+
+    departure = last_departure(filter(may_have_lost, changes), lambda path, blob: bool(accepted(path, blob)))
+    if departure is None:
+        return None
+    file = File(departure.change.path, departure.change.old)
+    return Lost(departure, file, accepted(*file)[0])
+
+
+def follow_definition(project: Project, lost: Lost) -> tuple[Sighting | None, Lost]:
+    """The definition that it has become today, if any, and the last one that was lost on the way."""
+    for _ in range(_MAX_HOPS):
+        heir = _heir(project, lost)
+        if heir is None or heir.definition is None:
+            break
+        name, kind = heir.definition.name, heir.definition.kind
+        today = project.file(heir.file.path)
+        if today and (found := sight(project, today, name)) and found.definition:
+            return found, lost
+        later = [change for change in project.history.changes_of(heir.file.path) if change < lost.departure.change]
+        next_lost = find_lost(project, name, later, lambda _, definition, kind=kind: definition.kind == kind)  # type: ignore[misc]
+        if next_lost is None:
+            break
+        lost = next_lost
+    return _namesake_today(project, lost), lost
+
+
+def body_of(project: Project, file: File, definition: Definition) -> list[bytes]:
+    """Its tokens, with its own name left out."""
+    text = project.files.content(file.blob)[definition.start_byte : definition.end_byte][:_MAX_BODY_BYTES]
+    name = definition.name.encode()
+    return [token for token in _TOKEN.findall(text) if token != name]
+
+
+def likeness(one: list[bytes], other: list[bytes]) -> float:
+    """By words alone: any two definitions share their punctuation."""
+    words = [[token for token in tokens if token[:1].isalnum() or token[:1] == b"_"] for tokens in (one, other)]
+    return fuzz.ratio(*words) / 100
+
+
+def _namesake_today(project: Project, lost: Lost) -> Sighting | None:
+    """Covers a definition that was copied in one commit and deleted in another."""
+    name = lost.definition.name
+    body = body_of(project, lost.file, lost.definition)
+    for found in find_definitions(project, name, project.files_with(name), lambda _, other: not other.local):
+        if (
+            found.definition
+            and found.file.path != lost.file.path
+            and is_test(found.file.path) <= is_test(lost.file.path)
+        ):
+            if (
+                _same_sort(lost.definition, found.definition)
+                and found.definition.container == lost.definition.container
+            ):
+                if likeness(body, body_of(project, found.file, found.definition)) >= 0.5:
+                    return found
+    return None
+
+
+def _same_sort(one: Definition, other: Definition) -> bool:
+    def sort(definition: Definition) -> str:
+        if definition.kind in _CALLABLE or definition.parameters is not None:
+            return "callable"
+        return "value" if definition.kind in ("constant", "variable", "field", "key", "variant") else "type"
+
+    return sort(one) == sort(other)
+
+
+def _heir(project: Project, lost: Lost) -> Sighting | None:
+    """What the definition became in the commit that took it away."""
+    change, old = lost.departure.change, lost.definition
+    changes = _searchable_changes(project, change)
+    body = body_of(project, lost.file, old)
+
+    def newcomers(name: str, candidates: Iterable[Change]) -> list[Sighting]:
+        found = []
+        for candidate in candidates:
+            if any(declaring_lines(name, project.files.content(candidate.new))):
+                found += [
+                    new for new in _newcomers(project, candidate) if new.definition and new.definition.name == name
+                ]
+        return found
+
+    def similarity(found: Sighting) -> float:
+        return likeness(body, body_of(project, found.file, found.definition)) if found.definition else 0
+
+    moved = [found for found in newcomers(old.name, changes) if is_test(found.file.path) <= is_test(change.path)]
+    if moved and (best := max(moved, key=similarity)).definition:
+        if similarity(best) >= 0.5 or (_same_sort(old, best.definition) and best.definition.container == old.container):
+            return best
+
+    votes = replacements_of(project, old.name, changes)
+    candidates = [found for name, _ in votes.most_common(3) for found in newcomers(name, changes)]
+    candidates += _newcomers(project, change) if change.new else []
+    scored = [
+        (score, found)
+        for found in candidates
+        if found.definition and (score := _rename_score(old, found.definition, len(body), similarity(found), votes))
+    ]
+    scored.sort(key=lambda entry: -entry[0])
+    rivals = {found.definition.name for score, found in scored if found.definition and score > scored[0][0] - 0.05}
+    return scored[0][1] if len(rivals) == 1 else None
+
+
+def _rename_score(old: Definition, new: Definition, size: int, similarity: float, votes: Counter[str]) -> float:
+    """Zero unless enough agrees: the body, the places that used the name, the name itself."""
+    if new.name == old.name or (not _same_sort(old, new) and votes[new.name] < 2):
+        return 0
+    spelling = name_likeness(old.name, new.name)
+    # One vote may be the definition's own first line, which any newcomer in its place would match.
+    has_callers = votes[new.name] >= 2
+    is_telling = size >= _TELLING_TOKENS and new.container[-1:] == old.container[-1:]
+    enough = (
+        (has_callers and (similarity >= 0.5 or spelling >= 0.6))
+        or (is_telling and similarity >= 0.85)
+        or (is_telling and similarity >= 0.5 and spelling >= 0.6)
+        or (votes[new.name] and similarity == 1 and (spelling >= 0.5 or old.parameters is not None))
+        or (spelling >= 0.85 and similarity >= 0.3)
+    )
+    return similarity + spelling / 2 + has_callers / 2 if enough else 0
+
+
+def name_likeness(one: str, other: str) -> float:
+    return fuzz.ratio(*(name.lower().replace("_", "").replace("-", "") for name in (one, other))) / 100
+
+
+def _newcomers(project: Project, change: Change) -> list[Sighting]:
+    file = File(change.path, change.new)
+    after = project.files.facts(file)
+    before = project.files.facts(File(change.path, change.old)) if change.old else None
+    known = {(definition.container, definition.name) for definition in before.definitions} if before else set()
+    return [
+        Sighting(Use.DEFINED, file, definition.line, definition)
+        for definition in (after.definitions if after else ())
+        if not definition.local and (definition.container, definition.name) not in known
+    ]
+
+
+def _searchable_changes(project: Project, change: Change) -> list[Change]:
+    """The files that its commit left changed, those nearest to it first."""
+    folders = set(change.path.split("/"))
+    changes = [
+        other
+        for other in project.history.changes_in(change.commit)
+        if other.new and role_of(other.path) is not Role.INERT
+    ]
+    changes.sort(key=lambda other: -len(folders & set(other.path.split("/"))))
+    return changes[:_MAX_CHANGED_FILES]
+
+
+def replacements_of(project: Project, name: str, changes: Iterable[Change], shape: bytes = rb"\w+") -> Counter[str]:
+    """How often each new word took the place of `name` in a line that is otherwise the same."""
+    word = name.encode()
+    votes: Counter[str] = Counter()
+    for change in changes:
+        old_content = project.files.content(change.old) if change.old else b""
+        if not holds_word(word, old_content):
+            continue
+        old, new = project.files.lines(change.old), project.files.lines(change.new)
+        added, kept = sorted(set(new) - set(old)), set(new)
+        for line in [line for line in dict.fromkeys(old) if line not in kept and holds_word(word, line[:400])][:20]:
+            before, _, after = line.partition(word)
+            if len(before + after) < 2:
+                continue
+            fits = {
+                found[0]
+                for other in added
+                if other.startswith(before)
+                and (found := re.match(shape, other[len(before) :]))
+                and other[len(before) + found.end() :] == after.replace(word, found[0])
+                and not holds_word(found[0], old_content)
+            }
+            if len(fits) == 1:
+                votes[fits.pop().decode(errors="replace")] += 1
+    return votes
+
+
+def follow_word(project: Project, name: str, departure: Departure, shape: bytes = rb"\w+") -> str | None:
+    """What replaced a name that has no definition, such as an environment variable, if that is still in use."""
+    change = departure.change
+    for _ in range(_MAX_HOPS):
+        votes = replacements_of(project, name, _searchable_changes(project, change), shape)
+        if not votes or not change.new:
+            return None
+        heir = max(votes, key=lambda other: (votes[other], name_likeness(name, other)))
+        if votes[heir] * 2 <= votes.total() or (votes[heir] < 2 and name_likeness(name, heir) < 0.5):
+            return None
+        today = project.file(change.path)
+        if today and holds_word(heir.encode(), project.files.content(today.blob)):
+            return heir
+        later = [other for other in project.history.changes_of(change.path) if other < change]
+        word = heir.encode()
+        step = last_departure(later, lambda _, blob, word=word: holds_word(word, project.files.content(blob)))  # type: ignore[misc]
+        if step is None or not step.change.new:
+            return heir if project.files_with(heir) else None
+        name, change = heir, step.change
+    return None

@@ -1,0 +1,84 @@
+"""Read line numbers, and the file that each is a line of."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from analysis.mentions.places import Place
+from analysis.mentions.references import subjects
+from analysis.notes.blocks import Block, Mention
+
+if TYPE_CHECKING:
+    from analysis.mentions.scope import Scope
+
+_RANGE = r"\d{1,6}(?!\d)(?:\s?[-–]\s?L?\d{1,6}(?!\d))?"
+_NUMBERS = rf"(?P<numbers>{_RANGE}(?:(?:,\s?|\sand\s|/)~?{_RANGE}(?!\s?[a-z]{{2}}\w*s\b))*)"
+_ATTACHED = re.compile(rf"`?(?::~?|#L|:L|\sL){_NUMBERS}(?![\w.]\w)")
+_DETACHED = re.compile(
+    rf"(?:(?<![\w-])~?(?i:lines?|linhas?|líneas?|lignes?|zeilen?|строк[аеи])\s~?|(?<=[`(]):|(?<![\w/-])L(?=\d\d)|第\s?(?=[\d-]+\s?行))"
+    rf"{_NUMBERS}(?![\w%]|\.\d)(?:\s?行)?"
+)
+_CELL = re.compile(rf"(?<=\|)\s*~?L?{_NUMBERS}\s*(?=\||$)")
+_LINE_COLUMN = re.compile(r"\s*(?:lines?|line\(s\)|linhas?|行号?)\s*", re.IGNORECASE)
+_OF_FILE = re.compile(r"\s*(?:of|in|de|do|da)\s+$")
+
+
+@dataclass(frozen=True)
+class LineNumbers:
+    """`ranges` include both ends. `is_beside` says that the file is named in the same sentence."""
+
+    mention: Mention
+    numbers: tuple[int, int]
+    ranges: list[tuple[int, int]]
+    place: Place | None
+    is_beside: bool
+    is_attached: bool = False
+
+    @property
+    def is_rough(self) -> bool:
+        return "~" in self.mention.text or self.mention.before.endswith(("around ", "about ", "near ", "~"))
+
+
+def read_line_numbers(block: Block, scope: "Scope") -> Iterator[LineNumbers]:
+    files = [place for place in scope.places[block] if not place.is_folder and not place.is_module]
+    attached_ends = set()
+    for place in files:
+        if found := _ATTACHED.match(block.text, place.mention.end):
+            attached_ends.add(found.end())
+            mention = Mention(block, place.mention.start, found.end())
+            yield LineNumbers(mention, found.span("numbers"), _ranges(found), place, is_beside=True, is_attached=True)
+    detached = [(found, found.span()) for found in _DETACHED.finditer(block.text)]
+    if block.columns:
+        cells = [
+            cell for cell in _CELL.finditer(block.text) if _LINE_COLUMN.fullmatch(block.column_title(cell.start()))
+        ]
+        detached += [
+            (cell, cell.span("numbers"))
+            for cell in cells
+            if cell.end("numbers") not in {end for _, (_, end) in detached}
+        ]
+    for found, span in detached:
+        if span[1] not in attached_ends and block.kind != "code":
+            mention = Mention(block, *span)
+            yield LineNumbers(mention, found.span("numbers"), _ranges(found), *_file_of(mention, files, scope))
+
+
+def _ranges(found: re.Match[str]) -> list[tuple[int, int]]:
+    bounds = [[int(number) for number in re.findall(r"\d+", part)] for part in re.findall(_RANGE, found["numbers"])]
+    return [(max(1, numbers[0]), max(numbers)) for numbers in bounds]
+
+
+def _file_of(mention: Mention, files: list[Place], scope: "Scope") -> tuple[Place | None, bool]:
+    block = mention.block
+    before = [place for place in files if place.mention.start < mention.start]
+    after = [place for place in files if place.mention.start > mention.start]
+    if after and (
+        block.kind == "row" and not before or _OF_FILE.match(block.prose, mention.outer[1], after[0].mention.outer[0])
+    ):
+        return after[0], True
+    if before:
+        return before[-1], before[-1].mention.start >= mention.sentence[0] or before[-1].leads
+    if subject := next(subjects(block, scope), None):
+        return subject, True
+    return scope.section_file(block), False

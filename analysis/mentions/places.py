@@ -1,0 +1,225 @@
+"""Read the paths in a block, however they are written and whatever they are relative to."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice, product
+from typing import TYPE_CHECKING
+
+from analysis.following.files import Fate, follow_path
+from analysis.mentions.locate import Located, Search, locate, locate_module
+from analysis.notes.blocks import CODE, Block, Mention, Style
+from analysis.notes.trees import entry_start
+from analysis.repository.project import Project
+from analysis.repository.roles import is_known_file_name
+from analysis.repository.tree import extension_of, folder_of, name_of
+
+if TYPE_CHECKING:
+    from analysis.mentions.scope import Scope
+
+_LETTER = r"A-Za-z0-9_\u00c0-\u024f\u0300-\u036f\u0370-\u04ff"
+
+
+def _path_pattern(letter: str) -> re.Pattern[str]:
+    segment = rf"(?:[{letter}@.+~*$%…-]|\{{[^{{}}`\s]{{0,200}}\}}|\[{{1,2}}[\w.-]{{1,40}}\]{{1,2}}|<[\w -]{{1,40}}>"
+    segment += r"|(?<![\w)\]])\(\.*[\w-]{1,40}\)(?=/))++"
+    return re.compile(rf"(?:\b[A-Za-z]:(?=[/\\]))?[/\\]?{segment}(?:[/\\]{{1,2}}{segment})*+[/\\]?")
+
+
+_IN_PROSE = _path_pattern(_LETTER)
+_IN_CODE = _path_pattern(r"\w\u0300-\u036f")
+_ALTERNATIVES = re.compile(r"\{([^{},]*(?:,[^{},]*)+)\}")
+_MODULE = re.compile(r"[a-z_][a-z0-9_]*(?:\.[a-z_][a-z0-9_]*)+")
+_ABSOLUTE = re.compile(r"/|[A-Za-z]:/|~/|\$\{?\w+\}?/")
+_LABEL = re.compile(rf"[\s|\[\]x\W]*(?:[^:—|{CODE}]{{0,60}}[:—(|]|[^\w{CODE}]*)[\s(]*")
+_SHELLS = ("bash", "sh", "shell", "zsh", "console")
+_MAX_PATH = 400
+
+
+@dataclass(eq=False)
+class Place:
+    """A path as `written`, after shorthand, and what it was found to mean.
+
+    `within` is the folder that the note puts it in for certain, if any.
+    """
+
+    project: Project
+    mention: Mention
+    written: str
+    located: Located
+    within: str | None = None
+    is_module: bool = False
+
+    @cached_property
+    def fate(self) -> Fate | None:
+        return follow_path(self.project, self.located.formerly) if self.located.formerly else None
+
+    @property
+    def is_folder(self) -> bool:
+        if not self.located:
+            return self.mention.text.endswith("/")
+        index = self.project.tree.paths if self.located.today else self.project.history.paths
+        return self.located.paths[0] in index.folders
+
+    @property
+    def leads(self) -> bool:
+        """Whether the block is about it: nothing but a label stands before it."""
+        block = self.mention.block
+        if block.kind in ("heading", "tree", "row"):
+            return True
+        return self.mention.outer[0] < 120 and bool(_LABEL.fullmatch(block.prose, 0, self.mention.outer[0]))
+
+
+def read_places(block: Block, scope: "Scope") -> list[Place]:
+    places: list[Place] = []
+    for mention in _candidates(block, scope.project):
+        found = [place for path in _spellings(mention.text) if (place := _place(mention, path, places, scope))]
+        if any(place.located or is_known_file_name(place.written) for place in found):
+            block.take(mention.start, mention.end)
+        places += found
+    return places
+
+
+def _candidates(block: Block, project: Project) -> Iterator[Mention]:
+    spans = [found.span() for found in _IN_PROSE.finditer(block.prose)]
+    for start, end in block.code_spans:
+        start = entry_start(block.text) if block.kind == "tree" else start
+        whole = block.text[start:end]
+        if " " in whole and project.history.paths.ending_in(whole.replace("\\", "/").rstrip("/")):
+            spans.append((start, end))
+        else:
+            spans += [found.span() for found in _IN_CODE.finditer(block.text, start, end)]
+    for start, end in sorted(spans):
+        start, end = _without_punctuation(block, start, end)
+        text = block.text[start:end]
+        is_entry = block.kind == "tree" and start == entry_start(block.text)
+        could_be_path = is_entry or "." in text or "/" in text or "\\" in text or is_known_file_name(text)
+        is_call = block.text[end : end + 1] == "(" and block.code_span_at(start)
+        if could_be_path and not is_call and 1 < len(text) <= _MAX_PATH and block.is_free(start, end):
+            yield from _listed(Mention(block, start, end))
+
+
+def _without_punctuation(block: Block, start: int, end: int) -> tuple[int, int]:
+    text = block.text
+    while end > start and text[end - 1] in ".…-" and text[start:end] not in (".", ".."):
+        end -= 1
+    while end - start > 2 and text[start] + text[end - 1] in ("[]", "<>", "**", "__") and not block.code_span_at(start):
+        start, end = start + 1, end - 1
+    return start + (text[start:end].startswith("@") and is_known_file_name(text[start:end])), end
+
+
+def _listed(mention: Mention) -> Iterator[Mention]:
+    """`cli.ts/index.ts` and `a.py+b.py` name two files."""
+    start = 0
+    for joint in re.finditer(r"(?<=\w)[/+](?=\w)", mention.text):
+        first, rest = mention.text[start : joint.start()], mention.text[joint.end() :]
+        if extension_of(first) and is_known_file_name(first) and extension_of(first) == extension_of(rest):
+            yield Mention(mention.block, mention.start + start, mention.start + joint.start())
+            start = joint.end()
+    yield Mention(mention.block, mention.start + start, mention.end)
+
+
+def _spellings(text: str) -> list[str]:
+    pieces = _ALTERNATIVES.split(re.sub(r"[/\\]+", "/", text))
+    choices = [piece.split(",") if index % 2 else [piece] for index, piece in enumerate(pieces)]
+    return ["".join(choice) for choice in islice(product(*choices), 32)]
+
+
+def _place(mention: Mention, written: str, earlier: list[Place], scope: "Scope") -> Place | None:
+    project, block = scope.project, mention.block
+    path = written.removeprefix("@/").rstrip("/")
+    while path.startswith("./"):
+        path = path[2:]
+    is_entry = block.kind == "tree" and mention.start == entry_start(block.text)
+    is_file = is_known_file_name(path) or (path.startswith(".") and "/" not in path)
+    if not re.search(r"\w", path) or (not is_entry and not is_file and not _may_be_path(mention, written, project)):
+        return _module(mention, written, project)
+    if _ABSOLUTE.match(path):
+        inner = _inside_checkout(path, project)
+        if inner is None:
+            return Place(project, mention, written, Located()) if is_file else None
+        path = inner
+
+    within = _tree_base(block, scope) if is_entry else None
+    bases = [within] if within is not None else [*_context_folders(block, earlier, scope), *scope.note_folder]
+    is_argument = (
+        block.language in _SHELLS and mention.style is Style.SNIPPET and bool(block.code_span_at(mention.start))
+    )
+    search = Search(bases, scope.written(mention), within is not None, is_argument or written.startswith("./"))
+    located = locate(project, path, search)
+    if not located and not is_file and not written.endswith("/") and "/" in path:
+        located = locate_module(project, path)
+    if located or is_file or written.endswith("/") or (is_entry and extension_of(path)):
+        return Place(project, mention, written, located, within)
+    return _module(mention, written, project)
+
+
+def _may_be_path(mention: Mention, written: str, project: Project) -> bool:
+    """In prose, two words around a slash mean "or" unless the repository has them as a path from its root."""
+    if "/" not in written:
+        return extension_of(written) in project.history.paths.extensions
+    if written.startswith("/"):
+        return written.count("/") > 3
+    if mention.style is Style.CODE or written.endswith("/") or written.count("/") > 1:
+        return True
+    return bool(project.history.paths.exactly(written.removeprefix("./")))
+
+
+def _module(mention: Mention, written: str, project: Project) -> Place | None:
+    if _MODULE.fullmatch(written) and (located := locate_module(project, written.replace(".", "/"))):
+        is_telling = written.count(".") > 1 or mention.block.kind == "heading" or "import" in mention.block.text
+        if located.today or is_telling:
+            return Place(project, mention, written, located, is_module=True)
+    return None
+
+
+def _inside_checkout(path: str, project: Project) -> str | None:
+    """The part of an absolute path that lies in the repository, wherever that was checked out."""
+    segments = path.split("/")
+    repository = name_of(project.pinned.repository_identity.removesuffix("/.git").removesuffix(".git")).lower()
+    known = project.history.paths
+    if path.startswith("/") and known.ending_in(path[1:]):
+        return path[1:]
+    for index in range(1, len(segments)):
+        inner = "/".join(segments[index:])
+        follows_name = segments[index - 1].lower() == repository and not segments[max(0, index - 2)].startswith(".")
+        is_outside = any(
+            segment.startswith(".") or segment in ("~", "usr", "etc") for segment in segments[index - 1 : index]
+        )
+        if known.exactly(inner) and (follows_name or ("/" in inner and not is_outside)):
+            return inner
+    return None
+
+
+def _tree_base(block: Block, scope: "Scope") -> str | None:
+    """The folder above an entry. A root that is no folder of the repository stands for the repository itself."""
+    parent = block.parent
+    if parent is None or parent.kind != "tree":
+        return None
+    above = next(
+        (place for place in scope.places.get(parent, ()) if place.mention.start == entry_start(parent.text)), None
+    )
+    if above and above.located and above.is_folder:
+        return above.located.paths[0]
+    is_root = parent.parent is None or parent.parent.kind != "tree"
+    if above and above.within is not None and above.is_folder:
+        return f"{above.within}/{above.written}".strip("/")
+    if is_root:
+        entries = (line.text[entry_start(line.text) :].split()[:1] for line in block.group if line.parent is parent)
+        at_root = [bool(scope.project.history.paths.exactly(entry[0].rstrip("/"))) for entry in entries if entry]
+        return "" if sum(at_root) * 2 > len(at_root) else None
+    return None
+
+
+def _context_folders(block: Block, earlier: list[Place], scope: "Scope") -> Iterator[str]:
+    for place in earlier[:-9:-1]:
+        if len(place.located.paths) == 1 and place.is_folder:
+            yield place.located.paths[0]
+    for outer in islice(block.context(), 8):
+        for place in scope.places.get(outer, ())[:4]:
+            if len(place.located.paths) == 1 and place.is_folder:
+                yield place.located.paths[0]
+    for place in earlier[:-3:-1]:
+        if len(place.located.today) == 1 and not place.is_folder and "/" in place.written:
+            yield folder_of(place.located.today[0])

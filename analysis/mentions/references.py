@@ -1,0 +1,149 @@
+"""Read the names in a block, each with its qualifiers, its arguments and the file that the note puts it in."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from analysis.mentions.places import Place
+from analysis.notes.blocks import CODE, Block, Mention, Style
+
+if TYPE_CHECKING:
+    from analysis.mentions.scope import Scope
+
+_NAME = r"[A-Za-z_][A-Za-z0-9_]{0,120}+"
+_SEPARATOR = re.compile(r"\.|::|#|->|\\")
+_CHAIN = re.compile(rf"(?<![A-Za-z0-9_]){_NAME}(?:(?:{_SEPARATOR.pattern}){_NAME}){{0,12}}+(?:[?!](?=[`(]|$))?")
+_DISTINCTIVE = re.compile(
+    r"[A-Za-z0-9]_+[A-Za-z0-9]|^_+[A-Za-z]{2}|[a-z][a-z0-9][A-Z]|^[a-z][A-Z][a-z]|[A-Z]{2}[a-z]{2}"
+)
+_NAME_LIST = re.compile(rf"[\s*-]*{_NAME}(?:\(\))?(?:,\s*{_NAME}(?:\(\))?)*,?\s*(?:\(.*\))?\s*")
+_PARTIAL = re.compile(r"[*<{…]|\.\.\.|-\w")
+_MAX_ARGUMENTS = 400
+
+_SIBLINGS = rf"(?:[\s,/+&{CODE}]|\b(?:and|or)\b)*+"
+_STATES = r"(?:(?:is|are)\s+)?(?:defined|declared|implemented|lives?|located)\s+(?:in|at)|(?:is|are)\s+(?:in|at)"
+_BEFORE_HOME = re.compile(
+    rf"{_SIBLINGS}(?:[a-z]+\s+){{0,2}}?(?:(?P<states>{_STATES})|in|at|from|inside|\((?:in |at )?|[—–@]|--?)\s*$"
+)
+_IMPORTS = re.compile(r"\s+import\s[\w\s,(]*$")
+_ASIDE = re.compile(r"\s*\([^()]*$")
+
+
+class Tie(IntEnum):
+    """How firmly the note puts a name in a file."""
+
+    LISTED = 0
+    """Under a heading or an item that the file leads."""
+    BESIDE = 1
+    STATED = 2
+
+
+@dataclass(frozen=True)
+class Home:
+    place: Place
+    tie: Tie
+
+
+@dataclass(eq=False)
+class Reference:
+    """`arguments` is the text between its parentheses, where it has any."""
+
+    mention: Mention
+    parts: tuple[str, ...]
+    arguments: str | None
+    style: Style
+    home: Home | None
+
+    @property
+    def name(self) -> str:
+        return self.parts[-1]
+
+    @property
+    def chain(self) -> str:
+        """As written, up to its arguments."""
+        return self.mention.text.partition("(")[0]
+
+    @property
+    def is_distinctive(self) -> bool:
+        return is_distinctive(self.name)
+
+
+def is_distinctive(name: str) -> bool:
+    """Whether a name could not be an ordinary word."""
+    return bool(_DISTINCTIVE.search(name))
+
+
+def read_references(block: Block, scope: "Scope") -> list[Reference]:
+    references = []
+    text = block.text
+    is_list = block.kind == "code" and not block.language and bool(_NAME_LIST.fullmatch(text, *block.code_spans[0]))
+    for found in _CHAIN.finditer(text):
+        start, end = found.span()
+        parts = tuple(_SEPARATOR.split(found[0]))
+        in_code = bool(block.code_span_at(start))
+        closing = _closing_parenthesis(text, end) if text[end : end + 1] == "(" else None
+        if closing and not in_code and text[end + 1 : closing] == "s":
+            closing = None
+        distinctive = any(map(is_distinctive, parts))
+        if not (in_code or distinctive or closing == end + 1) or not block.is_free(start, end) or len(found[0]) < 2:
+            continue
+        if _is_fragment(text, start, end):
+            continue
+        mention = Mention(block, start, closing + 1 if closing and "\n" not in text[end:closing] else end)
+        style = Style.CODE if is_list and in_code and "(" not in text[:start].replace("()", "") else mention.style
+        if style is Style.CODE or distinctive or closing == end + 1 or (closing and len(parts) > 1 and in_code):
+            arguments = text[end + 1 : closing] if closing else None
+            references.append(Reference(mention, parts, arguments, style, _home(mention, scope)))
+    return references
+
+
+def _is_fragment(text: str, start: int, end: int) -> bool:
+    """Part of a pattern, a placeholder or a hyphenated word."""
+    before, after = text[max(0, start - 2) : start], text[end : end + 3]
+    is_open_ended = text[end - 1] == "_" and not text[start:end].startswith("__")
+    is_tail = before.endswith(("*", "}", "…")) or (text[start] == "_" and before.endswith(">"))
+    is_hyphenated = bool(re.match(r"-\w", after) or re.fullmatch(r"[\w-]-", before))
+    return is_open_ended or is_tail or is_hyphenated or after.startswith(("*", "…", "{"))
+
+
+def _closing_parenthesis(text: str, opening: int) -> int | None:
+    depth = 0
+    for at in range(opening, min(len(text), opening + _MAX_ARGUMENTS)):
+        depth += (text[at] == "(") - (text[at] == ")")
+        if depth == 0:
+            return at
+        if text[at] == "`":
+            break
+    return None
+
+
+def _home(mention: Mention, scope: "Scope") -> Home | None:
+    block = mention.block
+    places = scope.places[block]
+    before = [place for place in places if place.mention.end <= mention.start][-8:]
+    after = next((place for place in places if place.mention.start >= mention.end), None)
+    if before:
+        nearest = before[-1]
+        between = block.text[nearest.mention.end : mention.start]
+        if between in (":", "::", "#") or (nearest.is_module and _IMPORTS.match(between)):
+            return Home(nearest, Tie.STATED)
+    if after and after.mention.outer[0] - mention.outer[1] < 200:
+        if found := _BEFORE_HOME.match(block.prose, mention.outer[1], after.mention.outer[0]):
+            return Home(after, Tie.STATED if found["states"] else Tie.BESIDE)
+    if before and not before[-1].is_folder and _ASIDE.match(block.prose, before[-1].mention.outer[1], mention.outer[0]):
+        return Home(before[-1], Tie.BESIDE)
+    subject = next(subjects(block, scope), None)
+    return Home(subject, Tie.LISTED) if subject else None
+
+
+def subjects(block: Block, scope: "Scope") -> Iterator[Place]:
+    """The file that the block is about, then those of the blocks that introduce it, until one names several."""
+    for outer in islice((block, *block.context()), 8):
+        files = [place for place in scope.places.get(outer, ()) if not place.is_folder and not place.is_module]
+        if len(files) == 1 and files[0].leads:
+            yield files[0]
+        elif files:
+            return

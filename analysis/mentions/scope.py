@@ -1,0 +1,57 @@
+"""One note, read against one project."""
+
+from functools import cached_property
+from itertools import islice
+
+from analysis.inputs import Note
+from analysis.mentions.places import Place
+from analysis.mentions.references import Reference
+from analysis.notes.age import NoteAge
+from analysis.notes.blocks import Block, Mention
+from analysis.notes.markdown import Document
+from analysis.notes.stance import is_retired
+from analysis.repository.declarations import Declarations
+from analysis.repository.project import Project
+from analysis.repository.tree import folder_of
+
+
+class Scope:
+    """`path` is where the note lies in the project, if it does. `places` and `references` fill as blocks are read."""
+
+    def __init__(self, project: Project, declarations: Declarations, note: Note, document: Document) -> None:
+        self.project = project
+        self.declarations = declarations
+        self.note = note
+        self.document = document
+        self.path = note.repository_path if project.pinned.project_id in note.project_ids else None
+        self.note_folder = [folder_of(self.path)] if self.path else []
+        self.places: dict[Block, list[Place]] = {}
+        self.references: dict[Block, list[Reference]] = {}
+        self.is_retired = is_retired(document.blocks)
+        self._age = NoteAge(note, project, self.path)
+
+    def line_of(self, mention: Mention) -> int:
+        return self.document.position(mention.block.start + mention.start)[0]
+
+    def written(self, mention: Mention) -> int:
+        """When its line was written, as far as can be told."""
+        return self._age.written(self.document.line(self.line_of(mention)))
+
+    def is_dated_exactly(self, mention: Mention) -> bool:
+        return self._age.is_exact(self.document.line(self.line_of(mention)))
+
+    def section_file(self, block: Block) -> Place | None:
+        """The file that was last named under the same heading."""
+        for earlier in islice(reversed(self.places), 40):
+            if earlier.heading is not block.heading and earlier is not block.heading:
+                break
+            if files := [place for place in self.places[earlier] if place.located and not place.is_folder]:
+                return files[-1]
+        return None
+
+    @cached_property
+    def is_about_project(self) -> bool:
+        """False where so few of its paths were ever here that it must speak of some other code."""
+        placed = [place for places in self.places.values() for place in places if "/" in place.written.strip("/")]
+        strangers = sum(not place.located for place in placed)
+        return strangers < 3 or strangers * 3 < len(placed) * 2

@@ -1,0 +1,105 @@
+"""What can only be said once every project of a job has been checked."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from msgspec import Struct
+
+from analysis.claims.claim import Outcome
+from analysis.claims.names import is_own
+from analysis.evidence import evidence_for
+from analysis.findings import fingerprint
+from analysis.following.files import share, substance
+from analysis.following.names import body_of, likeness
+from analysis.inputs import Note
+from analysis.repository.project import Project
+from analysis.repository.sightings import find_definitions
+from analysis.repository.tree import extension_of, name_of
+from stilltrue.artifact import QUIET_VERDICTS, Finding
+
+_MAX_TRACE_ITEMS = 400
+
+
+class Trace(Struct, array_like=True):
+    """Enough of a file or a definition that left one project to know it in another."""
+
+    finding: int
+    name: str
+    extension: str
+    content: list[bytes]
+    is_file: bool
+
+
+def trace_of(index: int, outcome: Outcome, project: Project) -> Trace | None:
+    if outcome.verdict != "gone":
+        return None
+    if lost := outcome.lost:
+        body = body_of(project, lost.file, lost.definition)[:_MAX_TRACE_ITEMS]
+        return Trace(index, lost.definition.name, extension_of(lost.file.path), body, is_file=False)
+    if outcome.last and (lines := sorted(substance(project.files, outcome.last.blob))[:_MAX_TRACE_ITEMS]):
+        return Trace(index, name_of(outcome.last.path), extension_of(outcome.last.path), lines, is_file=True)
+    return None
+
+
+def follow_into(project: Project, lost: Sequence[tuple[Trace, Finding]]) -> None:
+    """Turns `gone` into `moved` for each thing that lives on in `project`."""
+    project.expect({trace.name for trace, _ in lost if not trace.is_file})
+    for trace, finding in lost:
+        if trace.is_file:
+            for file in filter(None, map(project.file, project.tree.paths.named(trace.name)[:20])):
+                if share(frozenset(trace.content), substance(project.files, file.blob)) >= 0.6:
+                    _moved(finding, project, file.path)
+                    break
+            continue
+        files = [file for file in project.files_with(trace.name) if extension_of(file.path) == trace.extension]
+        for found in find_definitions(project, trace.name, files, is_own):
+            assert found.definition
+            if likeness(trace.content, body_of(project, found.file, found.definition)[:_MAX_TRACE_ITEMS]) >= 0.7:
+                _moved(finding, project, found.file.path)
+                finding["evidence"] = evidence_for(project, found.file, [found.definition])
+                break
+
+
+def _moved(finding: Finding, project: Project, path: str) -> None:
+    name = name_of(project.pinned.repository_identity.removesuffix("/.git"))
+    finding["verdict"], finding["now"], finding["nowProjectId"] = "moved", path, project.pinned.project_id
+    finding["message"] = f"It moved to {path} in {name}."
+    finding["basis"] = fingerprint("moved", path)
+
+
+def quiet_what_holds_elsewhere(findings: Sequence[Finding], notes: Mapping[tuple[str, str], Note]) -> None:
+    """A note that is not about one project alone is only stale where no project bears it out."""
+
+    def mention(finding: Finding) -> tuple[str, int, int] | None:
+        claim = finding["claim"]
+        note = notes.get((claim["note"], claim["snapshotDigest"]))
+        bound_to = note.projects_at(claim["line"]) if note else ()
+        return (claim["note"], claim["line"], claim["column"]) if bound_to is None or len(set(bound_to)) > 1 else None
+
+    holds_in: dict[tuple[str, int, int, str], set[str]] = defaultdict(set)
+    proved_stale: set[tuple[str, int, int]] = set()
+    for finding in findings:
+        if key := mention(finding):
+            if finding["verdict"] == "holds":
+                holds_in[*key, finding["claim"]["text"]].add(finding["projectId"])
+            elif finding["severity"] == "error":
+                proved_stale.add(key)
+    for finding in findings:
+        if finding["verdict"] not in QUIET_VERDICTS and (key := mention(finding)):
+            if holds_in[*key, finding["claim"]["text"]] - {finding["projectId"]}:
+                _quiet(finding, "holds_elsewhere", "It holds in another project of this job.")
+            elif finding["verdict"] == "never_existed" and key in proved_stale:
+                _quiet(finding, "other_project", "It is about another project of this job.")
+
+
+def _quiet(finding: Finding, reason: str, message: str) -> None:
+    finding["verdict"], finding["severity"], finding["reason"], finding["message"] = (
+        "unchecked",
+        "none",
+        reason,
+        message,
+    )
+    finding["now"] = finding["since"] = None
+    finding["basis"], finding["evidence"] = fingerprint("unchecked", reason), []
+    for field in ("cause", "replacement", "splitInto", "branch", "nowProjectId", "formerEvidence", "locations"):
+        finding.pop(field, None)  # type: ignore[misc]

@@ -1,0 +1,36 @@
+"""When each line of a note was written."""
+
+from functools import cached_property
+
+from analysis.inputs import Note
+from analysis.repository.history import WORK_TREE
+from analysis.repository.project import Project
+
+UNKNOWN = 1 << 61
+"""Later than every commit, and earlier than uncommitted edits."""
+_MAX_VERSIONS = 300
+
+
+class NoteAge:
+    """A committed note's history dates each line. Any other note has one date, that of its last edit."""
+
+    def __init__(self, note: Note, project: Project, path: str | None) -> None:
+        self._note = note
+        self._project = project
+        self._path = path
+
+    def written(self, line: str) -> int:
+        return self._first_seen.get(line.encode().strip()) or self._note.written_at or UNKNOWN
+
+    def is_exact(self, line: str) -> bool:
+        return line.encode().strip() in self._first_seen
+
+    @cached_property
+    def _first_seen(self) -> dict[bytes, int]:
+        changes = self._project.history.changes_of(self._path) if self._path else []
+        first_seen: dict[bytes, int] = {}
+        for change in changes[:_MAX_VERSIONS]:
+            if change.new and change.commit != WORK_TREE:
+                for line in self._project.files.lines(change.new):
+                    first_seen[line] = min(change.time, first_seen.get(line, UNKNOWN))
+        return first_seen

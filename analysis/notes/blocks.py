@@ -1,0 +1,193 @@
+"""The units in which a note is read, and the mentions in them."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import IntEnum
+from functools import cached_property
+from typing import Literal
+
+BlockKind = Literal["paragraph", "heading", "row", "code", "tree", "front_matter"]
+Span = tuple[int, int]
+
+_BACKTICKS = re.compile(r"(?<!\\)`+")
+_BOLD = re.compile(r"\*\*(?=\S)([^*\n]{1,300}?(?:\*[^*\n]{1,300}?){0,3})(?<=\S)\*\*")
+_UNREAD = re.compile(r"~~[^~\n]{1,2000}~~|\b(?:https?|ftp|wss?|ssh|git|file)://[^\s`<>)|\"']*|\\(?=[_*])")
+_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)[.!?](?=\s)|[。！？]")
+CODE = "\ue000"
+"""Stands for each character of a code span in `Block.prose`."""
+
+
+class Style(IntEnum):
+    """How deliberately a mention is marked as code."""
+
+    PROSE = 0
+    BOLD = 1
+    SNIPPET = 2
+    """Part of a longer code span, or of a fenced line."""
+    CODE = 3
+
+
+@dataclass(eq=False)
+class Block:
+    """A paragraph, heading or table row, or one line of fenced code, of a directory tree or of front matter.
+
+    `parent` introduces it: the item above a nested one, the line before a list or fence, the folder above an entry.
+    `columns` is the header of a table row, and `group` holds all the items, rows or lines that stand with it.
+    """
+
+    kind: BlockKind
+    source: str
+    start: int
+    heading: "Block | None" = None
+    parent: "Block | None" = None
+    columns: "Block | None" = None
+    group: "list[Block]" = field(default_factory=list)
+    is_item: bool = False
+    is_quote: bool = False
+    language: str = ""
+    _taken: bytearray = field(init=False)
+
+    def __post_init__(self) -> None:
+        self._taken = bytearray(len(self.source))
+
+    @cached_property
+    def code_spans(self) -> list[Span]:
+        """Without their backticks and padding. Fenced lines are code up to a trailing comment."""
+        if self.kind in ("code", "tree"):
+            comment = re.search(r"(?:^|\s)(?:#(?![\w!\[])|//|<-|←|—|-- )", self.source)
+            return [_trimmed(self.source, 0, comment.start() if comment else len(self.source))]
+        runs = [run.span() for run in _BACKTICKS.finditer(self.source)]
+        next_alike: dict[int, int] = {}
+        latest: dict[int, int] = {}
+        for index in reversed(range(len(runs))):
+            length = runs[index][1] - runs[index][0]
+            if length in latest:
+                next_alike[index] = latest[length]
+            latest[length] = index
+        spans, index = [], 0
+        while index < len(runs):
+            if index in next_alike:
+                spans.append(_trimmed(self.source, runs[index][1], runs[next_alike[index]][0]))
+            index = next_alike.get(index, index) + 1
+        return spans
+
+    @cached_property
+    def _source_without_code(self) -> str:
+        pieces, done = [], 0
+        for start, end in self.code_spans:
+            pieces += [self.source[done:start], CODE * (end - start)]
+            done = end
+        return "".join([*pieces, self.source[done:]])
+
+    @cached_property
+    def bold_spans(self) -> list[Span]:
+        return [found.span(1) for found in _BOLD.finditer(self._source_without_code)]
+
+    @cached_property
+    def text(self) -> str:
+        """The source, position for position, with bold marks, URLs and struck-out text blanked."""
+        blanks = [found.span() for found in _UNREAD.finditer(self.source) if self._is_markup(found)]
+        blanks += [mark for start, end in self.bold_spans for mark in ((start - 2, start), (end, end + 2))]
+        characters = list(self.source)
+        for start, end in blanks:
+            characters[start:end] = " " * (end - start)
+        return "".join(characters)
+
+    def _is_markup(self, found: re.Match[str]) -> bool:
+        return found[0][0].isalpha() or (len(found[0]) > 1 and not self.code_span_at(found.start()))
+
+    @cached_property
+    def prose(self) -> str:
+        """`text` with code spans and their backticks hidden, so that words in code are never read as cues."""
+        hidden = self._source_without_code
+        return "".join(CODE if mask in (CODE, "`") else kept for mask, kept in zip(hidden, self.text, strict=True))
+
+    @cached_property
+    def _sentence_ends(self) -> list[int]:
+        return [] if self.kind != "paragraph" else [found.end() for found in _SENTENCE_END.finditer(self.prose)]
+
+    def sentence_at(self, at: int) -> Span:
+        index = bisect_right(self._sentence_ends, at)
+        ends = self._sentence_ends
+        return ends[index - 1] if index else 0, ends[index] if index < len(ends) else len(self.source)
+
+    def code_span_at(self, at: int) -> Span | None:
+        index = bisect_right(self.code_spans, (at, len(self.source))) - 1
+        return self.code_spans[index] if index >= 0 and at < self.code_spans[index][1] else None
+
+    def cell_at(self, at: int) -> int:
+        return self.prose.count("|", len(self.prose) - len(self.prose.lstrip("| ")), at)
+
+    def column_title(self, at: int) -> str:
+        titles = self.columns.text.strip("| ").split("|") if self.columns else []
+        return titles[self.cell_at(at)] if self.cell_at(at) < len(titles) else ""
+
+    def context(self) -> "Iterator[Block]":
+        """What introduces the block, nearest first: its parents, then its headings."""
+        for link in ("parent", "heading"):
+            block = getattr(self, link)
+            while block:
+                yield block
+                block = getattr(block, link)
+
+    def is_free(self, start: int, end: int) -> bool:
+        return self._taken.find(1, start, end) < 0
+
+    def take(self, start: int, end: int) -> None:
+        """Keep the kinds of claim that are read later from reading this text again."""
+        self._taken[start:end] = b"\1" * (end - start)
+
+
+def _trimmed(source: str, start: int, end: int) -> Span:
+    text = source[start:end]
+    return start + len(text) - len(text.lstrip()), max(
+        start + len(text.rstrip()), start + len(text) - len(text.lstrip())
+    )
+
+
+@dataclass(frozen=True)
+class Mention:
+    block: Block
+    start: int
+    end: int
+
+    @property
+    def text(self) -> str:
+        return self.block.text[self.start : self.end]
+
+    @cached_property
+    def style(self) -> Style:
+        if span := self.block.code_span_at(self.start):
+            rest = self.block.text[span[0] : self.start] + self.block.text[self.end : span[1]]
+            is_whole = not rest.strip("@$.#:<>/{}()[]\"'&*;")
+            return Style.CODE if is_whole else Style.SNIPPET
+        is_bold = any(start <= self.start and self.end <= end for start, end in self.block.bold_spans)
+        return Style.BOLD if is_bold else Style.PROSE
+
+    @cached_property
+    def outer(self) -> Span:
+        """The whole code span that it is in, backticks included, or else itself."""
+        start, end = self.block.code_span_at(self.start) or (self.start, self.end)
+        end = max(end, self.end)
+        while start and self.block.text[start - 1] == "`":
+            start -= 1
+        while self.block.text[end : end + 1] == "`":
+            end += 1
+        return start, end
+
+    @cached_property
+    def sentence(self) -> Span:
+        """Cut short where a sentence runs on for pages."""
+        start, end = self.block.sentence_at(self.start)
+        return max(start, self.start - 600), min(end, self.end + 600)
+
+    @property
+    def before(self) -> str:
+        """The prose of its sentence up to it."""
+        return self.block.prose[self.sentence[0] : self.outer[0]]
+
+    @property
+    def after(self) -> str:
+        return self.block.prose[self.outer[1] : self.sentence[1]]

@@ -1,0 +1,78 @@
+"""Whether a note asserts what it mentions, denies it, recalls it, plans it or only gives it as an example."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+
+from analysis.notes import cues
+from analysis.notes.blocks import Block, Mention
+
+_REACH = 160
+
+
+class Stance(StrEnum):
+    ASSERTED = "asserted"
+    REMOVED = "removed"
+    HISTORICAL = "historical"
+    NEGATED = "negated"
+    EXAMPLE = "example"
+
+
+def stance_of(mention: Mention) -> Stance:
+    """By the cues that stand right beside the mention, or head the list that it leads."""
+    before, after = mention.before[-_REACH:], mention.after[:_REACH]
+    if cues.REMOVED_BEFORE.search(before) or cues.REMOVED_AFTER.match(after) or cues.NONE_BEFORE.search(before):
+        return Stance.REMOVED
+    if cues.FORMER_BEFORE.search(before) or cues.FORMER_AFTER.match(after):
+        return Stance.HISTORICAL
+    if cues.NEGATED_BEFORE.search(before):
+        return Stance.NEGATED
+    if any(cues.REMOVAL_TITLE.search(title.prose[:_REACH]) for title in _titles(mention.block)):
+        return Stance.HISTORICAL
+    return Stance.EXAMPLE if cues.EXAMPLE_BEFORE.search(before) else Stance.ASSERTED
+
+
+def denies_existence(mention: Mention) -> bool:
+    """Whether it says outright that the thing is nowhere, rather than that it left some one place."""
+    before, after = mention.before[-_REACH:], mention.after[:_REACH]
+    if cues.NARROWED.search(after) or cues.CONDITIONAL.search(before):
+        return False
+    return bool(cues.NOWHERE_BEFORE.search(before) or cues.NOWHERE_AFTER.match(after))
+
+
+def may_recall_the_past(mention: Mention) -> bool:
+    """Whether any cue around it could explain why the note names something that had already left."""
+    sentence = f"{mention.before} {mention.after}"
+    if cues.PAST.search(sentence) or cues.NEGATION.search(mention.before[-60:]):
+        return True
+    is_flow = sum(sentence.count(arrow) for arrow in ("→", "->")) > 1 or mention.block.kind == "code"
+    if cues.ARROW_AFTER.match(mention.after) and not is_flow:
+        return True
+    titles = [title.prose[:_REACH] for title in _titles(mention.block)] + [mention.block.column_title(mention.start)]
+    return any(map(cues.PAST_TITLE.search, titles))
+
+
+def is_plainly_asserted(mention: Mention) -> bool:
+    """Whether nothing around it hints at a plan, an example, an absence or another place.
+
+    History cannot vouch that the note meant this repository when no commit had the thing, so the words must.
+    """
+    block = mention.block
+    sentence = f"{mention.before} {mention.after}"
+    if may_recall_the_past(mention) or cues.UNTIED.search(sentence) or cues.NEGATION.search(mention.before):
+        return False
+    titles = [title.prose[:_REACH] for title in block.context()] + [block.column_title(mention.start)]
+    return not any(map(cues.UNTIED_TITLE.search, titles))
+
+
+def is_retired(blocks: Sequence[Block]) -> bool:
+    """Whether a banner at the top says that the whole note is a record of the past."""
+    opening = [block for block in blocks[:4] if block.kind == "paragraph" and not block.is_item][:1]
+    return any(cues.RETIRED_BANNER.match(block.prose[:_REACH]) for block in opening)
+
+
+def _titles(block: Block) -> list[Block]:
+    """The block that introduces it and its own heading: those further up speak of too much."""
+    parent = block.parent
+    while parent and parent.kind == "tree":
+        parent = parent.parent
+    return [title for title in (parent, block.heading) if title]

@@ -1,0 +1,1 @@
+"""A repository as git objects: its trees, its history and what its files hold."""

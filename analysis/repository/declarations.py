@@ -1,0 +1,126 @@
+"""What a project's manifests declare, today and in history."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+
+import msgspec
+
+from analysis.identity import analyser_digest
+from analysis.manifests import Dependency, Manifest, is_lock_file, is_manifest, locked_versions, read_manifest
+from analysis.repository.files import File
+from analysis.repository.history import Change
+from analysis.repository.project import Project
+from analysis.repository.roles import is_borrowed, is_test
+from analysis.repository.tree import name_of
+
+_MAX_MANIFESTS = 400
+_MAX_CHANGES = 3000
+_DECORATION = re.compile(
+    r"^(?:python|py|node|go|ruby|rust|swift)[-_ ]|[-_. ](?:js|rs|py|go|rb|swift|ios|sdk|bom)$|(?<=[a-z])SDK$"
+)
+_SEPARATORS = b"-_. \t/@:"
+
+
+def package_key(name: str) -> str:
+    """`Tailwind CSS`, `tailwindcss` and `tailwind_css` are one package."""
+    return re.sub(r"[^a-z0-9+#]", "", name.lower())
+
+
+def short_key(name: str) -> str:
+    """Without the words that only say which language it is for."""
+    for _ in range(2):
+        name = _DECORATION.sub("", name.replace(" SDK", "-sdk").replace(" iOS", "-ios"))
+    return package_key(name)
+
+
+def keys_of(dependency: Dependency) -> set[str]:
+    return {package_key(name) for name in (dependency.name, *dependency.aliases)}
+
+
+class Declarations:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._manifests: dict[File, Manifest] = {}
+
+    def manifest(self, path: str, blob: str) -> Manifest:
+        file = File(path, blob)
+        if file not in self._manifests:
+            cache, key = self._project.services.cache, f"manifest:{analyser_digest()}:{blob}:{name_of(path)}"
+            if stored := cache.get_many([key]).get(key):
+                self._manifests[file] = msgspec.msgpack.decode(stored, type=Manifest)
+            else:
+                self._manifests[file] = read_manifest(path, self._project.files.content(blob))
+                cache.put_many({key: msgspec.msgpack.encode(self._manifests[file])})
+        return self._manifests[file]
+
+    @cached_property
+    def today(self) -> list[tuple[File, Manifest]]:
+        """Those nearest the root first."""
+        paths = sorted(
+            filter(_counts, self._project.tree.blobs), key=lambda path: (is_test(path), path.count("/"), path)
+        )
+        files = filter(None, map(self._project.file, paths[:_MAX_MANIFESTS]))
+        return [(file, self.manifest(*file)) for file in files]
+
+    @cached_property
+    def _by_key(self) -> dict[str, list[tuple[File, Dependency]]]:
+        found: dict[str, list[tuple[File, Dependency]]] = defaultdict(list)
+        for file, manifest in self.today:
+            for dependency in manifest.dependencies:
+                names = (dependency.name, *dependency.aliases)
+                for key in keys_of(dependency) | {f"~{short_key(name)}" for name in names}:
+                    found[key].append((file, dependency))
+        return found
+
+    def named(self, name: str) -> list[tuple[File, Dependency]]:
+        return self._by_key.get(package_key(name)) or self._by_key.get(f"~{short_key(name)}", [])
+
+    def family(self, name: str) -> list[tuple[File, Dependency]]:
+        """The packages that carry a product's name, as `spring-boot-starter-web` does that of Spring Boot."""
+        key = short_key(name)
+        everything = ((file, dependency) for file, manifest in self.today for dependency in manifest.dependencies)
+        return [entry for entry in everything if len(key) > 3 and key in _runs_of_words(entry[1].name)]
+
+    def locked(self, name: str) -> Iterator[str]:
+        for file in self._lock_files:
+            yield from locked_versions(file.path, self._project.files.content(file.blob), name)
+
+    @cached_property
+    def _lock_files(self) -> list[File]:
+        paths = (path for path in self._project.tree.blobs if is_lock_file(path) and not is_borrowed(path))
+        return [file for path in paths if (file := self._project.file(path))][:20]
+
+    def changes_with(self, name: str) -> list[Change]:
+        """The changes to manifests that may have held a name, however it is punctuated, newest first."""
+        key = name.lower().encode().translate(None, _SEPARATORS)
+        return [change for change in self._changes if key in self._squeezed[change.old]]
+
+    @cached_property
+    def _changes(self) -> list[Change]:
+        history = self._project.history
+        changes = (change for path in filter(_counts, history.paths.files) for change in history.changes_of(path))
+        return sorted(change for change in changes if len(change.old) > 1)[:_MAX_CHANGES]
+
+    @cached_property
+    def _squeezed(self) -> dict[str, bytes]:
+        """The distinct words of each old manifest, after its name, which is all that a version file says of its tool."""
+        names = {change.old: name_of(change.path).encode() for change in self._changes}
+        squeezed: dict[str, bytes] = defaultdict(bytes)
+        for blob, content in self._project.files.stream(names, keep=False):
+            squeezed[blob] = (names[blob] + content[: 1 << 17]).lower().translate(None, _SEPARATORS)
+        return squeezed
+
+    def on_branches(self) -> Iterator[tuple[str, File]]:
+        for branch, files in self._project.history.other_branches:
+            yield from ((branch, File(path, blob)) for path, blob in files.items() if _counts(path))
+
+
+def _counts(path: str) -> bool:
+    return is_manifest(path) and not is_borrowed(path)
+
+
+def _runs_of_words(name: str) -> set[str]:
+    words = re.findall(r"[a-z0-9]+", name.lower())[:12]
+    return {"".join(words[start:end]) for start in range(len(words)) for end in range(start + 1, len(words) + 1)}

@@ -1,0 +1,194 @@
+"""One project at one revision: everything that a claim is checked against."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+from contextlib import closing, contextmanager
+from functools import cached_property
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+
+from analysis.inputs import Limits, PinnedProject, Services
+from analysis.repository.commits import CommitStore
+from analysis.repository.files import File, Files
+from analysis.repository.history import Change, History
+from analysis.repository.objects import MAX_BLOB_BYTES, GitObjects
+from analysis.repository.roles import Role, is_borrowed, prominence, role_of
+from analysis.repository.scan import Scanner
+from analysis.repository.tree import extension_of, name_of, path_patterns, read_tree
+from stilltrue.artifact import Coverage
+
+MAX_DATA_BYTES = 512 << 10
+"""A configuration or text file past this size is data, and is not searched for names."""
+MAX_HISTORY_BYTES = 384 << 20
+"""How much of the files' earlier versions is searched, newest first."""
+MAX_LISTED_SKIPS = 1000
+
+_LIMIT_REASONS = ("max_files", "max_bytes")
+
+
+class Project:
+    """`unread` says why each source file that could not be searched was not."""
+
+    def __init__(self, pinned: PinnedProject, limits: Limits, objects: GitObjects, services: Services) -> None:
+        self.pinned = pinned
+        self.objects = objects
+        self.services = services
+        self.tree = read_tree(objects, pinned.revision, pinned.overlay)
+        self.files = Files(objects, self.tree.uncommitted, services)
+        self.unread = {path: reason for path, reason in self.tree.opaque.items() if _is_unread_source(path, reason)}
+        self.searchable = self._within(limits)
+        self._skipped = {path: reason for path, reason in self.unread.items() if reason in _LIMIT_REASONS}
+        self._scan_of: dict[str, _Scan] = {}
+
+    def _within(self, limits: Limits) -> dict[str, list[File]]:
+        """The files to search, by blob, the most prominent first."""
+        paths = sorted((path for path in self.tree.blobs if role_of(path) is not Role.INERT), key=prominence)
+        sizes = self.files.sizes({self.tree.blobs[path] for path in paths})
+        searchable: dict[str, list[File]] = defaultdict(list)
+        count = total = 0
+        for path in paths:
+            blob = self.tree.blobs[path]
+            size = sizes.get(blob)
+            is_program = role_of(path) in (Role.SOURCE, Role.UNSUPPORTED)
+            if size is None or size > (MAX_BLOB_BYTES if is_program else MAX_DATA_BYTES):
+                if is_program:
+                    self.unread[path] = "missing_object" if size is None else "too_large"
+            elif count >= limits.max_files or total + size > limits.max_bytes:
+                self.unread[path] = "max_files" if count >= limits.max_files else "max_bytes"
+            else:
+                count, total = count + 1, total + size
+                searchable[blob].append(File(path, blob))
+        return searchable
+
+    def file(self, path: str) -> File | None:
+        """The readable file at `path` today."""
+        return File(path, self.tree.blobs[path]) if path in self.tree.blobs and path not in self.unread else None
+
+    @cached_property
+    def history(self) -> History:
+        store = CommitStore(self.objects, self.services.cache, self.pinned.repository_identity)
+        return History(store, self.pinned.revision, self.tree, self.pinned.branches)
+
+    @property
+    def knows_all_paths(self) -> bool:
+        """Whether a path that history lacks really never existed."""
+        return self.history.complete and not self.objects.shallow_boundary
+
+    @property
+    def knows_all_names(self) -> bool:
+        return self.knows_all_paths and self.earlier_blobs[1]
+
+    @cached_property
+    def earlier_blobs(self) -> tuple[list[str], bool]:
+        """The superseded versions to search, and whether they are all that there are."""
+        roles = {
+            blob: role_of(path)
+            for blob, edits in self.history.superseded.items()
+            if len(blob) > 1 and not is_borrowed(path := edits[0][1].path) and role_of(path) is not Role.INERT
+        }
+        sizes = self.files.sizes(roles)
+        chosen, total, whole = [], 0, True
+        for blob, role in roles.items():
+            size = sizes.get(blob)
+            if size is not None and size <= (MAX_BLOB_BYTES if role is Role.SOURCE else MAX_DATA_BYTES):
+                if (total := total + size) > MAX_HISTORY_BYTES:
+                    return chosen, False
+                chosen.append(blob)
+            elif role is Role.SOURCE:
+                whole = False
+        return chosen, whole
+
+    @cached_property
+    def branch_files(self) -> dict[str, list[tuple[str, File]]]:
+        """By blob, the searchable files that differ on other branches, each with its branch."""
+        found: dict[str, list[tuple[str, File]]] = defaultdict(list)
+        for branch, files in self.history.other_branches:
+            for path, blob in files.items():
+                if len(blob) > 1 and role_of(path) in (Role.SOURCE, Role.CONFIG) and not is_borrowed(path):
+                    found[blob].append((branch, File(path, blob)))
+        return found
+
+    def expect(self, names: Collection[str]) -> None:
+        """Announce names before asking for them, so that one pass over the files serves them all."""
+        if new_names := {name for name in names if name not in self._scan_of}:
+            self._scan_of |= dict.fromkeys(new_names, _Scan(self, new_names))
+
+    def _scan(self, name: str) -> "_Scan":
+        self.expect([name])
+        return self._scan_of[name]
+
+    def files_with(self, name: str) -> list[File]:
+        """Today's files that may hold `name`, the most prominent first."""
+        return [file for blob in self._scan(name).today.get(name, ()) for file in self.searchable[blob]]
+
+    def changes_with(self, name: str) -> list[Change]:
+        """The changes to files that may have held `name`, newest first."""
+        changes = self.history.changes_from(self._scan(name).earlier.get(name, ()))
+        return [change for change in changes if role_of(change.path) is not Role.INERT]
+
+    def branch_files_with(self, name: str) -> list[tuple[str, File]]:
+        return [entry for blob in self._scan(name).elsewhere.get(name, ()) for entry in self.branch_files[blob]]
+
+    def is_ignored(self, path: str) -> bool:
+        """By the revision's own .gitignore files. A folder ends in a slash."""
+        return any(path.startswith(base) and spec.match_file(path[len(base) :]) for base, spec in self._ignore_rules)
+
+    @cached_property
+    def _ignore_rules(self) -> list[tuple[str, GitIgnoreSpec]]:
+        return [
+            (path.removesuffix(".gitignore"), path_patterns(self.files.text(file.blob).splitlines()))
+            for path in self.tree.paths.named(".gitignore")
+            if (file := self.file(path))
+        ]
+
+    def was_ignored_with(self, change: Change) -> bool:
+        """Whether the commit of a deletion also edited what git ignores, as one that only untracks files does."""
+        return any(name_of(other.path) == ".gitignore" for other in self.history.changes_in(change.commit))
+
+    def skip(self, path: str, reason: str) -> None:
+        """Record that something which could have changed the result was left out."""
+        self._skipped.setdefault(path, reason)
+
+    def coverage(self) -> Coverage:
+        unsupported = Counter(f".{extension_of(path)}" for path in self.tree.blobs if role_of(path) is Role.UNSUPPORTED)
+        skipped = sorted(self._skipped.items())
+        listed = skipped[:MAX_LISTED_SKIPS]
+        if more := len(skipped) - len(listed):
+            listed.append((f"and {more} more", skipped[-1][1]))
+        return {
+            "state": "partial" if skipped else "available",
+            "files": sum(map(len, self.searchable.values())),
+            "unsupported": dict(sorted(unsupported.items())),
+            "skipped": [{"path": path, "reason": reason} for path, reason in listed],
+        }
+
+
+class _Scan:
+    """Where a set of names occurs. Each place is searched when it is first asked about."""
+
+    def __init__(self, project: Project, names: Collection[str]) -> None:
+        self._project = project
+        self._scanner = Scanner(names, project.files, project.services, project.pinned.repository_identity)
+
+    @cached_property
+    def today(self) -> dict[str, list[str]]:
+        return self._scanner.blobs_by_name(self._project.searchable, "today")
+
+    @cached_property
+    def earlier(self) -> dict[str, list[str]]:
+        return self._scanner.blobs_by_name(self._project.earlier_blobs[0], "earlier")
+
+    @cached_property
+    def elsewhere(self) -> dict[str, list[str]]:
+        return self._scanner.blobs_by_name(self._project.branch_files, "elsewhere")
+
+
+def _is_unread_source(path: str, reason: str) -> bool:
+    return role_of(path) is Role.SOURCE and reason not in ("symlink", "submodule")
+
+
+@contextmanager
+def open_project(pinned: PinnedProject, limits: Limits, git_dir: Path, services: Services) -> Iterator[Project]:
+    with closing(GitObjects(git_dir)) as objects:
+        yield Project(pinned, limits, objects, services)

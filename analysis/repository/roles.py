@@ -1,0 +1,87 @@
+"""What a file is to a check, judged by its path."""
+
+import re
+from enum import Enum, auto
+from functools import lru_cache
+
+from analysis.languages.registry import is_config, is_unsupported_source, language_of
+from analysis.manifests import is_lock_file
+from analysis.repository.tree import extension_of, name_of
+
+
+class Role(Enum):
+    SOURCE = auto()
+    CONFIG = auto()
+    UNSUPPORTED = auto()
+    """Program source in a language without a parser."""
+    TEXT = auto()
+    """Templates, styles, schemas and build files, in which a name is only matched as text."""
+    INERT = auto()
+    """Documents, lock files, logs and binaries. A name that survives only here does not hold."""
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+DOCUMENTS = _words("md mdx mdc markdown txt rst adoc org tex rtf")
+_RECORDS = _words("log jsonl ndjson csv tsv patch diff snap map lock sum har ipynb bak orig meta po")
+_BINARIES = _words(
+    """png jpg jpeg gif webp avif ico icns bmp tiff svg psd pdf doc docx xls xlsx ppt pptx zip gz tgz bz2 xz zst 7z tar
+    jar war aar apk dll so dylib a o lib exe pdb bin class pyc wasm ttf otf woff woff2 eot mp3 mp4 wav ogg mov webm
+    db sqlite parquet npy npz pkl pt onnx safetensors fbx glb uasset umap"""
+)
+_INERT = DOCUMENTS | _RECORDS | _BINARIES
+# Notes name the tables, fields and tasks in these, which a text match settles.
+_DECLARATIVE = _words(
+    "sql graphql gql proto prisma thrift gradle cmake tf hcl bicep nix erb haml slim jsp cshtml bat cmd"
+)
+_OTHER_EXTENSIONS = _words("html htm css scss sass less xml ini cfg conf properties plist csproj sln mk storyboard xib")
+_KNOWN_EXTENSIONS = _INERT | _DECLARATIVE | _OTHER_EXTENSIONS
+_ALSO_MEMBERS = _words(
+    "map log sum lock class patch diff lib bin db a o d m r s v res for cls move meta org mod snap sc pt"
+)
+_BARE_NAMES = _words("Makefile Dockerfile Justfile justfile Gemfile Rakefile Podfile Procfile Pipfile Jenkinsfile")
+_BUILD_TEXT = re.compile(r"CMakeLists\.txt|requirements.*\.txt|conanfile\.txt")
+_TEST = re.compile(
+    r"(^|/)(tests?|specs?|__tests__|__mocks__|testdata|fixtures?|e2e|\w+Tests?)/"
+    r"|(^|/)(test_[^/]*|conftest\.py)$|[._-](tests?|spec)\.\w+$|[a-z](Tests?|Spec)\.\w+$"
+)
+_BORROWED = re.compile(r"(^|/)(node_modules|vendor|third_party|site-packages|Pods|\.?venv)/|\.min\.(js|css)$")
+
+
+@lru_cache(maxsize=1 << 16)
+def role_of(path: str) -> Role:
+    extension = extension_of(path)
+    if is_lock_file(path) or (extension in _INERT and not _BUILD_TEXT.fullmatch(name_of(path))):
+        return Role.INERT
+    if language := language_of(path):
+        return Role.CONFIG if is_config(language) else Role.SOURCE
+    return Role.UNSUPPORTED if is_unsupported_source(path) and extension not in _DECLARATIVE else Role.TEXT
+
+
+@lru_cache(maxsize=1 << 16)
+def is_test(path: str) -> bool:
+    return bool(_TEST.search(path))
+
+
+@lru_cache(maxsize=1 << 16)
+def is_borrowed(path: str) -> bool:
+    """Whether it is somebody else's code that was checked in."""
+    return bool(_BORROWED.search(path))
+
+
+@lru_cache(maxsize=1 << 16)
+def prominence(path: str) -> tuple[bool, bool, bool, str]:
+    """Sorts first the files that a note most likely means."""
+    return is_borrowed(path), role_of(path) is not Role.SOURCE, is_test(path), path
+
+
+def is_known_file_name(path: str) -> bool:
+    """Whether the end of a path is how files are named, rather than how members or hosts are."""
+    name = name_of(path)
+    extension = name.rpartition(".")[2] if extension_of(name) else ""
+    if name in _BARE_NAMES or extension in _KNOWN_EXTENSIONS:
+        return extension not in _ALSO_MEMBERS or "/" in path
+    is_program = bool(language_of(name)) or is_unsupported_source(name)
+    return extension.islower() and is_program and (extension not in _ALSO_MEMBERS or "/" in path)

@@ -1,0 +1,79 @@
+"""Find which blobs hold which names, all names in one pass."""
+
+import hashlib
+from codecs import BOM_UTF8
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from operator import itemgetter
+from typing import Literal
+
+import msgspec
+from ahocorasick_rs import BytesAhoCorasick, Implementation
+
+from analysis.inputs import Services
+from analysis.repository.files import Files
+
+WORD_BYTES = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")
+_SPACE_OUT = bytes(byte if byte in WORD_BYTES or byte > 127 else 32 for byte in range(256))
+_SLICE_BYTES = 1 << 20
+_pattern_of = itemgetter(0)
+
+
+def offsets_of(name: bytes, content: bytes) -> Iterator[int]:
+    """Where `name` stands as a whole word."""
+    at = content.find(name)
+    while at >= 0:
+        end = at + len(name)
+        joined_before = at and name[0] in WORD_BYTES and content[at - 1] in WORD_BYTES
+        joined_after = end < len(content) and name[-1] in WORD_BYTES and content[end] in WORD_BYTES
+        if not joined_before and not joined_after:
+            yield at
+        at = content.find(name, end)
+
+
+def holds_word(name: bytes, content: bytes) -> bool:
+    return next(offsets_of(name, content), None) is not None
+
+
+class Scanner:
+    """Punctuation in a name matches any punctuation, so a hit is a place to look, not yet a proof."""
+
+    def __init__(self, names: Collection[str], files: Files, services: Services, scope: str) -> None:
+        self.names = sorted(name for name in names if name.encode().translate(_SPACE_OUT).strip())
+        self._files = files
+        self._services = services
+        self._key = "scan:1:" + hashlib.sha256("\0".join([scope, *self.names]).encode()).hexdigest()
+        self._matcher: BytesAhoCorasick | None = None
+
+    def blobs_by_name(
+        self, blobs: Collection[str], place: Literal["today", "earlier", "elsewhere"]
+    ) -> dict[str, list[str]]:
+        """Each list keeps the order of `blobs`. Today's stay in memory, since they are read again soon."""
+        found: dict[str, list[str]] = defaultdict(list)
+        if not self.names:
+            return found
+        key = f"{self._key}:{place}"
+        stored = self._services.cache.get_many([key]).get(key)
+        hits = msgspec.msgpack.decode(stored, type=dict[str, list[int]]) if stored else {}
+        if unseen := [blob for blob in blobs if blob not in hits]:
+            for blob, content in self._files.stream(unseen, keep=place == "today"):
+                hits[blob] = self._match(content)
+            hits = {blob: hits[blob] for blob in blobs if blob in hits}
+            self._services.cache.put_many({key: msgspec.msgpack.encode(hits)})
+        for blob in blobs:
+            for index in hits.get(blob, ()):
+                found[self.names[index]].append(blob)
+        return found
+
+    def _match(self, content: bytes) -> list[int]:
+        if self._matcher is None:
+            patterns = [b" %s " % name.encode().translate(_SPACE_OUT).strip() for name in self.names]
+            kind = Implementation.DFA if len(patterns) < 5000 else Implementation.ContiguousNFA
+            self._matcher = BytesAhoCorasick(patterns, implementation=kind)
+        spaced = b" %s " % content.removeprefix(BOM_UTF8).translate(_SPACE_OUT)
+        found: set[int] = set()
+        # Slices bound the list of matches; they overlap by more than the longest name.
+        for start in range(0, len(spaced), _SLICE_BYTES):
+            piece = spaced[start : start + _SLICE_BYTES + 1024]
+            found.update(map(_pattern_of, self._matcher.find_matches_as_indexes(piece, overlapping=True)))
+        return sorted(found)

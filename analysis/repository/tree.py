@@ -1,0 +1,149 @@
+"""The files of one revision, and finding them by the ends of their paths."""
+
+import hashlib
+import re
+import unicodedata
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from pathspec import GitIgnoreSpec
+
+from analysis.inputs import Overlay
+from analysis.repository.objects import GitObjects, decode_path
+from stilltrue.errors import StilltrueError
+
+SYMLINK_MODE = "120000"
+SUBMODULE_MODE = "160000"
+
+
+def name_of(path: str) -> str:
+    return path[path.rfind("/") + 1 :]
+
+
+def folder_of(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+def stem_of(path: str) -> str:
+    return name_of(path).rsplit(".", 1)[0]
+
+
+def extension_of(path: str) -> str:
+    stem, _, extension = name_of(path).rpartition(".")
+    return extension.lower() if stem else ""
+
+
+def path_patterns(lines: Iterable[str]) -> GitIgnoreSpec:
+    """Like git, passes over a pattern that is malformed."""
+    patterns = []
+    for line in lines:
+        with suppress(ValueError, re.error):
+            patterns += GitIgnoreSpec.from_lines([line], backend="simple").patterns
+    return GitIgnoreSpec(patterns, backend="simple")
+
+
+def _composed(text: str) -> str:
+    return text if text.isascii() else unicodedata.normalize("NFC", text)
+
+
+class PathIndex:
+    """Paths and the folders above them. Accents match whether they are composed or not."""
+
+    def __init__(self, files: Iterable[str]) -> None:
+        self.files = sorted(files)
+        self.folders: set[str] = set()
+        self._by_name: dict[str, list[str]] = defaultdict(list)
+        for path in self.files:
+            folder, _, name = path.rpartition("/")
+            self._by_name[_composed(name)].append(path)
+            while folder and folder not in self.folders:
+                self.folders.add(folder)
+                self._by_name[_composed(name_of(folder))].append(folder)
+                folder = folder_of(folder)
+
+    def named(self, name: str) -> list[str]:
+        return self._by_name.get(_composed(name), [])
+
+    def exactly(self, path: str) -> str | None:
+        return next((found for found in self.named(name_of(path)) if _composed(found) == _composed(path)), None)
+
+    def with_stem(self, stem: str) -> list[str]:
+        return self._by_stem.get(stem, [])
+
+    @cached_property
+    def _by_stem(self) -> dict[str, list[str]]:
+        by_stem: dict[str, list[str]] = defaultdict(list)
+        for path in self.files:
+            by_stem[stem_of(path)].append(path)
+        return by_stem
+
+    @cached_property
+    def extensions(self) -> set[str]:
+        return {extension_of(path) for path in self.files} - {""}
+
+    def under(self, folder: str) -> list[str]:
+        return self.files[bisect_left(self.files, f"{folder}/") : bisect_left(self.files, f"{folder}0")]
+
+    def ending_in(self, suffix: str) -> list[str]:
+        ending = "/" + _composed(suffix)
+        return [found for found in self.named(name_of(suffix)) if ("/" + _composed(found)).endswith(ending)]
+
+
+@dataclass
+class Tree:
+    """`blobs` maps each regular file to its blob id; `opaque`, every other entry to why it cannot be read.
+
+    `uncommitted` holds the content of an overlay's blobs, and `edits` the committed blob of each path that it changes.
+    """
+
+    blobs: dict[str, str] = field(default_factory=dict)
+    opaque: dict[str, str] = field(default_factory=dict)
+    uncommitted: dict[str, bytes] = field(default_factory=dict)
+    edits: dict[str, str | None] = field(default_factory=dict)
+
+    @cached_property
+    def paths(self) -> PathIndex:
+        return PathIndex([*self.blobs, *self.opaque])
+
+    def __contains__(self, path: str) -> bool:
+        return path in self.blobs or path in self.opaque or path in self.paths.folders
+
+
+def read_tree(objects: GitObjects, revision: str, overlay: Overlay | None = None, *, only: str = "") -> Tree:
+    """`only` spares listing the rest where one path is all that matters."""
+    paths = ["--", only] if only else []
+    listing = objects.run("--literal-pathspecs", "ls-tree", "-r", "-z", "--full-tree", revision, *paths, check=False)
+    if listing.returncode:
+        raise StilltrueError("missing_object", f"The repository does not hold the tree of commit {revision}.")
+    tree = Tree()
+    for row in decode_path(listing.stdout).split("\0")[:-1]:
+        header, _, path = row.partition("\t")
+        mode, _, object_id = header.split()
+        if mode in (SYMLINK_MODE, SUBMODULE_MODE):
+            tree.opaque[path] = "symlink" if mode == SYMLINK_MODE else "submodule"
+        else:
+            tree.blobs[path] = object_id
+    if overlay:
+        _apply(overlay, tree, "sha1" if len(revision) == 40 else "sha256")
+    return tree
+
+
+def _apply(overlay: Overlay, tree: Tree, algorithm: str) -> None:
+    for path in overlay.deleted:
+        tree.edits[path] = tree.blobs.pop(path, None)
+        tree.opaque.pop(path, None)
+    for path, file in overlay.files.items():
+        committed = tree.blobs.pop(path, None)
+        if file.symlink or file.content is None:
+            tree.opaque[path] = "symlink" if file.symlink else file.skipped or "unreadable"
+            continue
+        blob = hashlib.new(algorithm, b"blob %d\0" % len(file.content) + file.content).hexdigest()
+        tree.opaque.pop(path, None)
+        tree.blobs[path] = blob
+        tree.uncommitted[blob] = file.content
+        tree.edits[path] = committed
+    tree.blobs = dict(sorted(tree.blobs.items()))

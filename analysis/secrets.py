@@ -1,0 +1,26 @@
+"""Keep values that look like secrets out of artifacts."""
+
+import re
+
+MASK = "••••"
+
+_SECRET_NAME = re.compile(
+    r"secret|passw(?:or)?d|passphrase|credential|token(?!s|iz)|(?:api|private|access|signing)_?key|dsn|salt",
+    re.IGNORECASE,
+)
+_SECRET_SHAPE = re.compile(
+    r"\b(?:sk|pk|rk)[-_][\w-]{16,}|\b(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|hf_|npm_|AKIA|ASIA|AIza|eyJ)[\w.-]{12,}"
+    r"|(?<=:)[^\s:@/]{3,100}(?=@[\w.-]+)"
+    r"|(?<![A-Za-z0-9+])(?=[A-Za-z0-9+]{0,200}\d[A-Za-z+]{1,200}\d[A-Za-z+]{1,200}\d[A-Za-z+]{1,200}\d)[A-Za-z0-9+]{24,}"
+)
+
+
+def is_secret_name(name: str) -> bool:
+    return bool(_SECRET_NAME.search(name))
+
+
+def masked(text: str, *secrets: str) -> str:
+    """Hides the given values, and anything shaped like a key or a password in a URL."""
+    for secret in filter(None, secrets):
+        text = text.replace(secret, MASK)
+    return _SECRET_SHAPE.sub(MASK, text)

@@ -1,0 +1,120 @@
+"""The two steps of a job: analyse each project, then merge the results."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from analysis.checking import check_notes
+from analysis.claims.records import follow_record
+from analysis.findings import FindingWriter, fingerprint
+from analysis.identity import analyser_digest
+from analysis.inputs import ProjectTask, Services
+from analysis.languages.registry import LANGUAGES, parser_identity
+from analysis.merging import Trace, follow_into, quiet_what_holds_elsewhere, trace_of
+from analysis.notes.committed import committed_notes
+from analysis.outline import outline
+from analysis.repository.project import Project, open_project
+from stilltrue import __version__
+from stilltrue.artifact import Claim, Evidence, Finding, NoteRead, ProjectSummary
+
+
+class ProjectResult(Struct):
+    """`handover` is the analysis's own message to the merging step."""
+
+    summary: ProjectSummary
+    findings: list[Finding] = []
+    symbols: list[Evidence] = []
+    handover: bytes = b""
+
+
+def analyser_identity() -> dict[str, Any]:
+    """What an artifact's bytes depend on besides its input."""
+    grammars = {language: parser_identity(language)["version"] for language in LANGUAGES}
+    return {"name": "stilltrue", "version": __version__, "rules": analyser_digest(), "grammars": grammars}
+
+
+def analyse_project(task: ProjectTask, git_dir: Path, services: Services) -> ProjectResult:
+    """Raises StilltrueError where the project cannot be read at all."""
+    with open_project(task.project, task.limits, git_dir, services) as project:
+        if task.kind == "symbols":
+            symbols = outline(project)
+            return ProjectResult(_summary(project, []), symbols=symbols)
+        return _check(task, project)
+
+
+def _check(task: ProjectTask, project: Project) -> ProjectResult:
+    given = {note.repository_path for note in task.notes if task.project.project_id in note.project_ids}
+    notes = [*task.notes, *committed_notes(project, given)]
+    writer = FindingWriter(project)
+    findings, outcomes = [], []
+    for scope, claim, outcome in check_notes(project, notes):
+        findings.append(writer.of_claim(scope, claim, outcome))
+        outcomes.append(outcome)
+    project.expect({record["symbol"] for record in task.evidence if "symbol" in record})
+    for record in task.evidence:
+        outcomes.append(follow_record(record, project))
+        identity = fingerprint(
+            record["path"], record.get("symbol"), record["contentDigest"], record["range"]["startByte"]
+        )
+        findings.append(writer.write(identity, _claim_of(record), outcomes[-1], []))
+    traces = [trace for index, outcome in enumerate(outcomes) if (trace := trace_of(index, outcome, project))]
+    read: list[NoteRead] = [{"note": note.name, "snapshotDigest": note.digest} for note in notes]
+    for entry, note in zip(read, notes, strict=True):
+        if note.repository_path and task.project.project_id in note.project_ids:
+            entry["path"] = note.repository_path
+    return ProjectResult(_summary(project, read), findings, handover=msgspec.msgpack.encode(traces))
+
+
+def _claim_of(record: Evidence) -> Claim:
+    return {
+        "snapshotDigest": record["contentDigest"],
+        "note": record["path"],
+        "line": record["range"].get("startLine", 1),
+        "column": 1,
+        "kind": "evidence",
+        "text": record.get("symbol", record["path"]),
+    }
+
+
+def _summary(project: Project, notes: list[NoteRead]) -> ProjectSummary:
+    pinned = project.pinned
+    summary: ProjectSummary = {
+        "projectId": pinned.project_id,
+        "repositoryIdentity": pinned.repository_identity,
+        "revision": pinned.revision,
+        "notes": notes,
+        "coverage": project.coverage(),
+    }
+    if pinned.overlay:
+        summary["workingTreeDigest"] = pinned.overlay.digest
+    return summary
+
+
+def merge_findings(
+    tasks: Sequence[ProjectTask],
+    results: Sequence[ProjectResult | None],
+    git_dir_of: Callable[[ProjectTask], Path],
+    services: Services,
+) -> list[Finding]:
+    """The findings of a whole check, in artifact order. A project that failed has None for its result."""
+    done = [(task, result) for task, result in zip(tasks, results, strict=True) if result]
+    lost = [
+        (trace, result.findings[trace.finding])
+        for _, result in done
+        for trace in msgspec.msgpack.decode(result.handover, type=list[Trace])
+    ]
+    for task, _ in done:
+        strays = [
+            entry
+            for entry in lost
+            if entry[1]["verdict"] == "gone" and entry[1]["projectId"] != task.project.project_id
+        ]
+        if strays:
+            with open_project(task.project, task.limits, git_dir_of(task), services) as project:
+                follow_into(project, strays)
+    findings = [finding for _, result in done for finding in result.findings]
+    quiet_what_holds_elsewhere(findings, {(note.name, note.digest): note for task in tasks for note in task.notes})
+    return findings
