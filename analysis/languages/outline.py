@@ -153,7 +153,7 @@ def build_outline(language: Language, content: bytes, matches: list[Match]) -> t
         elif is_callable:
             declared = parts.child_by_field_name(language.returns_field)
         elif kind in _VALUES and not language.config:
-            declared = parts.child_by_field_name("type") or (parts is not node and node.child_by_field_name("type"))
+            declared = parts.child_by_field_name("type") or node.child_by_field_name("type")
         if "value" in captures:
             value = captures["value"][0]
         elif value is None and kind in _VALUES:

@@ -15,7 +15,8 @@ UNREADABLE = (ValueError, SyntaxError, RecursionError, MemoryError)
 _MAX_INDIRECTION = 8
 _MAX_VERSION_LENGTH = 300
 _TOOL_NAMES = {"nodejs": "node", "golang": "go", "dotnet-core": "dotnet", "python3": "python"}
-_STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
+# An unclosed string runs to the end of its line, or searching would start again at every escaped quote.
+_STRING = r""""(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?"""
 _COMMENTS = {"//": r"//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)", "#": r"#[^\n]*"}
 
 

@@ -14,10 +14,7 @@
 (init_declaration "init" @name) @constructor @parameters
 (macro_declaration (simple_identifier) @name) @macro
 
-(property_declaration
-  name: (_ bound_identifier: (_) @name) . (type_annotation) @type . value: (_) @value) @variable
-(property_declaration name: (_ bound_identifier: (_) @name) . value: (_) @value) @variable
-(property_declaration name: (_ bound_identifier: (_) @name) . (type_annotation)? @type) @variable
+(property_declaration name: (_ bound_identifier: (_) @name) . (type_annotation)? @type . value: (_)? @value) @variable
 (protocol_property_declaration name: (_ bound_identifier: (_) @name) (type_annotation) @type) @field
 [(computed_property) (lambda_literal) (willset_didset_block) (deinit_declaration)] @scope
 
