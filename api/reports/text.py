@@ -82,7 +82,8 @@ class _Writer:
         tag = self.paint(" ".join(f"[{each}]" for each in tags), "dim")
         status = self.paint(status.ljust(len("unchecked" if self.everything else "warning")), style)
         yield f"    {self.paint(where)}  {status}  {said}  {tag}".rstrip()
-        if verdict != "holds":
+        said_by_the_arrow = verdict in ("moved", "renamed") and finding["now"] and "reason" not in finding
+        if verdict != "holds" and not said_by_the_arrow:
             yield f"        {self.paint(finding['message'])}"
         for source in self._sources(finding):
             yield f"        {self.paint(source, 'dim')}"

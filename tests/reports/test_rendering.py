@@ -31,9 +31,7 @@ def test_text_groups_findings_by_note_and_cause_then_says_what_was_checked():
 
   Since fffffff Tidy settings (2026-04-14)
     CLAUDE.md:3   error    moved: app/cfg.py → app/settings.py  [{MOVED["id"][:8]}]
-        It is moved.
     CLAUDE.md:12  error    renamed: load_cfg → read_settings  [{RENAMED["id"][:8]}]
-        It is renamed.
         evidence: app/settings.py:3-5  function read_settings
 
   No commit to point to
