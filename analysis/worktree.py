@@ -107,12 +107,11 @@ def capture_overlay(repository: Repository, note_globs: Sequence[str] = ()) -> O
 
 
 def _wanted_untracked(note_globs: Sequence[str]) -> Callable[[str], bool]:
-    from pathspec import GitIgnoreSpec
-
     from analysis.languages.registry import is_unsupported_source, language_of
     from analysis.manifests import is_manifest
+    from analysis.repository.tree import path_patterns
 
-    notes = GitIgnoreSpec.from_lines(note_globs)
+    notes = path_patterns(note_globs)
     tests = (language_of, is_unsupported_source, is_manifest, _ENVIRONMENT_EXAMPLE.search, notes.match_file)
     return lambda path: any(test(path) for test in tests)
 

@@ -85,6 +85,7 @@ class AnalystPool:
     """Keeps analysts warm between tasks. The one used last is lent first, since it remembers the most."""
 
     def __init__(self) -> None:
+        self.lent: set[Analyst] = set()
         self._idle: list[Analyst] = []
         self._lock = threading.Lock()
 
@@ -96,9 +97,11 @@ class AnalystPool:
     def borrow(self) -> Iterator[Analyst]:
         """An analyst that is stopped while lent is not lent again."""
         analyst = self._take()
+        self.lent.add(analyst)
         try:
             yield analyst
         finally:
+            self.lent.remove(analyst)
             if analyst.is_ready:
                 analyst.stop_at(None)
                 with self._lock:
@@ -115,10 +118,10 @@ class AnalystPool:
                 analyst.close()
         return Analyst()
 
-    def close_idle(self) -> None:
+    def close_idle(self, kept: int = 0) -> None:
         with self._lock:
-            while self._idle:
-                self._idle.pop().close()
+            while len(self._idle) > kept:
+                self._idle.pop(0).close()
 
 
 pool = AnalystPool()

@@ -78,9 +78,12 @@ class Mirrors:
 
     def _update(self, git_dir: Path, url: str, commits: list[str], required: Sequence[str]) -> None:
         _prepare(git_dir, "sha1" if len(commits[0]) == 40 else "sha256")
-        trouble = None
-        if fetches := bool(_missing(git_dir, commits)):
+        # A fetch that was cut short may have left a commit without its files or its history.
+        unfinished, trouble = git_dir / "unfinished-fetch", None
+        if fetches := unfinished.exists() or bool(_missing(git_dir, commits)):
+            unfinished.touch()
             trouble = self._fetch(git_dir, "--prune", "--", url, *_EVERYTHING)
+            unfinished.unlink()
         # Most servers hand out a commit that a force-push has left behind, until they collect it.
         for commit in [] if trouble else _missing(git_dir, commits):
             self._fetch(git_dir, "--", url, commit)

@@ -17,7 +17,7 @@ from tests.support.fleet import ROOT
 from tests.support.processes import find_program, free_port, wait_until
 from tests.support.repos import Repo
 
-pytestmark = pytest.mark.needs_servers
+pytestmark = pytest.mark.needs_compose
 
 SECRETS = {"POSTGRES_PASSWORD": "a1" * 24, "REDIS_PASSWORD": "b2" * 24, "STILLTRUE_TOKEN": "c3" * 24}
 

@@ -142,7 +142,7 @@ def test_a_task_whose_analyst_is_killed_runs_again(context, hangs, hung):
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 def test_a_command_that_is_interrupted_or_killed_leaves_no_orphan_and_a_cancelled_job(context, hangs, hung, ending):
     command = [sys.executable, "-m", hanging.__name__, "symbols", str(hangs.path)]
-    with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+    with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.DEVNULL) as process:
         processes = hung_groups(hung)
         process.send_signal(ending)
     wait_until(lambda: not survivors(processes), "the group to end")

@@ -72,8 +72,8 @@ class ParserPool:
     """Implements `analysis.inputs.Parser`. Forks, so it belongs in a process with one thread."""
 
     def __init__(self, extract: Extract, *, cores: int, seconds: float, memory_bytes: int) -> None:
+        self.cores = cores
         self._start_child = partial(_ParserChild, extract, seconds, memory_bytes)
-        self._cores = cores
         self._children: list[_ParserChild] = []
 
     def parse_many(self, sources: Sequence[tuple[str, bytes]]) -> list[FileFacts | str]:
@@ -89,20 +89,20 @@ class ParserPool:
                 for child in self._children_with_news():
                     self._collect(child, waiting, answers)
         except BaseException:
-            self.close()
+            self.shrink(0)
             raise
         return answers
 
-    def close(self) -> None:
-        while self._children:
+    def shrink(self, kept: int) -> None:
+        while len(self._children) > kept:
             self._children.pop().reap()
 
     def _idle_child(self) -> _ParserChild | None:
         """The oldest first: it has already loaded its grammars."""
-        for child in self._children:
+        for child in self._children[: self.cores]:
             if not child.pending:
                 return child
-        if len(self._children) == self._cores:
+        if len(self._children) >= self.cores:
             return None
         self._children.append(self._start_child())
         return self._children[-1]

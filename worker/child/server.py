@@ -3,7 +3,8 @@
 import os
 import time
 import traceback
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from msgspec import Raw, msgpack
@@ -20,13 +21,14 @@ from worker.messages import Answer, Progress, Refusal, Request, Resources
 
 _PROGRESS_SECONDS = 0.1
 _RETIRE_BYTES = 400 << 20
+_WARM_PARSERS = 2
 
 
 class Server:
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
         self._decode = msgpack.Decoder(tuple[Resources, Request]).decode
-        self._parsers: dict[tuple[int, float, int], ParserPool] = {}
+        self._parsers: dict[tuple[float, int], ParserPool] = {}
         self._processed_files = 0
         self._reported_at = 0.0
 
@@ -54,17 +56,22 @@ class Server:
         self._processed_files, self._reported_at = 0, time.monotonic()
         with ExitStack() as held:
             cache = FileCache(Path(os.fsdecode(resources.cache_file)), resources.cache_bytes)
-            services = Services(held.enter_context(closing(cache)), self._parser(resources), self._count_files)
+            parser = held.enter_context(self._parser(resources))
+            services = Services(held.enter_context(closing(cache)), parser, self._count_files)
             value = Raw(msgpack.encode(Work(resources, services, held, self._channel.receive).run(request)))
         return Answer(value, self._processed_files, cache.hits, cache.misses, peak_memory_bytes() > _RETIRE_BYTES)
 
-    def _parser(self, resources: Resources) -> ParserPool:
-        limits = cores, seconds, memory_bytes = resources.cores, resources.parse_seconds, resources.parser_bytes
+    @contextmanager
+    def _parser(self, resources: Resources) -> Iterator[ParserPool]:
+        limits = seconds, memory_bytes = resources.parse_seconds, resources.parser_bytes
         if limits not in self._parsers:
-            for other in self._parsers.values():
-                other.close()
-            self._parsers = {limits: ParserPool(extract_facts, cores=cores, seconds=seconds, memory_bytes=memory_bytes)}
-        return self._parsers[limits]
+            self._parsers[limits] = ParserPool(extract_facts, cores=1, seconds=seconds, memory_bytes=memory_bytes)
+        parsers = self._parsers[limits]
+        parsers.cores = resources.cores
+        try:
+            yield parsers
+        finally:
+            parsers.shrink(_WARM_PARSERS)
 
     def _count_files(self, count: int) -> None:
         self._processed_files += count
