@@ -1,18 +1,19 @@
 """Claude Code: one store per repository, shared by its worktrees, unless a setting moves it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from hosts import keys
 from hosts.checkouts import Checkout
-from hosts.contract import Host, Layout, Owner, Store
+from hosts.contract import About, Host, Layout, Store
 from hosts.files import real_path
 from hosts.limits import LoadLimit
 from hosts.machine import Machine, dig
-from hosts.owners import Owners
-from hosts.relocation import relocated
+from hosts.relocation import checkouts_to_search, relocated
+from hosts.tracing import KeyTracer
+from stilltrue.documents import RootOrigin
 
 _SETTING = "autoMemoryDirectory"
 _POLICY_FOLDERS = ("Library/Application Support/ClaudeCode", "etc/claude-code")
@@ -30,28 +31,15 @@ def _stores(machine: Machine) -> Iterator[Store]:
 def _project_stores(machine: Machine) -> Iterator[Store]:
     home, origin = machine.home("claude", ".claude", "CLAUDE_CONFIG_DIR")
     environment = {} if "claude" in machine.homes else machine.environment
-    policies = (machine.system_root / folder / "managed-settings.json" for folder in _POLICY_FOLDERS)
-    forced = environment.get("CLAUDE_COWORK_MEMORY_PATH_OVERRIDE") or next(
-        (value for policy in policies if (value := _setting(machine, policy)) is not None), None
-    )
+    forced = environment.get("CLAUDE_COWORK_MEMORY_PATH_OVERRIDE") or _policy(machine)
     shared = _accepted(machine, _setting(machine, home / "settings.json") if forced is None else forced)
-
+    fixed_key = _fixed_key(environment)
     if remote := machine.path(environment.get("CLAUDE_CODE_REMOTE_MEMORY_DIR")):
         home, origin = remote, "config"
-    fixed_key = environment.get("CLAUDE_CODE_PROJECT_DIR_NAME", "") if environment.get("CLAUDE_CONFIG_DIR") else ""
-    if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", fixed_key):
-        fixed_key = ""
-    owners = Owners(machine, keys.CLAUDE, lambda checkout: [checkout.main], subfolders=False)
-    keyed = [
-        Store(
-            root, "project", _LAYOUT, origin, Owner() if root.parent.name == fixed_key else owners.of(root.parent.name)
-        )
-        for root in machine.stores_in(home / "projects", "memory")
-    ]
+    keyed = list(_keyed_stores(machine, home, origin, fixed_key))
 
     moved: dict[Checkout, bool] = {}  # for each project whose own settings decide: whether they move its memory
-    found = () if machine.focused else (checkout for store in keyed for checkout in store.owner.checkouts)
-    for checkout in dict.fromkeys([*machine.checkouts, *found]) if forced is None else ():
+    for checkout in checkouts_to_search(machine, keyed) if forced is None else ():
         for store in _chosen_by_project(machine, checkout):
             if store:
                 yield store
@@ -61,11 +49,27 @@ def _project_stores(machine: Machine) -> Iterator[Store]:
     if shared and not (machine.focused and all(checkout in moved for checkout in machine.checkouts)):
         yield Store(shared, "project", _LAYOUT, "config")
     for store in keyed:
-        checkouts = store.owner.checkouts
-        if checkouts and all(moved.get(checkout, bool(shared)) or fixed_key for checkout in checkouts):
-            yield replace(store, owner=replace(store.owner, binding="inactive"))
-        else:
-            yield store
+        checkouts = store.about.checkouts
+        unused = checkouts and all(moved.get(checkout, bool(shared)) or fixed_key for checkout in checkouts)
+        yield replace(store, about=replace(store.about, binding="inactive")) if unused else store
+
+
+def _keyed_stores(machine: Machine, home: Path, origin: RootOrigin, fixed_key: str | None) -> Iterator[Store]:
+    tracer = KeyTracer(machine, keys.CLAUDE, lambda checkout: [checkout.main], subfolders=False)
+    for root in machine.stores_in(home / "projects", "memory"):
+        key = root.parent.name
+        yield Store(root, "project", _LAYOUT, origin, About() if key == fixed_key else tracer.trace(key))
+
+
+def _fixed_key(environment: Mapping[str, str]) -> str | None:
+    """A name that replaces every project's key."""
+    name = environment.get("CLAUDE_CODE_PROJECT_DIR_NAME", "")
+    return name if environment.get("CLAUDE_CONFIG_DIR") and re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name) else None
+
+
+def _policy(machine: Machine) -> object:
+    values = (_setting(machine, machine.system_root / folder / "managed-settings.json") for folder in _POLICY_FOLDERS)
+    return next((value for value in values if value is not None), None)
 
 
 def _chosen_by_project(machine: Machine, checkout: Checkout) -> Iterator[Store | None]:
@@ -76,7 +80,7 @@ def _chosen_by_project(machine: Machine, checkout: Checkout) -> Iterator[Store |
             if folder == machine.real_home or (value := _setting(machine, file)) is None:
                 continue
             if root := _accepted(machine, value):
-                store = Store(root, "project", _LAYOUT, "config", Owner("project", (checkout,)))
+                store = Store(root, "project", _LAYOUT, "config", About("project", (checkout,)))
                 yield relocated(machine, checkout, file, store)
             else:
                 yield None

@@ -37,8 +37,8 @@ class Layout:
 
 
 @dataclass(frozen=True)
-class Owner:
-    """Whom a store is about. `key` is the host's name for the project. Worktrees share it unless `per_checkout`."""
+class About:
+    """What a store is about. `key` is the host's name for the project. Worktrees share it unless `per_checkout`."""
 
     binding: Binding = "global"
     checkouts: tuple[Checkout, ...] = ()
@@ -67,7 +67,7 @@ class Store:
     scope: Scope
     layout: Layout
     origin: RootOrigin = "default"
-    owner: Owner = field(default_factory=Owner)
+    about: About = field(default_factory=About)
     library: str | None = None
     support: Support = "filesystem-native"
     anchor: Path | None = None

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hosts.checkouts import Checkout, find_checkout
-from hosts.contract import Host, Owner, Store
+from hosts.contract import About, Host, Store
 from hosts.files import SymbolicLinkError, may_exist, printable, real_path
 from hosts.listing import MAX_DEPTH, MAX_ENTRIES, Listing, identifier, list_store
 from hosts.machine import Machine
@@ -84,27 +84,27 @@ def _wanted_stores(machine: Machine, host: Host, bound: Mapping[str, Sequence[Pa
             continue
         source_id = _source_id(host, store)
         if source_id in bound:
-            store = replace(store, owner=Owner("project", tuple(map(find_checkout, bound[source_id]))))
-        if not machine.focused or _concerns(store.owner, machine.checkouts):
+            store = replace(store, about=About("project", tuple(map(find_checkout, bound[source_id]))))
+        if not machine.focused or _concerns(store.about, machine.checkouts):
             stores[source_id] = _merged(stores[source_id], store) if source_id in stores else store
     yield from stores.items()
 
 
 def _source_id(host: Host, store: Store) -> str:
     """A consent must not pass to wherever a link points next, nor to a repository that names an allowed folder."""
-    named_by = [printable(checkout.main) for checkout in store.owner.checkouts] if store.untrusted else []
+    named_by = [printable(checkout.main) for checkout in store.about.checkouts] if store.untrusted else []
     return identifier(host.name, printable(real_path(store.root)), store.scope, *named_by)
 
 
-def _concerns(owner: Owner, checkouts: Sequence[Checkout]) -> bool:
-    return owner.binding == "global" or any(map(owner.includes, checkouts))
+def _concerns(about: About, checkouts: Sequence[Checkout]) -> bool:
+    return about.binding == "global" or any(map(about.includes, checkouts))
 
 
 def _merged(first: Store, second: Store) -> Store:
     """Several projects may use one folder."""
-    if first.owner.binding == second.owner.binding == "project":
-        return replace(first, owner=replace(first.owner, checkouts=first.owner.checkouts + second.owner.checkouts))
-    return first if first.owner.binding in ("project", "global") else second
+    if first.about.binding == second.about.binding == "project":
+        return replace(first, about=replace(first.about, checkouts=first.about.checkouts + second.about.checkouts))
+    return max(first, second, key=lambda store: (store.about.binding == "global", store.about.binding == "project"))
 
 
 def _listed(host: Host, source_id: str, store: Store, *, allowed: bool) -> FoundSource | None:
@@ -123,25 +123,25 @@ def _listed(host: Host, source_id: str, store: Store, *, allowed: bool) -> Found
         else:
             coverage = _coverage(listing.gaps)
     source = _source(source_id, host.name, store.support, store.scope, coverage)
-    source["binding"] = store.owner.binding
+    source["binding"] = store.about.binding
     source["root"] = {"displayPath": printable(store.root), "source": store.origin}
     source["documentCount"] = len(listing.documents)
     source["allowed"] = allowed
     if store.library:
         source["library"] = printable(store.library)
-    if workspace := _workspace(store.owner):
+    if workspace := _workspace(store.about):
         source["workspace"] = workspace
     return FoundSource(host, store, source, listing)
 
 
-def _workspace(owner: Owner) -> SourceWorkspace | None:
-    if owner.checkouts:
-        checkout = owner.checkouts[0]
+def _workspace(about: About) -> SourceWorkspace | None:
+    if about.checkouts:
+        checkout = about.checkouts[0]
         return {
-            "identity": printable(checkout.root if owner.per_checkout else checkout.main),
+            "identity": printable(checkout.root if about.per_checkout else checkout.main),
             "qualification": "git-root" if checkout.common_dir else "working-directory",
         }
-    return {"identity": printable(owner.key), "qualification": "host-native"} if owner.key else None
+    return {"identity": printable(about.key), "qualification": "host-native"} if about.key else None
 
 
 def _coverage(gaps: Collection[str]) -> SourceCoverage:

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from hosts import keys
 from hosts.checkouts import Checkout, repository_folder
-from hosts.contract import Host, Layout, Owner, Store, no_folder
+from hosts.contract import About, Host, Layout, Store, no_folder
 from hosts.limits import LoadLimit
 from hosts.machine import Machine
-from hosts.owners import Owners
+from hosts.tracing import KeyTracer
 from stilltrue.documents import RootOrigin, Scope
 
 _CLI_LAYOUT = Layout(enters=no_folder, limits={"MEMORY.md": LoadLimit(lines=200)})
@@ -37,20 +37,20 @@ def _account_paths(checkout: Checkout) -> list[Path]:
 
 
 def _stores(machine: Machine) -> Iterator[Store]:
-    cli_owners = Owners(machine, keys.QODER, _cli_paths, subfolders=True)
-    account_owners = Owners(machine, keys.QODER_ACCOUNT, _account_paths, subfolders=True)
+    cli_tracer = KeyTracer(machine, keys.QODER, _cli_paths, subfolders=True)
+    account_tracer = KeyTracer(machine, keys.QODER_ACCOUNT, _account_paths, subfolders=True)
     for home, origin in _homes(machine):
         yield Store(home / "memory", "user", _CLI_LAYOUT, origin, library="cli")
         for root in machine.stores_in(home / "projects", "memory"):
-            yield Store(root, "project", _CLI_LAYOUT, origin, cli_owners.of(root.parent.name), library="cli")
+            yield Store(root, "project", _CLI_LAYOUT, origin, cli_tracer.trace(root.parent.name), library="cli")
         for account in machine.subfolders(home / "memories"):
-            yield _observed(account, account / "global", "user", Owner())
+            yield _observed(account, account / "global", "user", About())
             for root in machine.subfolders(account / "projects"):
-                yield _observed(account, root, "project", account_owners.of(root.name))
+                yield _observed(account, root, "project", account_tracer.trace(root.name))
 
 
-def _observed(account: Path, root: Path, scope: Scope, owner: Owner) -> Store:
-    return Store(root, scope, Layout(), "host-discovery", owner, library=account.name, support="host-observed")
+def _observed(account: Path, root: Path, scope: Scope, about: About) -> Store:
+    return Store(root, scope, Layout(), "host-discovery", about, library=account.name, support="host-observed")
 
 
 HOST = Host("qoder", "Qoder", _stores)

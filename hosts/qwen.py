@@ -5,11 +5,11 @@ from pathlib import Path
 
 from hosts import keys
 from hosts.checkouts import Checkout
-from hosts.contract import Host, Layout, Owner, Store, index_or_topic
+from hosts.contract import About, Host, Layout, Store, index_or_topic
 from hosts.limits import LoadLimit
 from hosts.machine import Machine, dig, parse_json5
-from hosts.owners import Owners
-from hosts.relocation import relocated
+from hosts.relocation import checkouts_to_search, relocated
+from hosts.tracing import KeyTracer
 from stilltrue.documents import DocumentRole, RootOrigin
 
 _SETTING = "runtimeOutputDir"
@@ -30,12 +30,11 @@ def _stores(machine: Machine) -> Iterator[Store]:
     stores = list(_stores_under(machine, base, origin if base == home else "config"))
     yield from stores
 
-    found = () if machine.focused else (checkout for store in stores for checkout in store.owner.checkouts)
-    for checkout in dict.fromkeys([*machine.checkouts, *found]):
-        owner = Owner("project", (checkout,), per_checkout=True)
-        yield Store(checkout.root / ".qwen/team-memory", "team", _LAYOUT, owner=owner, anchor=checkout.root)
+    for checkout in checkouts_to_search(machine, stores):
+        about = About("project", (checkout,), per_checkout=True)
+        yield Store(checkout.root / ".qwen/team-memory", "team", _LAYOUT, about=about, anchor=checkout.root)
         for folder in checkout.launch_folders:
-            yield Store(folder / ".qwen/memory", "project", _LAYOUT, owner=owner, anchor=checkout.root)
+            yield Store(folder / ".qwen/memory", "project", _LAYOUT, about=about, anchor=checkout.root)
             file = folder / ".qwen/settings.json"
             choice = None if forced or folder == machine.real_home else _setting(machine, file)
             chosen = machine.path(choice or users_choice, relative_to=folder)
@@ -45,24 +44,24 @@ def _stores(machine: Machine) -> Iterator[Store]:
 
 def _stores_under(machine: Machine, base: Path, origin: RootOrigin) -> Iterator[Store]:
     yield Store(base / "memories", "user", _LAYOUT, origin)
-    owners = Owners(machine, keys.QWEN, lambda checkout: checkout.launch_folders, subfolders=True)
-    keyed = {root: owners.of(root.parent.name) for root in machine.stores_in(base / "projects", "memory")}
-    served = {checkout.root for owner in keyed.values() for checkout in owner.checkouts}
+    tracer = KeyTracer(machine, keys.QWEN, lambda checkout: checkout.launch_folders, subfolders=True)
+    keyed = {root: tracer.trace(root.parent.name) for root in machine.stores_in(base / "projects", "memory")}
+    served = {checkout.root for about in keyed.values() for checkout in about.checkouts}
     without_store = [checkout for checkout in machine.checkouts if checkout.root not in served]
-    for root, owner in keyed.items():
+    for root, about in keyed.items():
         # Older versions shared the main checkout's store, so a worktree that has none of its own gets that one.
-        heirs = tuple(each for each in without_store if owner.key == keys.qwen_key(str(each.main)))
-        if checkouts := owner.checkouts + heirs:
-            owner = Owner("project", checkouts, owner.key, per_checkout=True)
-        yield Store(root, "project", _LAYOUT, origin, owner)
+        heirs = tuple(each for each in without_store if about.key == keys.qwen_key(str(each.main)))
+        if checkouts := about.checkouts + heirs:
+            about = About("project", checkouts, about.key, per_checkout=True)
+        yield Store(root, "project", _LAYOUT, origin, about)
 
 
 def _stores_of(checkout: Checkout, base: Path) -> Iterator[Store]:
     """What a base holds when only this checkout uses it."""
-    owner = Owner("project", (checkout,), per_checkout=True)
-    yield Store(base / "memories", "user", _LAYOUT, "config", owner)
+    about = About("project", (checkout,), per_checkout=True)
+    yield Store(base / "memories", "user", _LAYOUT, "config", about)
     for key in dict.fromkeys(key for path in checkout.launch_folders for key in keys.QWEN.keys(str(path))):
-        yield Store(base / "projects" / key / "memory", "project", _LAYOUT, "config", owner)
+        yield Store(base / "projects" / key / "memory", "project", _LAYOUT, "config", about)
 
 
 def _setting(machine: Machine, file: Path) -> object:

@@ -1,5 +1,6 @@
 """Stores that a repository names or contains, which it must not be able to point elsewhere."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,6 +8,12 @@ from hosts.checkouts import Checkout
 from hosts.contract import Store
 from hosts.files import real_path
 from hosts.machine import Machine
+
+
+def checkouts_to_search(machine: Machine, stores: Iterable[Store]) -> list[Checkout]:
+    """The known projects and, when everything is wanted, those that these stores were traced to."""
+    traced = () if machine.focused else (checkout for store in stores for checkout in store.about.checkouts)
+    return list(dict.fromkeys([*machine.checkouts, *traced]))
 
 
 def relocated(machine: Machine, checkout: Checkout, settings_file: Path | None, store: Store) -> Store:

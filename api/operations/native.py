@@ -81,7 +81,7 @@ def find_sources(context: Context, selection: Selection = EVERYTHING) -> Discove
         if source["sourceId"] in bound:
             source["projectId"] = bindings[source["sourceId"]]
     # An id that was shown must work later from anywhere, and some sources can only be found from their project.
-    shown = {checkout.folder for found in discovery.found for checkout in found.store.owner.checkouts}
+    shown = {checkout.folder for found in discovery.found for checkout in found.store.about.checkouts}
     new = [str(folder) for folder in shown if folder in (wanted or known) and str(folder) not in remembered]
     if new := [path for path in new if printable(path) == path]:
         with context.database.write() as connection:

@@ -1,12 +1,12 @@
 """The native notes that a check of some projects may read, each bound to the projects that it is about."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 from urllib.parse import unquote
 
 from ahocorasick_rs import AhoCorasick
@@ -25,6 +25,7 @@ from stilltrue.documents import SHORT_ID, DocumentEntry, Source, short_path
 from stilltrue.errors import StilltrueError
 
 MAX_PASSAGES = 10_000
+MAX_LOOSE_SIBLINGS = 500
 MAX_PATH_LENGTH = 1024
 
 
@@ -143,8 +144,8 @@ def authorised_notes(
 
 
 def note_of(place: Place, body: Body, projects: Projects) -> NativeNote:
-    read, owner = describe(place, body), place.found.store.owner
-    folders = tuple(folder for folder, checkout in projects.checkouts.items() if owner.includes(checkout))
+    read, about = describe(place, body), place.found.store.about
+    folders = tuple(folder for folder, checkout in projects.checkouts.items() if about.includes(checkout))
     roots = [root for folder in folders if place.path.is_relative_to(root := projects.checkouts[folder].root)]
     return NativeNote(
         name=_name(place),
@@ -188,20 +189,18 @@ def _name(place: Place) -> str:
 
 
 def _siblings(place: Place, body: Body) -> tuple[str, ...]:
-    """Only those that the note may link to: giving every note every name grows with the square of their number."""
+    """Its own name and those that it may link to: every name for every note would grow quadratically."""
     names = place.found.listing.names[place.title[: place.title.rfind("/") + 1]]
-    hits = _stem_finder(names).find_matches_as_indexes(_loosely(unquote(body.text)), overlapping=True)
-    return tuple(sorted({names[index] for index, _, _ in hits}))
+    hits = _name_finder(names).find_matches_as_indexes(normalize("NFC", unquote(body.text)), overlapping=True)
+    kept = {place.path.name, *(names[index] for index, _, _ in hits)}
+    if "[[" in body.text:  # such a link need not spell the file's name
+        kept.update(name for name in names[:MAX_LOOSE_SIBLINGS] if name.endswith(".md"))
+    return tuple(sorted(kept))
 
 
 @lru_cache(maxsize=1)
-def _stem_finder(names: tuple[str, ...]) -> AhoCorasick:
-    return AhoCorasick([_loosely(name.rpartition(".")[0] or name) for name in names])
-
-
-def _loosely(text: str) -> str:
-    """A `[[link]]` need not agree with the file's name in case or separators."""
-    return unicodedata.normalize("NFC", text).casefold().replace("_", "-").replace(" ", "-")
+def _name_finder(names: tuple[str, ...]) -> AhoCorasick:
+    return AhoCorasick([normalize("NFC", name) for name in names])
 
 
 def _passages(place: Place, body: Body, entries: Sequence[DocumentEntry], projects: Projects) -> list[NativePassage]:

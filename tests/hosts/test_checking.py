@@ -99,3 +99,27 @@ def test_an_overlong_index_and_an_unreadable_note_are_reported_beside_the_findin
 
 def test_checking_an_unsupported_host_is_refused(project):
     assert "unsupported_host" in stilltrue("check", project, "--host", "cursor", status=2).stderr
+
+
+def test_a_worktree_is_checked_against_its_main_checkouts_memory_and_a_submodule_against_its_own(
+    home, repo, worktree, submodule
+):
+    claude_memory(home, repo.path, {"outer.md": NOTE})
+    claude_memory(home, submodule, {"inner.md": "See `lib.py`.\n"})
+
+    for folder, note in ((worktree, "outer.md"), (submodule, "inner.md")):
+        (finding,) = stilltrue_json("check", folder, "--include-memory-content", status=0)["findings"]
+        assert (finding["claim"]["note"].rpartition("/")[2], finding["verdict"]) == (note, "holds")
+
+
+def test_a_server_is_sent_memory_only_with_the_flag_whatever_is_allowed_here(home, project, server, monkeypatch):
+    monkeypatch.setenv("STILLTRUE_TOKEN", server.token)
+    claude_memory(home, project, {"topic.md": NOTE})
+    stilltrue("project", "add", project, status=0)
+    stilltrue("memory", "allow", stilltrue_json("memory", "sources")["sources"][0]["sourceId"], status=0)
+    check = ("check", project, "--server", server.url)
+
+    assert "to send them to the server" in stilltrue(*check, status=0).stderr
+    with server.http() as http:
+        assert http.get("/v1/snapshots").json()["items"] == []
+    assert alarms(stilltrue_json(*check, "--include-memory-content", status=1)) == [("app", "topic.md", 1)]

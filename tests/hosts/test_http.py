@@ -41,7 +41,7 @@ def every_call(http, document):
 def test_every_reply_is_no_store_and_for_this_origin_only(http, document):
     replies = every_call(http, document)
 
-    assert [reply.status_code for reply in replies] == [200, 200, 200, 200, 201, 200, 204, 200]
+    assert [reply.status_code for reply in replies] == [200, 200, 200, 200, 200, 200, 204, 200]
     assert {reply.headers["cache-control"] for reply in replies} == {"no-store"}
     assert not any("access-control-allow-origin" in reply.headers for reply in replies)
     http.headers["Origin"] = "https://pages.example"

@@ -99,6 +99,11 @@ def test_a_refused_document_is_named_and_the_others_are_still_read(home, repo, n
 
 
 def test_a_note_carries_the_names_beside_it_that_it_may_link_to(home, repo, notes_of):
-    beside = dict.fromkeys(["build_notes.md", "my topic.md", "unmentioned.md"], "")
-    claude_memory(home, repo.path, {"MEMORY.md": "[[Build-Notes]], [x](my%20topic.md), [y](missing.md)", **beside})
-    assert notes_of(repo.path).notes[0].siblings == ("build_notes.md", "my topic.md")
+    links = {"MEMORY.md": "[x](my%20topic.md), [y](missing.md)", "wiki.md": "[[My-Topic]]"}
+    claude_memory(home, repo.path, {**links, "my topic.md": ""})
+
+    assert [note.siblings for note in notes_of(repo.path).notes] == [
+        ("MEMORY.md", "my topic.md"),
+        ("my topic.md",),
+        ("MEMORY.md", "my topic.md", "wiki.md"),
+    ]

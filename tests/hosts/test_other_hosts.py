@@ -3,7 +3,7 @@ import json
 import pytest
 
 from hosts import keys
-from hosts.contract import Host, Layout, Owner, Store
+from hosts.contract import About, Host, Layout, Store
 from hosts.reading import describe, places, read_body
 from hosts.registry import HOSTS, UNSUPPORTED
 from stilltrue.errors import StilltrueError
@@ -301,7 +301,7 @@ def test_asking_for_another_host_is_refused(home, name):
         (lambda home: Store(home.relative_to("/"), "user", Layout()), "absolute"),
         (lambda home: Store(home, "user", Layout(), anchor=home / "below"), "anchor"),
         (lambda home: Store(home, "everyone", Layout()), "not one of"),
-        (lambda home: Owner("project"), "checkout"),
+        (lambda home: About("project"), "checkout"),
         (lambda home: Host("My Host", "My Host", list), "lowercase"),
     ],
 )

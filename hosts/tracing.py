@@ -12,7 +12,7 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from hosts.checkouts import Checkout, find_checkout
-from hosts.contract import Owner
+from hosts.contract import About
 from hosts.files import is_folder
 from hosts.keys import KeyScheme
 from hosts.machine import Machine
@@ -20,7 +20,7 @@ from hosts.machine import Machine
 MAX_FOLDERS_PER_KEY = 2000
 
 
-class Owners:
+class KeyTracer:
     """`keyed` gives the paths by which the host may know a checkout. `subfolders` is whether it keys those too."""
 
     def __init__(
@@ -33,18 +33,18 @@ class Owners:
         self._listings: dict[str, dict[str, list[str]] | None] = {}
         self._keys = cache(lambda path: {key for form in _forms(path) for key in scheme.keys(form)})
 
-    def of(self, key: str) -> Owner:
+    def trace(self, key: str) -> About:
         if key in self._known:
-            return Owner("project", tuple(self._known[key]), key)
+            return About("project", tuple(self._known[key]), key)
         if self._machine.focused and not key.startswith(self._prefixes):
-            return Owner("unknown", key=key)
+            return About("unknown", key=key)
         folders, complete = self._search(key)
         checkouts = [find_checkout(folder) for folder in folders]
         # `app-api` and `app/api` share a key, and the repository is far likelier than the subfolder.
         roots = [checkout for checkout in checkouts if checkout.root == checkout.real]
-        if owners := roots or (checkouts if self._subfolders else []):
-            return Owner("project", tuple(owners), key)
-        return Owner("orphaned" if complete else "unknown", key=key)
+        if likeliest := roots or (checkouts if self._subfolders else []):
+            return About("project", tuple(likeliest), key)
+        return About("orphaned" if complete else "unknown", key=key)
 
     @cached_property
     def _known(self) -> dict[str, dict[Checkout, None]]:
