@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from analysis.facts import Import
-from analysis.languages.nodes import text_of
+from analysis.languages.nodes import Captures, text_of
 
 
-def read_imports(content: bytes, node: Node, captures: dict[str, list[Node]]) -> Iterator[Import]:
+def read_imports(content: bytes, node: Node, captures: Captures) -> Iterator[Import]:
     def text(capture: str) -> str:
         return text_of(content, captures[capture][0]).strip("\"'`<>") if capture in captures else ""
 

@@ -4,6 +4,8 @@ import re
 
 from tree_sitter import Node
 
+Captures = dict[str, list[Node]]
+
 MAX_TEXT = 400
 _MAX_TEXT_BYTES = 4 * MAX_TEXT
 _ARGUMENTS = re.compile(r"<[^<>]*>|\[[^\[\]]*\]|\([^()]*\)")

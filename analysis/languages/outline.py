@@ -1,222 +1,183 @@
-"""Nests a query's matches by position and turns them into definitions. The loop runs once for each, so it is terse."""
+"""Nests a query's matches by position and turns them into definitions."""
 
-import re
-from typing import Any, get_args
+from typing import cast, get_args
 
+from msgspec import Struct
 from msgspec.structs import force_setattr
 from tree_sitter import Node
 
-from analysis.facts import Definition, DefinitionKind, Parameter
+from analysis.facts import Definition, DefinitionKind
 from analysis.languages.declarators import unwrap_declarator
-from analysis.languages.nodes import MAX_TEXT, segments, text_of, type_text, without_arguments
-from analysis.languages.parameters import read_parameters
+from analysis.languages.nodes import MAX_TEXT, Captures, segments, text_of, without_arguments
+from analysis.languages.parts import CALLABLES, VALUES, PartReader
 from analysis.languages.registry import Language
 
-Captures = dict[str, list[Node]]
 # Start byte, negated end byte, pattern and arrival, so that outer nodes and earlier patterns sort first.
 Match = tuple[int, int, int, int, str, Node, Captures]
-# End byte, kind, the container of what is inside, whether that is local, start byte, and the definition if any.
-_Scope = tuple[int, str, tuple[str, ...], bool, int, Definition | None]
 
 # A pattern's role is the first of these that it captures. `@type` marks a declared type, so an alias is `@alias`.
 _KINDS = [kind for kind in get_args(DefinitionKind) if kind != "type"]
 ROLES = (*_KINDS, "alias", "member", "entry", "scope", "exports", "base")
 
 _TYPES = frozenset({"class", "interface", "enum", "extension"})
-_CALLABLES = frozenset({"function", "method", "constructor"})
-_VALUES = frozenset({"variable", "constant", "field", "variant", "key"})
-_KEY_HOLDERS = _VALUES | {"exports"}
-_NAME_MARKS = "\"'`:@"
-_MAX_CONFIG_LIST_BYTES = 200
+_KEY_HOLDERS = VALUES | {"exports"}
+_KIND_OF_ROLE = {"entry": "method", "alias": "type", "member": "field"}
+
+
+class _Scope(Struct):
+    """`container` and `local` are those of what is defined inside."""
+
+    end: int
+    kind: str
+    container: tuple[str, ...]
+    local: bool
+    definition: Definition | None = None
 
 
 def build_outline(language: Language, content: bytes, matches: list[Match]) -> tuple[Definition, ...]:
-    definitions: list[Definition] = []
-    scope: _Scope = (len(content) + 1, "exports" if language.config else "module", (), False, -1, None)
-    outer: list[_Scope] = []
-    named: set[int] = set()
-    members: set[tuple[tuple[str, ...], str]] = set()
-    known_parameters: dict[bytes, tuple[Parameter, ...]] = {}
-    kind: Any
-    for start, end, _, _, kind, node, captures in matches:
-        end = -end
-        # One node may define several names, as in `int a, b`, and they do not enclose each other.
-        while scope[0] <= start or (scope[4] == start and scope[0] == end and "name" in captures):
-            if scope[0] > start and captures["name"][0].start_byte in named:
-                break
-            scope = outer.pop()
-        _, within, container, local, _, _ = scope
+    outline = _Outline(language, content)
+    scopes = outline.scopes
+    for start, negated_end, _, _, role, node, captures in matches:
+        while scopes[-1].end <= start:
+            scopes.pop()
+        scope = scopes[-1]
+        if role in ("key", "entry"):
+            if not scope.local and scope.kind in _KEY_HOLDERS:
+                outline.define(role, node, captures, start, -negated_end)
+        elif role in ("scope", "exports"):
+            if not scope.local:
+                scopes.append(_Scope(-negated_end, role, scope.container, role == "scope"))
+        elif role == "base":
+            _add_base(scope.definition, without_arguments(text_of(content, node)))
+        elif "declarator" in captures:
+            outline.declare(role, node, captures, start, -negated_end)
+        elif role != "variable" or not scope.local or scope.kind in _TYPES or _is_upper(content, captures["name"][0]):
+            outline.define(role, node, captures, start, -negated_end)
+    return tuple(outline.definitions)
 
-        if kind in ("key", "entry"):
-            if local or within not in _KEY_HOLDERS:
-                continue
-        elif kind in ("scope", "exports"):
-            if not local:
-                outer.append(scope)
-                scope = (end, kind, container, kind == "scope", -1, None)
-            continue
-        elif kind == "base":
-            _add_base(scope[5], without_arguments(text_of(content, node)))
-            continue
 
+class _Outline:
+    def __init__(self, language: Language, content: bytes) -> None:
+        self.definitions: list[Definition] = []
+        self.scopes = [_Scope(len(content) + 1, "exports" if language.config else "module", (), False)]
+        self._language = language
+        self._content = content
+        self._read_parts = PartReader(language, content).read
+        self._name_starts: set[int] = set()
+        self._members: set[tuple[tuple[str, ...], str]] = set()
+
+    def declare(self, role: str, node: Node, captures: Captures, start: int, end: int) -> None:
+        """In C and C++ it is the declarator that tells a function from a variable."""
+        scope = self.scopes[-1]
+        in_body = scope.local and scope.kind not in _TYPES and not _is_at(scope.definition, start, end)
+        if in_body and role != "function":
+            return
+        name, parameters, value = unwrap_declarator(captures["name"][0])
+        captures["name"] = captures["qualified"] = [name]
+        if parameters and role != "alias":
+            role = "function"
+            captures["parameters"] = [parameters]
+            captures.pop("value", None)
+        elif value:
+            captures["value"] = [value]
+        if role == "function" and not node.child_by_field_name("type") and _is_upper(self._content, name):
+            # A macro call with a body, such as `TEST(Suite, Case) {...}`.
+            self.scopes.append(_Scope(end, "scope", scope.container, True))
+            return
+        if in_body:
+            # Functions do not nest here: an `#if` has unbalanced the braces before this one.
+            outside = next(each for each in reversed(self.scopes) if not each.local)
+            self.scopes.append(_Scope(end, outside.kind, outside.container, False))
+        self.define(role, node, captures, start, end)
+
+    def define(self, role: str, node: Node, captures: Captures, start: int, end: int) -> None:
         name_node = captures["name"][0]
-        parts = captures["parts"][0] if "parts" in captures else node
-        parameter_list = value = None
-        qualified = "qualified" in captures
-        if "declarator" in captures:
-            if local and within not in _TYPES:
-                if kind != "function":
-                    continue
-                # Functions do not nest in C: an `#if` has unbalanced the braces before this one.
-                _, within, container, local, _, _ = next(each for each in reversed(outer) if not each[3])
-            name_node, parameter_list, value = unwrap_declarator(name_node)
-            qualified = True
-            if kind in _VALUES and parameter_list is not None:
-                kind = "function"
-                captures.pop("value", None)
-            if kind == "function" and _is_macro_call(content, node, name_node):
-                outer.append(scope)
-                scope = (end, "scope", container, True, -1, None)
-                continue
         name_start, name_end = name_node.byte_range
-        if name_start in named:
-            continue
-        if name_end - name_start > MAX_TEXT:
-            outer.append(scope)
-            scope = (end, "scope", container, True, -1, None)
-            continue
-        name = content[name_start:name_end].decode("utf-8", "replace")
-        if within in _VALUES and kind in ("variable", "constant"):
-            # The second name in `a = b = 1`.
-            container = container[:-1]
-        if kind == "variable":
-            if name.isupper() and len(name) > 1:
-                kind = "variant" if within == "enum" else "constant"
-            elif local and within not in _TYPES:
-                continue
-            elif within in _TYPES:
-                kind = "variant" if within == "enum" else "field"
-        named.add(name_start)
+        if name_start in self._name_starts:
+            return
+        self._name_starts.add(name_start)
+        scopes = self.scopes
+        if _is_at(scopes[-1].definition, start, end):
+            scopes.pop()  # One node may define several names, as in `int a, b`.
+        scope = self._home(role)
+        if scope is None or name_end - name_start > MAX_TEXT:
+            scopes.append(_Scope(end, "scope", scopes[-1].container, True))
+            return
 
-        if kind == "member":
-            home = next((each for each in reversed((*outer, scope)) if each[1] in _TYPES), None)
-            if home is None:
-                continue
-            kind, container, local = "field", home[2], home[3]
-            if (container, name) in members and "assigned" in captures:
-                continue
-            members.add((container, name))
-        elif kind in _TYPES and (within == "type" or within in _VALUES):
-            # As in `typedef struct tag {...} name;`, where the tag is no member of the name.
-            container = container[:-1]
-        elif kind == "macro":
-            container, local = (), False
-
+        container = scope.container
         if "owner" in captures:
-            container = (*container, *segments(text_of(content, captures["owner"][0]))[-1:])
+            container = (*container, *segments(text_of(self._content, captures["owner"][0]))[-1:])
+        name = self._content[name_start:name_end].decode("utf-8", "replace")
         if not name.isidentifier():
-            if qualified:
-                *qualifiers, name = segments(text_of(content, name_node)) or [""]
-                container = (*container, *qualifiers)
-                if qualifiers and kind == "function":
-                    kind = "method"
-            elif name and (name[0] in _NAME_MARKS or name[-1] == ":"):
-                name = name.strip(_NAME_MARKS) if name[0] not in "\"'" else name[1:-1]
-        if not name or name == "_":
-            continue
+            *qualifiers, name = (segments(name) or [""]) if "qualified" in captures else [_unquoted(name)]
+            container = (*container, *qualifiers)
+            role = "method" if qualifiers and role == "function" else role
+        if name in ("", "_"):
+            return
+        if role == "member":
+            if "assigned" in captures and (container, name) in self._members:
+                return
+            self._members.add((container, name))
 
-        if kind == "entry" or (kind == "function" and within in _TYPES):
-            kind = "method"
-        elif kind == "alias":
-            kind = "type"
-        if kind == "method" and (name == language.constructor or (language.has_macros and container[-1:] == (name,))):
-            kind = "constructor"
-
-        parameters = None
-        is_callable = kind in _CALLABLES
-        if "parameters" in captures:
-            parameter_list = captures["parameters"][0]
-        elif is_callable and parameter_list is None:
-            parameter_list = parts.child_by_field_name("parameters")
-        if parameter_list is not None:
-            # Swift has no node for the list, so its parameters hang from the definition.
-            key = content[parameter_list.start_byte : parameter_list.end_byte]
-            parameters = known_parameters.get(key)
-            if parameters is None:
-                parameters = known_parameters[key] = read_parameters(language, content, parameter_list)
-        elif is_callable and "opaque" not in captures:
-            parameters = ()
-
-        declared = None
-        if "type" in captures:
-            declared = captures["type"][0]
-        elif is_callable:
-            declared = parts.child_by_field_name(language.returns_field)
-        elif kind in _VALUES and not language.config:
-            declared = parts.child_by_field_name("type") or node.child_by_field_name("type")
-        if "value" in captures:
-            value = captures["value"][0]
-        elif value is None and kind in _VALUES:
-            value = parts.child_by_field_name("value" if kind == "key" else language.value_field)
-
-        if value is None:
-            written = None
-        elif language.config:
-            written = _config_value(content, value)
-        else:
-            written = _macro_value(content, value) if kind == "macro" else text_of(content, value)
-
+        kind = self._kind(role, name, scope.kind, container)
+        parameters, declared, value = self._read_parts(kind, node, captures)
         first_line = node.start_point[0] + 1
         last_row, last_column = node.end_point
+        last_line = last_row + 1 if last_column or last_row < first_line else last_row
+        line = first_line if first_line == last_line else name_node.start_point[0] + 1
         definition = Definition(
-            name,
-            kind,
-            container,
-            start,
-            end,
-            first_line,
-            last_row + 1 if last_column or last_row < first_line else last_row,
-            first_line if name_start == start else name_node.start_point[0] + 1,
-            parameters,
-            type_text(content, declared) if declared else None,
-            written,
-            (),
-            local,
+            name, kind, container, start, end, first_line, last_line, line, parameters, declared, value, (), scope.local
         )
-        definitions.append(definition)
-        outer.append(scope)
-        scope = (
-            len(content) if "rest" in captures else end,
-            "class" if "mixin" in captures else kind,
-            (*container, name),
-            local or is_callable or "opaque" in captures,
-            start,
-            definition,
+        self.definitions.append(definition)
+        scopes.append(
+            _Scope(
+                len(self._content) if "rest" in captures else end,
+                "class" if "mixin" in captures else kind,
+                (*container, name),
+                scope.local or kind in CALLABLES or "opaque" in captures,
+                definition,
+            )
         )
-    return tuple(definitions)
+
+    def _home(self, role: str) -> _Scope | None:
+        """The scope that a definition belongs to, which is usually the one that it stands in."""
+        scope = self.scopes[-1]
+        if role == "member":
+            return next((each for each in reversed(self.scopes) if each.kind in _TYPES), None)
+        if role == "macro":
+            return self.scopes[0]
+        # Neither the tag in `typedef struct tag {...} name` nor the `b` in `a = b = 1` is a member.
+        if (scope.kind in VALUES or scope.kind == "type") and (role in _TYPES or role in ("variable", "constant")):
+            return next(each for each in reversed(self.scopes) if each.kind not in VALUES and each.kind != "type")
+        return scope
+
+    def _kind(self, role: str, name: str, within: str, container: tuple[str, ...]) -> DefinitionKind:
+        if role == "variable":
+            if within == "enum" and self._language.enum_variables_are_variants:
+                return "variant"
+            if len(name) > 1 and name.isupper():
+                return "constant"
+            return "field" if within in _TYPES else "variable"
+        if role == "method" or (role == "function" and within in _TYPES):
+            is_namesake = self._language.has_macros and container[-1:] == (name,)
+            return "constructor" if is_namesake or name == self._language.constructor else "method"
+        return cast(DefinitionKind, _KIND_OF_ROLE.get(role, role))
 
 
-def _is_macro_call(content: bytes, node: Node, name: Node) -> bool:
-    """`TEST(Suite, Case) {...}` parses as a function with no return type."""
-    return node.child_by_field_name("type") is None and content[name.start_byte : name.end_byte].isupper()
+def _is_at(definition: Definition | None, start: int, end: int) -> bool:
+    return definition is not None and definition.start_byte == start and definition.end_byte == end
+
+
+def _is_upper(content: bytes, name: Node) -> bool:
+    start, end = name.byte_range
+    return end - start > 1 and content[start:end].isupper()
+
+
+def _unquoted(name: str) -> str:
+    """Keys may be quoted, and Ruby's symbols and instance variables carry a mark."""
+    return name[1:-1] if name.startswith(('"', "'", "`")) else name.lstrip(":@")
 
 
 def _add_base(definition: Definition | None, base: str) -> None:
-    if definition is not None and definition.kind not in _CALLABLES and base and base not in definition.bases:
+    if definition is not None and definition.kind not in CALLABLES and base and base not in definition.bases:
         force_setattr(definition, "bases", (*definition.bases, base))
-
-
-def _macro_value(content: bytes, node: Node) -> str | None:
-    """The grammar counts a line comment as part of the macro."""
-    return re.sub(r'("[^"]*")|//.*', r"\1", text_of(content, node)).rstrip() or None
-
-
-def _config_value(content: bytes, node: Node) -> str | None:
-    """Scalars and short lists are values. A mapping is told by its own keys."""
-    inner = node.named_child(node.named_child_count - 1) if node.type in ("block_node", "flow_node") else node
-    if inner.type in ("object", "inline_table", "block_mapping", "flow_mapping"):
-        return None
-    is_list = inner.type in ("array", "block_sequence", "flow_sequence")
-    if is_list and inner.end_byte - inner.start_byte > _MAX_CONFIG_LIST_BYTES:
-        return None
-    return text_of(content, inner).rstrip()

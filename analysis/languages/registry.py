@@ -24,10 +24,11 @@ class Language(NamedTuple):
     value_field: str = "value"
     parameter_style: Literal["fields", "c", "go", "kotlin", "swift"] = "fields"
     has_macros: bool = False
+    enum_variables_are_variants: bool = False
 
 
 LANGUAGES: dict[str, Language] = {
-    "python": Language(".py .pyi .pyw", constructor="__init__", value_field="right"),
+    "python": Language(".py .pyi .pyw", constructor="__init__", value_field="right", enum_variables_are_variants=True),
     "javascript": Language(".js .jsx .mjs .cjs", "ecmascript javascript jsx", constructor="constructor"),
     "typescript": Language(".ts .mts .cts", "ecmascript typescript", constructor="constructor"),
     "tsx": Language(".tsx", "ecmascript typescript jsx", constructor="constructor"),

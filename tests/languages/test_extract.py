@@ -36,6 +36,13 @@ def test_definitions_are_found_and_nothing_else(language, source, expected):
     assert names(language, source) == expected
 
 
+@pytest.mark.parametrize(
+    ("language", "source"), [("swift", "enum A { static let b = 1 }"), ("kotlin", "enum class A { C; val b = 1 }")]
+)
+def test_property_of_an_enum_is_not_one_of_its_cases(language, source):
+    assert extract_facts(language, source.encode()).definitions[-1].kind == "field"
+
+
 def test_long_value_is_cut_and_marked():
     (definition,) = extract_facts("python", f"TEXT = '{'é' * 5000}'".encode()).definitions
     assert definition.value == "'" + "é" * (MAX_TEXT - 1) + "…"
