@@ -30,10 +30,6 @@ def bare_version(declared: str) -> str | None:
     return lowest.text if lowest else None
 
 
-def agrees(stated: str, declared: str, ecosystem: str) -> bool:
-    return compare(stated, declared, ecosystem) == "agrees"
-
-
 def compare(stated: str, declared: str, ecosystem: str) -> Agreement:
     """`patch` is a difference past the second number. `unknown` is for what names no release, such as `latest`."""
     outcomes = {

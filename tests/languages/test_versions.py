@@ -1,6 +1,6 @@
 import pytest
 
-from analysis.manifests.versions import agrees, bare_version, compare
+from analysis.manifests.versions import bare_version, compare
 
 
 @pytest.mark.parametrize(
@@ -52,7 +52,6 @@ from analysis.manifests.versions import agrees, bare_version, compare
 )
 def test_stated_version_is_compared_with_requirement(stated, declared, ecosystem, expected):
     assert compare(stated, declared, ecosystem) == expected
-    assert agrees(stated, declared, ecosystem) == (expected == "agrees")
 
 
 @pytest.mark.parametrize(
