@@ -5,16 +5,14 @@ import time
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
 
 import msgspec
-from sqlalchemy import Row
 
 from analysis.inputs import Note
 from stilltrue.artifact import QUIET_VERDICTS, Artifact, Finding
 from stilltrue.errors import StilltrueError
 from stilltrue.memory import Truth
-from store.database import Database
+from store.database import AnyRow, Database
 from store.inputs import JobInput
 from store.memory.items import batches
 from store.memory.truth import doubted, items_to_check, pin_of, record_truth, truth_of
@@ -29,7 +27,7 @@ _INTERRUPTIONS = ("lease_lost", "worker_stopping", "database_unavailable")
 def check_items(database: Database, job_id: str, job: JobInput, checked: Analyse, ask: Ask) -> None:
     """`checked` is the request that the job has just had answered. An item that cannot be checked loses its `holds`."""
     project = checked.task.project
-    pin = pin_of(project.revision, project.overlay and project.overlay.digest)
+    pin = pin_of(project.revision, project.overlay.digest if project.overlay else None)
     with database.read() as connection:
         due = items_to_check(connection, job.owner, project.project_id, pin, clean=project.overlay is None)
     if not due:
@@ -52,7 +50,7 @@ def check_items(database: Database, job_id: str, job: JobInput, checked: Analyse
                     record_truth(connection, item, failed, None)
 
 
-def _not_checked_later(due: Sequence[Row[Any]], checked: Analyse, ask: Ask) -> list[Row[Any]]:
+def _not_checked_later(due: Sequence[AnyRow], checked: Analyse, ask: Ask) -> list[AnyRow]:
     """A look at an old revision must not undo what a newer one showed."""
     revision = checked.task.project.revision
     known = {item.id: (item.truth or {}).get("revision") for item in due}
@@ -61,7 +59,7 @@ def _not_checked_later(due: Sequence[Row[Any]], checked: Analyse, ask: Ask) -> l
     return [item for item in due if known[item.id] not in later]
 
 
-def _findings(due: Sequence[Row[Any]], checked: Analyse, ask: Ask) -> dict[str, list[Finding]]:
+def _findings(due: Sequence[AnyRow], checked: Analyse, ask: Ask) -> dict[str, list[Finding]]:
     project = msgspec.structs.replace(checked.task.project, note_globs=())
     notes = [_note(item, project.project_id) for item in due]
     task = msgspec.structs.replace(checked.task, project=project, notes=(), evidence=())
@@ -74,17 +72,17 @@ def _findings(due: Sequence[Row[Any]], checked: Analyse, ask: Ask) -> dict[str, 
     return by_note
 
 
-def _name(item: Row[Any]) -> str:
+def _name(item: AnyRow) -> str:
     return f"{item.id}.md"
 
 
-def _preamble(item: Row[Any]) -> str:
+def _preamble(item: AnyRow) -> str:
     """The headings that the text stood under in its note, which often say what it is about."""
     headings = (item.reading or {}).get("headings")
     return f"{headings}\n\n" if headings else ""
 
 
-def _note(item: Row[Any], project_id: str) -> Note:
+def _note(item: AnyRow, project_id: str) -> Note:
     reading, content = item.reading or {}, f"{_preamble(item)}{item.text}\n".encode()
     return Note(
         name=_name(item),
@@ -96,12 +94,12 @@ def _note(item: Row[Any], project_id: str) -> Note:
     )
 
 
-def _on_its_text(item: Row[Any], findings: Sequence[Finding]) -> list[Finding]:
+def _on_its_text(item: AnyRow, findings: Sequence[Finding]) -> list[Finding]:
     """The headings are not shown with the item, and cannot be edited, so what they claim is not held against it."""
     return [finding for finding in findings if finding["claim"]["line"] > _preamble(item).count("\n")]
 
 
-def _truth(item: Row[Any], findings: Sequence[Finding], job_id: str, revision: str) -> Truth:
+def _truth(item: AnyRow, findings: Sequence[Finding], job_id: str, revision: str) -> Truth:
     truth = truth_of(findings, job_id, revision, time.time())
     confirmed = {finding["claim"]["text"] for finding in findings if finding["verdict"] == "holds"}
     if truth.verdict in QUIET_VERDICTS and item.evidence and not confirmed.issuperset(item.evidence["claims"]):

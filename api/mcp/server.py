@@ -56,7 +56,7 @@ class _Tools:
         with self._refusals():
             briefing = brief(self._context, project or ".")
         lines = [f"{tally(briefing.report)}.", *briefing.stale_lines(limit)]
-        if briefing.report.is_partial or briefing.notices:
+        if briefing.is_partial or briefing.notices:
             lines.append("Not everything was checked. The user can see what and why with `stilltrue check`.")
         return "\n".join(lines)
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from pyroaring import BitMap
-from sqlalchemy import Connection, Row, Table, delete, select
+from sqlalchemy import Connection, Table, delete, select
 
 from stilltrue.artifact import Finding
-from store.database import insert_on_conflict, now, upsert
+from store.database import AnyRow, insert_on_conflict, now, upsert
 from store.memory.keys import key_of
 from store.memory.tables import inbox_cards, inbox_facets, inbox_keys, inboxes, reviews
 from store.owner import Owner
@@ -67,7 +67,7 @@ def store_inbox(connection: Connection, owner: Owner, job_id: str, rows: Mapping
                 connection.execute(statement, values[start : start + _ROWS_PER_INSERT])
 
 
-def decided_cards(connection: Connection, reviewer: Owner, job_id: str) -> Sequence[Row[Any]]:
+def decided_cards(connection: Connection, reviewer: Owner, job_id: str) -> Sequence[AnyRow]:
     """The `position`, `commit_position` and `outcome` of each card that the reviewer has decided, in any job."""
     own_keys = select(reviews.c.key).where(reviewer.owns(reviews))
     outcome = select(reviews.c.outcome).where(reviewer.owns(reviews), reviews.c.key == inbox_keys.c.key)
@@ -111,11 +111,11 @@ def record_review(
         upsert(connection, reviews, row, key=["workspace_id", "owner_id", "key"], update=["outcome", "item_id", "at"])
 
 
-def read_reviews(connection: Connection, reviewer: Owner, keys: Collection[str]) -> list[Row[Any]]:
+def read_reviews(connection: Connection, reviewer: Owner, keys: Collection[str]) -> list[AnyRow]:
     return list(connection.execute(select(reviews).where(reviewer.owns(reviews), reviews.c.key.in_(keys))))
 
 
-def forget_reviews(connection: Connection, reviewer: Owner, earlier: Sequence[Row[Any]]) -> None:
+def forget_reviews(connection: Connection, reviewer: Owner, earlier: Sequence[AnyRow]) -> None:
     """With them go any others that were made by accepting the same item."""
     named = reviews.c.key.in_([each.key for each in earlier])
     same_item = reviews.c.item_id.in_({each.item_id for each in earlier if each.item_id})

@@ -4,10 +4,10 @@ import secrets
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
-from sqlalchemy import ColumnElement, Connection, Row, delete, select, update
+from sqlalchemy import ColumnElement, Connection, delete, select, update
 
 from stilltrue.errors import StilltrueError
-from store.database import now
+from store.database import AnyRow, now
 from store.memory.passages import passage
 from store.memory.tables import item_changes, item_subjects, items, passages
 from store.memory.terms import fold
@@ -39,7 +39,7 @@ def kept_in(owner: Owner, *, shared: bool) -> ColumnElement[bool]:
     return owner.owns(items) & (items.c.space != "shared") & (items.c.state == "kept")
 
 
-def find_item(connection: Connection, reader: Owner, item_id: str, *, lock: bool = False) -> Row[Any]:
+def find_item(connection: Connection, reader: Owner, item_id: str, *, lock: bool = False) -> AnyRow:
     """An item whose time for recovery has passed is gone, whether or not it has been purged yet."""
     query = select(items).where(items.c.id == item_id.replace("\0", ""), visible_to(reader))
     row = connection.execute(query.with_for_update() if lock else query).first()
@@ -48,11 +48,11 @@ def find_item(connection: Connection, reader: Owner, item_id: str, *, lock: bool
     return row
 
 
-def add_items(connection: Connection, owner: Owner, action: str, drafts: Sequence[Mapping[str, Any]]) -> list[Row[Any]]:
+def add_items(connection: Connection, owner: Owner, action: str, drafts: Sequence[Mapping[str, Any]]) -> list[AnyRow]:
     """A draft has `text`, `category`, `space` and `added_by`, and may have other columns."""
     at = now(connection)
     defaults = dict.fromkeys(_OPTIONAL) | owner.columns | {"state": "kept", "version": 1, "created_at": at}
-    added: list[Row[Any]] = []
+    added: list[AnyRow] = []
     for batch in batches(drafts):
         rows = [
             {**defaults, **draft, "id": f"itm_{secrets.token_hex(10)}", "folded": fold(draft["text"]), "updated_at": at}
@@ -66,7 +66,7 @@ def add_items(connection: Connection, owner: Owner, action: str, drafts: Sequenc
 
 def change_items(
     connection: Connection, actor: Owner, action: str, which: ColumnElement[bool], **changes: Any
-) -> Sequence[Row[Any]]:
+) -> Sequence[AnyRow]:
     """A new text or project has no verdict until a job checks it."""
     unpinned = "text" in changes or "project_id" in changes
     if unpinned:
@@ -84,7 +84,7 @@ def change_items(
 
 def delete_items(
     connection: Connection, actor: Owner, which: ColumnElement[bool], reason: str | None
-) -> Sequence[Row[Any]]:
+) -> Sequence[AnyRow]:
     """Jobs pass deleted items by, so a verdict would be out of date by the time that one is restored."""
     return change_items(
         connection,
@@ -99,14 +99,14 @@ def delete_items(
     )
 
 
-def read_history(connection: Connection, item_number: int) -> Sequence[Row[Any]]:
+def read_history(connection: Connection, item_number: int) -> Sequence[AnyRow]:
     query = select(item_changes, users.c.name.label("actor")).outerjoin(users, users.c.id == item_changes.c.owner_id)
     return connection.execute(
         query.where(item_changes.c.item_number == item_number).order_by(item_changes.c.version)
     ).all()
 
 
-def _record(connection: Connection, actor: Owner, action: str, rows: Sequence[Row[Any]]) -> None:
+def _record(connection: Connection, actor: Owner, action: str, rows: Sequence[AnyRow]) -> None:
     changes = [
         {name: getattr(row, name) for name in ("version", "text", "category", "space")}
         | {"item_number": row.number, "action": action, "reason": row.delete_reason, "at": row.updated_at}

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
+from store.database import AnyRow
 from store.memory.terms import index_terms, query_terms
 from store.owner import Owner
 
@@ -45,7 +46,7 @@ def passage(owner: Owner, kind: str, origin_id: str, text: str, *, words: str = 
 
 def search_passages(
     connection: Connection, reader: Owner, query: str, limit: int, **filters: str | None
-) -> Sequence[Row[Any]]:
+) -> Sequence[AnyRow]:
     """Passages with any of the query's terms, the best first. One that has no project belongs to every project."""
     terms = query_terms(query)
     if not terms:

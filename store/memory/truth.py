@@ -4,10 +4,11 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, select, update
+from sqlalchemy import Connection, delete, select, update
 
 from stilltrue.artifact import QUIET_VERDICTS, Finding
 from stilltrue.memory import CheckedClaim, Truth
+from store.database import AnyRow
 from store.memory.keys import key_of
 from store.memory.tables import item_subjects, items
 from store.owner import Owner
@@ -50,7 +51,7 @@ def doubted(truth: Truth, reason: str) -> Truth:
     return truth.model_copy(update={"verdict": "unchecked", "reason": reason})
 
 
-def items_to_check(connection: Connection, runner: Owner, project_id: str, pin: str, *, clean: bool) -> list[Row[Any]]:
+def items_to_check(connection: Connection, runner: Owner, project_id: str, pin: str, *, clean: bool) -> list[AnyRow]:
     """The runner's own items, and the workspace's too unless uncommitted edits are being checked."""
     own = items.c.owner_id == runner.user_id
     query = select(items).where(
@@ -80,7 +81,7 @@ def newest_pins(connection: Connection, owner: Owner, project_id: str) -> set[st
 
 
 def record_truth(
-    connection: Connection, item: Row[Any], truth: Truth, pin: str | None, findings: Sequence[Finding] = ()
+    connection: Connection, item: AnyRow, truth: Truth, pin: str | None, findings: Sequence[Finding] = ()
 ) -> None:
     """Does nothing where the text or project has changed since `item` was read. The first check that holds pins it."""
     values: dict[str, Any] = {"truth": truth.to_wire(), "checked_pin": pin}

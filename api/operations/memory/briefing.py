@@ -8,7 +8,7 @@ from api.operations.checks import Check, run_check
 from api.operations.context import Context
 from api.operations.local_service import LocalService
 from api.operations.memory.inbox import undecided
-from api.operations.native_notes import NativeNote, authorised_notes
+from api.operations.native_notes import NativeNotes, authorised_notes
 from api.reports.report import Report, place, plural
 from api.reports.safe_text import safe_line
 from stilltrue.artifact import Finding
@@ -22,6 +22,7 @@ class Briefing:
 
     report: Report
     notices: list[str]
+    is_partial: bool
 
     def stale_lines(self, limit: int) -> list[str]:
         """Errors first."""
@@ -43,16 +44,17 @@ def brief(context: Context, project: str, hosts: Sequence[str] = ()) -> Briefing
     """Checks the project's committed notes, and native memory only where its source has standing consent."""
     notices: list[str] = []
 
-    def allowed_notes(folders: Sequence[Path]) -> list[NativeNote]:
+    def allowed_notes(folders: Sequence[Path]) -> NativeNotes:
         native = authorised_notes(context, folders, hosts=hosts)
         notices.extend(native.notices)
-        return native.notes
+        return native
 
-    report = run_check(LocalService(context), Check(projects=[project], native_notes=allowed_notes)).report
+    outcome = run_check(LocalService(context), Check(projects=[project], native_notes=allowed_notes))
+    report = outcome.report
     alarms = undecided(context, report.alarms)
     left = {id(alarm) for alarm in alarms}
     dismissed = [*report.dismissed, *(alarm for alarm in report.alarms if id(alarm) not in left)]
-    return Briefing(replace(report, alarms=alarms, dismissed=dismissed), notices)
+    return Briefing(replace(report, alarms=alarms, dismissed=dismissed), notices, outcome.is_partial)
 
 
 def _statement(finding: Finding) -> str:

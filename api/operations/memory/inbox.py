@@ -2,17 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
 
 import msgspec
 from pyroaring import BitMap
-from sqlalchemy import Connection, Row, exists, select
+from sqlalchemy import Connection, exists, select
 
 from api.operations.context import Caller, Context
 from stilltrue.artifact import Finding
 from stilltrue.errors import StilltrueError
 from stilltrue.inbox import Card, Conflict, FacetCount, InboxFilter, InboxPage, InboxSummary
 from store.artifacts import find_artifact, readable_by
+from store.database import AnyRow
 from store.jobs import get_job
 from store.memory import inboxes as stored
 from store.memory.items import batches, visible_to
@@ -84,7 +84,7 @@ def undecided(context: Context, alarms: Sequence[Finding]) -> list[Finding]:
     return [finding for finding, key in zip(alarms, keys, strict=True) if key not in dismissed]
 
 
-def open_inbox(context: Context, job_id: str | None) -> Row[Any] | None:
+def open_inbox(context: Context, job_id: str | None) -> AnyRow | None:
     """The job, once its Inbox exists. By default the caller's latest check, or else the workspace's."""
     caller = context.caller
     with context.database.read() as connection:
@@ -119,7 +119,7 @@ def show_cards(
     return cards
 
 
-def _latest_check(connection: Connection, caller: Caller) -> Row[Any] | None:
+def _latest_check(connection: Connection, caller: Caller) -> AnyRow | None:
     published = exists().where(artifacts.c.job_id == jobs.c.id, readable_by(caller), artifacts.c.erased_at.is_(None))
     query = select(jobs).where(jobs.c.workspace_id == caller.workspace_id, jobs.c.kind == "check", published)
     query = query.order_by(jobs.c.created_at.desc()).limit(1)

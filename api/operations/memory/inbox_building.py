@@ -5,7 +5,7 @@ from collections import defaultdict
 from functools import partial
 from typing import Any
 
-from sqlalchemy import Connection, Row, exists, select
+from sqlalchemy import Connection, exists, select
 
 from api.operations.artifacts import load_artifact
 from api.operations.context import Caller, Context
@@ -16,7 +16,7 @@ from stilltrue.errors import StilltrueError
 from stilltrue.settings import Settings
 from store.access import lock_owner
 from store.artifacts import find_artifact
-from store.database import Database, now
+from store.database import AnyRow, Database, now
 from store.memory.inboxes import inbox_rows, store_inbox
 from store.memory.tables import inboxes
 from store.owner import Owner
@@ -28,10 +28,10 @@ _PREPARED_WITHIN_SECONDS = 600
 # A reader who arrives while an Inbox is being made waits for it, and does not make it a second time.
 _building: defaultdict[int, threading.Lock] = defaultdict(threading.Lock)
 
-_Grants = dict[tuple[str, str], Row[Any]]
+_Grants = dict[tuple[str, str], AnyRow]
 
 
-def build_inbox(context: Context, job: Row[Any]) -> None:
+def build_inbox(context: Context, job: AnyRow) -> None:
     owner = Owner(job.workspace_id, job.owner_id)
     with _building[hash(job.id) % 16]:
         while True:

@@ -3,7 +3,7 @@
 import time
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, func, select
+from sqlalchemy import ColumnElement, Connection, func, select
 
 from api.operations.context import Caller, Context
 from api.operations.memory.categories import suggest_category
@@ -26,7 +26,7 @@ from stilltrue.memory import (
     Proposal,
 )
 from store.access import lock_owner
-from store.database import now
+from store.database import AnyRow, now
 from store.memory import items as stored
 from store.memory.audit import audit
 from store.memory.tables import items
@@ -176,12 +176,12 @@ def _draft(new: NewItem | Proposal) -> dict[str, Any]:
     return given | {"category": new.category or suggest_category(new.text)}
 
 
-def _to_change(connection: Connection, caller: Caller, item_id: str) -> Row[Any]:
+def _to_change(connection: Connection, caller: Caller, item_id: str) -> AnyRow:
     row = stored.find_item(connection, caller, item_id, lock=True)
     require_change(caller, row)
     return row
 
 
-def _change(connection: Connection, caller: Caller, row: Row[Any], action: str, **changes: Any) -> ItemDetail:
+def _change(connection: Connection, caller: Caller, row: AnyRow, action: str, **changes: Any) -> ItemDetail:
     changed = stored.change_items(connection, caller, action, items.c.number == row.number, **changes)
     return item_detail(caller, changed[0])

@@ -1,15 +1,14 @@
 """Decisions: `learn` journals one, and `why` finds it again."""
 
 import secrets
-from typing import Any
 
-from sqlalchemy import Row, select
+from sqlalchemy import select
 
 from api.operations.context import Context
 from api.operations.memory.items import require_place
 from stilltrue.errors import StilltrueError
 from stilltrue.recall import Decision, NewDecision, Reasons, WhyRequest
-from store.database import insert_on_conflict, now
+from store.database import AnyRow, insert_on_conflict, now
 from store.memory.passages import passage, search_passages
 from store.memory.tables import decisions, passages
 
@@ -59,5 +58,5 @@ def why(context: Context, request: WhyRequest) -> Reasons:
     return Reasons(decisions=[_decision(row) for row in sorted(rows, key=lambda row: ids.index(row.id))])
 
 
-def _decision(row: Row[Any]) -> Decision:
+def _decision(row: AnyRow) -> Decision:
     return Decision.model_validate(row.body | {"decisionId": row.id, "createdAt": row.created_at})

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache, lru_cache, partial
 from typing import Any
 
-from sqlalchemy import Connection, Row, delete, select
+from sqlalchemy import Connection, delete, select
 
 from api.operations.artifacts import load_artifact
 from api.operations.context import Context
@@ -15,6 +15,7 @@ from stilltrue.artifact import Artifact, Finding
 from stilltrue.errors import StilltrueError
 from store.access import lock_owner
 from store.artifacts import readable_by
+from store.database import AnyRow
 from store.memory.passages import passage
 from store.memory.tables import indexed_notes, outdated_indexes, passages
 from store.memory.truth import OUTDATED, doubted, newest_pins, pin_of, truth_of
@@ -100,7 +101,7 @@ def _read_findings(context: Context, artifact_id: str) -> _Findings | None:
     return artifact, by_note
 
 
-def _passages(context: Context, grant: Row[Any], check: _Check | None, found: _Findings | None) -> list[dict[str, Any]]:
+def _passages(context: Context, grant: AnyRow, check: _Check | None, found: _Findings | None) -> list[dict[str, Any]]:
     owner = context.caller
     with context.database.read() as connection:
         content = connection.scalar(
@@ -137,7 +138,7 @@ def _passages(context: Context, grant: Row[Any], check: _Check | None, found: _F
     return rows
 
 
-def _replace(connection: Connection, owner: Owner, grant: Row[Any], grounds: str, rows: list[dict[str, Any]]) -> None:
+def _replace(connection: Connection, owner: Owner, grant: AnyRow, grounds: str, rows: list[dict[str, Any]]) -> None:
     lock_owner(connection, owner)
     same = (owner.owns(grants), grants.c.id == grant.id, grants.c.digest == grant.digest)
     if connection.scalar(select(grants.c.id).where(*same)) is not None:  # or it was revoked meanwhile

@@ -3,7 +3,7 @@
 from typing import Any
 
 import msgspec
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from api.operations.context import Caller, Context
 from api.operations.memory.inbox import card_body, open_inbox, show_cards
@@ -11,6 +11,7 @@ from api.operations.memory.views import item_view
 from stilltrue.errors import StilltrueError
 from stilltrue.inbox import Card, Outcome, Review, Reviewed
 from store.access import lock_owner
+from store.database import AnyRow
 from store.memory import inboxes as stored
 from store.memory.items import add_items, delete_items, find_item
 from store.memory.tables import items
@@ -49,7 +50,7 @@ def review_card(context: Context, job_id: str, card_id: int, review: Review) -> 
     return Reviewed(card_id=card_id, outcome=outcome, item=item)
 
 
-def _reopen(connection: Connection, caller: Caller, earlier: list[Row[Any]]) -> None:
+def _reopen(connection: Connection, caller: Caller, earlier: list[AnyRow]) -> None:
     """The item that accepting made is deleted, unless someone has worked on it since."""
     untouched = items.c.id.in_({each.item_id for each in earlier if each.item_id}) & (items.c.version == 1)
     delete_items(connection, caller, caller.owns(items) & untouched, "Its card was reopened.")
@@ -57,8 +58,8 @@ def _reopen(connection: Connection, caller: Caller, earlier: list[Row[Any]]) -> 
 
 
 def _accept(
-    connection: Connection, caller: Caller, job: Row[Any], card: Card, reading: dict[str, Any], review: Review
-) -> Row[Any]:
+    connection: Connection, caller: Caller, job: AnyRow, card: Card, reading: dict[str, Any], review: Review
+) -> AnyRow:
     text = review.text or card.suggested_text
     if text is None:
         raise StilltrueError("edit_required", "The statement is stale and has no one clear fix. Give the text to keep.")

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import Connection, func, select
 
 from api.operations.context import Caller, Context
 from api.operations.memory.bundles import Attribution, BundledItem, read_bundle, write_bundle
@@ -12,7 +12,7 @@ from api.operations.memory.similarity import NearTexts
 from stilltrue.errors import StilltrueError
 from stilltrue.memory import ImportEntry, ImportPlan, ImportRequest, Owner
 from store.access import lock_owner
-from store.database import now
+from store.database import AnyRow, now
 from store.memory import items as stored
 from store.memory.audit import audit
 from store.memory.tables import items
@@ -106,7 +106,7 @@ class _Import:
         if self._removed:
             audit(connection, caller, "items_replaced", len(self._removed))
 
-    def _compare(self, existing: Sequence[Row[Any]]) -> list[ImportEntry]:
+    def _compare(self, existing: Sequence[AnyRow]) -> list[ImportEntry]:
         """Each kept item meets at most one entry: by id if it can, else by the same text, else by a near one."""
         unmet = {row.id: row for row in existing}
         met = {item.line: unmet.pop(item.attribution.id, None) for item in self._bundled}
@@ -126,7 +126,7 @@ class _Import:
                 met[item.line] = unmet.pop(next(near, None), None)
         return [self._entry(item, met[item.line]) for item in self._bundled]
 
-    def _entry(self, item: BundledItem, row: Row[Any] | None) -> ImportEntry:
+    def _entry(self, item: BundledItem, row: AnyRow | None) -> ImportEntry:
         entry = ImportEntry(
             line=item.line, text=item.text, category=item.category, owner=self._owner(item), status="new"
         )

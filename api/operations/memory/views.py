@@ -2,20 +2,19 @@
 
 from typing import Any
 
-from sqlalchemy import Row
-
 from api.operations.context import Caller
 from stilltrue.errors import StilltrueError
 from stilltrue.memory import Item, ItemDetail, Truth
+from store.database import AnyRow
 
 
-def may_change(caller: Caller, row: Row[Any]) -> bool:
+def may_change(caller: Caller, row: AnyRow) -> bool:
     if caller.role == "operator" and row.space != "personal":
         return True
     return caller.role != "reviewer" and row.space != "shared" and row.owner_id == caller.user_id
 
 
-def require_change(caller: Caller, row: Row[Any]) -> None:
+def require_change(caller: Caller, row: AnyRow) -> None:
     caller.require("operator" if row.space == "shared" else "member")
     if not may_change(caller, row):
         raise StilltrueError("forbidden", "Only its author or an operator may change this item.", status=403)
@@ -26,16 +25,16 @@ def unchecked_truth(project_id: str | None) -> Truth:
     return Truth(reason=reason)
 
 
-def item_view(caller: Caller, row: Row[Any]) -> Item:
+def item_view(caller: Caller, row: AnyRow) -> Item:
     return Item.model_validate(_fields(caller, row))
 
 
-def item_detail(caller: Caller, row: Row[Any]) -> ItemDetail:
+def item_detail(caller: Caller, row: AnyRow) -> ItemDetail:
     pinned = {"provenance": row.provenance or [], "evidence": row.evidence["records"] if row.evidence else []}
     return ItemDetail.model_validate(_fields(caller, row) | pinned)
 
 
-def _fields(caller: Caller, row: Row[Any]) -> dict[str, Any]:
+def _fields(caller: Caller, row: AnyRow) -> dict[str, Any]:
     names_agent = row.space != "project"
     return {
         "item_id": row.id,

@@ -1,0 +1,127 @@
+"""Recall against the bare full-text query, and how list, history and export grow, at 1,000 and 100,000 items.
+
+With `--postgresql`, on a throwaway PostgreSQL server.
+"""
+
+import random
+import statistics
+import string
+import sys
+import tempfile
+import time
+from contextlib import ExitStack
+from itertools import accumulate
+from pathlib import Path
+
+from api.operations.context import local_context
+from api.operations.memory import items
+from api.operations.memory.recall import recall
+from api.operations.memory.transfer import export_items
+from stilltrue.memory import CATEGORIES, ItemEdit, ItemListing
+from stilltrue.recall import RecallRequest
+from stilltrue.settings import Settings
+from store.memory.items import add_items, batches
+from store.memory.passages import any_of
+from store.memory.terms import query_terms
+from tests.support.processes import Postgres
+
+SIZES = (1_000, 100_000)
+BARE = {
+    "sqlite": "SELECT rowid, terms FROM passages_search WHERE passages_search MATCH ? ORDER BY rank LIMIT 20",
+    "postgresql": "SELECT number, text FROM passages, to_tsquery('passages_search', %s) query "
+    "WHERE passages_search @@ query ORDER BY ts_rank(passages_search, query, 1) DESC LIMIT 20",
+}
+
+_chance = random.Random(1)
+_WORDS = ["".join(_chance.choices(string.ascii_lowercase, k=_chance.randint(4, 9))) for _ in range(20_000)]
+_ZIPF = list(accumulate(1 / rank for rank in range(10, 10 + len(_WORDS))))
+
+
+def sentence(length):
+    return " ".join(_chance.choices(_WORDS, cum_weights=_ZIPF, k=length))
+
+
+def seconds(action, *arguments):
+    started = time.perf_counter()
+    action(*arguments)
+    return time.perf_counter() - started
+
+
+def fill(context, size):
+    """Returns an item with ten versions."""
+    drafts = [
+        {"text": sentence(20), "category": _chance.choice(CATEGORIES), "space": "personal", "added_by": "user"}
+        for _ in range(size)
+    ]
+    for batch in batches(drafts):
+        with context.database.write() as connection:
+            item_id = add_items(connection, context.caller, "added", batch)[0].id
+    for version in range(1, 10):
+        items.edit_item(context, item_id, ItemEdit(expected_version=version, text=sentence(20)))
+    if not context.database.is_sqlite:
+        with context.database.read() as connection:
+            connection.exec_driver_sql("VACUUM ANALYZE")
+    return item_id
+
+
+def compare_recall(context, size):
+    """Three-word queries, drawn as the texts are. The bare query is timed on the driver, and through the pool."""
+    dialect = context.database.engine.dialect.name
+    driver = context.database.engine.raw_connection()
+
+    def pooled(match):
+        with context.database.read() as connection:
+            connection.exec_driver_sql(BARE[dialect], match).all()
+
+    runs = []
+    for query in [sentence(3) for _ in range(200)]:
+        match = (any_of(dialect, query_terms(query)),)
+        pooled(match)
+        runs.append(
+            (
+                seconds(lambda match: driver.execute(BARE[dialect], match).fetchall(), match),
+                seconds(pooled, match),
+                seconds(recall, context, RecallRequest(query=query)),
+            )
+        )
+    driver.close()
+    raw, bare, ours = (statistics.median(column) * 1000 for column in zip(*runs, strict=True))
+    print(
+        f"recall, {size:,} items: {ours:.2f} ms; bare query {raw:.2f} ms = {ours / raw:.1f}x (target within 3x); "
+        f"bare query through the connection pool {bare:.2f} ms = {ours / bare:.1f}x"
+    )
+
+
+def measure(context, size):
+    item_id = fill(context, size)
+    compare_recall(context, size)
+    reads = {
+        "list": (lambda: items.list_items(context, ItemListing()).model_dump_json(), 30),
+        "list by category": (lambda: items.list_items(context, ItemListing(category="user")).model_dump_json(), 30),
+        "history": (lambda: items.item_history(context, item_id).model_dump_json(), 30),
+        "export": (lambda: export_items(context), 3),
+    }
+    return {
+        name: (len(read()), statistics.median(seconds(read) for _ in range(runs)))
+        for name, (read, runs) in reads.items()
+    }
+
+
+def main():
+    measured = []
+    with ExitStack() as stack:
+        postgres = stack.enter_context(Postgres()) if "--postgresql" in sys.argv else None
+        for size in SIZES:
+            home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+            with local_context(Settings(home, postgres.create_database() if postgres else "")) as context:
+                measured.append(measure(context, size))
+    for name in measured[0]:
+        (small_output, small_time), (large_output, large_time) = (each[name] for each in measured)
+        print(
+            f"{name}: {small_time * 1000:.1f} ms to {large_time * 1000:.1f} ms = {large_time / small_time:.1f}x "
+            f"(target: as its output, {large_output / small_output:.1f}x)"
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,83 @@
+"""Items against the real analysis."""
+
+import pytest
+
+from api.operations.checks import Check, run_check
+from api.operations.local_service import LocalService
+from api.operations.memory import items
+from api.operations.memory.inbox import read_inbox
+from api.operations.memory.promotion import promote_item
+from api.operations.memory.recall import recall
+from api.operations.memory.reviewing import review_card
+from stilltrue.errors import StilltrueError
+from stilltrue.inbox import InboxFilter, Review
+from stilltrue.memory import Deletion, ItemEdit, NewItem, PromotionRequest
+from stilltrue.recall import RecallRequest
+from tests.support.databases import context_of
+from worker import item_checks
+
+TEXT = "Settings are read by `load_cfg` in `app/cfg.py`."
+
+
+@pytest.fixture
+def check(context, repo):
+    return lambda at="": run_check(LocalService(context), Check(projects=[f"{repo.path}{at}"]))
+
+
+def verdict(context, item):
+    return items.get_item(context, item.item_id).truth.verdict
+
+
+def test_an_accepted_item_is_rechecked_after_its_note_is_gone(context, repo, check, rename_loader):
+    first = repo.commit({"CLAUDE.md": f"# Notes\n\n- {TEXT}\n"})
+    job_id = check().job.job_id
+    (card,) = read_inbox(context, InboxFilter()).cards
+    item = review_card(context, job_id, card.card_id, Review(action="accept", owner="project")).item
+    assert (item.text, item.truth.verdict) == (TEXT, "holds")
+    repo.commit({"CLAUDE.md": None})
+    renamed = rename_loader()
+
+    outcome = check()
+    assert outcome.artifact["findings"] == []
+    detail = items.get_item(context, item.item_id)
+    truth = detail.truth
+    assert (truth.verdict, truth.revision, truth.job_id) == ("renamed", renamed, outcome.job.job_id)
+    assert (truth.claims[0].now, truth.claims[0].since, detail.item_version) == ("read_config", renamed, 1)
+    assert ("load_cfg", first) in {(record.get("symbol"), record["revision"]) for record in detail.evidence}
+    assert [hit.truth.verdict for hit in recall(context, RecallRequest(query="settings")).hits] == ["renamed"]
+    with pytest.raises(StilltrueError, match="no longer true"):
+        promote_item(context, item.item_id, PromotionRequest(form="adr"))
+
+    check(f"@{first}")
+    assert verdict(context, item) == "renamed"
+    items.edit_item(context, item.item_id, ItemEdit(expected_version=1, text=TEXT.replace("load_cfg", "read_config")))
+    assert verdict(context, item) == "unchecked"
+    check()
+    assert verdict(context, item) == "holds"
+
+
+def test_uncommitted_edits_change_the_verdict_of_ones_own_items_only(context, repo, project, check):
+    new = NewItem(text="`MAX_RETRIES` is 3 in `app/cfg.py`.", owner="project", project_id=project)
+    mine, hers = items.add_item(context, new), items.add_item(context_of(context, "ana"), new)
+    plain = items.add_item(context, NewItem(text="We like short reviews.", project_id=project))
+    check()
+    assert [verdict(context, item) for item in (mine, hers, plain)] == ["holds", "holds", "unchecked"]
+    repo.write({"app/cfg.py": "MAX_RETRIES = 5\n"})
+    check()
+    assert [verdict(context, item) for item in (mine, hers)] == ["changed", "holds"]
+
+
+def test_an_item_that_missed_a_check_is_not_called_true(context, repo, project, check, monkeypatch):
+    deleted, failing = (items.add_item(context, NewItem(text=TEXT, project_id=project)) for _ in range(2))
+    check()
+    assert verdict(context, deleted) == verdict(context, failing) == "holds"
+    items.delete_item(context, deleted.item_id, Deletion())
+    repo.commit({})
+
+    def fail(*_):
+        raise StilltrueError("out_of_memory", "The analysis ran out of memory.")
+
+    monkeypatch.setattr(item_checks, "_findings", fail)
+    assert check().job.state == "succeeded"
+    items.restore_item(context, deleted.item_id)
+    assert verdict(context, deleted) == verdict(context, failing) == "unchecked"
