@@ -3,22 +3,25 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from stilltrue.contract import Role
 from stilltrue.errors import StilltrueError
 from stilltrue.settings import Settings
 from store.access import FIRST_OPERATOR
 from store.database import Database, open_database
 from store.owner import Owner
 
-_RANKS: dict[Role, int] = {"reviewer": 0, "member": 1, "operator": 2}
+if TYPE_CHECKING:
+    from stilltrue.contract import Role
+
+_RANKS = {"reviewer": 0, "member": 1, "operator": 2}
 
 
 @dataclass(frozen=True)
 class Caller(Owner):
     """`local` is true only in the caller's own process, the one place where a filesystem path may be named."""
 
-    role: Role
+    role: "Role"
     local: bool = False
 
     @property
@@ -26,7 +29,7 @@ class Caller(Owner):
         """The machine's own account, and so its native memory, is this caller's."""
         return (self.workspace_id, self.user_id) == (FIRST_OPERATOR.workspace_id, FIRST_OPERATOR.user_id)
 
-    def require(self, role: Role) -> None:
+    def require(self, role: "Role") -> None:
         """An operator may do what a member may, and a member what a reviewer may."""
         if _RANKS[self.role] < _RANKS[role]:
             raise StilltrueError("forbidden", f"This needs the role {role}; yours is {self.role}.", status=403)

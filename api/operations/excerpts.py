@@ -107,8 +107,8 @@ def _read_file(context: Context, artifact: AnyRow, at: Evidence | Finding | Proj
             return file.content
     with _git_dir(context, artifact, at["projectId"]) as git_dir:
         git = (f"--git-dir={git_dir}", "cat-file")
-        question = f"{at['revision']}:{path}\0".encode()
-        answer = run_git(*git, "-z", "--batch-check", "--follow-symlinks", stdin=question, check=False).stdout
+        question = f"{at['revision']}:{path}\n".encode()
+        answer = run_git(*git, "--batch-check", "--follow-symlinks", stdin=question, check=False).stdout
         blob = re.fullmatch(r"([0-9a-f]+) blob (\d+)\n", answer.decode(errors="replace"))
         if blob is None or int(blob[2]) > MAX_FILE_BYTES:
             raise _unavailable(f"The repository has no file of up to {MAX_FILE_BYTES >> 20} MiB there.")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from analysis.pinning import branch_tips, is_commit_id, resolve_revision, validate_revision
+from analysis.pinning import branch_tips, is_commit_id, locate_repository, resolve_revision, validate_revision
 from api.operations.context import Context
 from api.operations.projects import present, reads_remote
 from api.operations.remotes import ask_remotes
@@ -67,8 +67,10 @@ def pin_projects(
 
 
 def _git_dir(path: Path) -> Path:
-    """git follows a linked worktree's `.git` file by itself."""
-    return (path / ".git" if (path / ".git").exists() else path).absolute()
+    for usual in (path / ".git", path):
+        if (usual / "HEAD").is_file():
+            return usual.absolute()
+    return locate_repository(path).git_dir  # a linked worktree or a submodule
 
 
 def _find_commit(git_dirs: Sequence[Path], reference: ProjectReference, project: AnyRow) -> tuple[Path, str]:

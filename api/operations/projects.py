@@ -61,7 +61,7 @@ def add_projects(context: Context, registrations: ProjectRegistrations) -> list[
 
 
 def remove_project(context: Context, project_id: str) -> None:
-    """Its jobs and artifacts stay, and registering it again gives it the same id."""
+    """Its jobs and artifacts stay."""
     context.caller.require("operator")
     with context.database.write() as connection:
         stored.remove_project(connection, context.caller.workspace_id, project_id)

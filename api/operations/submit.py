@@ -74,6 +74,7 @@ def _accept(
     request_digest: str = "",
 ) -> Job:
     caller, limit = context.caller, context.settings.max_queued_jobs
+    project_ids = {project.project_id for project in request.projects}
     with context.database.write() as connection:
         lock_owner(connection, caller)
         if repeat := stored.find_repeat(connection, caller, idempotency_key, request_digest):
@@ -89,7 +90,7 @@ def _accept(
             version=1,
             kind=request.kind,
             projects=[pin.project for pin in pins],
-            snapshots=[_pinned_snapshot(*pair) for pair in zip(request.snapshots, grants, strict=True)],
+            snapshots=[_pinned_snapshot(*pair, project_ids) for pair in zip(request.snapshots, grants, strict=True)],
             evidence=request.evidence,
             limits=cast(PinnedLimits, request.limits.to_wire()),
         )
@@ -113,7 +114,6 @@ def _check_references(request: JobRequest) -> None:
     named = [record["projectId"] for record in request.evidence]
     for snapshot in request.snapshots:
         named += snapshot.project_ids or []
-        named += [project_id for passage in snapshot.passages or [] for project_id in passage.project_ids]
     if outside := set(named) - {project.project_id for project in request.projects}:
         message = f"A snapshot or an evidence record names {min(outside)[:80]!r}, which is not a project of the job."
         raise StilltrueError("project_not_in_job", message)
@@ -130,9 +130,12 @@ def _without_repeats(pins: Sequence[Pin]) -> list[Pin]:
     return list(distinct.values())
 
 
-def _pinned_snapshot(reference: SnapshotReference, grant: AnyRow) -> PinnedSnapshot:
+def _pinned_snapshot(reference: SnapshotReference, grant: AnyRow, project_ids: set[str]) -> PinnedSnapshot:
     written = {} if grant.written_at is None else {"writtenAt": grant.written_at}
-    return cast(PinnedSnapshot, reference.to_wire() | {"name": grant.name} | written)
+    pinned = cast(PinnedSnapshot, reference.to_wire() | {"name": grant.name} | written)
+    for passage in pinned.get("passages", []):
+        passage["projectIds"] = [project_id for project_id in passage["projectIds"] if project_id in project_ids]
+    return pinned
 
 
 def _request_again(pinned: PinnedInput, projects: Sequence[PinnedProject]) -> JobRequest:
@@ -141,10 +144,10 @@ def _request_again(pinned: PinnedInput, projects: Sequence[PinnedProject]) -> Jo
     snapshots = []
     for snapshot in pinned["snapshots"]:
         reference = SnapshotReference.model_validate(snapshot, extra="ignore")
-        if reference.project_ids and kept.isdisjoint(reference.project_ids):
-            continue
-        for bound in (reference.project_ids or [], *(passage.project_ids for passage in reference.passages or [])):
-            bound[:] = [project_id for project_id in bound if project_id in kept]
+        if reference.project_ids:
+            reference.project_ids = [project_id for project_id in reference.project_ids if project_id in kept]
+            if not reference.project_ids:
+                continue
         snapshots.append(reference)
     references = [ProjectReference.model_validate(project, extra="ignore") for project in projects]
     for each in references:

@@ -2,12 +2,15 @@ import hashlib
 import json
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from analysis.inputs import OverlayFile
 from analysis.worktree import encode_overlay, make_overlay
 from api.operations.projects import add_project
+from api.operations.submit import submit_job
+from stilltrue.contract import JobRequest
 from store import tasks
 from store.inputs import load_input
 from tests.support.api import NOTE, job_body, ok, refusal, submit, upload
@@ -179,3 +182,19 @@ def test_a_made_up_cursor_is_refused(http_as, sqlite_context, path):
     http = http_as(sqlite_context)
     for cursor in ("!", "é", "W10=", "WzFlOTk5XQ==", "WyJcdTAwMDAiLCJhIl0="):
         assert refusal(http.get(path, params={"cursor": cursor})) == (422, "invalid_cursor")
+
+
+def test_a_passage_keeps_only_the_projects_of_the_job(http, sample_project):
+    passages = [{"line": 1, "endLine": 1, "projectIds": ids} for ids in ([sample_project, "other"], ["other"])]
+    job = submit(http, sample_project, snapshots=[upload(http) | {"passages": passages}])
+    assert [each["projectIds"] for each in pinned(http, job)["snapshots"][0]["passages"]] == [[sample_project], []]
+
+
+def test_a_linked_worktree_is_pinned_at_its_own_head(context, sample_project, sample_repo, tmp_path):
+    linked_at = sample_repo.git("rev-parse", "HEAD")
+    sample_repo.git("worktree", "add", "--detach", str(tmp_path / "linked"))
+    sample_repo.commit({"later.py": ""})
+    job = submit_job(context, JobRequest(projects=[{"projectId": sample_project}]), paths=[tmp_path / "linked"])
+    loaded = load_input(context.database, job.job_id)
+    assert loaded.input["projects"][0]["revision"] == linked_at
+    assert Path(loaded.repositories[0].git_dir).is_dir()
