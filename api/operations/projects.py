@@ -71,19 +71,6 @@ def get_project(context: Context, project_id: str) -> Project:
     return _project(_row(context, project_id))
 
 
-def find_project_at(context: Context, path: Path) -> Project | None:
-    """The registered project that holds `path`, if it is in a repository at all. Registers nothing."""
-    try:
-        repository = locate_repository(path)
-    except StilltrueError:
-        return None
-    with context.database.read() as connection:
-        project_id = stored.find_project_id(
-            connection, context.caller.workspace_id, remote=repository.remote, directory=_directory(repository)
-        )
-    return None if project_id is None else get_project(context, project_id)
-
-
 def list_projects(
     context: Context,
     *,

@@ -67,8 +67,9 @@ def server(start_server):
 @pytest.fixture
 def http_as():
     """`http_as(context)` is an HTTP client with a token for that context's caller. No worker runs behind it."""
-    from api.http.app import create_app
     from fastapi.testclient import TestClient
+
+    from api.http.app import create_app
     from store.tokens import issue_token
 
     apps = {}
