@@ -166,3 +166,10 @@ def test_work_stops_when_the_lease_runs_out_while_the_database_is_stuck(context,
         processes = hung_groups(hung)
         with context.database.write():
             wait_until(lambda: not survivors(processes), "the group to end")
+
+
+def test_a_linked_worktree_is_analysed_through_its_git_file(context, sound, tmp_path):
+    sound.git("worktree", "add", "--quiet", "--detach", str(tmp_path / "linked"), "HEAD~")
+    request = JobRequest(kind="symbols", projects=[{"projectId": add_project(context, sound.path).project_id}])
+    job = run(context, submit_job(context, request, runner=new_runner(), paths=[tmp_path / "linked"]).job_id)
+    assert len(json.loads(download(context, job))["symbols"]) == 20

@@ -115,7 +115,7 @@ class Work:
         return pack_artifact(artifact)
 
     def _git_dir(self, source: Source, revision: str, branch_tips: Sequence[str] = ()) -> Path:
-        if source.git_dir and (git_dir := Path(os.fsdecode(source.git_dir))).is_dir():
+        if source.git_dir and (git_dir := Path(os.fsdecode(source.git_dir))).exists():
             return git_dir
         if source.url is None:
             raise StilltrueError("repository_unavailable", "The project's repository is not where it was registered.")
