@@ -19,6 +19,7 @@ class NoteEntry(Model):
     snapshot_digest: str
     document_id: str | None = None
     host: str | None = None
+    personal: bool
     line: int
     end_line: int
     text: str | None = None

@@ -51,8 +51,11 @@ def check_items(database: Database, job_id: str, job: JobInput, checked: Analyse
 
 
 def _not_checked_later(due: Sequence[AnyRow], checked: Analyse, ask: Ask) -> list[AnyRow]:
-    """A look at an old revision must not undo what a newer one showed."""
-    revision = checked.task.project.revision
+    """A look into history must not undo what a newer revision showed. A branch's tip or a work tree is the present."""
+    project = checked.task.project
+    revision = project.revision
+    if project.overlay or revision in project.branches.values():
+        return list(due)
     known = {item.id: (item.truth or {}).get("revision") for item in due}
     others = sorted({other for other in known.values() if other not in (None, revision)})
     later = ask(Descendants(checked.source, revision, others), ()).decode(list[str]) if others else []

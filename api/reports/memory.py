@@ -19,7 +19,7 @@ def verdict_text(truth: Truth) -> str:
 
 def stale_claim_lines(truth: Truth) -> list[str]:
     stale = [claim for claim in truth.claims if claim.verdict not in ("holds", "unchecked")]
-    return [f"! `{claim.text}`: {claim.message}" for claim in stale[:_SHOWN_CLAIMS]]
+    return [f"! {claim.text}: {claim.message}" for claim in stale[:_SHOWN_CLAIMS]]
 
 
 def hit_text(hit: Hit, length: int | None = None) -> str:

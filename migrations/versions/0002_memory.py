@@ -115,6 +115,8 @@ def upgrade() -> None:
         "inboxes",
         _required("job_id", sa.Text()),
         *_owned(),
+        _required("grounds", sa.Text()),
+        _required("ready", sa.Boolean()),
         sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("job_id"),
     )

@@ -7,6 +7,8 @@ from stilltrue.client.transport import Transport, segment
 from stilltrue.inbox import Card, InboxFilter, InboxPage, InboxSummary, Review, Reviewed
 from stilltrue.memory import (
     AuditTrail,
+    Category,
+    CategorySuggestion,
     DeleteAll,
     DeletedAll,
     Deletion,
@@ -72,6 +74,9 @@ class MemoryCalls(Transport):
 
     def search_items(self, search: ItemSearch) -> ItemMatches:
         return self.call(ItemMatches, "POST", "/v1/items/search", body=search)
+
+    def suggest_category(self, text: str) -> Category:
+        return self.call(CategorySuggestion, "POST", "/v1/items/suggest-category", body={"text": text}).category
 
     def get_item(self, item_id: str) -> ItemDetail:
         return self.call(ItemDetail, "GET", _item(item_id))

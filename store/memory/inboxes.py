@@ -7,16 +7,16 @@ from dataclasses import dataclass
 from typing import Any
 
 from pyroaring import BitMap
-from sqlalchemy import Connection, Table, delete, select
+from sqlalchemy import Connection, Table, delete, select, update
 
 from stilltrue.artifact import Finding
-from store.database import AnyRow, insert_on_conflict, now, upsert
+from store.database import AnyRow, Database, insert_on_conflict, now, upsert
+from store.memory.items import batches
 from store.memory.keys import key_of
 from store.memory.tables import inbox_cards, inbox_facets, inbox_keys, inboxes, reviews
 from store.owner import Owner
 
 EVERY_CARD = {"every": "card"}
-_ROWS_PER_INSERT = 5000
 
 
 @dataclass(frozen=True)
@@ -57,14 +57,32 @@ def inbox_rows(cards: Sequence[PackedCard], labels: Mapping[str, str]) -> dict[T
     return rows
 
 
-def store_inbox(connection: Connection, owner: Owner, job_id: str, rows: Mapping[Table, list[dict[str, Any]]]) -> None:
-    """Does nothing where another process was first."""
-    claim = insert_on_conflict(connection, inboxes).values(job_id=job_id, **owner.columns).on_conflict_do_nothing()
-    if connection.execute(claim.returning(inboxes.c.job_id)).first():
-        for table, values in rows.items():
-            for start in range(0, len(values), _ROWS_PER_INSERT):
-                statement = table.insert().values(job_id=job_id, **owner.columns)
-                connection.execute(statement, values[start : start + _ROWS_PER_INSERT])
+def is_ready(connection: Connection, job_id: str) -> bool:
+    return bool(connection.scalar(select(inboxes.c.ready).where(inboxes.c.job_id == job_id)))
+
+
+def begin_inbox(connection: Connection, owner: Owner, job_id: str, grounds: str) -> None:
+    connection.execute(delete(inboxes).where(inboxes.c.job_id == job_id, inboxes.c.grounds != grounds))
+    upsert(connection, inboxes, {"job_id": job_id, "grounds": grounds, "ready": False, **owner.columns}, key=["job_id"])
+
+
+def fill_inbox(
+    database: Database, owner: Owner, job_id: str, grounds: str, rows: Mapping[Table, list[dict[str, Any]]]
+) -> None:
+    """In short transactions, so that a cancel never waits long. It stops if the Inbox is dropped meanwhile.
+
+    Equal grounds give equal rows, so several processes may fill one Inbox at once.
+    """
+    begun = (inboxes.c.job_id == job_id, inboxes.c.grounds == grounds)
+    for table, values in rows.items():
+        for batch in batches(values):
+            with database.write() as connection:
+                if connection.scalar(select(inboxes.c.job_id).where(*begun).with_for_update()) is None:
+                    return
+                insert = insert_on_conflict(connection, table).values(job_id=job_id, **owner.columns)
+                connection.execute(insert.on_conflict_do_nothing(), batch)
+    with database.write() as connection:
+        connection.execute(update(inboxes).where(*begun).values(ready=True))
 
 
 def decided_cards(connection: Connection, reviewer: Owner, job_id: str) -> Sequence[AnyRow]:

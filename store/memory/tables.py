@@ -156,7 +156,16 @@ outdated_indexes = Table(
 )
 
 # An Inbox is derived from its job's artifact and notes, and can be dropped and made again.
-inboxes = Table("inboxes", metadata, _part_of("job_id", "jobs.id"), *owned(), PrimaryKeyConstraint("job_id"))
+# `grounds` names the grants whose texts it holds; it is `ready` once all of its rows are there.
+inboxes = Table(
+    "inboxes",
+    metadata,
+    _part_of("job_id", "jobs.id"),
+    *owned(),
+    Column("grounds", Text, nullable=False),
+    Column("ready", Boolean, nullable=False),
+    PrimaryKeyConstraint("job_id"),
+)
 
 # `position` orders the cards by note, and `commit_position` by causing commit.
 inbox_cards = Table(

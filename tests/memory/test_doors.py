@@ -123,6 +123,7 @@ def test_the_inbox_is_reviewed_on_a_server_by_the_same_commands(context, project
         (item,) = client.list_items().items
         assert client.why("queue").decisions[0].chosen == "Redis"
         assert {hit.truth.verdict for hit in client.recall("loads").hits} == {"holds"}
+        assert client.suggest_category("Never push on Fridays") == "feedback"
         assert item.text in client.export_items()
         with pytest.raises(StilltrueError) as conflict:
             client.edit_item(item.item_id, ItemEdit(expected_version=9, text="x"))
@@ -138,7 +139,7 @@ def test_each_call_of_the_client_takes_what_its_operation_takes():
         for name, each in vars(import_module(f"api.operations.memory.{module}")).items()
     }
     for name, call in vars(MemoryCalls).items():
-        if not name.startswith("_"):
+        if not name.startswith("_") and name != "suggest_category":  # which needs no store
             ours, theirs = (list(inspect.signature(each).parameters)[1:] for each in (call, operations[name]))
             assert ours == theirs, name
 

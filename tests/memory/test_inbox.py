@@ -1,6 +1,7 @@
 import pytest
 
 from api.operations.memory import inbox_building
+from api.operations.snapshots import erase_snapshot, revoke_snapshot
 from store.memory.tables import inboxes
 from tests.support.api import ok, refusal
 from tests.support.databases import context_of
@@ -205,8 +206,6 @@ def test_an_inbox_made_from_personal_snapshots_is_its_owners_alone(http, http_as
 
 
 def test_a_revoked_notes_text_leaves_the_inbox_and_an_erased_one_takes_it_along(http, context, job):
-    from api.operations.snapshots import erase_snapshot, revoke_snapshot
-
     digest = cards(http)[0]["entry"]["snapshotDigest"]
     revoke_snapshot(context, digest)
     assert [card["entry"]["text"] for card in cards(http, note="a.md")] == [None]
@@ -222,3 +221,25 @@ def test_a_server_makes_only_a_large_inbox_in_advance(context, job, monkeypatch)
         inbox_building.prepare_inboxes(context.settings, context.database)
         with context.database.read() as connection:
             assert connection.scalars(inboxes.select()).all() == expected
+
+
+def test_a_note_revoked_while_the_inbox_is_being_made_leaves_no_text_in_it(http, context, job, monkeypatch):
+    digest = next(each for each in ok(http.get(f"/v1/jobs/{job}/input"))["snapshots"] if each["name"] == "a.md")[
+        "digest"
+    ]
+    fill = inbox_building.fill_inbox
+
+    def revoke_first(*arguments):
+        monkeypatch.setattr(inbox_building, "fill_inbox", fill)
+        revoke_snapshot(context, digest)
+        fill(*arguments)
+
+    monkeypatch.setattr(inbox_building, "fill_inbox", revoke_first)
+    assert [card["entry"]["text"] for card in cards(http, note="a.md")] == [None]
+
+
+def test_a_project_item_does_not_name_a_personal_duplicate(http, context, project):
+    notes = dict.fromkeys(("diary.md", "team.md"), "Settings are loaded by `load_cfg`.")
+    publish(context, project, notes, [said(name, "load_cfg") for name in notes], personal=["diary.md"])
+    item = ok(review(http, "load_cfg", "accept", owner="project"))["item"]
+    assert [each["note"] for each in ok(http.get(f"/v1/items/{item['itemId']}"))["provenance"]] == ["team.md"]

@@ -67,6 +67,17 @@ def test_uncommitted_edits_change_the_verdict_of_ones_own_items_only(context, re
     assert [verdict(context, item) for item in (mine, hers)] == ["changed", "holds"]
 
 
+def test_going_back_to_a_branch_that_is_behind_checks_items_there(context, repo, project, check, rename_loader):
+    item = items.add_item(context, NewItem(text=TEXT.replace("load_cfg", "read_config"), project_id=project))
+    repo.git("switch", "--quiet", "--create", "feature")
+    rename_loader()
+    check()
+    assert verdict(context, item) == "holds"
+    repo.git("switch", "--quiet", "main")
+    check()
+    assert verdict(context, item) == "other_branch"
+
+
 def test_an_item_that_missed_a_check_is_not_called_true(context, repo, project, check, monkeypatch):
     deleted, failing = (items.add_item(context, NewItem(text=TEXT, project_id=project)) for _ in range(2))
     check()

@@ -112,7 +112,7 @@ def _reference(job_id: str, card: Card) -> str:
 def _details(card: Card) -> str:
     lines = [card.entry.text] if card.entry.text else []
     if card.kind == "stale":
-        lines += [f"! `{finding['claim']['text']}`: {finding['message']}" for finding in card.findings]
+        lines += [f"! {finding['claim']['text']}: {finding['message']}" for finding in card.findings]
         lines += [f"Would be kept as: {card.suggested_text}"] if card.suggested_text else []
     lines += [f"Also in {entry.note}:{entry.line}: {entry.text}" for entry in card.duplicates]
     for conflict in card.conflicts:

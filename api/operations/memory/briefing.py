@@ -58,4 +58,4 @@ def brief(context: Context, project: str, hosts: Sequence[str] = ()) -> Briefing
 
 
 def _statement(finding: Finding) -> str:
-    return f"[{finding['verdict']}] `{finding['claim']['text']}`: {finding['message']}"
+    return f"[{finding['verdict']}] {finding['claim']['text']}: {finding['message']}"

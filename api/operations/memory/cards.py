@@ -51,7 +51,8 @@ class _Statement:
     def described(self) -> dict[str, Any]:
         note, entry = self.note, self.entry
         place = {"note": note.name, "snapshotDigest": note.digest, "line": entry.line, "endLine": entry.end_line}
-        return place | {"documentId": note.document_id, "host": note.host, "text": entry.text[:MAX_TEXT_LENGTH] or None}
+        origin = {"documentId": note.document_id, "host": note.host, "personal": note.personal}
+        return place | origin | {"text": entry.text[:MAX_TEXT_LENGTH] or None}
 
     def contradict(self, other: "_Statement", **values: str) -> None:
         if len(self.conflicts) < _MAX_LISTED:

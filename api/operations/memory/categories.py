@@ -19,4 +19,5 @@ _CUES: dict[Category, str] = {
 
 
 def suggest_category(text: str) -> Category:
-    return next((category for category, cue in _CUES.items() if re.search(cue, text, re.IGNORECASE)), "project")
+    lowered = text.lower()
+    return next((category for category, cue in _CUES.items() if re.search(cue, lowered)), "project")

@@ -17,7 +17,7 @@ from store.jobs import get_job
 from store.memory import inboxes as stored
 from store.memory.items import batches, visible_to
 from store.memory.keys import key_of
-from store.memory.tables import inboxes, item_subjects, items
+from store.memory.tables import item_subjects, items
 from store.memory.truth import states_a_value
 from store.tables import artifacts, jobs
 
@@ -94,7 +94,7 @@ def open_inbox(context: Context, job_id: str | None) -> AnyRow | None:
         if job.kind != "check" or job.artifact_id is None:
             raise StilltrueError("no_findings", "Only a check that has published has an Inbox.", status=409)
         find_artifact(connection, caller, job.artifact_id)
-        if connection.scalar(select(exists().where(inboxes.c.job_id == job.id))):
+        if stored.is_ready(connection, job.id):
             return job
     from api.operations.memory.inbox_building import build_inbox
 

@@ -1,7 +1,6 @@
 """Make a job's Inbox, once. A check never waits for this: it is done on first opening, or by a server in advance."""
 
 import threading
-from collections import defaultdict
 from functools import partial
 from typing import Any
 
@@ -11,58 +10,67 @@ from api.operations.artifacts import load_artifact
 from api.operations.context import Caller, Context
 from api.operations.excerpts import read_note
 from api.operations.memory.cards import Note, make_cards
+from api.operations.snapshots import note_text
 from stilltrue.artifact import Artifact
 from stilltrue.errors import StilltrueError
 from stilltrue.settings import Settings
 from store.access import lock_owner
 from store.artifacts import find_artifact
-from store.database import AnyRow, Database, now
-from store.memory.inboxes import inbox_rows, store_inbox
+from store.database import AnyRow, Database
+from store.memory.inboxes import begin_inbox, fill_inbox, inbox_rows, is_ready
+from store.memory.keys import key_of
 from store.memory.tables import inboxes
 from store.owner import Owner
-from store.tables import artifacts, grants, jobs
+from store.snapshots import read_snapshot
+from store.tables import artifacts, grants, job_snapshots, jobs
 
 # A smaller Inbox is made faster than anyone notices, and most are never opened.
 _PREPARED_FROM_BYTES = 2 << 20
-_PREPARED_WITHIN_SECONDS = 600
+_PREPARED_JOBS = 10
 # A reader who arrives while an Inbox is being made waits for it, and does not make it a second time.
-_building: defaultdict[int, threading.Lock] = defaultdict(threading.Lock)
+_building = [threading.Lock() for _ in range(16)]
 
 _Grants = dict[tuple[str, str], AnyRow]
 
 
 def build_inbox(context: Context, job: AnyRow) -> None:
-    owner = Owner(job.workspace_id, job.owner_id)
-    with _building[hash(job.id) % 16]:
+    """It goes round again only where a note is revoked while the Inbox is being made."""
+    database, owner = context.database, Owner(job.workspace_id, job.owner_id)
+    with _building[hash(job.id) % len(_building)]:
         while True:
-            with context.database.read() as connection:
-                if connection.scalar(select(exists().where(inboxes.c.job_id == job.id))):
-                    return None
-                granted = _grants(connection, owner)
+            with database.read() as connection:
+                if is_ready(connection, job.id):
+                    return
+                granted = _grants(connection, owner, job.id)
             artifact = load_artifact(context, job.artifact_id)
             snapshots = {(each["name"], each["digest"]): each for each in artifact["input"].get("snapshots", [])}
             cards = make_cards(artifact, partial(_note, context, job.artifact_id, snapshots, granted))
-            rows = inbox_rows(cards, _commit_subjects(artifact))
-            with context.database.write() as connection:
+            rows, grounds = inbox_rows(cards, _commit_subjects(artifact)), key_of(repr(sorted(granted)))
+            with database.write() as connection:
                 lock_owner(connection, owner)
                 find_artifact(connection, context.caller, job.artifact_id)
-                if granted.keys() <= _grants(connection, owner).keys():  # or a note was revoked meanwhile
-                    return store_inbox(connection, owner, job.id, rows)
+                if granted.keys() != _grants(connection, owner, job.id).keys():
+                    continue
+                begin_inbox(connection, owner, job.id, grounds)
+            fill_inbox(database, owner, job.id, grounds, rows)
 
 
 def prepare_inboxes(settings: Settings, database: Database) -> None:
-    """For a server to repeat: makes the Inbox of the newest large check that has none."""
+    """For a server to repeat: of the latest jobs, takes the newest large check that has no Inbox, and makes it."""
+    latest = select(jobs.c.id).where(jobs.c.finished_at.is_not(None)).order_by(jobs.c.finished_at.desc())
+    query = select(jobs).join(artifacts).where(jobs.c.id.in_(latest.limit(_PREPARED_JOBS).correlate(None)))
+    query = query.where(jobs.c.kind == "check", ~exists().where(inboxes.c.job_id == jobs.c.id, inboxes.c.ready))
+    query = query.where(artifacts.c.byte_size >= _PREPARED_FROM_BYTES, artifacts.c.erased_at.is_(None))
     with database.read() as connection:
-        query = select(jobs).join(artifacts).where(jobs.c.finished_at > now(connection) - _PREPARED_WITHIN_SECONDS)
-        query = query.where(jobs.c.kind == "check", ~exists().where(inboxes.c.job_id == jobs.c.id))
-        query = query.where(artifacts.c.byte_size >= _PREPARED_FROM_BYTES, artifacts.c.erased_at.is_(None))
         job = connection.execute(query.order_by(jobs.c.finished_at.desc()).limit(1)).first()
     if job:
         build_inbox(Context(settings, database, Caller(job.workspace_id, job.owner_id, "reviewer")), job)
 
 
-def _grants(connection: Connection, owner: Owner) -> _Grants:
-    return {(row.digest, row.document_id): row for row in connection.execute(select(grants).where(owner.owns(grants)))}
+def _grants(connection: Connection, owner: Owner, job_id: str) -> _Grants:
+    named = (grants.c.digest == job_snapshots.c.digest) & (grants.c.document_id == job_snapshots.c.document_id)
+    query = select(grants).join(job_snapshots, named).where(owner.owns(grants), job_snapshots.c.job_id == job_id)
+    return {(row.digest, row.document_id): row for row in connection.execute(query)}
 
 
 def _note(
@@ -70,12 +78,17 @@ def _note(
 ) -> Note:
     snapshot = snapshots.get((name, digest))
     grant = granted.get((digest, snapshot["documentId"])) if snapshot else None
+    content = None
     try:
-        content = None if snapshot and not grant else read_note(context, artifact_id, digest).content
+        if grant:
+            with context.database.read() as connection:
+                stored = read_snapshot(connection, Owner(grant.workspace_id, grant.owner_id), digest)
+            content = note_text(digest, name, stored.content).content
+        elif snapshot is None:
+            content = read_note(context, artifact_id, digest).content
     except StilltrueError as error:
         if error.code == "database_unavailable":
             raise
-        content = None
     if snapshot is None:
         return Note(name, digest, content, reading={"repositoryPath": name})
     about_a_project = bool(snapshot.get("projectIds")) and not (grant and grant.scope == "user")

@@ -1,7 +1,7 @@
 """Keep recall's passages in step with the latest snapshot of each document, and with its latest check."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, lru_cache, partial
 from typing import Any
@@ -11,7 +11,7 @@ from sqlalchemy import Connection, delete, select
 from api.operations.artifacts import load_artifact
 from api.operations.context import Context
 from api.operations.memory.entries import findings_by_entry, split_entries
-from stilltrue.artifact import Artifact, Finding
+from stilltrue.artifact import Finding
 from stilltrue.errors import StilltrueError
 from store.access import lock_owner
 from store.artifacts import readable_by
@@ -85,7 +85,8 @@ def _outdated_projects(connection: Connection, newest: Callable[[str], set[str]]
     return frozenset(project["projectId"] for project in pinned["projects"]) - current
 
 
-_Findings = tuple[Artifact, dict[tuple[str, str], list[Finding]]]
+# For each digest and document: the findings on that note, and the projects that it was bound to.
+_Findings = dict[tuple[str, str], tuple[list[Finding], list[str]]]
 
 
 def _read_findings(context: Context, artifact_id: str) -> _Findings | None:
@@ -98,7 +99,10 @@ def _read_findings(context: Context, artifact_id: str) -> _Findings | None:
     by_note = defaultdict(list)
     for finding in artifact.get("findings", []):
         by_note[finding["claim"]["snapshotDigest"], finding["claim"]["note"]].append(finding)
-    return artifact, by_note
+    return {
+        (each["digest"], each["documentId"]): (by_note[each["digest"], each["name"]], each.get("projectIds", []))
+        for each in artifact["input"]["snapshots"]
+    }
 
 
 def _passages(context: Context, grant: AnyRow, check: _Check | None, found: _Findings | None) -> list[dict[str, Any]]:
@@ -108,13 +112,7 @@ def _passages(context: Context, grant: AnyRow, check: _Check | None, found: _Fin
             select(snapshots.c.content).where(owner.owns(snapshots), snapshots.c.digest == grant.digest)
         )
     entries = split_entries((content or b"").decode("utf-8-sig", errors="replace"))
-    findings: list[Finding] = []
-    bound: Sequence[str] = ()
-    if found:
-        artifact, by_note = found
-        named = (each for each in artifact["input"]["snapshots"] if each["documentId"] == grant.document_id)
-        pinned = next(each for each in named if each["digest"] == grant.digest)
-        findings, bound = by_note[grant.digest, pinned["name"]], pinned.get("projectIds", ())
+    findings, bound = found[grant.digest, grant.document_id] if found else ([], [])
     rows = []
     for entry, own in findings_by_entry(entries, findings):
         truth = truth_of(own, check.job_id, None, check.finished_at) if check and found else None

@@ -81,6 +81,7 @@ def _accept(
             entry.model_dump(include={"host", "document_id", "note", "line"})
             | {"digest": entry.snapshot_digest, "jobId": job.id}
             for entry in (card.entry, *card.duplicates)
+            if review.owner == "personal" or review.move_to_project or not entry.personal
         ],
     }
     row = add_items(connection, caller, "accepted", [draft])[0]

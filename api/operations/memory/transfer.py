@@ -27,11 +27,10 @@ def export_items(context: Context, *, shared: bool = False) -> str:
     columns = [items.c.category, items.c.text, items.c.space, *(items.c[name] for name in _ATTRIBUTED)]
     query = select(*columns).where(stored.kept_in(context.caller, shared=shared)).order_by(items.c.number)
     with context.database.read() as connection:
-        rows = connection.execute(query).all()
-    return write_bundle(
-        BundledItem(category, text, Attribution(owner=space, **dict(zip(_ATTRIBUTED, rest, strict=True))))
-        for category, text, space, *rest in rows
-    )
+        return write_bundle(
+            BundledItem(category, text, Attribution(owner=space, **dict(zip(_ATTRIBUTED, rest, strict=True))))
+            for category, text, space, *rest in connection.execute(query)
+        )
 
 
 def preview_import(context: Context, request: ImportRequest) -> ImportPlan:
