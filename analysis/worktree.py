@@ -5,12 +5,15 @@ import os
 import re
 import stat
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 import msgspec
 
 from analysis.inputs import Overlay, OverlayFile
+from analysis.languages.registry import is_unsupported_source, language_of
+from analysis.manifests import is_manifest
 from analysis.pinning import Repository
 from analysis.repository.objects import decode_path
 from stilltrue.errors import StilltrueError
@@ -85,7 +88,6 @@ def capture_overlay(repository: Repository, note_globs: Sequence[str] = ()) -> O
     if len(suspects) + len(deleted) > MAX_PATHS:
         advice = "Add generated folders to .gitignore, or check a commit as PATH@HEAD."
         raise StilltrueError("overlay_too_large", f"Over {MAX_PATHS:,} files are uncommitted. {advice}", status=413)
-    is_wanted = _wanted_untracked(note_globs) if any(not s.tracked for s in suspects.values()) else lambda _: False
     files: dict[str, OverlayFile] = {}
     room = MAX_CONTENT_BYTES
     # Tracked files first: they matter most where room runs out.
@@ -96,7 +98,7 @@ def capture_overlay(repository: Repository, note_globs: Sequence[str] = ()) -> O
         elif _SECRET_NAME.fullmatch(path.rpartition("/")[2]):
             file = OverlayFile(None, skipped="secret")
         else:
-            file = tree.read(raw_path, suspect, room, wanted=suspect.tracked or is_wanted(path))
+            file = tree.read(raw_path, suspect, room, wanted=suspect.tracked or _is_wanted(path, tuple(note_globs)))
         if file is not None:
             files[path] = file
             room -= len(file.content or b"")
@@ -106,14 +108,16 @@ def capture_overlay(repository: Repository, note_globs: Sequence[str] = ()) -> O
     return make_overlay(files, gone) if files or gone else None
 
 
-def _wanted_untracked(note_globs: Sequence[str]) -> Callable[[str], bool]:
-    from analysis.languages.registry import is_unsupported_source, language_of
-    from analysis.manifests import is_manifest
-    from analysis.repository.tree import path_patterns
+def _is_wanted(untracked_path: str, note_globs: tuple[str, ...]) -> bool:
+    tests = (language_of, is_unsupported_source, is_manifest, _ENVIRONMENT_EXAMPLE.search)
+    return any(test(untracked_path) for test in tests) or _note_matcher(note_globs)(untracked_path)
 
-    notes = path_patterns(note_globs)
-    tests = (language_of, is_unsupported_source, is_manifest, _ENVIRONMENT_EXAMPLE.search, notes.match_file)
-    return lambda path: any(test(path) for test in tests)
+
+@lru_cache(maxsize=4)
+def _note_matcher(note_globs: tuple[str, ...]) -> Callable[[str], bool]:
+    from analysis.repository.tree import path_patterns  # slow to import, and most work trees never need it
+
+    return path_patterns(note_globs).match_file
 
 
 def _blob_id(content: bytes, like: str) -> str:

@@ -1,13 +1,14 @@
 import json
 import signal
+import subprocess
 
 import pytest
 from redis import Redis
 
 from tests.support import hanging
-from tests.support.fleet import Fleet
+from tests.support.fleet import Fleet, Worker
 from tests.support.hanging import HANGS, hung_groups, survivors
-from tests.support.processes import wait_until
+from tests.support.processes import Postgres, find_program, wait_until
 from tests.support.repos import Repo
 from worker.waking import FUNCTION, MAX_WAITING, QUEUE, Waker
 
@@ -112,3 +113,30 @@ def test_a_branch_that_moves_is_checked_again(fleet):
     moved = repo.commit({"src/config.py": None, "src/other.py": "import os\n"})
     assert wait_until(lambda: verdicts_at(moved)) == {"gone": 1}
     assert len(fleet.call("GET", "/v1/jobs").json()["items"]) == 2
+
+
+def test_a_restored_backup_serves_its_artifacts_and_resumes_its_running_job(fleet, postgres, postgres_url):
+    _, markers = add_hanging_worker(fleet)
+    finished = fleet.finish(fleet.submit([fleet.register(remote(fleet, "done"))]))
+    job_id = fleet.submit([fleet.register(remote(fleet, "app", {"a.py": HANGS, "b.py": "def kept(): pass\n"}))])
+    hung_groups(markers)
+    dump = subprocess.run([find_program("pg_dump"), "--format=custom", postgres_url], capture_output=True, check=True)
+    url = postgres.create_database()
+    subprocess.run([find_program("pg_restore"), f"--dbname={url}"], input=dump.stdout, check=True)
+    with Fleet(fleet.folder / "restored", url) as restored:
+        restored.add_worker()
+        assert restored.download(finished) == fleet.download(finished)
+        assert symbols_of(restored, job_id) == ["kept"]
+
+
+def test_a_worker_that_starts_before_its_database_waits_for_it(tmp_path, redis):
+    with Postgres() as postgres:
+        settings = {"STILLTRUE_DATABASE_URL": postgres.create_database(), "STILLTRUE_REDIS_URL": redis.url}
+        postgres.stop()
+        worker = Worker(tmp_path / "worker", settings)
+        try:
+            wait_until(lambda: worker.entries("database_down"))
+            postgres.start()
+            worker.wait_until_started()
+        finally:
+            worker.kill()
