@@ -1,0 +1,150 @@
+"""The Inbox, and the Inspector of one card."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Annotated, Any, Literal
+
+from fastapi import Path, Query, Response
+from pydantic import BaseModel
+
+from api.operations import excerpts
+from api.operations.context import Context
+from api.operations.jobs import get_job, list_jobs
+from api.operations.memory.inbox import get_card, read_inbox, summarise_inbox
+from api.operations.projects import list_projects
+from api.studio.listings import Listing, Piece, code_listing, difference, note_listing
+from api.studio.visit import CurrentVisit, attempt, if_readable, new_router
+from stilltrue.artifact import Finding, Verdict
+from stilltrue.contract import Job, SourceExcerpt
+from stilltrue.errors import StilltrueError
+from stilltrue.inbox import Card, InboxFilter
+from stilltrue.memory import Counter, Label, Prose
+from stilltrue.results import result_of
+
+PAGE_SIZE = 30
+_MAX_EXCERPTS = 3
+
+router = new_router()
+
+
+class Filters(BaseModel):
+    """The Inbox's URL. `page` holds the cursor of each page so far, so that there is a way back."""
+
+    job: Label | None = None
+    show: Literal["stale", "candidate", "decided"] | None = None
+    verdict: Verdict | None = None
+    project: Label | None = None
+    note: Prose | None = None
+    since: Label | None = None
+    group: Literal["note", "commit"] | None = None
+    page: list[Counter] = []
+    card: Counter | None = None
+
+    def for_inbox(self) -> InboxFilter:
+        return InboxFilter(
+            job_id=self.job,
+            kind=None if self.show == "decided" else self.show,
+            decided=self.show == "decided",
+            verdict=self.verdict,
+            project_id=self.project,
+            note=self.note,
+            since=self.since,
+            group_by=self.group or "note",
+            cursor=self.page[-1] if self.page else None,
+            limit=PAGE_SIZE,
+        )
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    """A piece of code, or why it cannot be shown."""
+
+    project_id: str
+    path: str
+    revision: str
+    listing: Listing | None
+    error: StilltrueError | None
+
+
+@router.get("/")
+def inbox(visit: CurrentVisit, filters: Annotated[Filters, Query()]) -> Response:
+    context = visit.context
+    page = read_inbox(context, filters.for_inbox())
+    if page.job_id is None:
+        unfinished = list_jobs(context, state=("queued", "running"), limit=1).items
+        return visit.show("inbox/welcome.html", projects=list_projects(context, limit=1).items, unfinished=unfinished)
+
+    def group_of(card: Card) -> tuple[str | None, ...]:
+        if filters.group == "commit":
+            return card.kind, card.findings[0]["since"] if card.kind == "stale" else None
+        return card.kind, card.entry.note, card.entry.snapshot_digest
+
+    return visit.show(
+        "inbox/page.html",
+        job=get_job(context, page.job_id),
+        filters=filters,
+        query=filters.model_dump(exclude={"card"}),
+        summary=summarise_inbox(context, page.job_id),
+        groups=[list(cards) for _, cards in groupby(page.cards, group_of)],
+        next_cursor=page.next_cursor,
+    )
+
+
+@router.get("/parts/jobs/{job_id}/cards/{card_id}")
+def inspector(
+    visit: CurrentVisit,
+    job_id: str,
+    card_id: Annotated[int, Path(ge=0, lt=2**31)],
+    claim: Annotated[int, Query(ge=0)] = 0,
+) -> Response:
+    """`claim` chooses among a candidate's findings."""
+    context = visit.context
+    card, job = get_card(context, job_id, card_id), get_job(context, job_id)
+    finding = card.findings[min(claim, len(card.findings) - 1)]
+    note = if_readable(excerpts.read_note, context, result_of(job).artifact_id, card.entry.snapshot_digest)
+    return visit.show(
+        "inbox/inspector.html",
+        job=job,
+        card=card,
+        finding=finding,
+        note=note and note_listing(note.content, finding["claim"]),
+        then=list(_exhibits(context, job, finding, "formerEvidence")),
+        now=list(_exhibits(context, job, finding, "evidence" if finding["evidence"] else "locations")),
+        fix=_fix(card, finding),
+    )
+
+
+def _exhibits(context: Context, job: Job, finding: Finding, part: excerpts.Part) -> Iterator[Exhibit]:
+    records: list[Any] = finding.get(part, [])
+    for index, record in enumerate(records[:_MAX_EXCERPTS]):
+        excerpt = attempt(
+            excerpts.read_source,
+            context,
+            result_of(job).artifact_id,
+            finding["id"],
+            project_id=finding["projectId"],
+            revision=finding["revision"],
+            part=part,
+            index=index,
+            lines=3 if part != "locations" or "line" in record else 10,
+        )
+        listing = code_listing(excerpt) if isinstance(excerpt, SourceExcerpt) and _is_text(excerpt) else None
+        yield Exhibit(
+            record.get("projectId", finding.get("nowProjectId", finding["projectId"])),
+            record["path"],
+            record.get("revision", finding["revision"]),
+            listing,
+            excerpt if isinstance(excerpt, StilltrueError) else None,
+        )
+
+
+def _is_text(excerpt: SourceExcerpt) -> bool:
+    return "\0" not in excerpt.match + excerpt.after
+
+
+def _fix(card: Card, finding: Finding) -> tuple[list[Piece], list[Piece]] | None:
+    """The whole entry corrected or, where another of its claims has no clear fix, this claim alone."""
+    if card.entry.text and card.suggested_text and card.suggested_text != card.entry.text:
+        return difference(card.entry.text, card.suggested_text)
+    return difference(finding["claim"]["text"], finding["replacement"]) if "replacement" in finding else None

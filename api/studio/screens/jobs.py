@@ -1,0 +1,91 @@
+"""Jobs: the list, starting one, watching one, and comparing two."""
+
+from typing import Annotated, Any
+
+from fastapi import Query, Response
+from pydantic import BaseModel
+
+from api.operations import artifacts, jobs
+from api.operations.context import Context
+from api.operations.projects import list_projects
+from api.operations.snapshots import list_snapshots
+from api.studio.visit import CurrentVisit, attempt, if_readable, new_router
+from stilltrue.artifact import Verdict
+from stilltrue.contract import FINISHED_STATES, MAX_PAGE, MAX_PROJECTS, FindingFilter, Job, JobState, Outline
+from stilltrue.memory import Counter
+from stilltrue.notes import USUAL_NOTES
+from stilltrue.results import result_of
+
+JOBS_SHOWN = 15
+FINDINGS_SHOWN = 30
+CHANGES_SHOWN = 200
+
+router = new_router()
+
+
+class FindingsShown(BaseModel):
+    verdict: Verdict | None = None
+    start: Counter = 0
+
+
+@router.get("/jobs")
+def job_list(visit: CurrentVisit, state: JobState | None = None, cursor: str | None = None) -> Response:
+    context = visit.context
+    page = jobs.list_jobs(context, state=state, cursor=cursor, limit=JOBS_SHOWN)
+    rows = [(job, jobs.job_projects(context, job.job_id).projects, _verdicts(context, job)) for job in page.items]
+    return visit.show("jobs/list.html", rows=rows, state=state, cursor=cursor, next_cursor=page.next_cursor)
+
+
+@router.get("/jobs/new")
+def new_job(visit: CurrentVisit, project: str = "", document: str = "", scope: str = "") -> Response:
+    """`project` is chosen beforehand. `document` is one of native memory, to be read when the job starts."""
+    visit.context.caller.require("member")
+    return visit.show(
+        "jobs/new.html",
+        projects=list_projects(visit.context, limit=MAX_PROJECTS).items,
+        snapshots=list_snapshots(visit.context, latest=True, limit=MAX_PAGE).items,
+        usual_notes=USUAL_NOTES,
+        chosen=project,
+        document=document,
+        scope=scope,
+    )
+
+
+@router.get("/jobs/compare")
+def comparison(visit: CurrentVisit, job: Annotated[list[str], Query(min_length=2, max_length=2)]) -> Response:
+    before, after = sorted((jobs.get_job(visit.context, each) for each in job), key=lambda each: each.created_at)
+    changes = artifacts.compare_artifacts(visit.context, result_of(before).artifact_id, result_of(after).artifact_id)
+    sides = [(each, jobs.job_projects(visit.context, each.job_id).projects) for each in (before, after)]
+    return visit.show("jobs/compare.html", sides=sides, changes=changes, limit=CHANGES_SHOWN)
+
+
+@router.get("/jobs/{job_id}")
+def job_page(visit: CurrentVisit, job_id: str, shown: Annotated[FindingsShown, Query()]) -> Response:
+    context = visit.context
+    job = jobs.get_job(context, job_id)
+    outline = attempt(artifacts.artifact_outline, context, job.result.artifact_id) if job.result else None
+    result: dict[str, Any] = {"outline": None, "withheld": outline, "findings": None}
+    if isinstance(outline, Outline):
+        result |= {"outline": outline, "withheld": None}
+        if job.kind == "check":
+            wanted = FindingFilter(verdict=[shown.verdict] if shown.verdict else [])
+            result["verdicts"] = _verdicts(context, job)
+            result["findings"] = artifacts.list_findings(
+                context, result_of(job).artifact_id, wanted, count_by=(), cursor=str(shown.start), limit=FINDINGS_SHOWN
+            )
+    return visit.show(
+        "jobs/job.html",
+        job=job,
+        finished=job.state in FINISHED_STATES,
+        tasks=jobs.job_projects(context, job_id).projects,
+        shown=shown,
+        page_size=FINDINGS_SHOWN,
+        **result,
+    )
+
+
+def _verdicts(context: Context, job: Job) -> dict[str, int] | None:
+    if job.result is None or job.kind != "check":
+        return None
+    page = if_readable(artifacts.list_findings, context, job.result.artifact_id, count_by=["verdict"], limit=0)
+    return page.counts["verdict"] if page else None

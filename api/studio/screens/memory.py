@@ -1,0 +1,44 @@
+"""The Memory drawer's list, and an item's history."""
+
+from typing import Annotated, Literal
+
+from fastapi import Query, Response
+from pydantic import BaseModel
+
+from api.operations.memory.items import count_items, get_item, item_history, list_items
+from api.operations.memory.search import search_items
+from api.studio.visit import CurrentVisit, new_router
+from stilltrue.memory import Category, ItemFilter, ItemListing, ItemMatch, ItemSearch, Label, SearchMode
+from stilltrue.memory import Query as SearchText
+
+ITEMS_SHOWN = 50
+
+router = new_router()
+
+
+class Wanted(BaseModel):
+    state: Literal["kept", "proposed", "deleted"] = "kept"
+    category: Category | None = None
+    query: SearchText = ""
+    mode: SearchMode = "literal"
+    cursor: Label | None = None
+
+
+@router.get("/parts/items")
+def item_list(visit: CurrentVisit, wanted: Annotated[Wanted, Query()]) -> Response:
+    context, next_cursor = visit.context, None
+    chosen = wanted.model_dump(include={"state", "category"})
+    if wanted.query.strip():
+        search = ItemSearch(**chosen, query=wanted.query, mode=wanted.mode, limit=ITEMS_SHOWN * 4)
+        matches = search_items(context, search).matches
+    else:
+        page = list_items(context, ItemListing(**chosen, cursor=wanted.cursor, limit=ITEMS_SHOWN))
+        matches, next_cursor = [ItemMatch(item=item) for item in page.items], page.next_cursor
+    counts = count_items(context, ItemFilter(state=wanted.state))
+    return visit.show("memory/items.html", wanted=wanted, matches=matches, counts=counts, next_cursor=next_cursor)
+
+
+@router.get("/parts/items/{item_id}/history")
+def history(visit: CurrentVisit, item_id: str) -> Response:
+    item, changes = get_item(visit.context, item_id), item_history(visit.context, item_id).changes
+    return visit.show("memory/history.html", item=item, changes=changes)

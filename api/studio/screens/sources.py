@@ -1,0 +1,121 @@
+"""Sources, and the reader. A body is sent only in answer to a POST, which no browser makes in advance."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from fastapi import Response
+
+from api.operations.artifacts import artifact_outline, list_findings
+from api.operations.context import Context
+from api.operations.excerpts import read_note
+from api.operations.jobs import get_job, list_jobs
+from api.operations.native import list_documents, read_document
+from api.operations.projects import list_projects
+from api.operations.snapshots import list_snapshots, read_snapshot
+from api.studio.markdown import MAX_MARKS
+from api.studio.visit import CurrentVisit, Visit, attempt, if_readable, new_router
+from stilltrue.artifact import Finding, NoteRead
+from stilltrue.contract import MAX_PROJECTS, FindingFilter, Job, Outline
+from stilltrue.documents import Document
+from stilltrue.errors import StilltrueError
+from stilltrue.native_requests import DocumentReadRequest
+from stilltrue.results import result_of
+
+ROWS_SHOWN = 100
+_CHECKS_SEARCHED = 30
+
+router = new_router()
+
+
+@router.get("/sources")
+def source_list(visit: CurrentVisit, query: str = "") -> Response:
+    """`query` is any part of a name. Each list shows its first matches."""
+    context, needle = visit.context, query.casefold()
+    inventory = attempt(list_documents, context)
+    refusal = inventory if isinstance(inventory, StilltrueError) else None
+    sources, documents = [], defaultdict[str, list[Document]](list)
+    if not isinstance(inventory, StilltrueError):
+        for document in inventory["documents"]:
+            if needle in document["nativeIdentity"]["path"].casefold():
+                documents[document["sourceId"]].append(document)
+        sources = [source for source in inventory["sources"] if not needle or source["sourceId"] in documents]
+    snapshots = list_snapshots(context, latest=True, limit=1000).items
+    return visit.show(
+        "sources/page.html",
+        query=query,
+        refusal=refusal,
+        sources=sorted(sources, key=lambda source: not source["documentCount"]),
+        documents=documents,
+        committed=[row for row in _committed_notes(context) if needle in row[2]["note"].casefold()],
+        snapshots=[snapshot for snapshot in snapshots if needle in snapshot.name.casefold()],
+        projects=list_projects(context, limit=MAX_PROJECTS).items,
+        limit=ROWS_SHOWN,
+    )
+
+
+@router.post("/parts/documents/{document_id}")
+def native_document(visit: CurrentVisit, document_id: str, consent: DocumentReadRequest) -> Response:
+    read = read_document(visit.context, document_id, **consent.model_dump(by_alias=False, exclude={"version"}))
+    job = _check_of(visit.context, read["digest"])
+    return _reader(visit, read["content"], read["digest"], job, document=read)
+
+
+@router.post("/parts/snapshots/{digest}")
+def snapshot(visit: CurrentVisit, digest: str) -> Response:
+    return _reader(visit, read_snapshot(visit.context, digest).content, digest, _check_of(visit.context, digest))
+
+
+@router.post("/parts/jobs/{job_id}/notes/{digest}")
+def checked_note(visit: CurrentVisit, job_id: str, digest: str) -> Response:
+    job = get_job(visit.context, job_id)
+    return _reader(visit, read_note(visit.context, result_of(job).artifact_id, digest).content, digest, job)
+
+
+def _reader(visit: Visit, content: str, digest: str, job: Job | None, document: Any = None) -> Response:
+    findings = _findings(visit.context, job, digest) if job else []
+    return visit.show(
+        "sources/reader.html",
+        content=content,
+        digest=digest,
+        job=job,
+        findings=findings,
+        verdicts=Counter(finding["verdict"] for finding in findings),
+        document=document,
+    )
+
+
+def _findings(context: Context, job: Job, digest: str) -> list[Finding]:
+    artifact_id = result_of(job).artifact_id
+    names = {
+        note["note"] for note in _notes(artifact_outline(context, artifact_id)) if note["snapshotDigest"] == digest
+    }
+    page = list_findings(context, artifact_id, FindingFilter(note=list(names)), count_by=(), limit=MAX_MARKS)
+    return [finding for finding in page.findings if finding["claim"]["snapshotDigest"] == digest]
+
+
+def _check_of(context: Context, digest: str) -> Job | None:
+    """The latest check of these very bytes: the lines of any other version could be wrong for this one."""
+    checks = _recent_checks(context)
+    return next((job for job, outline in checks if any(n["snapshotDigest"] == digest for n in _notes(outline))), None)
+
+
+def _committed_notes(context: Context) -> Iterator[tuple[Job, str, NoteRead]]:
+    """Those of each project's latest check."""
+    seen = set()
+    for job, outline in _recent_checks(context):
+        for project in outline.projects:
+            notes = [note for note in project["notes"] if "path" in note]
+            if notes and project["projectId"] not in seen:
+                seen.add(project["projectId"])
+                yield from ((job, project["projectId"], note) for note in notes)
+
+
+def _recent_checks(context: Context) -> Iterator[tuple[Job, Outline]]:
+    for job in list_jobs(context, state=("succeeded", "partial"), kind="check", limit=_CHECKS_SEARCHED).items:
+        if job.result and (outline := if_readable(artifact_outline, context, job.result.artifact_id)):
+            yield job, outline
+
+
+def _notes(outline: Outline) -> Iterator[NoteRead]:
+    return (note for project in outline.projects for note in project["notes"])
