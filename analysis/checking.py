@@ -22,8 +22,9 @@ from analysis.inputs import Note
 from analysis.mentions.places import read_places
 from analysis.mentions.references import read_references
 from analysis.mentions.scope import Scope
+from analysis.notes.blocks import Style
 from analysis.notes.markdown import Document
-from analysis.notes.stance import Stance, may_recall_the_past, stance_of
+from analysis.notes.stance import Stance, may_be_an_example, may_recall_the_past, stance_of
 from analysis.repository.declarations import Declarations
 from analysis.repository.project import Project
 from stilltrue.artifact import QUIET_VERDICTS
@@ -34,7 +35,7 @@ MAX_CLAIMS_PER_NOTE = 20_000
 _READ_FIRST = (links, scripts, dependencies)
 # Where several read the same words, the first to decide them is kept.
 _READ_NEXT = (paths, lines, signatures, environment, symbols, values, literals)
-_DAY = 86_400
+_HOUR = 3600
 
 
 def check_notes(project: Project, notes: Sequence[Note]) -> Iterator[tuple[Scope, Claim, Outcome]]:
@@ -73,7 +74,7 @@ def _read_claims(scope: Scope) -> list[Claim]:
             scope.project.skip(scope.note.name, "too_many_claims")
             break
         early = [claim for kind in _READ_FIRST for claim in kind.find(block, scope)]
-        scope.places[block] = read_places(block, scope)
+        scope.add_places(block, read_places(block, scope))
         scope.references[block] = read_references(block, scope)
         claims += [claim for kind in _READ_NEXT for claim in kind.find(block, scope)] + early
     return claims
@@ -105,9 +106,12 @@ def _weigh(claim: Claim, outcome: Outcome, scope: Scope) -> tuple[Claim, Outcome
     if scope.is_retired:
         return claim, unchecked("historical", "The note is marked as a record of the past.")
     # A note is often committed a little before the change that it already describes.
-    broke_later = outcome.departure is not None and outcome.departure.change.time > scope.written(claim.mention) + _DAY
+    broke_later = outcome.departure is not None and outcome.departure.change.time > scope.written(claim.mention) + _HOUR
     if stance is not Stance.ASSERTED and not (broke_later and stance is Stance.EXAMPLE and claim.kind == "path"):
         return claim, unchecked(stance.value, "The note does not say that it is there.")
     if not broke_later and may_recall_the_past(claim.mention):
         return claim, unchecked("historical", "It had left when the line was written, and the note may record that.")
+    is_vague = claim.mention.style < Style.CODE or claim.mention.text.rstrip("/").isalpha()
+    if not broke_later and is_vague and may_be_an_example(claim.mention):
+        return claim, unchecked("example", "It had left when the line was written, and may only be an example.")
     return claim, outcome

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from msgspec import Struct
 
 from analysis.claims.claim import Outcome
-from analysis.claims.names import is_own
+from analysis.claims.presence import is_own
 from analysis.evidence import evidence_for
 from analysis.findings import fingerprint
 from analysis.following.files import share, substance

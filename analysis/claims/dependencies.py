@@ -1,13 +1,13 @@
 """Claims that the project depends on a package or a tool, perhaps at a version."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 
 from analysis.claims.claim import Claim, Outcome
-from analysis.claims.names import best_sighting
-from analysis.following.names import name_likeness
+from analysis.following.words import name_likeness
 from analysis.manifests import Dependency
 from analysis.manifests.versions import bare_version, compare
 from analysis.mentions.scope import Scope
@@ -16,6 +16,7 @@ from analysis.notes.stance import is_plainly_asserted
 from analysis.repository.declarations import keys_of, package_key
 from analysis.repository.files import File
 from analysis.repository.history import Departure, last_departure
+from analysis.repository.roles import Role, role_of
 from analysis.repository.sightings import Sighting, Use
 
 _PACKAGE = r"@?[A-Za-z][\w.+#]*(?:[-/:][A-Za-z@][\w.+#]*)*+"
@@ -32,7 +33,9 @@ _COUNTED = re.compile(r"\s+(?:[a-z]+\s+)?[a-z]+s\b")
 _FIRST_WORD = re.compile(rf"[\s|]*`?(?P<name>{_PACKAGE})")
 _ONLY_PACKAGE = re.compile(_PACKAGE)
 _VERSION_COLUMN = re.compile(r"vers|版本|バージョン", re.IGNORECASE)
+_DEPENDENCIES = re.compile(r"depend[eê]n|依赖", re.IGNORECASE)
 _STACK = re.compile(r"depend[eê]n|\bstack\b|librar|packages|requirements|依赖|技术栈", re.IGNORECASE)
+_OTHER_SENSE = re.compile(r"\s+(?:or\b|and (?:up|above|later)|APIs?\b|features?\b|syntax\b|style\b)")
 _SAME_TOOL = {
     "nodejs": "node",
     "postgresql": "postgres",
@@ -59,7 +62,7 @@ def find(block: Block, scope: Scope) -> Iterator[Claim]:
             for offset in (0, *(space.end() for space in re.finditer(" ", name["name"]))):
                 name_start = name.start("name") + offset
                 if declared := _declared(name["name"][offset:], scope, is_loose="." in found["number"]):
-                    mention = Mention(block, start or name_start, found.end())
+                    mention = Mention.spanning(block, start or name_start, found.end())
                     check = _Version(scope, mention, declared, found["version"], found.span("number")).check
                     yield Claim("dependency", mention, check, subject=declared[0][1].name, stated=found["number"])
                     versioned.add(name_start)
@@ -92,6 +95,11 @@ class _Version:
 
     def check(self) -> Outcome | None:
         declared = [(file, found) for file, found in self.declared if self._compare(found) != "unknown"]
+        if declared and declared[0][1].ecosystem == "tool" and not self._is_about_the_toolchain(declared):
+            agreeing = (entry for entry in declared if self._compare(entry[1]) == "agrees")
+            return next((_holds(*entry) for entry in agreeing), None)
+        if self.stated.endswith("+") and declared and (raised := self._raised_minimum(declared)):
+            return raised
         for file, dependency in declared:
             if self._compare(dependency) == "agrees":
                 return _holds(file, dependency)
@@ -121,16 +129,33 @@ class _Version:
             is_minor=departure is None or self._compare(dependency) == "patch",
         )
 
+    def _is_about_the_toolchain(self, declared: Declared) -> bool:
+        """A tool's version is also named for its features, as a minimum, or as what some one machine runs."""
+        is_one_image = all("dockerfile" in file.path.lower() for file, _ in declared)
+        return not is_one_image and not _OTHER_SENSE.match(self.mention.after) and "tested" not in self.mention.before
+
+    def _raised_minimum(self, declared: Declared) -> Outcome | None:
+        """`2.1+` is true of any later version, but no longer says what is required once 2.1 was and is not."""
+        outcome = replace(self, stated=self.stated.removesuffix("+")).check()
+        is_package = declared[0][1].ecosystem != "tool"
+        if outcome and outcome.departure and (is_package or (declared[0][1].version or "").startswith(">")):
+            return replace(outcome, is_minor=True)
+        return None
+
     def _compare(self, dependency: Dependency) -> str:
         return compare(self.stated, dependency.version or "", dependency.ecosystem)
 
     def _word(self, dependency: Dependency) -> str:
-        return "" if dependency.ecosystem == "tool" else re.split(r"[:/]", dependency.name)[-1]
+        return (
+            ""
+            if dependency.ecosystem == "tool"
+            else min((dependency.name, *dependency.aliases), key=len).rpartition("/")[2].rpartition(":")[2]
+        )
 
     def _was_declared(self, path: str, blob: str) -> bool:
-        names = {dependency.name for _, dependency in self.declared}
+        keys = {key for _, dependency in self.declared for key in keys_of(dependency)}
         dependencies = self.scope.declarations.manifest(path, blob).dependencies
-        return any(found.name in names and self._compare(found) == "agrees" for found in dependencies)
+        return any(keys & keys_of(found) and self._compare(found) == "agrees" for found in dependencies)
 
     def _is_beyond_doubt(self, declared: Declared) -> bool:
         """Where no manifest ever had that version, the number may be anything, unless it is plainly a version."""
@@ -182,8 +207,10 @@ def _check_name(mention: Mention, scope: Scope) -> Outcome | None:
     if not is_listed and name.isalpha() and not _STACK.search(mention.before + mention.after):
         return None
     departure = last_departure(declarations.changes_with(name), was_declared)
-    if departure is None or _is_imported(name, scope):
-        return None
+    if found := _import_of(name, scope.project.files_with(_module_of(name)), scope):
+        return Outcome("holds", f"It is imported by {found.file.path}.", found=[found]) if is_listed else None
+    if departure is None:
+        return _undeclared(mention, scope) if is_listed and name.islower() else None
     if heir := _successor(name, departure, scope):
         file, dependency = heir
         message = f"{dependency.name} took its place in {file.path}."
@@ -191,20 +218,53 @@ def _check_name(mention: Mention, scope: Scope) -> Outcome | None:
     return Outcome("gone", f"It was removed from {departure.change.path}.", departure=departure)
 
 
-def _is_imported(name: str, scope: Scope) -> bool:
-    """A package that the code still uses is a dependency, declared or not."""
-    found = best_sighting(scope.project, _module_of(name))
-    if found is None or found.use < Use.STRING:
-        return False
-    facts = scope.project.files.facts(found.file)
-    return bool(facts and any(entry.module.startswith((name, _module_of(name))) for entry in facts.imports))
+def _import_of(name: str, files: Iterable[File], scope: Scope) -> Sighting | None:
+    """A package that the code imports is a dependency, declared or not."""
+    module = re.escape(_module_of(name)).replace("_", "[-_]").encode()
+    statement = re.compile(
+        rb"^\s*(?:import|from|use|require)\s+[\"']?%s\b|(?:from|require\()\s*[\"']%s[\"'/]" % (module, module),
+        re.MULTILINE,
+    )
+    for file in islice(files, 50):
+        content = scope.project.files.content(file.blob)
+        if found := statement.search(content):
+            return Sighting(Use.CODE, file, content.count(b"\n", 0, found.end()) + 1)
+    return None
+
+
+def _undeclared(mention: Mention, scope: Scope) -> Outcome | None:
+    """For a name in a list of dependencies that no manifest ever had."""
+    name, project = mention.text, scope.project
+    changes = project.changes_with(_module_of(name))[:200]
+    if departure := last_departure(changes, lambda path, blob: bool(_import_of(name, [File(path, blob)], scope))):
+        return Outcome("gone", f"Its last import was removed from {departure.change.path}.", departure=departure)
+    is_mentioned = any(role_of(file.path) is not Role.SOURCE for file in project.files_with(_module_of(name)))
+    if is_mentioned or scope.declarations.changes_with(name) or any(scope.declarations.locked(name)):
+        return None
+    is_titled = any(_DEPENDENCIES.search(title.prose[:100]) for title in islice(mention.block.context(), 2))
+    is_listed = is_titled and re.fullmatch(r"[a-z][\w-]*", name) and _declared_share(mention.block, scope) >= 0.6
+    if is_listed and project.knows_all_names and is_plainly_asserted(mention):
+        return Outcome("never_existed", "No commit ever declared or imported it.") if _leads(mention) else None
+    return None
+
+
+def _leads(mention: Mention) -> bool:
+    first = _leading_name(mention.block)
+    return first is not None and first.start("name") == mention.start
 
 
 def _is_in_dependency_list(block: Block, scope: Scope) -> bool:
-    if any(_STACK.search(title.prose[:100]) for title in (block.parent, block.heading) if title):
-        return True
-    names = [first["name"] for other in block.group[:60] if (first := _leading_name(other))]
-    return sum(bool(scope.declarations.named(name)) for name in names) * 2 > max(len(block.group), 3)
+    return (
+        any(_STACK.search(title.prose[:100]) for title in islice(block.context(), 3))
+        or _declared_share(block, scope) > 0.5
+    )
+
+
+def _declared_share(block: Block, scope: Scope) -> float:
+    """How many of the items beside it begin with a declared package."""
+    group = block.group[:60]
+    names = [first["name"] for other in group if (first := _leading_name(other))]
+    return sum(bool(scope.declarations.named(name)) for name in names) / max(len(group), 4)
 
 
 def _successor(name: str, departure: Departure, scope: Scope) -> tuple[File, Dependency] | None:

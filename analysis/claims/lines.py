@@ -8,8 +8,8 @@ from itertools import islice
 
 from analysis.claims.claim import Claim, Outcome, unchecked
 from analysis.claims.members import find_members
-from analysis.claims.names import is_own
 from analysis.claims.paths import check_place
+from analysis.claims.presence import is_own
 from analysis.following.lines import follow_line
 from analysis.mentions.line_numbers import LineNumbers, read_line_numbers
 from analysis.mentions.references import Reference
@@ -24,6 +24,7 @@ from analysis.repository.tree import stem_of
 _MAX_VERSIONS = 40
 _MAX_ANCHORS = 4
 _ROUGH_LINES = 10
+_ADJACENT = re.compile(r"\W*(?:(?:is|defined|at|in|on|method|function|field|constant|call)\W*)*")
 
 
 def find(block: Block, scope: Scope) -> Iterator[Claim]:
@@ -93,6 +94,7 @@ class _Line:
             ((old, anchor) for anchor in self.anchors for old in versions if self._names_stand_in(old, anchor)), None
         )
         is_inside = any(self._encloses(today, anchor) for anchor in self.anchors)
+        is_certain = is_certain or self._line_of_anchor(today) is not None
         if (
             not anchored
             and not is_certain
@@ -115,11 +117,15 @@ class _Line:
             misplaced = None if anchored or is_inside else self._line_of_anchor(today)
             if misplaced:
                 return self._changed(today, misplaced, None, changes)
-            is_known = anchored or is_inside or self.scope.is_dated_exactly(self.numbers.mention) or not self.anchors
-            return self._holds(today) if is_known else None
+            return self._holds(today) if anchored or is_inside or self._was_written_against(then, changes) else None
         if is_inside and not anchored and now is None:
             return self._holds(today)
         return self._changed(today, now or self._line_of_anchor(today), then, changes)
+
+    def _was_written_against(self, version: File, changes: list[Change]) -> bool:
+        """A note that was committed together with the code may describe it as it was before."""
+        written = self.scope.written(self.numbers.mention)
+        return any(change.new == version.blob and change.time < written for change in changes)
 
     @property
     def _slack(self) -> int:
@@ -160,20 +166,19 @@ class _Line:
         return same[0].line if len(same) == 1 else None
 
     def _line_of_anchor(self, today: File) -> int | None:
-        """Only for a name that the number stands right beside."""
-        mention = self.numbers.mention
-        for anchor in self.anchors[:1]:
-            between = mention.block.prose[
-                min(anchor.mention.outer[1], mention.outer[1]) : max(anchor.mention.outer[0], mention.outer[0])
-            ]
-            definitions = definitions_in(self.scope.project, today, anchor.name)
-            if re.fullmatch(r"\W*(?:(?:is|defined|at|in|on)\W*)*", between) and len(definitions) == 1:
-                return (
-                    definitions[0].line
-                    if definitions[0].kind != "class" and stem_of(today.path) != anchor.name
-                    else None
-                )
-        return None
+        """Where the name that the number stands right beside is today."""
+        mention, project = self.numbers.mention, self.scope.project
+        if not self.anchors or stem_of(today.path) == (anchor := self.anchors[0]).name:
+            return None
+        ends, starts = zip(*((one.outer[1], one.outer[0]) for one in (anchor.mention, mention)), strict=True)
+        if not _ADJACENT.fullmatch(mention.block.prose[min(ends) : max(starts)]):
+            return None
+        if definitions := definitions_in(project, today, anchor.name):
+            return definitions[0].line if len(definitions) == 1 and definitions[0].kind != "class" else None
+        word, first = anchor.name.encode(), self.numbers.ranges[0][0]
+        lines = enumerate(project.files.lines(today.blob) if anchor.is_distinctive else (), 1)
+        uses = [number for number, line in lines if holds_word(word, line) and not line.startswith(b"import")]
+        return min(uses, key=lambda number: abs(number - first), default=None)
 
     def _holds(self, today: File) -> Outcome:
         return Outcome("holds", "The line is in place.", found=[self._sighting(today, self.numbers.ranges[0][0])])

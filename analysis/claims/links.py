@@ -29,10 +29,11 @@ def find(block: Block, scope: Scope) -> Iterator[Claim]:
         mention = Mention(block, *found.span())
         yield Claim("link", mention, partial(_check_name, found["name"].strip(), mention, scope))
     for found in _LINK.finditer(block.prose):
-        target = unquote(found["target"])
+        target = unquote(found["target"]).replace("\\", "/")
         if block.text[slice(*found.span("label"))].strip("` ").endswith(name_of(target) or "\0"):
             block.take(*found.span("label"))
-        block.take(found.end("target"), found.end()) if not block.text.startswith("#L", found.end("target")) else None
+        if not block.text.startswith("#L", found.end("target")):
+            block.take(found.end("target"), found.end())
         if target and ":" not in target and (_is_note(target, scope) or "%" in found["target"]):
             block.take(*found.span("target"))
             mention = Mention(block, *found.span("target"))

@@ -1,45 +1,74 @@
-"""Claims that the code holds a literal: a model's name, a flag, a colour, a route, a command of its own."""
+"""Claims that the code holds a literal: a model's name, a flag, a colour, a route, a piece of code word for word."""
 
 import re
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice
 
 from analysis.claims.claim import Claim, Outcome
-from analysis.claims.names import best_sighting, blocked_by_unread
-from analysis.following.names import follow_word
+from analysis.claims.presence import best_sighting, last_use, no_longer_used
+from analysis.following.words import follow_word
 from analysis.mentions.scope import Scope
 from analysis.notes.blocks import Block, Mention
-from analysis.repository.files import File
-from analysis.repository.history import last_departure
 from analysis.repository.project import Project
 from analysis.repository.roles import is_test
-from analysis.repository.scan import holds_word
-from analysis.repository.sightings import Use, sight
+from analysis.repository.sightings import Sighting, Use
 
-_LITERAL = re.compile(r"[\"']?(?P<literal>#[0-9A-Fa-f]{6,8}|(?:--|/)?[A-Za-z][\w.]*+(?:[-/:][\w.]++)*+\*?)[\"']?")
+_WORDS = r"[A-Za-z][\w.]*+(?:[-/:][\w.]++)*+"
+_LITERAL = re.compile(rf"[\"']?(?P<literal>#[0-9A-Fa-f]{{6,8}}|(?:--|/)?{_WORDS})(?::?\*)?[\"']?")
+_IN_PROSE = re.compile(r"(?<![\w./-])(?=[\w./-]{0,60}-[\w./]{0,20}\d)[A-Za-z][\w./]*+(?:-[\w./]++){2,}+(?<!\.)")
 _FLAG = re.compile(r"(?<![\w-])--[a-z][\w-]*\w")
-_COMMAND = re.compile(r"(?P<program>[a-z][\w-]+)(?P<words>(?: [a-z][\w-]*){1,2})(?= |$)")
+_COMMAND = re.compile(r"(?P<program>[a-z][\w-]+)(?: --[\w-]+ <?\w+>?)* (?P<word>[a-z][\w-]*)(?= |$)")
 _SHAPE = rb"[\w#./:-]*\w"
-_MAX_FORMER_USES = 12
 
 
 def find(block: Block, scope: Scope) -> Iterator[Claim]:
+    project = scope.project
     for start, end in block.code_spans if block.kind != "tree" else ():
+        mention = Mention(block, start, end)
         found = _LITERAL.fullmatch(block.text, start, end)
-        if found and re.search(r"[-/#]|[^:]:[^:]", found["literal"]) and block.is_free(start, end):
-            if len(literal := found["literal"].rstrip("*")) > 4 and not re.fullmatch(r"\w+#\w+", literal):
+        if found and re.search(r"[-/#]|[^:]:[^:]", found["literal"]):
+            if len(literal := found["literal"]) > 4 and block.is_free(start, end):
                 mention = Mention(block, *found.span("literal"))
-                yield Claim("value", mention, partial(_check, literal, scope.project), [literal])
+                yield Claim("value", mention, partial(_check, literal, project), _spellings(literal))
         elif (command := _COMMAND.match(block.text, start, end)) and _is_own_program(command["program"], scope):
-            words = command["words"].split()[:1] + _FLAG.findall(block.text, start, end)
-            yield Claim("script", Mention(block, start, end), partial(_check_command, words, scope.project), words)
+            words = [command["word"], *_FLAG.findall(block.text, start, end)]
+            names = [spelling for word in words for spelling in _spellings(word)]
+            yield Claim("script", mention, partial(_check_command, words, project), names)
+        elif (
+            block.kind != "code"
+            and 8 < end - start < 200
+            and re.search(r"[ =]", mention.text)
+            and "\n" not in mention.text
+        ):
+            yield Claim("value", mention, partial(_check_presence, mention.text, project), [mention.text])
+    for found in _IN_PROSE.finditer(block.prose):
+        if block.is_free(*found.span()):
+            yield Claim("value", Mention(block, *found.span()), partial(_check_presence, found[0], project), [found[0]])
 
 
 def _is_own_program(name: str, scope: Scope) -> bool:
     scripts = (script for _, manifest in scope.declarations.today for script in manifest.scripts)
     is_installed = any((script.runner, script.name) == ("python", name) for script in scripts)
     return is_installed or any(scope.project.tree.paths.ending_in(f"{folder}/{name}") for folder in ("cmd", "bin"))
+
+
+def _spellings(literal: str) -> list[str]:
+    """Frameworks build flags and routes from names that are spelled otherwise."""
+    name = literal.lstrip("-/")
+    if literal.startswith("/"):
+        return [literal, name.rpartition("/")[2], name.rpartition("/")[2].replace("-", "_")]
+    camel = re.sub(r"-(\w)", lambda letter: letter[1].upper(), name)
+    return [literal, name, name.replace("-", "_"), camel] if literal.startswith("--") else [literal]
+
+
+def _sighting(literal: str, project: Project) -> Sighting | None:
+    found = best_sighting(project, literal)
+    return found if found and not is_test(found.file.path) else None
+
+
+def _check_presence(literal: str, project: Project) -> Outcome | None:
+    found = _sighting(literal, project)
+    return Outcome("holds", f"It is in {found.file.path}.", found=[found]) if found else None
 
 
 def _check_command(words: list[str], project: Project) -> Outcome | None:
@@ -51,29 +80,15 @@ def _check_command(words: list[str], project: Project) -> Outcome | None:
 
 
 def _check(literal: str, project: Project) -> Outcome | None:
-    found = best_sighting(project, literal)
-    if found and not is_test(found.file.path):
-        return Outcome("holds", f"It is in {found.file.path}.", found=[found])
-    # Frameworks build flags and routes from names that are spelled otherwise.
-    spelled_otherwise = literal.lstrip("-/").rpartition("/")[2]
-    if literal[0] in "-/" and any(
-        best_sighting(project, name) for name in _spellings(spelled_otherwise, literal[0] == "-")
-    ):
+    if outcome := _check_presence(literal, project):
+        return outcome
+    for spelling in _spellings(literal)[1:]:
+        if (found := _sighting(spelling, project)) and found.use > Use.IN_STRING:
+            is_declared = literal.startswith("--") and found.use is Use.STRING
+            return Outcome("holds", f"It is in {found.file.path}.", found=[found]) if is_declared else None
+    if project.tree.paths.ending_in(literal.strip("/")) or project.tree.paths.with_stem(literal):
         return None
-    if project.tree.paths.ending_in(literal.strip("/")) or found:
-        return None
-
-    def was_quoted(path: str, blob: str) -> bool:
-        former = sight(project, File(path, blob), literal)
-        return former is not None and former.use in (Use.STRING, Use.TEXT)
-
-    word = literal.encode()
-    changes = (
-        change
-        for change in project.changes_with(literal)
-        if not is_test(change.path) and not holds_word(word, project.files.content(change.new))
-    )
-    departure = last_departure(islice(changes, _MAX_FORMER_USES), was_quoted)
+    departure = None if best_sighting(project, literal) else last_use(project, literal, Use.TEXT)
     if departure is None:
         return None
     now = follow_word(project, literal, departure, _SHAPE)
@@ -81,11 +96,4 @@ def _check(literal: str, project: Project) -> Outcome | None:
         return Outcome(
             "changed", f"{now} took its place in {found.file.path}.", now, departure, [found], replacement=now
         )
-    change = departure.change
-    blocked = blocked_by_unread(project, literal, File(change.path, change.old))
-    return blocked or Outcome("gone", f"Its last use was removed from {change.path}.", departure=departure)
-
-
-def _spellings(name: str, is_flag: bool) -> list[str]:
-    camel = re.sub(r"-(\w)", lambda letter: letter[1].upper(), name)
-    return [name, name.replace("-", "_"), camel] if is_flag else []
+    return no_longer_used(project, literal, departure)

@@ -6,7 +6,9 @@ from dataclasses import replace
 from itertools import islice
 
 from analysis.claims.claim import Outcome, not_here
-from analysis.claims.names import best_sighting, check_name, holds, is_own, is_visible, never_seen, what_became_of
+from analysis.claims.names import check_name, wherever_it_went
+from analysis.claims.presence import best_sighting, holds, is_own, is_visible, what_became_of
+from analysis.claims.unseen import never_seen
 from analysis.facts import Definition
 from analysis.following.names import find_lost
 from analysis.mentions.references import Reference, is_distinctive
@@ -16,6 +18,7 @@ from analysis.repository.files import File
 from analysis.repository.project import Project
 from analysis.repository.roles import is_test
 from analysis.repository.sightings import Sighting, Use, find_definitions
+from analysis.repository.tree import stem_of
 
 _SELF = ("self", "this", "cls", "Self", "super", "crate", "window", "globalThis")
 _TYPES = ("class", "interface", "enum", "type", "module", "extension")
@@ -60,6 +63,7 @@ def find_members(project: Project, parts: Sequence[str]) -> Iterator[Sighting]:
     owner = qualifiers[-1]
     near = set(project.files_with(owner))
     files = [file for file in files if file in near or _plain(owner) in _plain(file.path)]
+    files.sort(key=lambda file: _plain(stem_of(file.path)) != _plain(owner))
     yield from find_definitions(project, name, files, lambda file, found: is_inside(qualifiers, file, found))
     if not any(_types_named(project, owner)):
         files = project.files_with(name)[:40]
@@ -73,17 +77,17 @@ def check_member(reference: Reference, scope: Scope) -> Outcome | None:
     if owner in _SELF:
         return check_name(replace(reference, parts=(name,)), scope)
     if found := next(find_members(project, reference.parts), None):
-        return holds(found)
+        return holds(found, project)
     types = list(islice(_types_named(project, owner), 8))
     inherited, knows_all_bases = _inherited(project, types, name)
     if inherited:
-        return holds(inherited)
+        return holds(inherited, project)
     written = best_sighting(project, tail_of(reference))
     if written and written.use >= Use.TEXT and not is_test(written.file.path):
-        return holds(written)
+        return holds(written, project)
     modules = [file for file in project.files_with(name) if not types and _is_module(owner, file)]
     if (found := best_sighting(project, name, modules)) and found.use >= Use.CODE:
-        return holds(found)
+        return holds(found, project)
 
     def was_inside(file: File, definition: Definition) -> bool:
         is_meant = is_inside(qualifiers, file, definition) and (types or len(owner) > 2)
@@ -98,16 +102,26 @@ def check_member(reference: Reference, scope: Scope) -> Outcome | None:
     if outcome := _owner_lost(reference, scope, qualifiers):
         return outcome
     if lost := find_lost(project, name, changes, was_inside):
-        return what_became_of(lost, reference, project, is_placed=True)
+        outcome = what_became_of(lost, project)
+        if outcome.verdict == "moved" and _is_in_place(outcome.found[0], qualifiers, lost.file.path, project):
+            return holds(outcome.found[0], project)
+        if outcome.verdict == "renamed" and outcome.now and outcome.found[0].file.path == lost.file.path:
+            outcome.replacement = reference.with_name(name, outcome.now)
+        return outcome
     if written:
-        return holds(written)
+        return holds(written, project)
     if types:
         if (found := best_sighting(project, name, [found.file for found in types])) and found.use >= Use.TEXT:
-            return holds(found)
-        return never_seen(
-            reference, scope, is_tied=knows_all_bases and is_distinctive(owner + "x") | reference.is_distinctive
-        )
+            return holds(found, project)
+        return never_seen(reference, scope, is_tied=knows_all_bases and is_distinctive(owner))
     return _on_instance(reference, scope)
+
+
+def _is_in_place(heir: Sighting, qualifiers: Sequence[str], former_path: str, project: Project) -> bool:
+    """Whether it moved along with its owner. Around a syntax error a parser may mistake the owner."""
+    facts = project.files.facts(heir.file)
+    is_misread = heir.file.path == former_path and facts is not None and facts.has_errors
+    return is_misread or (heir.definition is not None and is_inside(qualifiers, heir.file, heir.definition))
 
 
 def tail_of(reference: Reference) -> str:
@@ -156,7 +170,7 @@ def _owner_lost(reference: Reference, scope: Scope, qualifiers: Sequence[str]) -
         if is_distinctive(qualifier) or qualifier[0].isupper():
             found = best_sighting(project, qualifier)
             if found is None and (lost := find_lost(project, qualifier, project.changes_with(qualifier), is_own)):
-                return what_became_of(lost, reference, project, is_placed=False)
+                return wherever_it_went(lost, reference, project)
     return None
 
 

@@ -10,13 +10,14 @@ from analysis.claims.claim import Claim, Outcome, not_here, on_branch, unchecked
 from analysis.following.files import Fate
 from analysis.mentions.locate import is_pattern, join
 from analysis.mentions.places import Place
+from analysis.mentions.references import is_distinctive
 from analysis.mentions.scope import Scope
 from analysis.notes.blocks import Block, Style
 from analysis.notes.stance import is_plainly_asserted
 from analysis.repository.project import Project
 from analysis.repository.roles import DOCUMENTS, Role, role_of
 from analysis.repository.sightings import Use, sight
-from analysis.repository.tree import extension_of, folder_of, name_of
+from analysis.repository.tree import extension_of, folder_of, name_of, stem_of
 
 _PLACEHOLDER = re.compile(
     r"[<{$%]|YYYY|NNN|\bpath/to\b|(?<![A-Za-z])(?:foo|bar|baz|x{2,}|xyz|my|your|some|example|sample|name|new)(?![a-z])"
@@ -28,7 +29,7 @@ def find(block: Block, scope: Scope) -> Iterator[Claim]:
     for mention, group in groupby(scope.places[block], key=lambda place: place.mention):
         places = list(group)
         names = [name_of(place.written.rstrip("/")) for place in places if not place.located.today]
-        yield Claim("path", mention, partial(_check_all, places, scope), names)
+        yield Claim("path", mention, partial(_check_all, places, scope), [*names, *map(stem_of, names)])
 
 
 def _check_all(places: list[Place], scope: Scope) -> Outcome | None:
@@ -60,9 +61,9 @@ def _behind_opaque(place: Place, project: Project) -> str | None:
 
 
 def _departed(place: Place, former: str, fate: Fate, project: Project) -> Outcome | None:
+    if _is_made_locally(place, former, fate, project):
+        return unchecked("ignored_by_git", "Git no longer tracks it, but it may well exist on disk.")
     if not fate.places:
-        if _is_made_at_run_time(place, former, project):
-            return unchecked("ignored_by_git", "Git no longer tracks it, but it may well exist on disk.")
         if "/" not in place.written and is_pattern(place.written) and place.written.startswith("*."):
             return None
         return Outcome("gone", f"{former} was removed.", departure=fate.departure, last=fate.last)
@@ -70,6 +71,8 @@ def _departed(place: Place, former: str, fate: Fate, project: Project) -> Outcom
         message = f"It was split into {', '.join(fate.places)}."
         return Outcome("moved", message, fate.places[0], fate.departure, reason="split", split_into=fate.places)
     now = fate.places[0]
+    if place.is_module and (module := rewritten(place, former, now)):
+        return Outcome("renamed", f"It is {module} now.", module, fate.departure, paths=[now], replacement=module)
     return Outcome(
         "moved", f"It moved to {now}.", now, fate.departure, paths=[now], replacement=rewritten(place, former, now)
     )
@@ -93,13 +96,18 @@ def rewritten(place: Place, former: str, now: str) -> str | None:
     return new.replace("/", "\\") if "\\" in text else new
 
 
-def _is_made_at_run_time(place: Place, path: str, project: Project) -> bool:
-    """Files that were committed by mistake live on after git forgets them."""
+def _is_made_locally(place: Place, path: str, fate: Fate, project: Project) -> bool:
+    """A file that is generated, copied from a template or was committed by mistake lives on after git forgets it."""
     is_document = extension_of(path) in DOCUMENTS
+    if any(f"{path}.{ending}" in project.tree for ending in ("in", "example", "sample", "template", "dist")):
+        return not is_document
     if project.is_ignored(path + "/" * place.is_folder):
-        return not is_document or place.fate is None or project.was_ignored_with(place.fate.departure.change)
+        return not is_document or project.was_only_untracked(fate.departure.change)
     is_data = role_of(path) is not Role.SOURCE and not is_document and not place.is_folder
-    return is_data and "/" not in place.written and _is_named_by_code(name_of(path), project)
+    if fate.places or not is_data:
+        return False
+    is_generated = "generat" in place.mention.before + place.mention.after
+    return is_generated or ("/" not in place.written and _is_named_by_code(name_of(path), project))
 
 
 def _is_named_by_code(name: str, project: Project) -> bool:
@@ -112,6 +120,8 @@ def _never_seen(place: Place, scope: Scope) -> Outcome | None:
     path = join(place.within or "", place.written)
     if mention.style is Style.PROSE and "/" not in place.written and place.within is None:
         return None
+    if place.written.startswith(("/", "~", "../")) or place.written[1:2] == ":":
+        return unchecked("outside_repository", "It is not a path in the repository.")
     if _PLACEHOLDER.search(name_of(path)) or re.search(r"[<{$%*]|YYYY|path/to", path):
         return unchecked("placeholder", "It is a pattern or a placeholder.")
     if project.is_ignored(path + "/" * place.is_folder):
@@ -133,18 +143,19 @@ def _is_tied(place: Place, path: str, scope: Scope) -> bool:
     project, written = scope.project, place.written
     known = project.history.paths
     is_own_language = role_of(path) is Role.SOURCE and extension_of(path) in known.extensions
-    if written.startswith(("/", "~", "../")) or written[1:2] == ":" or not scope.is_about_project:
+    if not scope.is_about_project:
         return False
-    if not is_own_language and _is_named_by_code(name_of(path), project):
+    if _is_named_by_code(name_of(path), project):
         return False
     if place.within is not None:
-        return not place.within or place.within in known.folders
+        is_tool_state = place.is_folder and written.startswith(".")
+        return not is_tool_state and (not place.within or place.within in known.folders)
     if place.mention.style is not Style.CODE and place.mention.block.kind == "code":
         return False
     if is_pattern(written):
         return is_own_language
     if "/" not in path or place.is_folder:
-        return False
+        return is_own_language and is_distinctive(stem_of(path)) and not _is_named_by_code(stem_of(path), project)
     if is_own_language or extension_of(path) in ("md", "mdx", "rst"):
         return folder_of(path) in known.folders or (is_own_language and path.split("/")[0] in known.folders)
     return False

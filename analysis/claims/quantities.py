@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-_DIGITS = r"0[xX][0-9a-fA-F_]+|(?:\d{1,3}(?:,\d{3})+(?!\d)|\d[\d_']*)(?:\.\d+)?(?:[eE][-+]?\d+)?"
+_DIGITS = r"0[xX][0-9a-fA-F_]+|(?:\d{1,3}(?:[, ]\d{3})+(?!\d)|\d[\d_']*)(?:\.\d+)?(?:[eE][-+]?\d+)?"
 _SECONDS = {"ms": 0.001, "millisecond": 0.001, "s": 1, "sec": 1, "second": 1, "秒": 1, "m": 60, "min": 60, "minute": 60}
 _SECONDS |= {"h": 3600, "hr": 3600, "hour": 3600, "d": 86400, "day": 86400}
 _SCALES = {"k": 1, "kb": 1, "kib": 1, "m": 2, "mb": 2, "mib": 2, "gb": 3, "gib": 3}
@@ -46,7 +46,7 @@ class Stated:
     @property
     def amounts(self) -> list[float]:
         found = _STATED_NUMBER.fullmatch(self.text.strip("\"'"))
-        if not found or (number := evaluate(found[1].replace(",", ""))) is None:
+        if not found or (number := evaluate(re.sub("[, ]", "", found[1]))) is None:
             return []
         unit = (found[2] or "").strip().lower()
         amounts = [number / 100] if unit == "%" else []
@@ -107,7 +107,11 @@ def sort_of(value: str) -> str:
 
 def _members(collection: str) -> set[str]:
     inner = re.sub(r"^[^\[{(]*[\[{(]+|[\]})]+[^\]})]*$", "", collection)
-    return {bare(member) for member in inner.split(",") if member.strip()}
+    return {
+        re.sub(r"^[A-Za-z_]\w*(?:\.|::)", "", member.strip()).strip("\"'`")
+        for member in inner.split(",")
+        if member.strip()
+    }
 
 
 def evaluate(expression: str) -> float | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from analysis.claims.claim import Claim, Outcome, not_here, on_branch
-from analysis.following.names import follow_word
+from analysis.following.words import follow_word
 from analysis.manifests import Manifest
 from analysis.mentions.scope import Scope
 from analysis.notes.blocks import Block, Mention
@@ -14,7 +14,7 @@ from analysis.repository.history import last_departure
 from analysis.repository.sightings import Sighting, Use
 
 _OPTIONS = r"(?:(?:-C|-F|-w|--(?:filter|dir|cwd|prefix|workspace))[ =]\S+ +|--?[\w=-]+ +|[A-Z_]+=\S* +)*"
-_NAME = r"(?P<name>:?[A-Za-z][\w:.-]*(?<![:.]))(?![\w/=*<{$-]|[:.-][\w*<{$])"
+_NAME = r"(?P<name>:?[A-Za-z][\w:./-]*(?<![:./]))(?![\w/=*<{$-]|[:.-][\w*<{$])"
 # For each runner: the words that can only run one of its scripts, and those that may run anything.
 _RUNNERS = {
     "npm": (r"(?:npm|pnpm) +{0}run(?:-script)?", r"(?:yarn|bun) +{0}run|pnpm|yarn(?: +workspace +\S+)?|bun|npm"),
@@ -59,7 +59,7 @@ def find(block: Block, scope: Scope) -> Iterator[Claim]:
                     found["name"].rpartition(":")[2] if runner == "gradle" else found["name"],
                     is_sure,
                 )
-                if "." not in script.name:
+                if "." not in script.name and (is_sure or "/" not in script.name):
                     block.take(*found.span("name"))
                 yield Claim("script", mention, script.check)
 
@@ -97,7 +97,7 @@ class _Script:
                 replacement = self.mention.text.removesuffix(self.name) + now
                 return Outcome("renamed", f"It was renamed to {now}.", now, departure, [found], replacement=replacement)
             return Outcome("gone", f"It was removed from {departure.change.path}.", departure=departure)
-        if not self.is_sure:
+        if not self.is_sure or "/" in self.name:
             return None
         for branch, file in declarations.on_branches():
             if self.name.encode() in project.files.content(file.blob) and self._was_declared(*file):

@@ -40,9 +40,9 @@ class _Arguments:
     def spell_out(self, parameters: Sequence[Parameter]) -> bool:
         """Whether they are these parameters, by name, rather than somebody's own variables."""
         named = set(filter(None, self.names))
-        is_whole = self.is_open or self.fit(parameters)
         if self.keywords:
-            return self.keywords <= _names(parameters) and is_whole
+            return self.keywords <= _names(parameters)
+        is_whole = self.is_open or self.fit(parameters)
         return len(named) == len(self.names) and named <= _names(parameters) and is_whole
 
 
@@ -92,13 +92,14 @@ def _check(reference: Reference, scope: Scope) -> Outcome | None:
     if lost is None:
         return None
     is_declaration = len(arguments.names) == len(lost.definition.parameters or ()) > 1
-    if any(arguments.fit(parameters or ()) for parameters in signatures) and not is_declaration:
+    still_fits = any(arguments.fit(parameters or ()) for parameters in signatures)
+    if still_fits and not is_declaration:
         return None
     if any(parameter.variadic for parameters in signatures for parameter in parameters or ()):
         return None
     found = next((found for found in today if found.file.path == lost.file.path), today[0])
     now = _written(found.definition) if found.definition else name
-    return Outcome("changed", f"Its signature is {now}.", now, lost.departure, [found], lost=lost)
+    return Outcome("changed", f"Its signature is {now}.", now, lost.departure, [found], lost=lost, is_minor=still_fits)
 
 
 def _parameters(found: Sighting) -> tuple[Parameter, ...] | None:

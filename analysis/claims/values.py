@@ -72,7 +72,7 @@ def _read_value(reference: Reference, scope: Scope) -> "_Value | None":
     else:
         return None
     group = "literal" if found["literal"] else "word"
-    return _Value(scope, reference, Mention(block, *span), found.span(group), Stated(found[group]), is_default)
+    return _Value(scope, reference, Mention.spanning(block, *span), found.span(group), Stated(found[group]), is_default)
 
 
 @dataclass
@@ -94,7 +94,7 @@ class _Value:
             if found.definition and self._agrees(found.definition.value or ""):
                 return Outcome("holds", f"It has that value in {found.file.path}.", found=[found])
         files = self._files()
-        if not (defined and self._is_constant(defined)):
+        if not (defined and (self.is_default or self._is_constant(defined))):
             for file in files:
                 if line := next((line for line, rest in self._uses(file) if self._agrees(rest)), None):
                     return Outcome(
@@ -170,6 +170,8 @@ class _Value:
         actual = _shown(min(values), self.stated)
         if not lost:
             is_comparable = {sort_of(value) for value in values} == {self.stated.sort} and self.stated.sort != "list"
+            if self.stated.sort == "string" and bare(self.stated.text).rstrip(".…") in actual:
+                return None
             is_sure = self._is_constant(defined) or self.is_default or self.reference.style is Style.CODE
             if len(values) > 1 or not is_comparable or not is_sure or not self._is_singled_out(defined):
                 return None

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import islice
+from itertools import dropwhile, islice
 
 from analysis.repository.commits import NOT_A_BLOB
 from analysis.repository.files import File, Files
@@ -15,6 +15,7 @@ from analysis.repository.tree import extension_of, folder_of, name_of, stem_of
 _MAX_CANDIDATES = 400
 _MAX_HOPS = 50
 _FOLDER_SAMPLE = 24
+_HEADER = (b"/*", b"*", b"//", b"#")
 _BOILERPLATE = (b"import ", b"from ", b"using ", b"use ", b"#include", b"package ", b"require ", b"namespace ")
 
 
@@ -31,8 +32,9 @@ class Fate:
 
 
 def substance(files: Files, blob: str) -> frozenset[bytes]:
-    """The lines that could tell one file from another."""
-    return frozenset(line for line in files.lines(blob) if len(line) > 7 and not line.startswith(_BOILERPLATE))
+    """The lines that could tell one file from another, so not its licence or its imports."""
+    body = dropwhile(lambda line: not line or line.startswith(_HEADER), files.lines(blob))
+    return frozenset(line for line in body if len(line) > 7 and not line.startswith(_BOILERPLATE))
 
 
 def share(part: frozenset[bytes], whole: frozenset[bytes]) -> float:
@@ -90,7 +92,8 @@ def _heirs(project: Project, deletion: Change) -> list[str]:
     if namesakes and (old or len(namesakes) == 1 == _deleted_alike(project, deletion)):
         return [max(namesakes, key=lambda copy: _shared_segments(path, copy))]
     if not old:
-        return []
+        namesakes = [change.path for change in added if name_of(change.path) == name_of(path)]
+        return namesakes if len(namesakes) == 1 and files.content(deletion.old).strip() else []
 
     related = [change for change in changes if _could_inherit(path, change.path)]
     related.sort(key=lambda change: (stem_of(change.path) != stem_of(path), -_shared_segments(path, change.path)))

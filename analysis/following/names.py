@@ -1,24 +1,23 @@
-"""Follow a definition, or a name that is only ever quoted, through moves and renames."""
+"""Follow a definition through moves and renames."""
 
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 
 from rapidfuzz import fuzz
 
 from analysis.facts import Definition
+from analysis.following.words import MAX_HOPS, changed_with, name_likeness, replacements_of
 from analysis.repository.files import File
 from analysis.repository.history import Change, Departure, last_departure
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, is_test, role_of
-from analysis.repository.scan import holds_word
 from analysis.repository.sightings import Sighting, Use, declaring_lines, definitions_in, find_definitions, sight
 
 Accept = Callable[[File, Definition], bool]
 
-_MAX_HOPS = 20
-_MAX_CHANGED_FILES = 300
 _MAX_BODY_BYTES = 20_000
 _TELLING_TOKENS = 14
 _TOKEN = re.compile(rb"\w+|[^\w\s]")
@@ -64,20 +63,24 @@ def find_lost(
 
 def follow_definition(project: Project, lost: Lost) -> tuple[Sighting | None, Lost]:
     """The definition that it has become today, if any, and the last one that was lost on the way."""
-    for _ in range(_MAX_HOPS):
+    for _ in range(MAX_HOPS):
         heir = _heir(project, lost)
         if heir is None or heir.definition is None:
             break
-        name, kind = heir.definition.name, heir.definition.kind
+        name = heir.definition.name
         today = project.file(heir.file.path)
         if today and (found := sight(project, today, name)) and found.definition:
             return found, lost
         later = [change for change in project.history.changes_of(heir.file.path) if change < lost.departure.change]
-        next_lost = find_lost(project, name, later, lambda _, definition, kind=kind: definition.kind == kind)  # type: ignore[misc]
+        next_lost = find_lost(project, name, later, partial(_is_like, heir.definition))
         if next_lost is None:
             break
         lost = next_lost
     return _namesake_today(project, lost), lost
+
+
+def _is_like(model: Definition, _: File, definition: Definition) -> bool:
+    return definition.local == model.local and _same_sort(model, definition)
 
 
 def body_of(project: Project, file: File, definition: Definition) -> list[bytes]:
@@ -124,7 +127,7 @@ def _same_sort(one: Definition, other: Definition) -> bool:
 def _heir(project: Project, lost: Lost) -> Sighting | None:
     """What the definition became in the commit that took it away."""
     change, old = lost.departure.change, lost.definition
-    changes = _searchable_changes(project, change)
+    changes = changed_with(project, change)
     body = body_of(project, lost.file, old)
 
     def newcomers(name: str, candidates: Iterable[Change]) -> list[Sighting]:
@@ -159,9 +162,9 @@ def _heir(project: Project, lost: Lost) -> Sighting | None:
 
 def _rename_score(old: Definition, new: Definition, size: int, similarity: float, votes: Counter[str]) -> float:
     """Zero unless enough agrees: the body, the places that used the name, the name itself."""
-    if new.name == old.name or (not _same_sort(old, new) and votes[new.name] < 2):
-        return 0
     spelling = name_likeness(old.name, new.name)
+    if new.name == old.name or not (_same_sort(old, new) or votes[new.name] >= 2 or spelling == 1):
+        return 0
     # One vote may be the definition's own first line, which any newcomer in its place would match.
     has_callers = votes[new.name] >= 2
     is_telling = size >= _TELLING_TOKENS and new.container[-1:] == old.container[-1:]
@@ -175,10 +178,6 @@ def _rename_score(old: Definition, new: Definition, size: int, similarity: float
     return similarity + spelling / 2 + has_callers / 2 if enough else 0
 
 
-def name_likeness(one: str, other: str) -> float:
-    return fuzz.ratio(*(name.lower().replace("_", "").replace("-", "") for name in (one, other))) / 100
-
-
 def _newcomers(project: Project, change: Change) -> list[Sighting]:
     file = File(change.path, change.new)
     after = project.files.facts(file)
@@ -189,64 +188,3 @@ def _newcomers(project: Project, change: Change) -> list[Sighting]:
         for definition in (after.definitions if after else ())
         if not definition.local and (definition.container, definition.name) not in known
     ]
-
-
-def _searchable_changes(project: Project, change: Change) -> list[Change]:
-    """The files that its commit left changed, those nearest to it first."""
-    folders = set(change.path.split("/"))
-    changes = [
-        other
-        for other in project.history.changes_in(change.commit)
-        if other.new and role_of(other.path) is not Role.INERT
-    ]
-    changes.sort(key=lambda other: -len(folders & set(other.path.split("/"))))
-    return changes[:_MAX_CHANGED_FILES]
-
-
-def replacements_of(project: Project, name: str, changes: Iterable[Change], shape: bytes = rb"\w+") -> Counter[str]:
-    """How often each new word took the place of `name` in a line that is otherwise the same."""
-    word = name.encode()
-    votes: Counter[str] = Counter()
-    for change in changes:
-        old_content = project.files.content(change.old) if change.old else b""
-        if not holds_word(word, old_content):
-            continue
-        old, new = project.files.lines(change.old), project.files.lines(change.new)
-        added, kept = sorted(set(new) - set(old)), set(new)
-        for line in [line for line in dict.fromkeys(old) if line not in kept and holds_word(word, line[:400])][:20]:
-            before, _, after = line.partition(word)
-            if len(before + after) < 2:
-                continue
-            fits = {
-                found[0]
-                for other in added
-                if other.startswith(before)
-                and (found := re.match(shape, other[len(before) :]))
-                and other[len(before) + found.end() :] == after.replace(word, found[0])
-                and not holds_word(found[0], old_content)
-            }
-            if len(fits) == 1:
-                votes[fits.pop().decode(errors="replace")] += 1
-    return votes
-
-
-def follow_word(project: Project, name: str, departure: Departure, shape: bytes = rb"\w+") -> str | None:
-    """What replaced a name that has no definition, such as an environment variable, if that is still in use."""
-    change = departure.change
-    for _ in range(_MAX_HOPS):
-        votes = replacements_of(project, name, _searchable_changes(project, change), shape)
-        if not votes or not change.new:
-            return None
-        heir = max(votes, key=lambda other: (votes[other], name_likeness(name, other)))
-        if votes[heir] * 2 <= votes.total() or (votes[heir] < 2 and name_likeness(name, heir) < 0.5):
-            return None
-        today = project.file(change.path)
-        if today and holds_word(heir.encode(), project.files.content(today.blob)):
-            return heir
-        later = [other for other in project.history.changes_of(change.path) if other < change]
-        word = heir.encode()
-        step = last_departure(later, lambda _, blob, word=word: holds_word(word, project.files.content(blob)))  # type: ignore[misc]
-        if step is None or not step.change.new:
-            return heir if project.files_with(heir) else None
-        name, change = heir, step.change
-    return None

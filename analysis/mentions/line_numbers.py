@@ -81,4 +81,4 @@ def _file_of(mention: Mention, files: list[Place], scope: "Scope") -> tuple[Plac
         return before[-1], before[-1].mention.start >= mention.sentence[0] or before[-1].leads
     if subject := next(subjects(block, scope), None):
         return subject, True
-    return scope.section_file(block), False
+    return next(reversed(scope.section_places(block)), None), False

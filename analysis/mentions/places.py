@@ -1,6 +1,7 @@
 """Read the paths in a block, however they are written and whatever they are relative to."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +9,7 @@ from itertools import islice, product
 from typing import TYPE_CHECKING
 
 from analysis.following.files import Fate, follow_path
-from analysis.mentions.locate import Located, Search, locate, locate_module
+from analysis.mentions.locate import Located, Search, join, locate, locate_module
 from analysis.notes.blocks import CODE, Block, Mention, Style
 from analysis.notes.trees import entry_start
 from analysis.repository.project import Project
@@ -78,7 +79,20 @@ def read_places(block: Block, scope: "Scope") -> list[Place]:
         if any(place.located or is_known_file_name(place.written) for place in found):
             block.take(mention.start, mention.end)
         places += found
+    _keep_with_neighbours(places, scope)
     return places
+
+
+def _keep_with_neighbours(places: list[Place], scope: "Scope") -> None:
+    """A list of bare names, most of which share a folder, is about that folder: one that left it has moved."""
+    bare = [place for place in places if "/" not in place.written and place.located.today and not place.is_folder]
+    homes = Counter(folder for place in bare for folder in {folder_of(path) for path in place.located.today})
+    if len(bare) < 4:
+        return
+    home = min(homes, key=lambda folder: (-homes[folder], folder))
+    if homes[home] >= 3 and homes[home] * 3 >= len(bare) * 2:
+        for place in bare:
+            place.located = locate(scope.project, place.written, Search([home], scope.written(place.mention)))
 
 
 def _candidates(block: Block, project: Project) -> Iterator[Mention]:
@@ -148,6 +162,8 @@ def _place(mention: Mention, written: str, earlier: list[Place], scope: "Scope")
     )
     search = Search(bases, scope.written(mention), within is not None, is_argument or written.startswith("./"))
     located = locate(project, path, search)
+    if is_file and not written.endswith("/") and located.formerly in project.history.paths.folders:
+        located = Located()
     if not located and not is_file and not written.endswith("/") and "/" in path:
         located = locate_module(project, path)
     if located or is_file or written.endswith("/") or (is_entry and extension_of(path)):
@@ -193,23 +209,25 @@ def _inside_checkout(path: str, project: Project) -> str | None:
 
 
 def _tree_base(block: Block, scope: "Scope") -> str | None:
-    """The folder above an entry. A root that is no folder of the repository stands for the repository itself."""
+    """The folder above an entry, where that is certain."""
     parent = block.parent
     if parent is None or parent.kind != "tree":
         return None
-    above = next(
-        (place for place in scope.places.get(parent, ()) if place.mention.start == entry_start(parent.text)), None
-    )
-    if above and above.located and above.is_folder:
-        return above.located.paths[0]
-    is_root = parent.parent is None or parent.parent.kind != "tree"
+    start = entry_start(parent.text)
+    above = next((place for place in scope.places.get(parent, ()) if place.mention.start == start), None)
+    folders = [*above.located.paths[:10]] if above and above.is_folder else []
     if above and above.within is not None and above.is_folder:
-        return f"{above.within}/{above.written}".strip("/")
-    if is_root:
-        entries = (line.text[entry_start(line.text) :].split()[:1] for line in block.group if line.parent is parent)
-        at_root = [bool(scope.project.history.paths.exactly(entry[0].rstrip("/"))) for entry in entries if entry]
-        return "" if sum(at_root) * 2 > len(at_root) else None
-    return None
+        return folders[0] if folders else f"{above.within}/{above.written}".strip("/")
+    # The top of a tree may be the checkout's own name, or one that several folders have. Its entries tell which.
+    if parent not in scope.tree_roots:
+        words = (line.text[entry_start(line.text) :].split() for line in parent.group if line.parent is parent)
+        entries = [word[0].rstrip("/") for word in words if word]
+        known = scope.project.history.paths
+        fit = {folder: sum(bool(known.exactly(join(folder, entry))) for entry in entries) for folder in [*folders, ""]}
+        best = max(fit, key=fit.__getitem__)
+        is_named_in_full = bool(above and above.written.strip("/") == best)
+        scope.tree_roots[parent] = best if fit[best] * 2 >= len(entries) or is_named_in_full else None
+    return scope.tree_roots[parent]
 
 
 def _context_folders(block: Block, earlier: list[Place], scope: "Scope") -> Iterator[str]:

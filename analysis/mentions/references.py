@@ -20,7 +20,7 @@ _DISTINCTIVE = re.compile(
     r"[A-Za-z0-9]_+[A-Za-z0-9]|^_+[A-Za-z]{2}|[a-z][a-z0-9][A-Z]|^[a-z][A-Z][a-z]|[A-Z]{2}[a-z]{2}"
 )
 _NAME_LIST = re.compile(rf"[\s*-]*{_NAME}(?:\(\))?(?:,\s*{_NAME}(?:\(\))?)*,?\s*(?:\(.*\))?\s*")
-_PARTIAL = re.compile(r"[*<{…]|\.\.\.|-\w")
+_EXPORTED = re.compile(r"[a-z]{2,}\.[A-Z][a-z]+")
 _MAX_ARGUMENTS = 400
 
 _SIBLINGS = rf"(?:[\s,/+&{CODE}]|\b(?:and|or)\b)*+"
@@ -70,6 +70,16 @@ class Reference:
     def is_distinctive(self) -> bool:
         return is_distinctive(self.name)
 
+    @property
+    def is_in_sample(self) -> bool:
+        """Sample code makes up its own variables, and only borrows the project's types and functions."""
+        return self.mention.block.kind == "code" and self.style is Style.SNIPPET and not self.name.isupper()
+
+    def with_name(self, old: str, new: str) -> str:
+        """The mention, with one of its parts renamed."""
+        before, _, after = self.chain.rpartition(old)
+        return before + new + after + self.mention.text[len(self.chain) :]
+
 
 def is_distinctive(name: str) -> bool:
     """Whether a name could not be an ordinary word."""
@@ -87,7 +97,7 @@ def read_references(block: Block, scope: "Scope") -> list[Reference]:
         closing = _closing_parenthesis(text, end) if text[end : end + 1] == "(" else None
         if closing and not in_code and text[end + 1 : closing] == "s":
             closing = None
-        distinctive = any(map(is_distinctive, parts))
+        distinctive = any(map(is_distinctive, parts)) or bool(_EXPORTED.fullmatch(found[0]))
         if not (in_code or distinctive or closing == end + 1) or not block.is_free(start, end) or len(found[0]) < 2:
             continue
         if _is_fragment(text, start, end):
@@ -104,7 +114,7 @@ def _is_fragment(text: str, start: int, end: int) -> bool:
     """Part of a pattern, a placeholder or a hyphenated word."""
     before, after = text[max(0, start - 2) : start], text[end : end + 3]
     is_open_ended = text[end - 1] == "_" and not text[start:end].startswith("__")
-    is_tail = before.endswith(("*", "}", "…")) or (text[start] == "_" and before.endswith(">"))
+    is_tail = before.endswith(("*", "}", "…", "`/")) or (text[start] == "_" and before.endswith(">"))
     is_hyphenated = bool(re.match(r"-\w", after) or re.fullmatch(r"[\w-]-", before))
     return is_open_ended or is_tail or is_hyphenated or after.startswith(("*", "…", "{"))
 

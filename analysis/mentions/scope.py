@@ -1,7 +1,8 @@
 """One note, read against one project."""
 
+from bisect import bisect_right
+from collections import defaultdict
 from functools import cached_property
-from itertools import islice
 
 from analysis.inputs import Note
 from analysis.mentions.places import Place
@@ -27,7 +28,9 @@ class Scope:
         self.note_folder = [folder_of(self.path)] if self.path else []
         self.places: dict[Block, list[Place]] = {}
         self.references: dict[Block, list[Reference]] = {}
+        self.tree_roots: dict[Block, str | None] = {}
         self.is_retired = is_retired(document.blocks)
+        self._section_files: dict[Block | None, list[Place]] = defaultdict(list)
         self._age = NoteAge(note, project, self.path)
 
     def line_of(self, mention: Mention) -> int:
@@ -40,14 +43,16 @@ class Scope:
     def is_dated_exactly(self, mention: Mention) -> bool:
         return self._age.is_exact(self.document.line(self.line_of(mention)))
 
-    def section_file(self, block: Block) -> Place | None:
-        """The file that was last named under the same heading."""
-        for earlier in islice(reversed(self.places), 40):
-            if earlier.heading is not block.heading and earlier is not block.heading:
-                break
-            if files := [place for place in self.places[earlier] if place.located and not place.is_folder]:
-                return files[-1]
-        return None
+    def add_places(self, block: Block, places: list[Place]) -> None:
+        self.places[block] = places
+        files = [place for place in places if place.located and not place.is_folder]
+        self._section_files[block if block.kind == "heading" else block.heading] += files
+
+    def section_places(self, block: Block) -> list[Place]:
+        """The files that are named under its heading, up to the block itself."""
+        files = self._section_files[block if block.kind == "heading" else block.heading]
+        end = bisect_right(files, block.start, key=lambda place: place.mention.block.start)
+        return files[max(0, end - 12) : end]
 
     @cached_property
     def is_about_project(self) -> bool:

@@ -153,6 +153,21 @@ class Mention:
     start: int
     end: int
 
+    @classmethod
+    def spanning(cls, block: Block, start: int, end: int) -> "Mention":
+        """Widened so that it cuts no code span, bold text or parenthesis in half."""
+        source = block.source
+        for mark in ("`", "**"):
+            if source.count(mark, start, end) % 2 and source.endswith(mark, start, end) and block.code_span_at(start):
+                end -= len(mark) * (source.count(mark, start, end) == 1)
+            first = source.find(mark, start, end)
+            if first >= 0 and source.endswith(mark, 0, start):
+                start -= len(mark)
+            if source.count(mark, start, end) % 2 and source.startswith(mark, end):
+                end += len(mark)
+        end += source.count("(", start, end) > source.count(")", start, end) and source.startswith(")", end)
+        return cls(block, start, end)
+
     @property
     def text(self) -> str:
         return self.block.text[self.start : self.end]

@@ -37,7 +37,7 @@ _FORMERLY = _cue(
 )
 _CHANGED = _cue(
     """remove removes removing removal delete deletes deleting deletion drop rename renames replace replaces replacing
-    replacement supersedes extracted split deprecated were had before until instead stale outdated reverted abandoned"""
+    replacement supersedes extracted split deprecated instead stale outdated reverted abandoned"""
 )
 _NEGATION = _cue(
     r"""no not never without neither nor cannot \w+n't avoid forbidden banned missing absent lacks? non-?existent
@@ -53,7 +53,7 @@ _PLANNED = _cue(
 )
 _ILLUSTRATES = r"e\.g\.?,? eg examples? ex for_instance such_as like say exemplos? ejemplos? z\.b\. например"
 _EXAMPLE = _cue(
-    f"{_ILLUSTRATES} templates? conventions? naming patterns? hypothetical wrong bad incorrect anti-patterns?",
+    f"{_ILLUSTRATES} templates? conventions? naming hypothetical wrong bad incorrect anti-patterns?",
     "例如 比如 示例 例えば 예: ❌",
 )
 _ELSEWHERE = _cue(
@@ -97,6 +97,8 @@ PAST = _compile(f"{_REMOVED}|{_REPLACED}|{_FORMERLY}|{_CHANGED}")
 PAST_TITLE = _compile(f"{_REMOVED}|{_REPLACED}|{_cue('history historical changelog old former previous before')}|历史")
 REMOVAL_TITLE = _compile(rf"^\W*(?:\w+\s+){{0,2}}{_REMOVED}(?:\s+\w+){{0,2}}\W*(?:$|\()")
 NEGATION = _compile(_NEGATION)
+EXAMPLE = _compile(_EXAMPLE)
+BECAME = _compile(rf"\s*(?:→|->|=>)\s*{CODE}+\s*")
 UNTIED = _compile(f"{_PLANNED}|{_EXAMPLE}|{_ELSEWHERE}")
 UNTIED_TITLE = _compile(f"{_PLANNED}|{_EXAMPLE}|{_cue('plan plans design adding creating new gaps? ideas? target')}")
 RETIRED_BANNER = _compile(

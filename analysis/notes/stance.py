@@ -1,7 +1,10 @@
 """Whether a note asserts what it mentions, denies it, recalls it, plans it or only gives it as an example."""
 
+import re
 from collections.abc import Sequence
 from enum import StrEnum
+
+from rapidfuzz import fuzz
 
 from analysis.notes import cues
 from analysis.notes.blocks import Block, Mention
@@ -24,11 +27,23 @@ def stance_of(mention: Mention) -> Stance:
         return Stance.REMOVED
     if cues.FORMER_BEFORE.search(before) or cues.FORMER_AFTER.match(after):
         return Stance.HISTORICAL
+    if not mention.before.strip() and cues.BECAME.fullmatch(after) and _is_spelled_alike(mention):
+        return Stance.HISTORICAL
     if cues.NEGATED_BEFORE.search(before):
         return Stance.NEGATED
     if any(cues.REMOVAL_TITLE.search(title.prose[:_REACH]) for title in _titles(mention.block)):
         return Stance.HISTORICAL
     return Stance.EXAMPLE if cues.EXAMPLE_BEFORE.search(before) else Stance.ASSERTED
+
+
+def _is_spelled_alike(mention: Mention) -> bool:
+    """`A → B` is a rename where B is much like A, and otherwise a flow from one to the other."""
+    return fuzz.ratio(mention.text, mention.block.text[mention.outer[1] :].strip(" `→->=")) >= 60
+
+
+def may_be_an_example(mention: Mention) -> bool:
+    titles = [title.prose[:_REACH] for title in _titles(mention.block)]
+    return any(map(cues.EXAMPLE.search, (mention.before, *titles)))
 
 
 def denies_existence(mention: Mention) -> bool:
@@ -42,7 +57,7 @@ def denies_existence(mention: Mention) -> bool:
 def may_recall_the_past(mention: Mention) -> bool:
     """Whether any cue around it could explain why the note names something that had already left."""
     sentence = f"{mention.before} {mention.after}"
-    if cues.PAST.search(sentence) or cues.NEGATION.search(mention.before[-60:]):
+    if cues.PAST.search(sentence) or cues.NEGATION.search(_clause(mention.before)[-40:]):
         return True
     is_flow = sum(sentence.count(arrow) for arrow in ("→", "->")) > 1 or mention.block.kind == "code"
     if cues.ARROW_AFTER.match(mention.after) and not is_flow:
@@ -57,8 +72,8 @@ def is_plainly_asserted(mention: Mention) -> bool:
     History cannot vouch that the note meant this repository when no commit had the thing, so the words must.
     """
     block = mention.block
-    sentence = f"{mention.before} {mention.after}"
-    if may_recall_the_past(mention) or cues.UNTIED.search(sentence) or cues.NEGATION.search(mention.before):
+    sentence = f"{mention.before} {mention.after.partition('|')[0] if block.kind == 'row' else mention.after}"
+    if may_recall_the_past(mention) or cues.UNTIED.search(sentence) or cues.NEGATION.search(_clause(mention.before)):
         return False
     titles = [title.prose[:_REACH] for title in block.context()] + [block.column_title(mention.start)]
     return not any(map(cues.UNTIED_TITLE.search, titles))
@@ -68,6 +83,11 @@ def is_retired(blocks: Sequence[Block]) -> bool:
     """Whether a banner at the top says that the whole note is a record of the past."""
     opening = [block for block in blocks[:4] if block.kind == "paragraph" and not block.is_item][:1]
     return any(cues.RETIRED_BANNER.match(block.prose[:_REACH]) for block in opening)
+
+
+def _clause(before: str) -> str:
+    """A negation reaches no further than the next dash."""
+    return re.split(r"\s(?:[—–]|--?)\s|[;|]", before)[-1]
 
 
 def _titles(block: Block) -> list[Block]:

@@ -142,9 +142,16 @@ class Project:
             if (file := self.file(path))
         ]
 
-    def was_ignored_with(self, change: Change) -> bool:
-        """Whether the commit of a deletion also edited what git ignores, as one that only untracks files does."""
-        return any(name_of(other.path) == ".gitignore" for other in self.history.changes_in(change.commit))
+    def was_only_untracked(self, deletion: Change) -> bool:
+        """Whether the commit that deleted a file was also the one to have git ignore it."""
+
+        def ignores(path: str, blob: str) -> bool:
+            base = path.removesuffix(".gitignore")
+            rules = path_patterns(self.files.text(blob).splitlines())
+            return deletion.path.startswith(base) and rules.match_file(deletion.path[len(base) :])
+
+        edits = (other for other in self.history.changes_in(deletion.commit) if name_of(other.path) == ".gitignore")
+        return any(ignores(edit.path, edit.new) and not ignores(edit.path, edit.old) for edit in edits)
 
     def skip(self, path: str, reason: str) -> None:
         """Record that something which could have changed the result was left out."""

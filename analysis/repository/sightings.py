@@ -107,11 +107,18 @@ def sight(project: Project, file: File, name: str) -> Sighting | None:
     return Sighting(use, file, content.count(b"\n", 0, -at) + 1)
 
 
+def _seems_commented(content: bytes, at: int) -> bool:
+    near = max(0, at - 2000)
+    marks = ((b"/* ", b"*/"), (b"/*\n", b"*/"), (b"/**", b"*/"), (b"<!--", b"-->"))
+    is_in_block = any(content.rfind(opens, near, at) > content.rfind(closes, near, at) for opens, closes in marks)
+    return is_in_block or bool(_TEXT_COMMENT.search(content[line_around(content, at)[0] : at]))
+
+
 def use_at(project: Project, file: File, start: int, end: int) -> Use:
     content = project.files.content(file.blob)
     facts = project.files.facts(file)
     if facts is None:
-        return Use.COMMENT if _TEXT_COMMENT.search(content[line_around(content, start)[0] : start]) else Use.TEXT
+        return Use.COMMENT if _seems_commented(content, start) else Use.TEXT
     if bisect_right(facts.comments, start) % 2:
         return Use.COMMENT
     index = bisect_right(facts.strings, start)

@@ -1,0 +1,114 @@
+"""The verdicts that every check of a name ends in: it is there, it has left, or it cannot be told."""
+
+from collections.abc import Iterable
+from itertools import islice
+
+from analysis.claims.claim import Outcome, unchecked
+from analysis.facts import Definition
+from analysis.following.names import Lost, follow_definition
+from analysis.languages.registry import language_of
+from analysis.repository.files import File
+from analysis.repository.history import Departure, last_departure
+from analysis.repository.project import Project
+from analysis.repository.roles import Role, is_borrowed, is_test, role_of
+from analysis.repository.scan import holds_word
+from analysis.repository.sightings import Sighting, Use, find_definitions, sight
+
+_MAX_SIGHTED_FILES = 25
+_MAX_FORMER_USES = 12
+
+
+def is_visible(file: File, definition: Definition) -> bool:
+    return not definition.local and definition.kind != "extension" and role_of(file.path) is Role.SOURCE
+
+
+def is_own(file: File, definition: Definition) -> bool:
+    """A definition of the program itself, rather than of its tests or of code that it borrows."""
+    return is_visible(file, definition) and not is_test(file.path) and not is_borrowed(file.path)
+
+
+def best_sighting(project: Project, name: str, files: Iterable[File] | None = None) -> Sighting | None:
+    """The strongest occurrence today outside comments, the program's own before its tests'."""
+    files = project.files_with(name) if files is None else list(files)
+    best = None
+    for in_tests in (False, True):
+        group = [file for file in files if is_test(file.path) == in_tests]
+        if found := next(find_definitions(project, name, group, is_visible), None):
+            return found
+        for index, file in enumerate(group):
+            if (found := sight(project, file, name)) and found.use > (best.use if best else Use.COMMENT):
+                best = found
+            if best and (best.use >= Use.CODE or index >= _MAX_SIGHTED_FILES):
+                break
+        if best and best.use >= Use.TEXT:
+            break
+    return best
+
+
+def holds(found: Sighting, project: Project) -> Outcome:
+    """A match in a file that no parser could read vouches for nothing."""
+    if reason := _why_unparsed(project, found.file):
+        return skipped(project, found.file.path, reason)
+    return Outcome("holds", f"It is {'defined' if found.definition else 'used'} in {found.file.path}.", found=[found])
+
+
+def skipped(project: Project, path: str, reason: str) -> Outcome:
+    project.skip(path, reason)
+    return unchecked(reason, f"It may be in {path}, which was not parsed.")
+
+
+def what_became_of(lost: Lost, project: Project) -> Outcome:
+    name = lost.definition.name
+    heir, last = follow_definition(project, lost)
+    if heir is None or heir.definition is None:
+        gone = Outcome("gone", f"It was removed from {lost.file.path}.", departure=lost.departure, lost=last)
+        return blocked_by_unread(project, name, lost.file.path) or gone
+    now, path = heir.definition.name, heir.file.path
+    if now != name:
+        return Outcome("renamed", f"It was renamed to {now}, in {path}.", now, lost.departure, [heir], lost=lost)
+    owner = f"{heir.definition.container[-1]} in " if heir.definition.container else ""
+    return Outcome("moved", f"It moved to {owner}{path}.", path, lost.departure, [heir], lost=lost)
+
+
+def last_use(project: Project, name: str, weakest: Use) -> Departure | None:
+    """When the program stopped using a name that it never defined: a variable of the environment, a key, a tool."""
+
+    def was_used(path: str, blob: str) -> bool:
+        found = sight(project, File(path, blob), name)
+        return found is not None and found.use >= weakest
+
+    word = name.encode()
+    changes = (
+        change
+        for change in project.changes_with(name)
+        if not is_test(change.path)
+        and (
+            project.tree.blobs.get(change.path) == change.new or not holds_word(word, project.files.content(change.new))
+        )
+    )
+    return last_departure(islice(changes, _MAX_FORMER_USES), was_used)
+
+
+def no_longer_used(project: Project, name: str, departure: Departure) -> Outcome:
+    path = departure.change.path
+    gone = Outcome("gone", f"Its last use was removed from {path}.", departure=departure)
+    return blocked_by_unread(project, name, path) or gone
+
+
+def blocked_by_unread(project: Project, name: str, former_path: str) -> Outcome | None:
+    """What was skipped may be where the name went, so it cannot be called gone."""
+    for file in project.files_with(name):
+        found = sight(project, file, name)
+        if (reason := _why_unparsed(project, file)) and found and found.use > Use.COMMENT:
+            return skipped(project, file.path, reason)
+    language = language_of(former_path)
+    for path, reason in project.unread.items():
+        if (language_of(path) == language and not is_borrowed(path)) or reason.startswith("max_"):
+            return skipped(project, path, reason)
+    return None
+
+
+def _why_unparsed(project: Project, file: File) -> str | None:
+    if role_of(file.path) is Role.UNSUPPORTED:
+        return "unsupported_language"
+    return project.files.unparsed.get(file.blob) if role_of(file.path) is Role.SOURCE else None

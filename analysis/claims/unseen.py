@@ -1,0 +1,67 @@
+"""A name that is not there and that history does not know: it is on another branch, never existed, or is not ours."""
+
+import re
+
+from analysis.claims.claim import Outcome, not_here, on_branch, unchecked
+from analysis.claims.paths import check_place
+from analysis.claims.presence import is_visible, skipped
+from analysis.mentions.references import Reference, Tie
+from analysis.mentions.scope import Scope
+from analysis.notes.blocks import Style
+from analysis.notes.stance import is_plainly_asserted
+from analysis.repository.roles import Role, role_of
+from analysis.repository.sightings import find_definitions
+
+_CALLED_OURS_BEFORE = re.compile(r"\b(?:our|helper:?)\s*$", re.IGNORECASE)
+_CALLED_OURS_AFTER = re.compile(r"\s*helper\b")
+
+
+def never_seen(reference: Reference, scope: Scope, *, is_tied: bool = False) -> Outcome | None:
+    """`is_tied` says that the note puts it on a class of this project."""
+    project, name = scope.project, reference.name
+    is_marked = reference.style is Style.CODE or reference.arguments == ""
+    is_in_phantom = _is_in_phantom_file(reference, scope)
+    if not is_marked and not is_in_phantom:
+        return None
+    if not reference.is_distinctive and not (reference.arguments is not None and reference.home) and not is_tied:
+        return not_here()
+    if unread := next((path for path, reason in project.unread.items() if reason.startswith("max_")), None):
+        return skipped(project, unread, project.unread[unread])
+    for branch, file in project.branch_files_with(name)[:5]:
+        if reference.is_distinctive and next(find_definitions(project, name, [file], is_visible), None):
+            return on_branch(branch, file.path)
+    is_tied = is_tied or is_in_phantom or _is_placed_in_source(reference, scope) or _is_called_ours(reference)
+    if not is_tied or not is_plainly_asserted(reference.mention) or not scope.is_about_project:
+        return not_here()
+    if project.changes_with(name) or project.files_with(name):
+        return not_here()
+    if unread := next(iter(project.unread), None):
+        return skipped(project, unread, project.unread[unread])
+    if not project.knows_all_names:
+        project.skip(scope.note.name, "incomplete_history")
+        return unchecked("incomplete_history", "It is not there, and too little of history can be read to say more.")
+    return Outcome("never_existed", "No commit ever had it.")
+
+
+def _is_in_phantom_file(reference: Reference, scope: Scope) -> bool:
+    """Whether the note puts it in a file that itself never existed."""
+    home = reference.home
+    if home is None or home.place.located or home.place.mention.block is not reference.mention.block:
+        return False
+    is_own_name = len(reference.parts) == 1 and reference.mention.block.text[reference.mention.start - 1] != "@"
+    outcome = check_place(home.place, scope) if is_own_name and reference.arguments is not None else None
+    return outcome is not None and outcome.verdict == "never_existed"
+
+
+def _is_placed_in_source(reference: Reference, scope: Scope) -> bool:
+    if reference.home is None or len(reference.parts) > 1 or not reference.home.place.located:
+        return False
+    place, tie = reference.home.place, reference.home.tie
+    is_source = place.is_folder or role_of(place.located.paths[0]) is Role.SOURCE
+    return is_source and (tie is Tie.STATED or (tie is Tie.BESIDE and not place.is_folder))
+
+
+def _is_called_ours(reference: Reference) -> bool:
+    mention = reference.mention
+    is_ours = _CALLED_OURS_BEFORE.search(mention.before[-20:]) or _CALLED_OURS_AFTER.match(mention.after)
+    return bool(is_ours) and len(reference.parts) == 1 and reference.arguments is not None

@@ -1,0 +1,80 @@
+"""Follow a word that has no definition, such as a variable of the environment, by what took its place in its lines."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from functools import partial
+
+from rapidfuzz import fuzz
+
+from analysis.repository.history import Change, Departure, last_departure
+from analysis.repository.project import Project
+from analysis.repository.roles import Role, role_of
+from analysis.repository.scan import holds_word
+
+MAX_HOPS = 20
+_MAX_CHANGED_FILES = 300
+
+
+def name_likeness(one: str, other: str) -> float:
+    return fuzz.ratio(*(name.lower().replace("_", "").replace("-", "") for name in (one, other))) / 100
+
+
+def changed_with(project: Project, change: Change) -> list[Change]:
+    """The files that its commit left changed, those nearest to it first."""
+    folders = set(change.path.split("/"))
+    changes = project.history.changes_in(change.commit)
+    changes = [other for other in changes if other.new and role_of(other.path) is not Role.INERT]
+    changes.sort(key=lambda other: -len(folders & set(other.path.split("/"))))
+    return changes[:_MAX_CHANGED_FILES]
+
+
+def replacements_of(project: Project, name: str, changes: Iterable[Change], shape: bytes = rb"\w+") -> Counter[str]:
+    """How often each new word took the place of `name` in a line that is otherwise the same."""
+    word = name.encode()
+    votes: Counter[str] = Counter()
+    for change in changes:
+        old_content = project.files.content(change.old)
+        if not holds_word(word, old_content):
+            continue
+        old, new = project.files.lines(change.old), project.files.lines(change.new)
+        added, kept = sorted(set(new) - set(old)), set(new)
+        for line in [line for line in dict.fromkeys(old) if line not in kept and holds_word(word, line[:400])][:20]:
+            before, _, after = line.partition(word)
+            fits = {
+                found[0].decode(errors="replace")
+                for other in added
+                if other.startswith(before)
+                and (found := re.match(shape, other[len(before) :]))
+                and other[len(before) + found.end() :] == after.replace(word, found[0])
+                and not holds_word(found[0], old_content)
+            }
+            # Where several new lines fit, as in a list of names, only the spelling can tell which is the heir.
+            best = max(sorted(fits), key=partial(name_likeness, name), default=None)
+            if best and ((len(fits) == 1 and len(before + after) > 1) or name_likeness(name, best) >= 0.75):
+                votes[best] += 1
+    return votes
+
+
+def follow_word(project: Project, name: str, departure: Departure, shape: bytes = rb"\w+") -> str | None:
+    """What stands in its place today, if anything does."""
+    change = departure.change
+    for _ in range(MAX_HOPS):
+        changes = changed_with(project, change)
+        votes = replacements_of(project, name, changes, shape)
+        heir = max(sorted(votes), key=votes.__getitem__, default="")
+        if votes[heir] * 2 <= votes.total() or (votes[heir] < 2 and name_likeness(name, heir) < 0.5):
+            return None
+        has_heir = partial(_has, project, heir.encode())
+        path = next(other.path for other in changes if has_heir(other.path, other.new))
+        if has_heir(path, project.tree.blobs.get(path, "")):
+            return heir
+        step = last_departure((other for other in project.history.changes_of(path) if other < change), has_heir)
+        if step is None or not step.change.new:
+            return heir
+        name, change = heir, step.change
+    return None
+
+
+def _has(project: Project, word: bytes, _: str, blob: str) -> bool:
+    return holds_word(word, project.files.content(blob))
