@@ -35,7 +35,7 @@ SECTIONS = {
         "hook": "Tell an agent at start-up which of its notes are stale.",
     },
     "Operate": {
-        "project": "Register and list projects.",
+        "project": "Register, list and remove projects.",
         "job": "List, watch, cancel and download jobs.",
         "serve": "Run the HTTP API and Studio.",
         "worker": "Run a fleet worker.",

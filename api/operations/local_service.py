@@ -35,6 +35,11 @@ class LocalService:
 
         return list_projects(self.context, query=query, cursor=cursor, limit=limit)
 
+    def remove_project(self, project_id: str) -> None:
+        from api.operations.projects import remove_project
+
+        remove_project(self.context, project_id)
+
     def project_of(self, repository: "Repository") -> Project:
         from api.operations.projects import add_repository
 

@@ -55,4 +55,6 @@ def parse_settings(content: bytes, name: str = SETTINGS_FILE) -> ProjectSettings
     except RecursionError as error:
         raise StilltrueError("invalid_settings", f"{name} is nested too deeply.") from error
     except ValueError as error:
-        raise StilltrueError("invalid_settings", f"{name}: {error}") from error
+        unseen = isinstance(error, tomllib.TOMLDecodeError) and "\u00a0".encode() in content
+        hint = ". The file has a no-break space, which TOML does not take for a space." if unseen else ""
+        raise StilltrueError("invalid_settings", f"{name}: {error}{hint}") from error

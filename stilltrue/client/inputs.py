@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from stilltrue.client.transport import Transport
+from stilltrue.client.transport import Transport, segment
 from stilltrue.contract import (
     OverlayUpload,
     Page,
@@ -29,6 +29,10 @@ class InputCalls(Transport):
     ) -> Page[Project]:
         wanted = {"query": query, "repositoryIdentity": repository_identity, "cursor": cursor, "limit": limit}
         return self.call(Page[Project], "GET", "/v1/projects", query=wanted)
+
+    def remove_project(self, project_id: str) -> None:
+        """Its jobs and artifacts stay."""
+        self.request("DELETE", f"/v1/projects/{segment(project_id)}")
 
     def upload_snapshot(
         self, name: str, content: str, *, written_at: datetime | None = None, shared: bool = False

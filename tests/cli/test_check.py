@@ -117,6 +117,8 @@ def test_a_project_that_has_vanished_fails_alone_and_can_be_run_again(shop, tmp_
     (tmp_path / "away").rename(other.path)
     job = stilltrue_json("job", "list")["items"][0]
     assert "other@" in stilltrue("job", "rerun", job["jobId"], "--failed", status=0).stdout
+    stilltrue("project", "remove", "other", status=0)
+    assert [each["name"] for each in stilltrue_json("project", "list")["items"]] == ["shop"]
 
 
 def test_a_job_can_be_found_watched_and_downloaded_afterwards(shop):

@@ -74,6 +74,7 @@ def test_settings_read_the_same_as_windows_saves_them():
         (b'[[dismissed]]\nid = ""\nbasis = ""', r"dismissed\[0\].id"),
         (b"[limits]\nmax-files = 0", "max-files"),
         (b"\nnotes = [oops]", "line 2"),
+        ("notes =\u00a0[]".encode(), "no-break space"),
         ("notes = []".encode("utf-16"), "not UTF-8"),
         (b"notes = " + b"[" * 5000, "nested too deeply"),
     ],

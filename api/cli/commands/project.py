@@ -10,7 +10,7 @@ from stilltrue.notes import USUAL_NOTES
 
 @click.group()
 def command() -> None:
-    """Register and list projects. A check on this machine registers its own."""
+    """Register, list and remove projects. A check on this machine registers its own."""
 
 
 @command.command("add")
@@ -27,6 +27,19 @@ def add(locations: Sequence[str], recheck: bool, output_format: str, server: str
             print_json(project)
         else:
             print_text(safe_line(f"{project.project_id}  {project.repository_identity}"))
+
+
+@command.command()
+@click.argument("name")
+@server_option
+def remove(name: str, server: str | None) -> None:
+    """Forget a project, by its id, URL or short name. Its repository, jobs and artifacts stay."""
+    from api.operations.targets import find_project
+
+    service = open_service(server)
+    project = find_project(service, name)
+    service.remove_project(project.project_id if project else name)
+    print_text(safe_line(f"Removed {name}."))
 
 
 @command.command("list")
