@@ -1,7 +1,7 @@
 """A check, for a person at a terminal."""
 
 import posixpath
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from api.reports.report import (
@@ -32,9 +32,11 @@ class _Writer:
         self.report = report
         self.colour = colour
         self.everything = everything
-        self.several_revisions = len({each["projectId"] for each in report.artifact["projects"]}) < len(
-            report.artifact["projects"]
-        )
+        self.revisions = Counter(each["projectId"] for each in report.artifact["projects"])
+        self.holding: defaultdict[str, list[Finding]] = defaultdict(list)
+        for finding in report.artifact.get("findings", []):
+            if finding["verdict"] == "holds":
+                self.holding[finding["id"]].append(finding)
         self.set_aside = {id(each): "dismissed" for each in report.dismissed}
         self.set_aside |= {id(each): "baseline" for each in report.baselined}
 
@@ -77,7 +79,7 @@ class _Writer:
             said += f" in {self.paint(self.report.project_name(finding['nowProjectId']))}"
         if severity != "none":
             said = f"{words(verdict)}: {said}"
-        tags = [self.report.pinned_name(finding)] if self.several_revisions else []
+        tags = [self._pinned(finding)] if self._needs_project_named(finding) else []
         tags += [finding["id"][:SHORT_ID]] if severity != "none" else []
         tag = self.paint(" ".join(f"[{each}]" for each in tags), "dim")
         status = self.paint(status.ljust(len("unchecked" if self.everything else "warning")), style)
@@ -87,6 +89,17 @@ class _Writer:
             yield f"        {self.paint(finding['message'])}"
         for source in self._sources(finding):
             yield f"        {self.paint(source, 'dim')}"
+        elsewhere = [each for each in self.holding[finding["id"]] if each["projectId"] == finding["projectId"]]
+        if severity != "none" and elsewhere:
+            yield f"        {self.paint('holds at ' + ', '.join(map(self._pinned, elsewhere)), 'good')}"
+
+    def _needs_project_named(self, finding: Finding) -> bool:
+        """Wherever the note's own name does not say what it was checked against."""
+        outside = self.report.path_in_project(finding) is None
+        return self.revisions[finding["projectId"]] > 1 or (outside and len(self.revisions) > 1)
+
+    def _pinned(self, finding: Finding) -> str:
+        return self.report.pinned_name(finding) + ("+edits" if "workingTreeDigest" in finding else "")
 
     def _sources(self, finding: Finding) -> list[str]:
         sources = [f"evidence: {self.evidence(record)}" for record in finding["evidence"]]

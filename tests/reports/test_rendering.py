@@ -48,6 +48,14 @@ Skipped  this could have changed the result
     )
 
 
+def test_a_claim_checked_at_two_revisions_shows_where_it_holds():
+    both = artifact(MOVED, finding("app/cfg.py", line=3, verdict="holds", revision="b" * 40))
+    both["projects"].append(both["projects"][0] | {"revision": "b" * 40})
+    assert f"[shop@aaaaaaa] [{MOVED['id'][:8]}]\n        holds at shop@bbbbbbb\n" in render_text(
+        Report.of_everything(both)
+    )
+
+
 def test_claims_that_hold_are_shown_only_on_request():
     assert "app/cart.py" not in render_text(report(HOLDS))
     assert re.search(r"CLAUDE.md:2 +holds +app/cart.py", render_text(report(HOLDS), everything=True))
