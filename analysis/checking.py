@@ -7,11 +7,13 @@ from itertools import groupby
 from analysis.claims import (
     absence,
     dependencies,
+    enums,
     environment,
     lines,
     links,
     literals,
     paths,
+    pins,
     scripts,
     signatures,
     symbols,
@@ -27,6 +29,7 @@ from analysis.notes.markdown import Document
 from analysis.notes.stance import Stance, may_be_an_example, may_recall_the_past, stance_of
 from analysis.repository.declarations import Declarations
 from analysis.repository.project import Project
+from analysis.repository.sightings import Use
 from stilltrue.artifact import QUIET_VERDICTS
 
 MAX_CLAIMS_PER_NOTE = 20_000
@@ -34,7 +37,7 @@ MAX_CLAIMS_PER_NOTE = 20_000
 # These take the text that they read, so that it is not also read as paths or names.
 _READ_FIRST = (links, scripts, dependencies)
 # Where several read the same words, the first to decide them is kept.
-_READ_NEXT = (paths, lines, signatures, environment, symbols, values, literals)
+_READ_NEXT = (paths, lines, signatures, environment, enums, symbols, values, pins, literals)
 _HOUR = 3600
 
 
@@ -81,14 +84,24 @@ def _read_claims(scope: Scope) -> list[Claim]:
 
 
 def _decide(rivals: list[Claim]) -> tuple[Claim, Outcome] | None:
-    """One finding for one mention. If it holds under any reading, it holds; a signature only ever objects."""
+    """One finding for one mention, from the reading that says most."""
     decided = []
     for claim in rivals:
         if outcome := claim.check():
-            if outcome.verdict == "holds" or claim.kind == "signature":
-                return claim, outcome
             decided.append((claim, outcome))
-    return min(decided, key=lambda entry: entry[1].verdict == "unchecked", default=None)
+            if _rank(claim, outcome) == 0:
+                break
+    return min(decided, key=lambda entry: _rank(*entry), default=None)
+
+
+def _rank(claim: Claim, outcome: Outcome) -> int:
+    """If it holds under any reading it holds, unless all that holds is a word in a string. A signature only objects."""
+    if outcome.verdict == "holds":
+        is_stray = claim.kind in ("symbol", "value") and any(found.use < Use.CODE for found in outcome.found)
+        return 2 if is_stray else 0
+    if outcome.verdict == "unchecked":
+        return 4
+    return {"signature": 0, "dependency": 1 if outcome.departure else 3}.get(claim.kind, 3)
 
 
 def _weigh(claim: Claim, outcome: Outcome, scope: Scope) -> tuple[Claim, Outcome]:
@@ -96,10 +109,8 @@ def _weigh(claim: Claim, outcome: Outcome, scope: Scope) -> tuple[Claim, Outcome
     if outcome.verdict == "unchecked":
         return claim, outcome
     stance = stance_of(claim.mention)
-    if stance is Stance.REMOVED:
-        judged = absence.judge(claim, outcome, scope)
-        if judged.verdict != "unchecked":
-            return replace(claim, kind="absence", subject=None, stated=None), judged
+    if judged := absence.judge(claim, outcome, stance, scope):
+        return replace(claim, kind="absence", subject=None, stated=None), judged
     if outcome.verdict in QUIET_VERDICTS:
         is_asserted = stance in (Stance.ASSERTED, Stance.EXAMPLE) or not outcome.found or claim.kind != "value"
         return claim, outcome if is_asserted else unchecked("not_asserted", "The note does not say that it is so.")
@@ -111,7 +122,7 @@ def _weigh(claim: Claim, outcome: Outcome, scope: Scope) -> tuple[Claim, Outcome
         return claim, unchecked(stance.value, "The note does not say that it is there.")
     if not broke_later and may_recall_the_past(claim.mention):
         return claim, unchecked("historical", "It had left when the line was written, and the note may record that.")
-    is_vague = claim.mention.style < Style.CODE or claim.mention.text.rstrip("/").isalpha()
+    is_vague = claim.stated is None and (claim.mention.style < Style.CODE or claim.mention.text.rstrip("/").isalpha())
     if not broke_later and is_vague and may_be_an_example(claim.mention):
         return claim, unchecked("example", "It had left when the line was written, and may only be an example.")
     return claim, outcome

@@ -1,39 +1,61 @@
-"""Claims that something was removed, or that there is no such thing."""
+"""Claims that something was removed, that there is no such thing, or that it is missing."""
 
-from analysis.claims.claim import Claim, Outcome, unchecked
+from analysis.claims.claim import Claim, Outcome
 from analysis.mentions.scope import Scope
 from analysis.notes.blocks import Style
-from analysis.notes.stance import denies_existence
-from analysis.repository.history import Departure
-from analysis.repository.roles import is_test
+from analysis.notes.stance import Stance, denies_existence, finds_missing
+from analysis.repository.history import Change, Departure
+from analysis.repository.project import Project
+from analysis.repository.roles import is_peripheral
 from analysis.repository.scan import holds_word
 
+_MAJOR_KINDS = ("class", "function", "method", "constant")
 
-def judge(claim: Claim, presence: Outcome, scope: Scope) -> Outcome:
-    """Turns the verdict on a thing's presence into one on its absence."""
-    mention = claim.mention
-    if presence.verdict in ("gone", "moved", "renamed") and claim.kind in ("path", "symbol", "environment"):
+
+def judge(claim: Claim, presence: Outcome, stance: Stance, scope: Scope) -> Outcome | None:
+    """Turns the verdict on a thing's presence into one on its absence, where that is what the note claims."""
+    mention, project = claim.mention, scope.project
+    if stance is Stance.REMOVED and presence.verdict in ("gone", "moved", "renamed") and claim.kind != "line":
         return Outcome("holds", "It is no longer there, as the note says.")
-    if presence.verdict != "holds" or mention.style is not Style.CODE or not denies_existence(mention):
-        return unchecked("not_asserted", "The note does not say that it is there.")
-    project, written = scope.project, scope.written(mention)
-    if claim.kind == "path" and len(presence.paths) == 1 and "*" not in mention.text:
-        path = presence.paths[0]
-        changes = project.history.changes_of(path)
-        arrival = next((change for change in changes if not change.old and change.commit == change.landing), None)
-        is_meant = "/" in mention.text.strip("/") or path == mention.text
-    elif claim.kind == "symbol" and presence.found and (definition := presence.found[0].definition):
-        path, word = presence.found[0].file.path, definition.name.encode()
-        changes = [change for change in project.history.changes_of(path) if change.commit == change.landing]
-        arrival = next((change for change in changes if not holds_word(word, project.files.content(change.old))), None)
-        is_meant = (
-            definition.kind in ("class", "function", "method", "constant") and len(word) > 7 and not is_test(path)
-        )
-    else:
-        return unchecked("not_asserted", "The note does not say that it is there.")
-    if not is_meant or arrival is None:
-        return unchecked("not_asserted", "The note may mean another thing of that name.")
-    came_later = arrival.time > written
+    if presence.verdict != "holds" or stance not in (Stance.REMOVED, Stance.NEGATED) or mention.style < Style.SNIPPET:
+        return None
+    is_denied = denies_existence(mention) and mention.style is Style.CODE
+    if not is_denied and not finds_missing(mention):
+        return None
+    arrival = (
+        _arrival_of_path(claim, presence, project)
+        if claim.kind == "path"
+        else _arrival_of_name(claim, presence, project)
+    )
+    if arrival is None:
+        return None
+    came_later = arrival.time > scope.written(mention)
+    definition = presence.found[0].definition if presence.found else None
+    is_unmistakable = claim.kind == "path" or (definition is not None and definition.kind in _MAJOR_KINDS)
+    if not came_later and not (is_denied and is_unmistakable):
+        return None
     departure = Departure(arrival, arrival.landing) if came_later else None
-    message = f"The note says that it is not there, but it is in {path}."
-    return Outcome("changed", message, path, departure, presence.found, presence.paths, is_minor=not came_later)
+    message = f"The note says that it is not there, but it is in {arrival.path}."
+    return Outcome("changed", message, arrival.path, departure, presence.found, presence.paths, is_minor=not came_later)
+
+
+def _arrival_of_path(claim: Claim, presence: Outcome, project: Project) -> Change | None:
+    """A bare name may mean any file that is called so."""
+    text = claim.mention.text
+    if len(presence.paths) != 1 or "*" in text or not ("/" in text.strip("/") or presence.paths[0] == text):
+        return None
+    changes = project.history.changes_of(presence.paths[0])
+    return next((change for change in changes if not change.old and change.commit == change.landing), None)
+
+
+def _arrival_of_name(claim: Claim, presence: Outcome, project: Project) -> Change | None:
+    """Only for a name that is too long to be a coincidence, and that one file alone has or defines."""
+    name = claim.names[0] if claim.kind == "symbol" and len(claim.names) == 1 else ""
+    if len(name) < 7 or not presence.found or is_peripheral(path := presence.found[0].file.path):
+        return None
+    if not presence.found[0].definition and sum(not is_peripheral(file.path) for file in project.files_with(name)) > 1:
+        return None
+    changes = (change for change in project.history.changes_of(path) if change.commit == change.landing)
+    return next(
+        (change for change in changes if not holds_word(name.encode(), project.files.content(change.old))), None
+    )

@@ -8,7 +8,7 @@ from itertools import islice
 
 from analysis.claims.claim import Claim, Outcome
 from analysis.following.words import name_likeness
-from analysis.manifests import Dependency
+from analysis.manifests import Dependency, is_manifest
 from analysis.manifests.versions import bare_version, compare
 from analysis.mentions.scope import Scope
 from analysis.notes.blocks import Block, Mention, Style
@@ -26,11 +26,12 @@ _VERSION = re.compile(
     r"(?![\w%/]|[.,:-]\d|-[a-z])"
 )
 _NAME_BEFORE = re.compile(
-    rf"(?P<name>(?<![\w@/.-])(?:[A-Z][\w.+#-]*+ ){{0,2}}{_PACKAGE})(?:\[[\w,]+\])?[`\"']*"
+    rf"(?P<name>(?<![\w@/.-])(?:[a-z]?[A-Z][\w.+#-]*+ ){{0,2}}{_PACKAGE})(?:\[[\w,]+\])?[`\"']*"
     r"(?:\s*(?:[(:—–=]|-\s|\bversion\b:?|\bat\b|\bis\b|\bpinned (?:to|at)\b))*[\s`\"'@]*$"
 )
 _COUNTED = re.compile(r"\s+(?:[a-z]+\s+)?[a-z]+s\b")
 _FIRST_WORD = re.compile(rf"[\s|]*`?(?P<name>{_PACKAGE})")
+_PRODUCT = re.compile(r"(?<![\w.@-])[A-Z][a-z]+(?:[A-Z][A-Za-z]+)+(?![\w(-]|\.\w)")
 _ONLY_PACKAGE = re.compile(_PACKAGE)
 _VERSION_COLUMN = re.compile(r"vers|版本|バージョン", re.IGNORECASE)
 _DEPENDENCIES = re.compile(r"depend[eê]n|依赖", re.IGNORECASE)
@@ -104,7 +105,8 @@ class _Version:
             if self._compare(dependency) == "agrees":
                 return _holds(file, dependency)
         file, dependency = (declared or self.declared)[0]
-        locked = list(self.scope.declarations.locked(dependency.name))
+        names = dict.fromkeys((dependency.name, *dependency.aliases))
+        locked = [version for name in names for version in self.scope.declarations.locked(name)]
         if any(compare(self.stated, version, dependency.ecosystem) == "agrees" for version in locked):
             return _holds(file, dependency)
         if not declared:
@@ -153,7 +155,7 @@ class _Version:
         )
 
     def _was_declared(self, path: str, blob: str) -> bool:
-        keys = {key for _, dependency in self.declared for key in keys_of(dependency)}
+        keys = {key for _, dependency in self.declared if dependency.version for key in keys_of(dependency)}
         dependencies = self.scope.declarations.manifest(path, blob).dependencies
         return any(keys & keys_of(found) and self._compare(found) == "agrees" for found in dependencies)
 
@@ -170,10 +172,16 @@ def _holds(file: File, dependency: Dependency) -> Outcome:
 
 def _bare_names(block: Block) -> Iterator[Mention]:
     """Names that are marked, lead an item, or are spelled as only packages are."""
-    if block.kind in ("code", "tree", "heading"):
+    if block.kind in ("code", "heading"):
         return
-    spans = {span for span in (*block.code_spans, *block.bold_spans) if _ONLY_PACKAGE.fullmatch(block.text, *span)}
+    spans = {
+        span
+        for span in (*block.code_spans, *block.bold_spans)
+        if block.kind != "tree"
+        if _ONLY_PACKAGE.fullmatch(block.text, *span)
+    }
     spans |= {found.span() for found in re.finditer(r"(?<![\w/])@[a-z][\w.-]*/[a-z][\w.-]*\w", block.prose)}
+    spans |= {found.span() for found in _PRODUCT.finditer(block.prose)}
     if first := _leading_name(block):
         spans.add(first.span("name"))
     yield from (Mention(block, *span) for span in sorted(spans))
@@ -193,7 +201,8 @@ def _check_name(mention: Mention, scope: Scope) -> Outcome | None:
     if declared := declarations.named(name):
         return _holds(*declared[0])
     is_listed = _is_in_dependency_list(mention.block, scope)
-    if not is_listed and mention.style is not Style.CODE:
+    is_product = bool(_PRODUCT.fullmatch(name))
+    if not is_listed and not is_product and mention.style is not Style.CODE:
         return None
     if is_listed and (family := declarations.family(name)):
         return _holds(*family[0])
@@ -204,13 +213,15 @@ def _check_name(mention: Mention, scope: Scope) -> Outcome | None:
             package_key(name) in keys_of(found) and found.ecosystem not in ("tool", "image") for found in dependencies
         )
 
-    if not is_listed and name.isalpha() and not _STACK.search(mention.before + mention.after):
+    if not is_listed and not is_product and name.isalpha() and not _STACK.search(mention.before + mention.after):
         return None
     departure = last_departure(declarations.changes_with(name), was_declared)
     if found := _import_of(name, scope.project.files_with(_module_of(name)), scope):
         return Outcome("holds", f"It is imported by {found.file.path}.", found=[found]) if is_listed else None
     if departure is None:
         return _undeclared(mention, scope) if is_listed and name.islower() else None
+    if any(is_manifest(file.path) for file in scope.project.files_with(_module_of(name))):
+        return None
     if heir := _successor(name, departure, scope):
         file, dependency = heir
         message = f"{dependency.name} took its place in {file.path}."

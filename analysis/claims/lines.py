@@ -86,7 +86,8 @@ class _Line:
         if lines == [b""] and today.blob in project.objects.unreadable:
             project.skip(today.path, project.objects.unreadable[today.blob])
             return unchecked(project.objects.unreadable[today.blob], "The file could not be read.")
-        if any(self._names_stand_in(today, anchor) for anchor in self.anchors[:2]):
+        telling = self.anchors[:1] + [anchor for anchor in self.anchors[1:2] if anchor.is_distinctive]
+        if any(self._names_stand_in(today, anchor) for anchor in telling):
             return self._holds(today)
         changes = project.history.changes_of(former_path)
         versions = self._versions(changes)

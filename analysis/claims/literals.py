@@ -5,17 +5,18 @@ from collections.abc import Iterator
 from functools import partial
 
 from analysis.claims.claim import Claim, Outcome
-from analysis.claims.presence import best_sighting, last_use, no_longer_used
+from analysis.claims.presence import QUOTED, best_sighting, last_use, no_longer_used
 from analysis.following.words import follow_word
 from analysis.mentions.scope import Scope
 from analysis.notes.blocks import Block, Mention
 from analysis.repository.project import Project
-from analysis.repository.roles import is_test
+from analysis.repository.roles import is_borrowed, is_peripheral
 from analysis.repository.sightings import Sighting, Use
 
 _WORDS = r"[A-Za-z][\w.]*+(?:[-/:][\w.]++)*+"
 _LITERAL = re.compile(rf"[\"']?(?P<literal>#[0-9A-Fa-f]{{6,8}}|(?:--|/)?{_WORDS})(?::?\*)?[\"']?")
 _IN_PROSE = re.compile(r"(?<![\w./-])(?=[\w./-]{0,60}-[\w./]{0,20}\d)[A-Za-z][\w./]*+(?:-[\w./]++){2,}+(?<!\.)")
+_MESSAGE = re.compile(r"\"(?=[^\"\n]* )(\w[^\"\n]{14,200})\"")
 _FLAG = re.compile(r"(?<![\w-])--[a-z][\w-]*\w")
 _COMMAND = re.compile(r"(?P<program>[a-z][\w-]+)(?: --[\w-]+ <?\w+>?)* (?P<word>[a-z][\w-]*)(?= |$)")
 _SHAPE = rb"[\w#./:-]*\w"
@@ -41,6 +42,9 @@ def find(block: Block, scope: Scope) -> Iterator[Claim]:
             and "\n" not in mention.text
         ):
             yield Claim("value", mention, partial(_check_presence, mention.text, project), [mention.text])
+    for start, end in block.code_spans if block.kind not in ("code", "tree") else ():
+        for found in _MESSAGE.finditer(block.text, start, end):
+            yield Claim("value", Mention(block, *found.span(1)), partial(_check_message, found[1], project), [found[1]])
     for found in _IN_PROSE.finditer(block.prose):
         if block.is_free(*found.span()):
             yield Claim("value", Mention(block, *found.span()), partial(_check_presence, found[0], project), [found[0]])
@@ -63,12 +67,19 @@ def _spellings(literal: str) -> list[str]:
 
 def _sighting(literal: str, project: Project) -> Sighting | None:
     found = best_sighting(project, literal)
-    return found if found and not is_test(found.file.path) else None
+    return found if found and not is_peripheral(found.file.path) else None
 
 
 def _check_presence(literal: str, project: Project) -> Outcome | None:
     found = _sighting(literal, project)
     return Outcome("holds", f"It is in {found.file.path}.", found=[found]) if found else None
+
+
+def _check_message(message: str, project: Project) -> Outcome | None:
+    if outcome := _check_presence(message, project):
+        return outcome
+    departure = last_use(project, message, (Use.IN_STRING, Use.STRING))
+    return no_longer_used(project, message, departure) if departure else None
 
 
 def _check_command(words: list[str], project: Project) -> Outcome | None:
@@ -88,7 +99,8 @@ def _check(literal: str, project: Project) -> Outcome | None:
             return Outcome("holds", f"It is in {found.file.path}.", found=[found]) if is_declared else None
     if project.tree.paths.ending_in(literal.strip("/")) or project.tree.paths.with_stem(literal):
         return None
-    departure = None if best_sighting(project, literal) else last_use(project, literal, Use.TEXT)
+    found = best_sighting(project, literal)
+    departure = None if found and not is_borrowed(found.file.path) else last_use(project, literal, QUOTED)
     if departure is None:
         return None
     now = follow_word(project, literal, departure, _SHAPE)

@@ -2,22 +2,35 @@
 
 from dataclasses import replace
 
-from analysis.claims.claim import Outcome
+from analysis.claims.claim import Outcome, unchecked
+from analysis.claims.company import files_of_company
 from analysis.claims.homes import check_at_home, lost_with_section
-from analysis.claims.presence import best_sighting, holds, is_own, is_visible, last_use, no_longer_used, what_became_of
+from analysis.claims.paths import check_place
+from analysis.claims.presence import (
+    QUOTED,
+    best_sighting,
+    holds,
+    is_own,
+    is_visible,
+    last_use,
+    no_longer_used,
+    what_became_of,
+)
 from analysis.claims.unseen import never_seen
 from analysis.facts import Definition
 from analysis.following.names import Lost, find_lost
 from analysis.following.words import follow_word
+from analysis.mentions.locate import locate_module
+from analysis.mentions.places import Place
 from analysis.mentions.references import Reference
 from analysis.mentions.scope import Scope
 from analysis.notes.blocks import Style
 from analysis.repository.files import File
 from analysis.repository.project import Project
-from analysis.repository.roles import is_test
+from analysis.repository.roles import Role, is_peripheral, role_of
 from analysis.repository.sightings import Use
 
-_MAJOR_KINDS = ("class", "interface", "enum", "type", "function", "method", "macro", "constant")
+_MAJOR_KINDS = ("class", "interface", "enum", "type", "function", "method", "macro", "constant", "module")
 
 
 def check_name(reference: Reference, scope: Scope) -> Outcome | None:
@@ -26,7 +39,16 @@ def check_name(reference: Reference, scope: Scope) -> Outcome | None:
         return outcome
     found = best_sighting(project, name)
     is_word = not reference.is_distinctive and reference.arguments is None
-    if found and (is_word or (found.use >= Use.TEXT and not is_test(found.file.path))):
+    if (
+        found
+        and reference.arguments == ""
+        and not reference.is_distinctive
+        and _is_missing_from_company(reference, scope)
+    ):
+        return unchecked(
+            "other_owner", "Something of that name exists, but not beside the names that it is listed with."
+        )
+    if found and (is_word or (found.use >= Use.TEXT and not is_peripheral(found.file.path))):
         return holds(found, project)
 
     is_sample = reference.is_in_sample and not is_word
@@ -45,11 +67,27 @@ def check_name(reference: Reference, scope: Scope) -> Outcome | None:
                 return used
         if not (found and found.use >= Use.CODE and lost.departure.change.time <= scope.written(reference.mention)):
             return wherever_it_went(lost, reference, project)
-    if found and not (is_test(found.file.path) and found.use <= Use.STRING):
+    if found and not (is_peripheral(found.file.path) and found.use <= Use.STRING):
         return holds(found, project)
     if outcome := _once_used(reference, project):
         return outcome
-    return holds(found, project) if found else never_seen(reference, scope)
+    return holds(found, project) if found else _as_file(reference, scope) or never_seen(reference, scope)
+
+
+def _as_file(reference: Reference, scope: Scope) -> Outcome | None:
+    """A module or a class is often called by its file's name."""
+    if not reference.is_distinctive or reference.arguments is not None or reference.style is Style.SNIPPET:
+        return None
+    located = locate_module(scope.project, reference.name)
+    outcome = check_place(Place(scope.project, reference.mention, reference.name, located), scope) if located else None
+    return replace(outcome, replacement=None) if outcome and (located.today or outcome.verdict == "gone") else None
+
+
+def _is_missing_from_company(reference: Reference, scope: Scope) -> bool:
+    """Any project has a `run()` somewhere, which says nothing for the one in a list of one file's functions."""
+    files = files_of_company(reference, scope)
+    shared = [file for file, count in files.items() if count > 2]
+    return bool(shared) and not best_sighting(scope.project, reference.name, files)
 
 
 def wherever_it_went(lost: Lost, reference: Reference, project: Project) -> Outcome:
@@ -62,13 +100,25 @@ def wherever_it_went(lost: Lost, reference: Reference, project: Project) -> Outc
     return outcome
 
 
+def _is_part_of_a_name(word: str, project: Project) -> bool:
+    """Prose shortens `PayPalClient` to PayPal."""
+    part = word.encode()
+    return any(part in content for _, content in project.files.stream(project.searchable, keep=True))
+
+
 def _once_used(reference: Reference, project: Project) -> Outcome | None:
     name = reference.name
-    is_product = reference.style < Style.SNIPPET and not name.isupper() and "_" not in name
-    if is_product or not reference.is_distinctive or reference.is_in_sample:
+    if not reference.is_distinctive or reference.is_in_sample:
         return None
-    departure = last_use(project, name, Use.TEXT if name.isupper() else Use.STRING)
+    uses: tuple[Use, ...] = (*QUOTED, Use.CODE)
+    if not name.isupper():
+        # A type that was used and never defined is a library's, and stays what the note says it is.
+        uses = (Use.STRING, Use.DEFINED) if name[0].isupper() else (Use.STRING, Use.DEFINED, Use.CODE)
+    departure = last_use(project, name, uses)
     if departure is None:
+        return None
+    is_product = reference.style < Style.SNIPPET and not name.isupper() and "_" not in name
+    if is_product and (role_of(departure.change.path) is not Role.SOURCE or _is_part_of_a_name(name, project)):
         return None
     if (now := follow_word(project, name, departure)) and (found := best_sighting(project, now)):
         replacement = reference.with_name(name, now)

@@ -1,6 +1,6 @@
 """The verdicts that every check of a name ends in: it is there, it has left, or it cannot be told."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from itertools import islice
 
 from analysis.claims.claim import Outcome, unchecked
@@ -10,10 +10,11 @@ from analysis.languages.registry import language_of
 from analysis.repository.files import File
 from analysis.repository.history import Departure, last_departure
 from analysis.repository.project import Project
-from analysis.repository.roles import Role, is_borrowed, is_test, role_of
+from analysis.repository.roles import Role, is_borrowed, is_peripheral, is_test, role_of
 from analysis.repository.scan import holds_word
 from analysis.repository.sightings import Sighting, Use, find_definitions, sight
 
+QUOTED = (Use.TEXT, Use.STRING, Use.DEFINED)
 _MAX_SIGHTED_FILES = 25
 _MAX_FORMER_USES = 12
 
@@ -24,15 +25,15 @@ def is_visible(file: File, definition: Definition) -> bool:
 
 def is_own(file: File, definition: Definition) -> bool:
     """A definition of the program itself, rather than of its tests or of code that it borrows."""
-    return is_visible(file, definition) and not is_test(file.path) and not is_borrowed(file.path)
+    return is_visible(file, definition) and not is_peripheral(file.path)
 
 
 def best_sighting(project: Project, name: str, files: Iterable[File] | None = None) -> Sighting | None:
     """The strongest occurrence today outside comments, the program's own before its tests'."""
     files = project.files_with(name) if files is None else list(files)
     best = None
-    for in_tests in (False, True):
-        group = [file for file in files if is_test(file.path) == in_tests]
+    for at_the_edge in (False, True):
+        group = [file for file in files if is_peripheral(file.path) == at_the_edge]
         if found := next(find_definitions(project, name, group, is_visible), None):
             return found
         for index, file in enumerate(group):
@@ -70,12 +71,12 @@ def what_became_of(lost: Lost, project: Project) -> Outcome:
     return Outcome("moved", f"It moved to {owner}{path}.", path, lost.departure, [heir], lost=lost)
 
 
-def last_use(project: Project, name: str, weakest: Use) -> Departure | None:
+def last_use(project: Project, name: str, uses: Container[Use]) -> Departure | None:
     """When the program stopped using a name that it never defined: a variable of the environment, a key, a tool."""
 
     def was_used(path: str, blob: str) -> bool:
         found = sight(project, File(path, blob), name)
-        return found is not None and found.use >= weakest
+        return found is not None and found.use in uses
 
     word = name.encode()
     changes = (

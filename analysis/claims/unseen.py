@@ -3,6 +3,7 @@
 import re
 
 from analysis.claims.claim import Outcome, not_here, on_branch, unchecked
+from analysis.claims.company import files_of_company
 from analysis.claims.paths import check_place
 from analysis.claims.presence import is_visible, skipped
 from analysis.mentions.references import Reference, Tie
@@ -13,6 +14,7 @@ from analysis.repository.roles import Role, role_of
 from analysis.repository.sightings import find_definitions
 
 _CALLED_OURS_BEFORE = re.compile(r"\b(?:our|helper:?)\s*$", re.IGNORECASE)
+_KIND_AFTER = re.compile(r"\s+(?:\w+\s)?(?:class|enum|interface|method|function|constant)\b")
 _CALLED_OURS_AFTER = re.compile(r"\s*helper\b")
 
 
@@ -21,7 +23,9 @@ def never_seen(reference: Reference, scope: Scope, *, is_tied: bool = False) -> 
     project, name = scope.project, reference.name
     is_marked = reference.style is Style.CODE or reference.arguments == ""
     is_in_phantom = _is_in_phantom_file(reference, scope)
-    if not is_marked and not is_in_phantom:
+    is_in_company = len(reference.parts) == 1 and reference.is_distinctive and not reference.is_in_sample
+    is_in_company = is_in_company and not project.files_with(name) and bool(files_of_company(reference, scope))
+    if not is_marked and not is_in_phantom and not is_in_company:
         return None
     if not reference.is_distinctive and not (reference.arguments is not None and reference.home) and not is_tied:
         return not_here()
@@ -30,7 +34,13 @@ def never_seen(reference: Reference, scope: Scope, *, is_tied: bool = False) -> 
     for branch, file in project.branch_files_with(name)[:5]:
         if reference.is_distinctive and next(find_definitions(project, name, [file], is_visible), None):
             return on_branch(branch, file.path)
-    is_tied = is_tied or is_in_phantom or _is_placed_in_source(reference, scope) or _is_called_ours(reference)
+    is_tied = (
+        is_tied
+        or is_in_phantom
+        or is_in_company
+        or _is_placed_in_source(reference, scope)
+        or _is_called_ours(reference)
+    )
     if not is_tied or not is_plainly_asserted(reference.mention) or not scope.is_about_project:
         return not_here()
     if project.changes_with(name) or project.files_with(name):
@@ -49,7 +59,8 @@ def _is_in_phantom_file(reference: Reference, scope: Scope) -> bool:
     if home is None or home.place.located or home.place.mention.block is not reference.mention.block:
         return False
     is_own_name = len(reference.parts) == 1 and reference.mention.block.text[reference.mention.start - 1] != "@"
-    outcome = check_place(home.place, scope) if is_own_name and reference.arguments is not None else None
+    is_declared = reference.arguments is not None or _KIND_AFTER.match(reference.mention.after)
+    outcome = check_place(home.place, scope) if is_own_name and is_declared else None
     return outcome is not None and outcome.verdict == "never_existed"
 
 

@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 from analysis.following.files import departure_of, follow_path
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, prominence, role_of
-from analysis.repository.tree import PathIndex, extension_of, name_of
+from analysis.repository.tree import PathIndex, extension_of, name_of, stem_of
 
 _ELLIPSIS = re.compile(r"(?<![^/])(?:\.{3}|…)(?![^/])")
 _MAX_FORMER = 30
@@ -74,7 +74,7 @@ def locate(project: Project, path: str, search: Search) -> Located:
     whole = _former(project, path)
     if whole and matches and (search.from_root or ("/" in path and _left_at(project, whole) > search.written)):
         return Located(formerly=whole)
-    if matches and not _only_newcomers(project, path, matches, search.written):
+    if matches and not _only_namesakes(project, path, matches, search.written):
         return Located(tuple(matches))
     return Located(formerly=whole or _latest(project, _formers(project, path, ""), search.written))
 
@@ -101,9 +101,9 @@ def _latest(project: Project, formers: Sequence[str], written: int) -> str | Non
     return min(formers, key=lambda former: (times[former] <= written, abs(times[former] - written)), default=None)
 
 
-def _only_newcomers(project: Project, path: str, matches: Sequence[str], written: int) -> bool:
-    """Whether the note's file was deleted, and what bears its name today came later from nowhere."""
-    if len(matches) > 3 or matches[0] not in project.tree.blobs:
+def _only_namesakes(project: Project, path: str, matches: Sequence[str], written: int) -> bool:
+    """Whether the note's file was deleted, and those of its everyday name, such as main.py, all came later."""
+    if len(matches) > 5 or matches[0] not in project.tree.blobs or not stem_of(path).isalpha() or not path.islower():
         return False
     lost = [former for former in _formers(project, path, "") if _left_at(project, former) > written]
     births = [changes[-1].time for match in matches if (changes := project.history.changes_of(match))]

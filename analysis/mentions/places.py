@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, product
@@ -80,6 +80,8 @@ def read_places(block: Block, scope: "Scope") -> list[Place]:
             block.take(mention.start, mention.end)
         places += found
     _keep_with_neighbours(places, scope)
+    if block.children:
+        _settle_tree_top(block, places, scope)
     return places
 
 
@@ -177,7 +179,7 @@ def _may_be_path(mention: Mention, written: str, project: Project) -> bool:
         return extension_of(written) in project.history.paths.extensions
     if written.startswith("/"):
         return written.count("/") > 3
-    if mention.style is Style.CODE or written.endswith("/") or written.count("/") > 1:
+    if mention.style is Style.CODE or written.endswith("/") or written.startswith("./") or written.count("/") > 1:
         return True
     return bool(project.history.paths.exactly(written.removeprefix("./")))
 
@@ -213,21 +215,33 @@ def _tree_base(block: Block, scope: "Scope") -> str | None:
     parent = block.parent
     if parent is None or parent.kind != "tree":
         return None
-    start = entry_start(parent.text)
-    above = next((place for place in scope.places.get(parent, ()) if place.mention.start == start), None)
-    folders = [*above.located.paths[:10]] if above and above.is_folder else []
-    if above and above.within is not None and above.is_folder:
-        return folders[0] if folders else f"{above.within}/{above.written}".strip("/")
-    # The top of a tree may be the checkout's own name, or one that several folders have. Its entries tell which.
-    if parent not in scope.tree_roots:
-        words = (line.text[entry_start(line.text) :].split() for line in parent.group if line.parent is parent)
-        entries = [word[0].rstrip("/") for word in words if word]
-        known = scope.project.history.paths
-        fit = {folder: sum(bool(known.exactly(join(folder, entry))) for entry in entries) for folder in [*folders, ""]}
-        best = max(fit, key=fit.__getitem__)
-        is_named_in_full = bool(above and above.written.strip("/") == best)
-        scope.tree_roots[parent] = best if fit[best] * 2 >= len(entries) or is_named_in_full else None
-    return scope.tree_roots[parent]
+    if parent in scope.tree_tops:
+        return scope.tree_tops[parent]
+    above = _entry(parent, scope.places.get(parent, ()))
+    if above is None or not above.is_folder:
+        return None
+    return above.located.paths[0] if above.located else f"{above.within}/{above.written}".strip("/")
+
+
+def _entry(block: Block, places: Iterable[Place]) -> Place | None:
+    return next((place for place in places if place.mention.start == entry_start(block.text)), None)
+
+
+def _settle_tree_top(block: Block, places: list[Place], scope: "Scope") -> None:
+    """The top of a tree may be the checkout's own name, or one that several folders have. Its entries tell which."""
+    top = _entry(block, places)
+    if top and top.within is not None:
+        return
+    known = scope.project.history.paths
+    words = (child.text[entry_start(child.text) :].split() for child in block.children)
+    entries = [word[0].rstrip("/") for word in words if word]
+    folders = [*top.located.paths[:10], ""] if top and top.is_folder else [""]
+    fit = {folder: sum(bool(known.exactly(join(folder, entry))) for entry in entries) for folder in folders}
+    best = max(fit, key=fit.__getitem__)
+    is_named_in_full = bool(top and top.written.strip("/") == best)
+    scope.tree_tops[block] = best if fit[best] * 2 >= len(entries) or is_named_in_full else None
+    if top and scope.tree_tops[block] == "":
+        places.remove(top)
 
 
 def _context_folders(block: Block, earlier: list[Place], scope: "Scope") -> Iterator[str]:

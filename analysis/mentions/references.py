@@ -7,8 +7,10 @@ from enum import IntEnum
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from analysis.mentions.locate import Located
 from analysis.mentions.places import Place
 from analysis.notes.blocks import CODE, Block, Mention, Style
+from analysis.repository.roles import Role, role_of
 
 if TYPE_CHECKING:
     from analysis.mentions.scope import Scope
@@ -28,6 +30,11 @@ _STATES = r"(?:(?:is|are)\s+)?(?:defined|declared|implemented|lives?|located)\s+
 _BEFORE_HOME = re.compile(
     rf"{_SIBLINGS}(?:[a-z]+\s+){{0,2}}?(?:(?P<states>{_STATES})|in|at|from|inside|\((?:in |at )?|[—–@]|--?)\s*$"
 )
+_OWNER = re.compile(
+    r"(?:\s+(?:method|field|property|flag)?\s*(?:on|of|in)|[^.;]{0,60}?\b(?P<states>(?:defined|declared|lives) in))"
+    r"\s+`?(?P<owner>[A-Z]\w+)\b(?!\.\w)"
+)
+_TITLE = re.compile(r"[\s`]*(?P<owner>[A-Z]\w+)\b(?!\.\w)")
 _IMPORTS = re.compile(r"\s+import\s[\w\s,(]*$")
 _ASIDE = re.compile(r"\s*\([^()]*$")
 
@@ -98,13 +105,14 @@ def read_references(block: Block, scope: "Scope") -> list[Reference]:
         if closing and not in_code and text[end + 1 : closing] == "s":
             closing = None
         distinctive = any(map(is_distinctive, parts)) or bool(_EXPORTED.fullmatch(found[0]))
-        if not (in_code or distinctive or closing == end + 1) or not block.is_free(start, end) or len(found[0]) < 2:
+        is_call = closing == end + 1 or (closing is not None and not in_code and text[end + 1] in "\"'")
+        if not (in_code or distinctive or is_call) or not block.is_free(start, end) or len(found[0]) < 2:
             continue
         if _is_fragment(text, start, end):
             continue
         mention = Mention(block, start, closing + 1 if closing and "\n" not in text[end:closing] else end)
         style = Style.CODE if is_list and in_code and "(" not in text[:start].replace("()", "") else mention.style
-        if style is Style.CODE or distinctive or closing == end + 1 or (closing and len(parts) > 1 and in_code):
+        if style is Style.CODE or distinctive or is_call or (closing and len(parts) > 1 and in_code):
             arguments = text[end + 1 : closing] if closing else None
             references.append(Reference(mention, parts, arguments, style, _home(mention, scope)))
     return references
@@ -145,8 +153,31 @@ def _home(mention: Mention, scope: "Scope") -> Home | None:
             return Home(after, Tie.STATED if found["states"] else Tie.BESIDE)
     if before and not before[-1].is_folder and _ASIDE.match(block.prose, before[-1].mention.outer[1], mention.outer[0]):
         return Home(before[-1], Tie.BESIDE)
+    if (owner := _OWNER.match(block.text, mention.outer[1])) and (
+        place := _file_named(block, owner.span("owner"), scope)
+    ):
+        return Home(place, Tie.STATED if owner["states"] else Tie.LISTED)
     subject = next(subjects(block, scope), None)
+    if subject is None and len(before) == 1 and not after and before[0].mention.start >= mention.sentence[0]:
+        subject = None if before[0].is_folder or before[0].is_module else before[0]
+    subject = subject or _class_above(block, scope)
     return Home(subject, Tie.LISTED) if subject else None
+
+
+def _class_above(block: Block, scope: "Scope") -> Place | None:
+    """The file of the class that names the list or the section."""
+    for outer in islice(block.context(), 2):
+        if (title := _TITLE.match(outer.text)) and (place := _file_named(outer, title.span("owner"), scope)):
+            return place
+    return None
+
+
+def _file_named(block: Block, span: tuple[int, int], scope: "Scope") -> Place | None:
+    """Many languages keep a class in a file of its name."""
+    mention, project = Mention(block, *span), scope.project
+    files = [path for path in project.tree.paths.with_stem(mention.text) if role_of(path) is Role.SOURCE]
+    is_telling = is_distinctive(mention.text) or mention.style is Style.CODE
+    return Place(project, mention, mention.text, Located(tuple(files))) if is_telling and 0 < len(files) < 3 else None
 
 
 def subjects(block: Block, scope: "Scope") -> Iterator[Place]:

@@ -28,7 +28,7 @@ class Scope:
         self.note_folder = [folder_of(self.path)] if self.path else []
         self.places: dict[Block, list[Place]] = {}
         self.references: dict[Block, list[Reference]] = {}
-        self.tree_roots: dict[Block, str | None] = {}
+        self.tree_tops: dict[Block, str | None] = {}
         self.is_retired = is_retired(document.blocks)
         self._section_files: dict[Block | None, list[Place]] = defaultdict(list)
         self._age = NoteAge(note, project, self.path)

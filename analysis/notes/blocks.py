@@ -35,6 +35,7 @@ class Block:
 
     `parent` introduces it: the item above a nested one, the line before a list or fence, the folder above an entry.
     `columns` is the header of a table row, and `group` holds all the items, rows or lines that stand with it.
+    `children` are the entries drawn under a line of a tree.
     """
 
     kind: BlockKind
@@ -44,6 +45,7 @@ class Block:
     parent: "Block | None" = None
     columns: "Block | None" = None
     group: "list[Block]" = field(default_factory=list)
+    children: "list[Block]" = field(default_factory=list)
     is_item: bool = False
     is_quote: bool = False
     language: str = ""

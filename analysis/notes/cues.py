@@ -47,7 +47,7 @@ _NEGATION = _cue(
 _PLANNED = _cue(
     r"""will would should could might may plan_to plans_to planned planning propos\w+ todo tbd future later eventually
     upcoming roadmap backlog next_steps? need_to needs needed to_be to_do to_(?:create|add|build|implement|write)
-    create add extract introduce consider recommend\w* suggest\w* optional(?:ly)? if when once pending not_yet
+    create add extract introduce consider recommend\w* suggest\w* optional(?:ly)? pending not_yet
     criar crear adicionar añadir planejad[oa] futur[oa] geplant создать добавить""",
     r"计划 将来 待 建议 需要 未来 新增 创建 予定 今後 作成 예정 계획 \[\s\]",
 )
@@ -83,6 +83,8 @@ NOWHERE_AFTER = _compile(
 NARROWED = _compile(
     r"^[^.;(—]{0,40}\b(?:from|in|on|for|of|call|calls|usage|import|when|if|after|before|by|and re\w+)\b|^\s*[a-z]+s\b(?<!was)(?<!has)(?<!is)(?<!does)"
 )
+MISSING_BEFORE = _compile(r"\b(?:missing|lacks|(?:has|have|with) no)\s+$")
+IF_PRESENT = _compile(r"\b(?:if|when|where) (?:\w+ ){0,2}(?:present|exists?|available|any|needed)\b")
 CONDITIONAL = _compile(r"\b(?:if|when|unless|whether|until|once|after|before)\b")
 FORMER_BEFORE = _compile(
     rf"(?:{_FORMERLY}|{_cue('replaces replacing supersedes remove delete drop')}|{_REPLACED}(?:\s+from)?"

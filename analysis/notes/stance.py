@@ -54,6 +54,11 @@ def denies_existence(mention: Mention) -> bool:
     return bool(cues.NOWHERE_BEFORE.search(before) or cues.NOWHERE_AFTER.match(after))
 
 
+def finds_missing(mention: Mention) -> bool:
+    """Whether it reports a gap, which a later commit may have filled, rather than forbids something."""
+    return bool(cues.MISSING_BEFORE.search(mention.before[-_REACH:])) and not cues.CONDITIONAL.search(mention.before)
+
+
 def may_recall_the_past(mention: Mention) -> bool:
     """Whether any cue around it could explain why the note names something that had already left."""
     sentence = f"{mention.before} {mention.after}"
@@ -74,6 +79,8 @@ def is_plainly_asserted(mention: Mention) -> bool:
     block = mention.block
     sentence = f"{mention.before} {mention.after.partition('|')[0] if block.kind == 'row' else mention.after}"
     if may_recall_the_past(mention) or cues.UNTIED.search(sentence) or cues.NEGATION.search(_clause(mention.before)):
+        return False
+    if cues.CONDITIONAL.search(mention.before) or cues.IF_PRESENT.search(mention.after):
         return False
     titles = [title.prose[:_REACH] for title in block.context()] + [block.column_title(mention.start)]
     return not any(map(cues.UNTIED_TITLE.search, titles))

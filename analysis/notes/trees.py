@@ -39,4 +39,5 @@ def arrange_tree(lines: Sequence[Block]) -> None:
             above.pop()
         if above:
             block.parent = above[-1][1]
+            block.parent.children.append(block)
         above.append((depth, block))

@@ -47,7 +47,9 @@ _TEST = re.compile(
     r"(^|/)(tests?|specs?|__tests__|__mocks__|testdata|fixtures?|e2e|\w+Tests?)/"
     r"|(^|/)(test_[^/]*|conftest\.py)$|[._-](tests?|spec)\.\w+$|[a-z](Tests?|Spec)\.\w+$"
 )
-_BORROWED = re.compile(r"(^|/)(node_modules|vendor|third_party|site-packages|Pods|\.?venv)/|\.min\.(js|css)$")
+_BORROWED = re.compile(
+    r"(^|/)(node_modules|vendor|third_party|site-packages|Pods|\.?venv|\.\w+/skills)/|\.min\.(js|css)$"
+)
 
 
 @lru_cache(maxsize=1 << 16)
@@ -69,6 +71,10 @@ def is_test(path: str) -> bool:
 def is_borrowed(path: str) -> bool:
     """Whether it is somebody else's code that was checked in."""
     return bool(_BORROWED.search(path))
+
+
+def is_peripheral(path: str) -> bool:
+    return is_test(path) or is_borrowed(path)
 
 
 @lru_cache(maxsize=1 << 16)
