@@ -92,6 +92,9 @@ class FindingWriter:
             finding["cause"] = self._cause(since)
         if (lost := outcome.lost) and (before := project.history.parent_of(lost.departure.change.commit)):
             finding["formerEvidence"] = evidence_for(project, lost.file, [lost.definition], before)
+        elif (left := outcome.departure) and len(left.change.old) > 1:
+            if before := project.history.parent_of(left.change.commit):
+                finding["formerLocation"] = {"path": left.change.path, "revision": before}
         if locations:
             finding["locations"] = locations
         if outcome.reason:

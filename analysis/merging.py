@@ -101,5 +101,14 @@ def _quiet(finding: Finding, reason: str, message: str) -> None:
     )
     finding["now"] = finding["since"] = None
     finding["basis"], finding["evidence"] = fingerprint("unchecked", reason), []
-    for field in ("cause", "replacement", "splitInto", "branch", "nowProjectId", "formerEvidence", "locations"):
+    for field in (
+        "cause",
+        "replacement",
+        "splitInto",
+        "branch",
+        "nowProjectId",
+        "formerEvidence",
+        "formerLocation",
+        "locations",
+    ):
         finding.pop(field, None)  # type: ignore[misc]

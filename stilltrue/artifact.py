@@ -63,6 +63,13 @@ class Claim(TypedDict):
     stated: NotRequired[str]
 
 
+class FormerLocation(TypedDict):
+    """The file that a claim was last true of, where no definition can stand for it."""
+
+    path: str
+    revision: str
+
+
 class Cause(TypedDict):
     """The commit in `since`, described."""
 
@@ -96,6 +103,7 @@ class Finding(TypedDict):
     basis: str
     evidence: list[Evidence]
     formerEvidence: NotRequired[list[Evidence]]
+    formerLocation: NotRequired[FormerLocation]
     locations: NotRequired[list[Location]]
 
 

@@ -38,6 +38,11 @@ class _Line:
     numbers: LineNumbers
 
     @cached_property
+    def _written(self) -> int:
+        mention = self.numbers.mention
+        return self.scope.first_mentioned(mention) if self.numbers.is_attached else self.scope.written(mention)
+
+    @cached_property
     def anchors(self) -> list[Reference]:
         """The names nearest to the number, which say what should stand there."""
         mention = self.numbers.mention
@@ -86,13 +91,13 @@ class _Line:
         if lines == [b""] and today.blob in project.objects.unreadable:
             project.skip(today.path, project.objects.unreadable[today.blob])
             return unchecked(project.objects.unreadable[today.blob], "The file could not be read.")
-        telling = self.anchors[:1] + [anchor for anchor in self.anchors[1:2] if anchor.is_distinctive]
+        telling = self.anchors[:1] + [anchor for anchor in self.anchors[1:] if anchor.is_distinctive]
         if any(self._names_stand_in(today, anchor) for anchor in telling):
             return self._holds(today)
         changes = project.history.changes_of(former_path)
         versions = self._versions(changes)
         anchored = next(
-            ((old, anchor) for anchor in self.anchors for old in versions if self._names_stand_in(old, anchor)), None
+            ((old, anchor) for anchor in telling for old in versions if self._names_stand_in(old, anchor)), None
         )
         is_inside = any(self._encloses(today, anchor) for anchor in self.anchors)
         is_certain = is_certain or self._line_of_anchor(today) is not None
@@ -125,7 +130,7 @@ class _Line:
 
     def _was_written_against(self, version: File, changes: list[Change]) -> bool:
         """A note that was committed together with the code may describe it as it was before."""
-        written = self.scope.written(self.numbers.mention)
+        written = self._written
         return any(change.new == version.blob and change.time < written for change in changes)
 
     @property
@@ -135,7 +140,7 @@ class _Line:
 
     def _versions(self, changes: list[Change]) -> list[File]:
         """The file as it was when the line was written, then earlier, then later."""
-        written = self.scope.written(self.numbers.mention)
+        written = self._written
         versions = [change for change in changes if change.new]
         earlier = [change for change in versions if change.time <= written][:_MAX_VERSIONS]
         later = [change for change in reversed(versions) if change.time > written][:3]

@@ -81,7 +81,8 @@ def _departed(place: Place, former: str, fate: Fate, project: Project) -> Outcom
 def rewritten(place: Place, former: str, now: str) -> str | None:
     """The new path in the style of the old: relative to the same folder where it still can be."""
     text, now = place.mention.text, now.rstrip("/")
-    if is_pattern(place.written) or (place.is_folder and place.mention.block.kind == "tree"):
+    is_loose_folder = place.is_folder and (place.mention.block.kind == "tree" or "/" not in text.strip("/"))
+    if is_pattern(place.written) or (is_loose_folder and former != text.strip("/")):
         return None
     written = place.written.replace(".", "/") if place.is_module else place.written.removeprefix("./").rstrip("/")
     if not former.endswith(written) and extension_of(former):

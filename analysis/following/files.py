@@ -67,7 +67,7 @@ def follow_path(project: Project, path: str) -> Fate | None:
 def _follow_file(project: Project, deletion: Change, hops: int) -> tuple[tuple[str, ...], File | None]:
     places: list[str] = []
     last = File(deletion.path, deletion.old)
-    heirs = _heirs(project, deletion)
+    heirs = heirs_of(project, deletion)
     for heir in heirs:
         later = (change for change in project.history.changes_of(heir) if change.commit != deletion.commit)
         if heir in project.tree:
@@ -79,7 +79,7 @@ def _follow_file(project: Project, deletion: Change, hops: int) -> tuple[tuple[s
     return tuple(dict.fromkeys(places)), None if places else last
 
 
-def _heirs(project: Project, deletion: Change) -> list[str]:
+def heirs_of(project: Project, deletion: Change) -> list[str]:
     """The files that took over a deleted file's content in the same commit, or were copied from it before."""
     path, files = deletion.path, project.files
     changes = [change for change in project.history.changes_in(deletion.commit) if change.new]

@@ -9,12 +9,14 @@ from functools import partial
 from rapidfuzz import fuzz
 
 from analysis.facts import Definition
+from analysis.following.files import heirs_of
 from analysis.following.words import MAX_HOPS, changed_with, name_likeness, replacements_of
 from analysis.repository.files import File
 from analysis.repository.history import Change, Departure, last_departure
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, is_test, role_of
 from analysis.repository.sightings import Sighting, Use, declaring_lines, definitions_in, find_definitions, sight
+from analysis.repository.tree import extension_of
 
 Accept = Callable[[File, Definition], bool]
 
@@ -149,7 +151,9 @@ def _heir(project: Project, lost: Lost) -> Sighting | None:
 
     votes = replacements_of(project, old.name, changes)
     candidates = [found for name, _ in votes.most_common(3) for found in newcomers(name, changes)]
-    candidates += _newcomers(project, change) if change.new else []
+    added = [other.path for other in changes if not other.old and extension_of(other.path) == extension_of(change.path)]
+    successors = [change.path, *added[:3]] if change.new else heirs_of(project, change)[:5] or added[:3]
+    candidates += [found for other in changes if other.path in successors for found in _newcomers(project, other)]
     scored = [
         (score, found)
         for found in candidates

@@ -40,6 +40,9 @@ class Scope:
         """When its line was written, as far as can be told."""
         return self._age.written(self.document.line(self.line_of(mention)))
 
+    def first_mentioned(self, mention: Mention) -> int:
+        return self._age.first_mentioned(mention.text) or self.written(mention)
+
     def is_dated_exactly(self, mention: Mention) -> bool:
         return self._age.is_exact(self.document.line(self.line_of(mention)))
 

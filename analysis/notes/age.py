@@ -5,6 +5,7 @@ from functools import cached_property
 from analysis.inputs import Note
 from analysis.repository.history import WORK_TREE
 from analysis.repository.project import Project
+from analysis.repository.scan import holds_word
 
 UNKNOWN = 1 << 61
 """Later than every commit, and earlier than uncommitted edits."""
@@ -21,6 +22,11 @@ class NoteAge:
 
     def written(self, line: str) -> int:
         return self._first_seen.get(line.encode().strip()) or self._note.written_at or UNKNOWN
+
+    def first_mentioned(self, text: str) -> int | None:
+        """When these words first stood in a committed note, whatever was edited around them since."""
+        words = text.encode()
+        return min((time for line, time in self._first_seen.items() if holds_word(words, line)), default=None)
 
     def is_exact(self, line: str) -> bool:
         return line.encode().strip() in self._first_seen
