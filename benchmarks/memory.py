@@ -27,9 +27,10 @@ from tests.support.processes import Postgres
 
 SIZES = (1_000, 100_000)
 BARE = {
-    "sqlite": "SELECT rowid, terms FROM passages_search WHERE passages_search MATCH ? ORDER BY rank LIMIT 20",
-    "postgresql": "SELECT number, text FROM passages, to_tsquery('passages_search', %s) query "
-    "WHERE passages_search @@ query ORDER BY ts_rank(passages_search, query, 1) DESC LIMIT 20",
+    "sqlite": "SELECT rowid, terms FROM passages_search WHERE passages_search MATCH :match ORDER BY rank LIMIT 20",
+    "postgresql": "SELECT number, text FROM passages WHERE passages_search @@ "
+    "(SELECT to_tsquery('passages_search', %(match)s)) "
+    "ORDER BY ts_rank(passages_search, (SELECT to_tsquery('passages_search', %(match)s)), 1) DESC LIMIT 20",
 }
 
 _chance = random.Random(1)
@@ -75,7 +76,7 @@ def compare_recall(context, size):
 
     runs = []
     for query in [sentence(3) for _ in range(200)]:
-        match = (any_of(dialect, query_terms(query)),)
+        match = {"match": any_of(dialect, query_terms(query))}
         pooled(match)
         runs.append(
             (
@@ -92,35 +93,31 @@ def compare_recall(context, size):
     )
 
 
-def measure(context, size):
-    item_id = fill(context, size)
-    compare_recall(context, size)
-    reads = {
-        "list": (lambda: items.list_items(context, ItemListing()).model_dump_json(), 30),
-        "list by category": (lambda: items.list_items(context, ItemListing(category="user")).model_dump_json(), 30),
-        "history": (lambda: items.item_history(context, item_id).model_dump_json(), 30),
-        "export": (lambda: export_items(context), 3),
-    }
-    return {
-        name: (len(read()), statistics.median(seconds(read) for _ in range(runs)))
-        for name, (read, runs) in reads.items()
-    }
+READS = {
+    "list": lambda context, _: items.list_items(context, ItemListing()).model_dump_json(),
+    "list by category": lambda context, _: items.list_items(context, ItemListing(category="user")).model_dump_json(),
+    "history": lambda context, item_id: items.item_history(context, item_id).model_dump_json(),
+    "export": lambda context, _: export_items(context),
+}
 
 
 def main():
-    measured = []
     with ExitStack() as stack:
         postgres = stack.enter_context(Postgres()) if "--postgresql" in sys.argv else None
+        stores = []
         for size in SIZES:
             home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-            with local_context(Settings(home, postgres.create_database() if postgres else "")) as context:
-                measured.append(measure(context, size))
-    for name in measured[0]:
-        (small_output, small_time), (large_output, large_time) = (each[name] for each in measured)
-        print(
-            f"{name}: {small_time * 1000:.1f} ms to {large_time * 1000:.1f} ms = {large_time / small_time:.1f}x "
-            f"(target: as its output, {large_output / small_output:.1f}x)"
-        )
+            context = stack.enter_context(local_context(Settings(home, postgres.create_database() if postgres else "")))
+            stores.append((context, fill(context, size)))
+            compare_recall(context, size)
+        for name, read in READS.items():
+            small_output, large_output = (len(read(*store)) for store in stores)
+            runs = [[seconds(read, *store) for store in stores] for _ in range(5 if name == "export" else 50)]
+            small, large = (statistics.median(column) * 1000 for column in zip(*runs, strict=True))
+            print(
+                f"{name}: {small:.1f} ms to {large:.1f} ms = {large / small:.1f}x "
+                f"(target: as its output, {large_output / small_output:.1f}x)"
+            )
 
 
 if __name__ == "__main__":

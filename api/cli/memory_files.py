@@ -53,7 +53,8 @@ def import_file(
     else:
         _print_plan(plan)
     if plan.problems:
-        raise StilltrueError("invalid_import", f"{file.name} cannot be imported as it is.")
+        first = plan.problems[0]
+        raise StilltrueError("invalid_import", f"{file.name}, line {first.line}: {first.message}")
 
 
 @click.command()

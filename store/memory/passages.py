@@ -12,24 +12,22 @@ from store.owner import Owner
 
 _MAX_TERMS = 20_000  # PostgreSQL refuses a larger document
 
-_RANKED = {
-    "sqlite": """
-        SELECT p.number, -bm25(passages_search) AS score
-          FROM passages_search CROSS JOIN passages p ON p.number = passages_search.rowid
-         WHERE passages_search MATCH :query""",
-    "postgresql": """
-        SELECT p.number, ts_rank(p.passages_search, to_tsquery('passages_search', :query), 1) AS score
-          FROM passages p
-         WHERE p.passages_search @@ to_tsquery('passages_search', :query)""",
+# As a subquery, PostgreSQL's query is parsed once and the statement's plan is reused.
+_SCORES = {
+    "sqlite": "-bm25(passages_search)",
+    "postgresql": "ts_rank(passages_search, (SELECT to_tsquery('passages_search', :query)), 1)",
 }
+_MATCHES = {
+    "sqlite": "passages_search CROSS JOIN passages p ON p.number = passages_search.rowid "
+    "WHERE passages_search MATCH :query",
+    "postgresql": "passages p WHERE passages_search @@ (SELECT to_tsquery('passages_search', :query))",
+}
+# Both databases look up an item's truth only for the rows that can still be among the best.
 _HITS = """
-    SELECT p.kind, p.origin_id, p.source, p.text, best.score, p.project_id, p.note, p.line,
-           CAST(coalesce(i.truth, p.truth) AS TEXT) AS truth
-      FROM ({ranked} AND p.workspace_id = :workspace_id AND (p.public OR p.owner_id = :owner_id) {conditions}
-            ORDER BY score DESC, p.number DESC LIMIT :most) best
-      JOIN passages p ON p.number = best.number
-      LEFT JOIN items i ON i.number = p.item_number
-     ORDER BY best.score DESC, best.number DESC"""
+    SELECT p.kind, p.origin_id, p.source, p.text, {score} AS score, p.project_id, p.note, p.line,
+           CAST(coalesce(p.truth, (SELECT truth FROM items WHERE number = p.item_number)) AS TEXT) AS truth
+      FROM {matches} AND p.workspace_id = :workspace_id AND (p.public OR p.owner_id = :owner_id) {conditions}
+     ORDER BY score DESC, p.number DESC LIMIT :most"""
 _CONDITIONS = {
     "project_id": "AND (p.project_id = :project_id OR p.project_id IS NULL)",
     "source": "AND :source IN (p.kind, p.source)",
@@ -69,7 +67,8 @@ def compact_index(connection: Connection) -> None:
 
 @cache
 def _statement(dialect: str, filters: tuple[str, ...]) -> str:
-    statement = _HITS.format(ranked=_RANKED[dialect], conditions=" ".join(_CONDITIONS[name] for name in filters))
+    conditions = " ".join(_CONDITIONS[name] for name in filters)
+    statement = _HITS.format(score=_SCORES[dialect], matches=_MATCHES[dialect], conditions=conditions)
     if dialect == "postgresql":
         for name in ("query", "most", "workspace_id", "owner_id", *filters):
             statement = statement.replace(f":{name}", f"%({name})s")

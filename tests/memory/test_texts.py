@@ -30,7 +30,7 @@ make all
 
 - First point
   - nested
-- Second point
+-   Second point
 
 | File | Role |
 |---|---|
@@ -113,6 +113,8 @@ def test_a_problem_names_its_line_and_cause(content, line, cause):
         ("The user prefers dark mode", "user"),
         ("Never mock the database", "feedback"),
         ("Latency is on https://grafana.example/d/1", "reference"),
+        ("Prefer small commits", "feedback"),
+        ("I/O goes through the pool", "project"),
         ("The user table has an index on email", "project"),
     ],
 )

@@ -8,11 +8,11 @@ from stilltrue.memory import Category
 _CUES: dict[Category, str] = {
     "reference": r"https?://|\b(?:dashboard|wiki|runbook|documented (?:at|in)|tracked in|see also|documentação)\b",
     "feedback": (
-        r"^\W*(?:always|never|do not|don['’]t|stop|avoid|please|sempre|nunca|não|evite)\b"
+        r"^\W*(?:always|never|do not|don['’]t|stop|avoid|prefer|please|sempre|nunca|não|evite)\b"
         r"|\b(?:asked (?:me )?(?:not )?to|told me|corrected|next time|from now on|how to apply|da próxima vez)\b"
     ),
     "user": (
-        r"^\W*(?:i|my|eu|meu|minha|sou|prefers?|prefiro|prefere)\b"
+        r"^\W*(?:i|my|eu|meu|minha|sou|prefers|prefiro|prefere)[\s'’]"
         r"|\b(?:user|usuário|usuária)(?:['’]s)? (?:is an?|prefers|likes|dislikes|works|speaks|name|role|prefere|é)\b"
     ),
 }

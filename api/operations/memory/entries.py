@@ -17,7 +17,7 @@ _FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)",
 # Agents write front matter that is often not valid YAML, so its two fields of interest are read by line.
 _DECLARED_TYPE = re.compile(r"^([ \t]*)type:\s*[\"']?(\w+)", re.MULTILINE)
 _DESCRIPTION = re.compile(r"^description:[ \t]*[\"']?([^\s|>].*?)[\"']?[ \t]*$", re.MULTILINE)
-_LIST_MARKER = re.compile(r"\s*(?:[-*+]|\d+[.)])\s?")
+_LIST_MARKER = re.compile(r"\s*(?:[-*+]|\d+[.)])\s*")
 _SEPARATOR = "§"
 
 

@@ -1,18 +1,11 @@
 """Ranked full-text search over items, decisions and authorised snapshots."""
 
-import json
-
 from api.operations.context import Context
 from api.operations.memory.views import unchecked_truth
 from stilltrue.memory import Truth
 from stilltrue.recall import Recalled, RecallRequest
 from store.memory.derived import outdated_mark
 from store.memory.passages import search_passages
-
-_REASONS = {
-    "decision": Truth.model_construct(reason="Decisions are not checked against the code.", claims=[]),
-    "snapshot": Truth.model_construct(reason="No check has read this text yet.", claims=[]),
-}
 
 
 def recall(context: Context, request: RecallRequest) -> Recalled:
@@ -28,9 +21,17 @@ def recall(context: Context, request: RecallRequest) -> Recalled:
         with context.database.read() as connection:
             rows = search_passages(connection, context.caller, request.query, request.limit, **filters)
     hits = [
-        {"kind": kind, "id": origin_id, "source": source, "text": text, "score": score, "projectId": project_id}
-        | {"note": note, "line": line}
-        | {"truth": json.loads(truth) if truth else _REASONS.get(kind) or unchecked_truth(project_id)}
+        {
+            "kind": kind,
+            "id": origin_id,
+            "source": source,
+            "text": text,
+            "score": score,
+            "projectId": project_id,
+            "note": note,
+            "line": line,
+            "truth": Truth.model_validate_json(truth) if truth else unchecked_truth(kind, project_id is not None),
+        }
         for kind, origin_id, source, text, score, project_id, note, line, truth in rows
     ]
     return Recalled.model_validate({"hits": hits})

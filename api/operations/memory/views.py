@@ -1,5 +1,6 @@
 """An item's row as a caller sees it, and what that caller may do to it."""
 
+from functools import cache
 from typing import Any
 
 from api.operations.context import Caller
@@ -20,9 +21,13 @@ def require_change(caller: Caller, row: AnyRow) -> None:
         raise StilltrueError("forbidden", "Only its author or an operator may change this item.", status=403)
 
 
-def unchecked_truth(project_id: str | None) -> Truth:
-    reason = "No check of its project has read this text yet." if project_id else "It is not tied to a project."
-    return Truth(reason=reason)
+@cache
+def unchecked_truth(kind: str, has_project: bool) -> Truth:
+    if kind == "decision":
+        return Truth(reason="Decisions are not checked against the code.")
+    if kind == "item" and not has_project:
+        return Truth(reason="It is not tied to a project.")
+    return Truth(reason="No check has read this text yet.")
 
 
 def item_view(caller: Caller, row: AnyRow) -> Item:
@@ -52,5 +57,5 @@ def _fields(caller: Caller, row: AnyRow) -> dict[str, Any]:
         "recoverable_until": row.purge_at,
         "delete_reason": row.delete_reason,
         "editable": may_change(caller, row),
-        "truth": row.truth or unchecked_truth(row.project_id),
+        "truth": row.truth or unchecked_truth("item", row.project_id is not None),
     }
