@@ -10,7 +10,7 @@ from api.operations.artifacts import get_finding
 from api.operations.context import Context
 from api.operations.projects import git_dirs_of
 from api.operations.snapshots import note_text
-from stilltrue.artifact import Evidence, Finding, ProjectSummary
+from stilltrue.artifact import Claim, Evidence, Finding, ProjectSummary
 from stilltrue.contract import NoteText, SourceExcerpt
 from stilltrue.errors import StilltrueError
 from stilltrue.git import run_git
@@ -20,7 +20,7 @@ from store.jobs import project_tasks, read_input
 from store.owner import Owner
 from store.snapshots import read_overlay, read_snapshot
 
-Part = Literal["evidence", "formerEvidence", "locations"]
+Part = Literal["evidence", "formerEvidence", "locations", "formerLocation"]
 
 MAX_FILE_BYTES = 16 << 20
 MAX_EXCERPT_BYTES = 64 << 10
@@ -58,22 +58,38 @@ def read_source(
     finding = get_finding(context, artifact_id, finding_id, project_id=project_id, revision=revision)
     with context.database.read() as connection:
         artifact = find_artifact(connection, context.caller, artifact_id)
-    if index >= len(finding.get(part, [])):
+    records = records_of(finding, part)
+    if index >= len(records):
         raise StilltrueError("unknown_evidence", f"The finding has no {part}[{index}].", status=404)
-    if part == "locations":
-        location = finding["locations"][index]
-        path, at, language = location["path"], finding["revision"], None
-        content = _read_file(context, artifact, finding, path)
-        start = end = 0
-        if "line" in location:
-            start = _lines_on(content, 0, location["line"] - 1)
-            end = _lines_on(content, start, 1)
-    else:
-        record = finding[part][index]
-        path, at, language = record["path"], record["revision"], record["language"]
-        content = _read_file(context, artifact, record, path)
+    record = records[index]
+    at = finding if part == "locations" else {"projectId": finding["projectId"]} | record
+    content = _read_file(context, artifact, at, record["path"])
+    start = end = 0
+    if "range" in record:
         start, end = record["range"]["startByte"], record["range"]["endByte"]
-    return SourceExcerpt(path=path, revision=at, language=language, **_cut(content, start, end, lines))
+    elif line := _line_of_claim(finding["claim"], content) if part == "formerLocation" else record.get("line"):
+        start = _lines_on(content, 0, line - 1)
+        end = _lines_on(content, start, 1)
+    texts = _cut(content, start, end, lines)
+    return SourceExcerpt(path=record["path"], revision=at["revision"], language=record.get("language"), **texts)
+
+
+def records_of(finding: Finding, part: Part) -> list[Any]:
+    found = finding.get(part, [])
+    return found if isinstance(found, list) else [found]
+
+
+def _line_of_claim(claim: Claim, content: bytes) -> int | None:
+    """The line that the claim names, or else the first that has most of its words. It is a text match, no more."""
+    if claim["kind"] == "path":
+        return None
+    lines = content.decode("utf-8-sig", "replace").split("\n")
+    if claim["kind"] == "line":
+        named = re.search(r"(\d{1,9})(?:\W+L?\d+)?\W*$", claim["text"])
+        return int(named[1]) if named and int(named[1]) <= len(lines) else None
+    words = set(re.findall(r"\w+", f"{claim.get('subject', '')} {claim['text']}"))
+    shared = [sum(map(len, words.intersection(re.findall(r"\w+", line)))) for line in lines]
+    return shared.index(max(shared)) + 1 if any(shared) else None
 
 
 def _cut(content: bytes, start: int, end: int, lines: int) -> dict[str, Any]:

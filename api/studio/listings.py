@@ -18,10 +18,11 @@ from api.operations.memory.entries import note_lines
 from stilltrue.artifact import Claim
 from stilltrue.contract import SourceExcerpt
 
-MAX_LINES = 28
+MAX_LINES = 16
 # Lexers are regular expressions, and a minified file is one line.
 _MAX_CODE_COLUMNS = 300
 _MAX_NOTE_COLUMNS = 600
+_NOTE_CONTEXT = 2
 _MAX_COMPARED_WORDS = 2000
 _STYLES = {
     Token.Comment: "comment",
@@ -81,9 +82,9 @@ def code_listing(excerpt: SourceExcerpt) -> Listing:
     return Listing(lines, left_out)
 
 
-def note_listing(content: str, claim: Claim, around: int = 4) -> Listing:
+def note_listing(content: str, claim: Claim) -> Listing:
     written, lines = note_lines(content.rstrip()), []
-    for number in range(max(1, claim["line"] - around), min(len(written), claim["line"] + around) + 1):
+    for number in range(max(1, claim["line"] - _NOTE_CONTEXT), min(len(written), claim["line"] + _NOTE_CONTEXT) + 1):
         text = written[number - 1]
         if number == claim["line"]:
             start = claim["column"] - 1
@@ -91,7 +92,7 @@ def note_listing(content: str, claim: Claim, around: int = 4) -> Listing:
             lead = text[:start] if start <= _MAX_NOTE_COLUMNS else "…" + text[start - _MAX_NOTE_COLUMNS : start]
             pieces = [Piece(lead), Piece(text[start:end], marked=True), Piece(_cut(text[end:], _MAX_NOTE_COLUMNS))]
         else:
-            pieces = [Piece(_cut(text, _MAX_NOTE_COLUMNS // 3), "context")]
+            pieces = [Piece(_cut(text, _MAX_NOTE_COLUMNS // 5), "context")]
         lines.append(Line(number, pieces))
     return Listing(lines)
 

@@ -21,6 +21,8 @@ MAX_MARKS = 20_000
 _FIRST_SIGN = 0x100000
 _END = "\U0010fffd"
 _SIGN = re.compile("([\U00100000-\U0010fffd])")
+# A character reference could spell a sign.
+_SPELLED_SIGN = re.compile(r"&#(?:[xX]10[0-9a-fA-F]{4}|1[01][0-9]{5});")
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _FOLLOWABLE = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _RANKS = {"error": 0, "warning": 1, "none": 2}
@@ -36,6 +38,13 @@ def render_markdown(text: str, findings: Sequence[Finding] = (), mark: Marker | 
         html.append(f'<pre class="front-matter">{writer.text(front_matter[1].rstrip())}</pre>')
         source = source[front_matter.end() :]
     return Markup("".join([*html, *writer.tokens(_parser().parse(source))]))
+
+
+def first_words(text: str) -> str:
+    """One plain line that stands for an entry. A table's entry repeats its head, so there it is the last row."""
+    if text.startswith("|"):
+        text = " · ".join(cell.strip() for cell in text.rpartition("\n")[2].strip().strip("|").split("|"))
+    return re.sub(r"`+|\*\*", "", text[:200])
 
 
 def _with_signs(text: str, findings: Sequence[Finding]) -> str:
@@ -58,7 +67,7 @@ def _with_signs(text: str, findings: Sequence[Finding]) -> str:
                 characters[span[0]] = chr(_FIRST_SIGN + index) + characters[span[0]]
                 characters[span[-1]] += _END
         lines[number - 1] = "".join(characters)
-    return "\n".join(lines)
+    return _SPELLED_SIGN.sub("\ufffd", "\n".join(lines))
 
 
 class _Parser(MarkdownIt):

@@ -12,7 +12,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from api.reports.report import SHORT_COMMIT
 from api.studio import assets
 from api.studio.catalogue import LANGUAGES, catalogue
-from api.studio.markdown import render_markdown
+from api.studio.markdown import first_words, render_markdown
 from api.studio.preferences import THEMES, preferences_of
 from api.studio.shares import VERDICTS, Share, chart_points
 from stilltrue.memory import CATEGORIES, MAX_TEXT_LENGTH
@@ -65,5 +65,10 @@ def environment(language: str) -> Environment:
         THEMES=THEMES,
         VERDICTS=VERDICTS,
     )
-    made.filters.update(number=words.number, short=lambda commit: commit[:SHORT_COMMIT], markdown=render_markdown)
+    made.filters.update(
+        number=words.number,
+        short=lambda commit: commit[:SHORT_COMMIT],
+        markdown=render_markdown,
+        first_words=first_words,
+    )
     return made

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from fastapi import Path, Query, Response
 from pydantic import BaseModel
 
 from api.operations import excerpts
 from api.operations.context import Context
-from api.operations.jobs import get_job, list_jobs
+from api.operations.jobs import get_job, job_projects, list_jobs
 from api.operations.memory.inbox import get_card, read_inbox, summarise_inbox
 from api.operations.projects import list_projects
 from api.studio.listings import Listing, Piece, code_listing, difference, note_listing
@@ -23,6 +23,7 @@ from stilltrue.memory import Counter, Label, Prose
 from stilltrue.results import result_of
 
 PAGE_SIZE = 30
+_CHECKS_OFFERED = 12
 _MAX_EXCERPTS = 3
 
 router = new_router()
@@ -83,12 +84,23 @@ def inbox(visit: CurrentVisit, filters: Annotated[Filters, Query()]) -> Response
     return visit.show(
         "inbox/page.html",
         job=get_job(context, page.job_id),
+        tasks=job_projects(context, page.job_id).projects,
         filters=filters,
         query=filters.model_dump(exclude={"card"}),
         summary=summarise_inbox(context, page.job_id),
         groups=[list(cards) for _, cards in groupby(page.cards, group_of)],
         next_cursor=page.next_cursor,
     )
+
+
+@router.get("/parts/jobs/{job_id}/checks")
+def other_checks(visit: CurrentVisit, job_id: str) -> Response:
+    """The recent checks whose Inbox the caller may open."""
+    context = visit.context
+    recent = list_jobs(context, state=("succeeded", "partial"), kind="check", limit=_CHECKS_OFFERED).items
+    readable = (job for job in recent if not job.personal or job.owner_id == context.caller.user_id)
+    checks = [(job, job_projects(context, job.job_id).projects) for job in readable]
+    return visit.show("inbox/checks.html", checks=checks, current=job_id)
 
 
 @router.get("/parts/jobs/{job_id}/cards/{card_id}")
@@ -109,15 +121,16 @@ def inspector(
         card=card,
         finding=finding,
         note=note and note_listing(note.content, finding["claim"]),
-        then=list(_exhibits(context, job, finding, "formerEvidence")),
+        then=list(
+            _exhibits(context, job, finding, "formerEvidence" if finding.get("formerEvidence") else "formerLocation")
+        ),
         now=list(_exhibits(context, job, finding, "evidence" if finding["evidence"] else "locations")),
         fix=_fix(card, finding),
     )
 
 
 def _exhibits(context: Context, job: Job, finding: Finding, part: excerpts.Part) -> Iterator[Exhibit]:
-    records: list[Any] = finding.get(part, [])
-    for index, record in enumerate(records[:_MAX_EXCERPTS]):
+    for index, record in enumerate(excerpts.records_of(finding, part)[:_MAX_EXCERPTS]):
         excerpt = attempt(
             excerpts.read_source,
             context,
@@ -127,11 +140,11 @@ def _exhibits(context: Context, job: Job, finding: Finding, part: excerpts.Part)
             revision=finding["revision"],
             part=part,
             index=index,
-            lines=3 if part != "locations" or "line" in record else 10,
+            lines=8 if finding["claim"]["kind"] == "path" else 3,
         )
         listing = code_listing(excerpt) if isinstance(excerpt, SourceExcerpt) and _is_text(excerpt) else None
         yield Exhibit(
-            record.get("projectId", finding.get("nowProjectId", finding["projectId"])),
+            record.get("projectId", finding["projectId"]),
             record["path"],
             record.get("revision", finding["revision"]),
             listing,

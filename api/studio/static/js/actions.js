@@ -1,11 +1,12 @@
 // Markup names what it does in `data-action`, `data-change`, `data-submit` and `data-key`. Modules register the names.
 
-import { complain, topDialog } from "./dom.js";
+import { complain, pause, topDialog } from "./dom.js";
 
 const handlers = {};
 const keys = {};
 const busy = new Set();
 let typed = Promise.resolve();
+let failures = 0;
 
 export const register = (named) => Object.assign(handlers, named);
 export const registerKeys = (named) => Object.assign(keys, named);
@@ -22,6 +23,7 @@ async function run(name, element, event) {
   try {
     await handlers[name](element, event);
   } catch (error) {
+    failures += 1;
     complain(error, form);
   }
 }
@@ -54,6 +56,8 @@ document.addEventListener("submit", (event) => {
   runOnce(event.target.dataset.submit, event.target, event);
 });
 
+document.addEventListener("invalid", () => (failures += 1), { capture: true });
+
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
   if (key === "Enter" && (event.metaKey || event.ctrlKey) && target.matches("textarea")) {
@@ -65,14 +69,16 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
   // Holding a key down may move through the cards, but must not decide them.
   if (event.repeat && (busy.size || !keys[key])) return;
-  typed = typed.then(() => press(key)).catch(complain);
+  const known = failures;
+  typed = typed.then(() => press(key, known)).catch(complain);
 });
 
 const isTyping = () => document.activeElement.matches("textarea, input:not([type=checkbox])");
 
-async function press(key) {
-  while (busy.size) await Promise.allSettled(busy);
-  if (isTyping() || topDialog()) return;
+// A key that was typed ahead of a failure was meant for another card.
+async function press(key, knownFailures) {
+  while (busy.size) await Promise.allSettled(busy).then(() => pause(0));
+  if (failures > knownFailures || isTyping() || topDialog()) return;
   if (keys[key]) return keys[key]();
   const control = document.querySelector(`[data-key="${key}"]`);
   if (control?.matches("select")) {

@@ -2,7 +2,7 @@
 
 import { holdKeys, register, registerKeys } from "./actions.js";
 import { api, html, latestOnly, Refusal } from "./api.js";
-import { byId, complain, keepingFocus, load, notify, pause, refresh } from "./dom.js";
+import { byId, keepingFocus, load, notify, pause, refresh } from "./dom.js";
 import { promote } from "./promoting.js";
 import { go } from "./shell.js";
 import { say } from "./words.js";
@@ -13,10 +13,11 @@ const inspector = byId("inspector");
 const nextCard = latestOnly();
 const cards = () => [...document.querySelectorAll("#queue .card")];
 const current = () => document.querySelector("#queue .card[aria-current]");
+const pageLink = (rel) => document.querySelector(`#queue a[rel="${rel}"]`);
 const jobId = () => byId("toolbar").dataset.job;
 const reviewForm = () => inspector.querySelector("form");
-const cardUrl = (cardId) => `/parts/jobs/${jobId()}/cards/${cardId}`;
-const review = (cardId, body) => api("POST", `/jobs/${jobId()}/inbox/${cardId}/review`, body);
+const cardUrl = ({ job, card }) => `/parts/jobs/${job}/cards/${card}`;
+const review = ({ job, card }, body) => api("POST", `/jobs/${job}/inbox/${card}/review`, body);
 
 let owner = "personal";
 
@@ -40,7 +41,7 @@ function show(card, { focus = false } = {}) {
   card.setAttribute("aria-current", "true");
   card.scrollIntoView({ block: "nearest" });
   if (focus) card.focus({ preventScroll: true });
-  return holdKeys(load(inspector, cardUrl(card.dataset.card), { signal }));
+  return holdKeys(load(inspector, cardUrl({ job: jobId(), card: card.dataset.card }), { signal }));
 }
 
 function select(card) {
@@ -56,7 +57,7 @@ function showFromAddress() {
 
 async function step(by) {
   const neighbour = cards()[cards().indexOf(current()) + by];
-  const page = document.querySelector(`#queue a[rel="${by > 0 ? "next" : "prev"}"]`);
+  const page = pageLink(by > 0 ? "next" : "prev");
   if (neighbour) return select(neighbour);
   if (!page) return;
   await go(page.href);
@@ -65,23 +66,24 @@ async function step(by) {
 
 // Accepting can settle other cards of the same entry, so the list is read again.
 async function decide(body) {
-  const cardId = reviewForm().dataset.card;
+  const shown = reviewForm().dataset;
   const following = cards().slice(cards().indexOf(current()) + 1);
   const kept = cards().length - following.length - 1;
-  const reviewed = await review(cardId, body);
-  const undo = body.action === "reopen" ? null : () => holdKeys(reopen(cardId));
+  const reviewed = await review(shown, body);
+  const undo = body.action === "reopen" ? null : () => holdKeys(reopen(shown));
   notify(say(reviewed.outcome ?? "reopened"), { undo });
   remember(null);
   await refresh();
+  if (!cards().length && pageLink("prev")) await go(pageLink("prev").href);
   await select(following.map(({ id }) => byId(id)).find(Boolean) ?? cards()[kept] ?? cards().at(-1));
   return reviewed;
 }
 
-async function reopen(cardId) {
-  await review(cardId, { action: "reopen" });
+async function reopen(shown) {
+  await review(shown, { action: "reopen" });
   notify(say("reopened"));
   await refresh();
-  await select(byId(`card-${cardId}`) ?? cards()[0]);
+  await select(byId(`card-${shown.card}`) ?? cards()[0]);
 }
 
 function edit() {
@@ -139,7 +141,7 @@ register({
 
   // Only the code is replaced, so that an edit in progress stays.
   async "show-claim"(chip) {
-    const part = await html(`${cardUrl(reviewForm().dataset.card)}?claim=${chip.dataset.claim}`, { signal: nextCard() });
+    const part = await html(`${cardUrl(reviewForm().dataset)}?claim=${chip.dataset.claim}`, { signal: nextCard() });
     keepingFocus(() => {
       for (const name of ["#exhibits", ".chips"]) inspector.querySelector(name).replaceWith(part.querySelector(name));
     });
@@ -149,6 +151,10 @@ register({
     button.ariaExpanded = button.ariaExpanded !== "true";
   },
 });
+
+function offerChecks({ target, newState }) {
+  if (target.id === "checks" && newState === "open") load(target, `/parts/jobs/${jobId()}/checks`);
+}
 
 async function awaitFirstCheck() {
   for (;;) {
@@ -168,8 +174,10 @@ if (inspector) {
     target.closest(".editor").hidden = true;
     current().focus();
   });
+  // A popover's events do not bubble.
+  byId("main").addEventListener("beforetoggle", offerChecks, { capture: true });
   document.addEventListener("navigated", showFromAddress);
-  Promise.resolve(showFromAddress()).catch(complain);
+  showFromAddress();
 } else if (document.querySelector("[data-awaits-check]")) {
   awaitFirstCheck();
 }

@@ -46,7 +46,6 @@ register({
 registerKeys({ "?": () => openDialog("settings") });
 
 document.addEventListener("click", (event) => {
-  if (event.target.matches("dialog.drawer, dialog.wide")) return event.target.close();
   const link = event.target.closest("a[data-swap]");
   if (!link || !isPlainClick(event)) return;
   event.preventDefault();
