@@ -1,0 +1,107 @@
+"""Notes as people save them, links between them, and what must never reach an artifact."""
+
+import json
+
+import pytest
+
+from tests.support.checks import alarms, analyse, note_of, verdicts
+from tests.support.repos import Repo
+
+NOTE = '---\nname: cart\n---\n# Cart\n\n- `cart_total` is in `app/cart.py`\n- `CURRENCY` = "EUR"\n\n```\napp/\n└── tax.py\n```\n'
+
+
+@pytest.fixture
+def repo(tmp_path):
+    repo = Repo(tmp_path / "shop")
+    repo.commit({"app/cart.py": "CURRENCY = 'EUR'\ndef cart_total():\n    pass\n", "app/tax.py": "rate = 19\n"})
+    repo.commit({"app/cart.py": "CURRENCY = 'USD'\n", "app/tax.py": None})
+    return repo
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        NOTE.replace("\n", "\r\n"),
+        NOTE.replace("\n", "\r"),
+        "\ufeff" + NOTE,
+        NOTE.rstrip("\n"),
+        NOTE.replace(" is in ", "\u00a0is\u00a0in\u00a0").replace(" = ", "\u00a0=\u00a0"),
+        NOTE.replace('"EUR"', "“EUR”"),
+        NOTE.replace("app/cart.py", "app\\cart.py"),
+        NOTE.replace("name: cart\n---", "name: [cart\n"),
+    ],
+    ids=[
+        "crlf",
+        "cr",
+        "bom",
+        "no-final-newline",
+        "no-break-spaces",
+        "curly-quotes",
+        "backslashes",
+        "broken-front-matter",
+    ],
+)
+def test_a_note_reads_the_same_however_it_is_saved(repo, saved):
+    def outline(note):
+        return [(found["claim"]["line"], found["verdict"], found["now"]) for found in analyse(repo, note).findings]
+
+    assert outline(saved) == outline(NOTE)
+    assert [verdict for _, verdict, _ in outline(NOTE)].count("gone") == 2
+
+
+def test_a_note_that_is_not_utf8_is_named_and_the_others_are_checked(repo):
+    result = analyse(repo, note_of(NOTE.encode("utf-16"), name="wide.md"), NOTE)
+
+    assert result.summary["coverage"]["skipped"] == [{"path": "wide.md", "reason": "note_not_utf8"}]
+    assert "cart_total" in alarms(result.findings)
+
+
+@pytest.mark.parametrize(
+    "unit", ["[", "`", "` ``", "a/", "(", "**a", "x_y ", "<!--", "- ", "> ", "| a ", "a.b(", "1.2 "]
+)
+@pytest.mark.parametrize("width", [1 << 20, 2000])
+def test_a_mebibyte_of_one_thing_ends(repo, unit, width):
+    paragraph = (unit * (width // len(unit)))[: width - 2] + "\n\n"
+
+    result = analyse(repo, paragraph * ((1 << 20) // width) if width > 2000 else paragraph * 8)
+
+    assert alarms(result.findings) == {}
+
+
+def test_secrets_are_masked_on_both_sides(tmp_path):
+    repo = Repo(tmp_path / "shop")
+    repo.commit({"c.py": "DB_PASSWORD = 'first-word'\nHOOK = 'ghp_a1B2c3D4e5F6g7H8i9J0'\n"})
+    repo.commit({"c.py": "DB_PASSWORD = 'second-word'\nHOOK = 'ghp_z9Y8x7W6v5U4t3S2r1Q0'\n"})
+
+    findings = analyse(repo, "`DB_PASSWORD = 'first-word'` and `HOOK = 'ghp_a1B2c3D4e5F6g7H8i9J0'`").findings
+
+    assert alarms(findings) == {"DB_PASSWORD = '••••'": "changed ••••", "HOOK = '••••'": "changed ••••"}
+    assert not any(secret in json.dumps(findings) for secret in ("-word", "ghp_"))
+    assert not any("replacement" in finding for finding in findings)
+
+
+def test_links_between_committed_notes(tmp_path):
+    repo = Repo(tmp_path / "shop")
+    index = "[[Tax rules]], [[shipping]], [[someday]], [cart](cart.md), [stock](stock.md)\n"
+    repo.commit(
+        {"m/MEMORY.md": index, "m/t.md": "---\nname: tax-rules\n---\n", "m/shipping.md": "By sea.\n", "m/cart.md": ""}
+    )
+    repo.commit({"m/shipping.md": None})
+
+    assert verdicts(analyse(repo, note_globs=("m",)).findings) == {
+        "[[Tax rules]]": "holds",
+        "[[shipping]]": "gone",
+        "[[someday]]": "unchecked",
+        "cart.md": "holds",
+        "stock.md": "never_existed",
+    }
+
+
+def test_links_between_notes_outside_git(repo):
+    note = note_of("[[user-role]], [a](user_role.md), [b](lost.md)", siblings=("note.md", "user_role.md"))
+
+    assert verdicts(analyse(repo, note).findings) == {
+        "[[user-role]]": "holds",
+        "user_role.md": "holds",
+        "lost.md": "gone",
+    }
