@@ -49,7 +49,8 @@ class Note(Struct, frozen=True):
     """A snapshot under the name that it was granted by.
 
     It is unbound where `project_ids` is empty. `repository_path` is its place in the project that holds it, if one
-    does, and `siblings` lists the names of the files beside it, for links between notes.
+    does, and `siblings` lists the names of the files beside it, for links between notes. A `discovered` note was
+    found in an agent's own memory: nobody chose it for this job, so its unbound lines may be about any repository.
     """
 
     name: str
@@ -60,6 +61,7 @@ class Note(Struct, frozen=True):
     repository_path: str | None = None
     siblings: tuple[str, ...] | None = None
     passages: tuple[Passage, ...] = ()
+    discovered: bool = False
 
     def projects_at(self, line: int) -> tuple[str, ...] | None:
         """The projects that a line is about, or None where it is unbound."""

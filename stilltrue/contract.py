@@ -141,7 +141,11 @@ class Passage(Model):
 
 
 class SnapshotReference(Model):
-    """`projectIds` binds the note; `repositoryPath` is its place in that project, `siblings` the files beside it."""
+    """`projectIds` binds the note; `repositoryPath` is its place in that project, `siblings` the files beside it.
+
+    `discovered` marks an agent's own memory, which where it is unbound may be about a repository outside the job.
+    The server sets it on what it read from a host itself.
+    """
 
     digest: Digest
     document_id: Key
@@ -150,6 +154,7 @@ class SnapshotReference(Model):
     repository_path: Omissible[Name] = None
     siblings: Omissible[list[Name]] = Field(default=None, max_length=100_000)
     passages: Omissible[list[Passage]] = Field(default=None, max_length=10_000)
+    discovered: Omissible[bool] = None
 
 
 class Snapshot(Model):

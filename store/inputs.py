@@ -41,6 +41,7 @@ class PinnedSnapshot(TypedDict):
     repositoryPath: NotRequired[str]
     siblings: NotRequired[list[str]]
     passages: NotRequired[list[PinnedPassage]]
+    discovered: NotRequired[bool]
 
 
 class PinnedLimits(TypedDict):

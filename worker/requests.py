@@ -61,6 +61,7 @@ def _notes(job: JobInput) -> list[Note]:
                 Passage(each["line"], each["endLine"], tuple(each["projectIds"]))
                 for each in snapshot.get("passages", ())
             ),
+            discovered=snapshot.get("discovered", False),
         )
         for snapshot in job.input["snapshots"]
         if snapshot["digest"] in job.notes

@@ -101,6 +101,7 @@ def _snapshot(service: Service, note: NoteFile, targets: Sequence[Target]) -> Sn
     reference.siblings = list(note.siblings)
     passages = [Passage(line=line, end_line=end, project_ids=projects_at(about)) for line, end, about in note.passages]
     reference.passages = passages or None
+    reference.discovered = True if note.host else None
     return reference
 
 

@@ -132,7 +132,8 @@ def _without_repeats(pins: Sequence[Pin]) -> list[Pin]:
 
 def _pinned_snapshot(reference: SnapshotReference, grant: AnyRow, project_ids: set[str]) -> PinnedSnapshot:
     written = {} if grant.written_at is None else {"writtenAt": grant.written_at}
-    pinned = cast(PinnedSnapshot, reference.to_wire() | {"name": grant.name} | written)
+    discovered = {"discovered": True} if grant.host else {}
+    pinned = cast(PinnedSnapshot, discovered | reference.to_wire() | {"name": grant.name} | written)
     for passage in pinned.get("passages", []):
         passage["projectIds"] = [project_id for project_id in passage["projectIds"] if project_id in project_ids]
     return pinned
