@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from functools import lru_cache
 from posixpath import basename
+from typing import Any
 
 from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name, get_lexer_for_filename
@@ -123,7 +124,7 @@ def _coloured(lexer: Lexer, text: str, marked_length: int) -> Iterator[Piece]:
 
 def _styled(lexer: Lexer, text: str) -> Iterable[tuple[str, str]]:
     """Lexers expect a last line end, and a few drop text that they do not understand."""
-    tokens = [(kind, value) for _, kind, value in lexer.get_tokens_unprocessed(text + "\n")]
+    tokens: list[tuple[Any, str]] = [each[1:] for each in lexer.get_tokens_unprocessed(text + "\n")]
     if "".join(value for _, value in tokens) != text + "\n":
         return [("", text)]
     styled = [(next((_STYLES[each] for each in _STYLES if kind in each), ""), value) for kind, value in tokens if value]

@@ -217,7 +217,7 @@ def test_a_revoked_notes_text_leaves_the_inbox_and_an_erased_one_takes_it_along(
 
 def test_a_server_makes_only_a_large_inbox_in_advance(context, job, monkeypatch):
     for smallest, expected in ((1 << 20, []), (1, [job])):
-        monkeypatch.setattr(inbox_building, "_PREPARED_FROM_BYTES", smallest)
+        monkeypatch.setattr(inbox_building, "LARGE_ARTIFACT_BYTES", smallest)
         inbox_building.prepare_inboxes(context.settings, context.database)
         with context.database.read() as connection:
             assert connection.scalars(inboxes.select()).all() == expected

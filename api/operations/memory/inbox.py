@@ -21,6 +21,8 @@ from store.memory.tables import item_subjects, items
 from store.memory.truth import states_a_value
 from store.tables import artifacts, jobs
 
+# A smaller one's Inbox is made faster than anyone notices, and most are never opened.
+LARGE_ARTIFACT_BYTES = 2 << 20
 _MAX_FACETS = 200
 
 
@@ -86,20 +88,31 @@ def undecided(context: Context, alarms: Sequence[Finding]) -> list[Finding]:
 
 def open_inbox(context: Context, job_id: str | None) -> AnyRow | None:
     """The job, once its Inbox exists. By default the caller's latest check, or else the workspace's."""
+    job, unread_bytes = _find_check(context, job_id)
+    if job and unread_bytes:
+        from api.operations.memory.inbox_building import build_inbox
+
+        build_inbox(context, job)
+    return job
+
+
+def unprepared_inbox(context: Context, job_id: str | None) -> str | None:
+    """The job's id, if opening its Inbox now would mean a wait that a person notices."""
+    job, unread_bytes = _find_check(context, job_id)
+    return job.id if job and unread_bytes >= LARGE_ARTIFACT_BYTES else None
+
+
+def _find_check(context: Context, job_id: str | None) -> tuple[AnyRow | None, int]:
+    """With the size of its artifact, or 0 once its Inbox has been made."""
     caller = context.caller
     with context.database.read() as connection:
         job = _latest_check(connection, caller) if job_id is None else get_job(connection, caller.workspace_id, job_id)
         if job is None:
-            return None
+            return None, 0
         if job.kind != "check" or job.artifact_id is None:
             raise StilltrueError("no_findings", "Only a check that has published has an Inbox.", status=409)
-        find_artifact(connection, caller, job.artifact_id)
-        if stored.is_ready(connection, job.id):
-            return job
-    from api.operations.memory.inbox_building import build_inbox
-
-    build_inbox(context, job)
-    return job
+        artifact = find_artifact(connection, caller, job.artifact_id)
+        return job, 0 if stored.is_ready(connection, job.id) else artifact.byte_size
 
 
 def card_body(connection: Connection, job_id: str, card_id: int) -> bytes:

@@ -10,6 +10,7 @@ from api.operations.artifacts import load_artifact
 from api.operations.context import Caller, Context
 from api.operations.excerpts import read_note
 from api.operations.memory.cards import Note, make_cards
+from api.operations.memory.inbox import LARGE_ARTIFACT_BYTES
 from api.operations.snapshots import note_text
 from stilltrue.artifact import Artifact
 from stilltrue.errors import StilltrueError
@@ -24,8 +25,6 @@ from store.owner import Owner
 from store.snapshots import read_snapshot
 from store.tables import artifacts, grants, job_snapshots, jobs
 
-# A smaller Inbox is made faster than anyone notices, and most are never opened.
-_PREPARED_FROM_BYTES = 2 << 20
 _PREPARED_JOBS = 10
 # A reader who arrives while an Inbox is being made waits for it, and does not make it a second time.
 _building = [threading.Lock() for _ in range(16)]
@@ -60,7 +59,7 @@ def prepare_inboxes(settings: Settings, database: Database) -> None:
     latest = select(jobs.c.id).where(jobs.c.finished_at.is_not(None)).order_by(jobs.c.finished_at.desc())
     query = select(jobs).join(artifacts).where(jobs.c.id.in_(latest.limit(_PREPARED_JOBS).correlate(None)))
     query = query.where(jobs.c.kind == "check", ~exists().where(inboxes.c.job_id == jobs.c.id, inboxes.c.ready))
-    query = query.where(artifacts.c.byte_size >= _PREPARED_FROM_BYTES, artifacts.c.erased_at.is_(None))
+    query = query.where(artifacts.c.byte_size >= LARGE_ARTIFACT_BYTES, artifacts.c.erased_at.is_(None))
     with database.read() as connection:
         job = connection.execute(query.order_by(jobs.c.finished_at.desc()).limit(1)).first()
     if job:

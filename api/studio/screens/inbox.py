@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from api.operations import excerpts
 from api.operations.context import Context
 from api.operations.jobs import get_job, job_projects, list_jobs
-from api.operations.memory.inbox import get_card, read_inbox, summarise_inbox
+from api.operations.memory.inbox import get_card, read_inbox, summarise_inbox, unprepared_inbox
 from api.operations.projects import list_projects
 from api.studio.listings import Listing, Piece, code_listing, difference, note_listing
 from api.studio.visit import CurrentVisit, attempt, if_readable, new_router
@@ -71,6 +71,8 @@ class Exhibit:
 @router.get("/")
 def inbox(visit: CurrentVisit, filters: Annotated[Filters, Query()]) -> Response:
     context = visit.context
+    if job_id := unprepared_inbox(context, filters.job):
+        return visit.show("inbox/preparing.html", job_id=job_id)
     page = read_inbox(context, filters.for_inbox())
     if page.job_id is None:
         unfinished = list_jobs(context, state=("queued", "running"), limit=1).items

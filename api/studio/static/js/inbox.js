@@ -2,7 +2,7 @@
 
 import { holdKeys, register, registerKeys } from "./actions.js";
 import { api, html, latestOnly, Refusal } from "./api.js";
-import { byId, keepingFocus, load, notify, pause, refresh } from "./dom.js";
+import { byId, complain, keepingFocus, load, notify, pause, refresh } from "./dom.js";
 import { promote } from "./promoting.js";
 import { go } from "./shell.js";
 import { say } from "./words.js";
@@ -160,9 +160,13 @@ async function awaitFirstCheck() {
   for (;;) {
     await pause(FIRST_CHECK_POLL_MS);
     const summary = document.hidden ? null : await api("GET", "/inbox/summary").catch(() => null);
-    const isInUse = document.querySelector("dialog[open], main input:not(:placeholder-shown)");
-    if (summary?.jobId && !isInUse) return location.reload();
+    if (summary?.jobId) return reloadWhenIdle();
   }
+}
+
+async function reloadWhenIdle() {
+  while (document.querySelector("dialog[open], main input:not(:placeholder-shown)")) await pause(FIRST_CHECK_POLL_MS);
+  location.reload();
 }
 
 if (inspector) {
@@ -178,6 +182,9 @@ if (inspector) {
   byId("main").addEventListener("beforetoggle", offerChecks, { capture: true });
   document.addEventListener("navigated", showFromAddress);
   showFromAddress();
+} else if (byId("preparing")) {
+  // The API answers once the Inbox has been made.
+  api("GET", `/inbox/summary?jobId=${byId("preparing").dataset.job}`).then(reloadWhenIdle, complain);
 } else if (document.querySelector("[data-awaits-check]")) {
   awaitFirstCheck();
 }

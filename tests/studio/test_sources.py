@@ -1,0 +1,116 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.api import ok, upload
+from tests.support.databases import context_of
+from tests.support.homes import claude_memory
+from tests.support.processes import wait_until
+
+BODY = "# Private words\n\n- Settings are read by `load_cfg` in `app/cfg.py`.\n"
+HOSTILE = """\
+<script>document.title = "taken"</script> <img src=x onerror="document.title = 'taken'">
+
+[run](javascript:alert(1)) [data](data:text/html,x) [in](/sign-out) [out](https://example.invalid/page)
+![pixel](/pixel.png) and `app/cfg.py`
+
+| a | b |
+|:-:|--:|
+| <b>1</b> | 2 |
+"""
+
+
+@pytest.fixture
+def owner(server, sqlite_context, sign_in, home, shop):
+    claude_memory(home, shop.path, {"MEMORY.md": BODY})
+    user = sign_in(server, sqlite_context)
+    user.add_project(shop)
+    yield user
+    user.page.close()
+
+
+def test_a_body_loads_only_on_a_click_is_never_stored_and_shows_its_verdicts(owner):
+    page = owner.open("/sources")
+    expect(page.locator("tr.group").first).to_contain_text("Available")
+    document = page.get_by_role("button", name="MEMORY.md", exact=True)
+    document.hover()
+    owner.audit_everywhere()
+    assert "Private words" not in page.content()
+    assert not [url for url in owner.requests if "/parts/" in url or "/documents" in url]
+    with page.expect_response("**/parts/documents/*") as read:
+        document.click()
+    assert read.value.headers["cache-control"] == "no-store"
+    expect(page.get_by_role("heading", name="Private words")).to_be_visible()
+    assert ok(owner.http.get("/v1/snapshots"))["items"] == []
+
+    page.get_by_role("link", name="Check this document").click()
+    page.get_by_role("button", name="Start the check").click()
+    expect(page.locator(".page-head .badge")).to_have_text("Succeeded")
+    owner.open("/sources")
+    document.click()
+    expect(page.locator("#reader mark[data-tone=renamed]")).to_have_text("load_cfg")
+    expect(page.locator("#reader .tag")).to_have_text("Renamed → read_config")
+    expect(page.locator("#reader mark[data-tone=holds]")).to_have_text("app/cfg.py")
+    owner.audit_everywhere()
+    page.keyboard.press("Escape")
+    expect(page.locator("#reader-body")).to_be_empty()
+    expect(document).to_be_focused()
+    stored = (
+        "async () => [localStorage.length, sessionStorage.length, await indexedDB.databases(), await caches.keys()]"
+    )
+    assert page.evaluate(stored) == [0, 0, [], []]
+
+
+def test_consent_is_given_and_withdrawn_and_an_orphan_is_bound(owner, home, tmp_path):
+    def sources():
+        return [each for each in ok(owner.http.get("/v1/sources"))["sources"] if each["documentCount"]]
+
+    page = owner.open("/sources")
+    page.get_by_role("button", name="Allow checks").click()
+    page.get_by_role("button", name="Withdraw consent").click()
+    assert sources()[0]["allowed"]
+    page.get_by_role("button", name="Withdraw", exact=True).click()
+    expect(page.get_by_role("button", name="Allow checks")).to_be_visible()
+    assert not sources()[0]["allowed"]
+    claude_memory(home, tmp_path / "moved-away", {"old.md": "Old."})
+    owner.open("/sources?query=old.md").get_by_label("Project of").select_option(label="shop")
+    expect(page.locator("#notices")).to_contain_text("Saved.")
+    assert sum("projectId" in source for source in sources()) == 1
+
+
+def test_a_read_that_returns_after_the_workspace_changed_is_dropped(user, shop):
+    user.check(shop)
+    name = ok(user.http.get("/v1/me"))["name"]
+    context_of(user.context, name, "member", f"other-{name}")
+    page, reads = user.open("/sources"), []
+    page.route("**/parts/**", lambda route: reads.append(route))
+    page.route("**/preferences", lambda route: route.fulfill(status=204))
+    page.get_by_role("button", name="CLAUDE.md").click()
+    wait_until(lambda: page.title() and reads)
+    # The old page stays, as it does while the new one is slow to come, and its reader is still open.
+    with page.expect_event("requestfailed", lambda request: "/parts/" in request.url):
+        page.locator("[name=workspace]").select_option(label=f"other-{name}", force=True)
+    reads[0].fulfill(content_type="text/html", body="<p>Late words</p>")
+    assert "Late words" not in page.content()
+    page.unroute_all()
+    user.open("/sources").get_by_label("Workspace").select_option(label=f"other-{name}")
+    expect(page.get_by_text("Are your agents’ notes still true?")).to_be_visible()
+    expect(user.open("/jobs").get_by_text("No jobs yet")).to_be_visible()
+
+
+def test_notes_and_code_stay_text(user, shop):
+    shop.commit({"app/cfg.py": "# </code><script>document.title = 'taken'</script>\n"}, "<img src=x onerror=alert(1)>")
+    user.check(shop, snapshots=[upload(user.http, HOSTILE, name="<i>note</i>.md")])
+    page = user.open("/?verdict=gone&group=commit")
+    expect(page.locator("#queue")).to_contain_text("<img src=x onerror=alert(1)>")
+    user.open("/?show=candidate")
+    expect(page.locator("[data-side=now]")).to_contain_text("</code><script>")
+    user.open("/sources")
+    expect(page.get_by_text("Not available here")).to_be_visible()
+    page.get_by_role("button", name="<i>note</i>.md").click()
+    reader = page.locator("#reader article")
+    expect(reader).to_contain_text('<script>document.title = "taken"</script>')
+    assert reader.locator("a").evaluate_all("all => all.map((a) => a.href)") == ["https://example.invalid/page"]
+    expect(reader.locator("img, script, b, [style]")).to_have_count(0)
+    assert page.title() == "Sources · Stilltrue"
+    assert not [url for url in user.requests if "pixel" in url or not url.startswith(user.server.url)]
+    user.audit()

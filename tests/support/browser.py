@@ -1,0 +1,115 @@
+"""Chromium from PATH, and a person who uses Studio in it."""
+
+import shutil
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cache
+
+import httpx
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect, sync_playwright
+
+from api.operations.access import issue_link
+from api.operations.projects import add_project
+from stilltrue.notes import USUAL_NOTES
+from store.tokens import issue_token
+from tests.support.api import follow, ok, submit
+
+PATIENCE_MS = 45_000
+SIZES = {"desktop": (1440, 900), "tablet": (1024, 768), "phone": (390, 844)}
+
+# What sticks out of the window, or makes a pane scroll sideways. Tables in notes and rows of tabs may scroll.
+_OVERFLOWING = """() => [...document.querySelectorAll("html, main, main *, dialog[open], dialog[open] *")]
+  .filter((each) => each.scrollWidth > each.clientWidth + 1 && !each.matches("table, textarea, .tabs, .segments"))
+  .filter((each) => each === document.documentElement || getComputedStyle(each).overflowX === "auto")
+  .map((each) => each.cloneNode().outerHTML)"""
+
+
+@contextmanager
+def chromium():
+    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    assert program, "Studio's tests need `chromium` on PATH."
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program, args=["--disable-gpu", "--disable-quic"])
+        yield browser
+        browser.close()
+
+
+@cache
+def _axe():
+    return Axe()
+
+
+class User:
+    """Signed in by link. `errors` holds what the console complained of, and `requests` every URL asked for."""
+
+    def __init__(self, browser, server, context, **options):
+        self.server, self.context = server, context
+        with context.database.write() as connection:
+            self.token = issue_token(connection, context.caller, "bearer").secret
+            self.link = f"/sign-in?code={issue_link(connection, context.caller)}"
+        headers = {"Authorization": f"Bearer {self.token}"}
+        self.http = httpx.Client(base_url=server.url, headers=headers, timeout=60, verify=False)
+        options = {"viewport": {"width": 1440, "height": 900}, "locale": "en-GB", "reduced_motion": "reduce"} | options
+        self.window = browser.new_context(base_url=server.url, **options)
+        self.window.set_default_timeout(PATIENCE_MS)
+        self.page = page = self.window.new_page()
+        self.errors, self.requests = [], []
+        page.on("console", lambda message: message.type == "error" and self.errors.append(message.text))
+        page.on("pageerror", lambda error: self.errors.append(str(error)))
+        page.on("request", lambda request: self.requests.append(request.url))
+        self.window.request.get(self.link, max_redirects=0)
+
+    def close(self):
+        self.window.close()
+        self.http.close()
+
+    def add_project(self, repo):
+        """As the CLI would: no request may name a path."""
+        local = replace(self.context, caller=replace(self.context.caller, local=True))
+        return add_project(local, repo.path).project_id
+
+    def check(self, repo, revision="main", **fields):
+        """Has the server run a real check, and returns the job's id."""
+        project = {"revision": revision, "notes": list(USUAL_NOTES)}
+        job_id = submit(self.http, self.add_project(repo), project=project, **fields)["jobId"]
+        assert follow(self.http, job_id)[-1]["state"] == "succeeded"
+        return job_id
+
+    def items(self, **query):
+        return ok(self.http.get("/v1/items", params=query))["items"]
+
+    def open(self, path):
+        self.page.goto(path)
+        self.settle()
+        return self.page
+
+    def settle(self):
+        self.page.locator("[aria-busy=true], .skeleton").first.wait_for(state="detached")
+
+    @contextmanager
+    def refused(self, *causes):
+        """Chromium logs every request that fails, even where showing that failure is what is being tested."""
+        yield
+        self.page.evaluate("0")
+        expected = [each for each in self.errors if "Failed to load" in each and any(c in each for c in causes)]
+        assert expected
+        self.errors[:] = [each for each in self.errors if each not in expected]
+
+    def audit(self):
+        self.settle()
+        found = _axe().run(self.page, options={"resultTypes": ["violations"]}).response["violations"]
+        serious = [each for each in found if each["impact"] in ("serious", "critical")]
+        assert not [(each["id"], node["html"], node["failureSummary"]) for each in serious for node in each["nodes"]]
+        assert not self.page.evaluate(_OVERFLOWING)
+
+    def audit_everywhere(self):
+        """At each size, and in each theme."""
+        for size, theme in (("phone", "light"), ("tablet", "dark"), ("desktop", "light")):
+            self.resize(size)
+            self.page.emulate_media(color_scheme=theme)
+            self.audit()
+
+    def resize(self, size):
+        self.page.set_viewport_size(dict(zip(("width", "height"), SIZES[size], strict=True)))
