@@ -12,7 +12,7 @@ Scope = Literal["script", "agent"]
 
 
 class RecallRequest(Versioned):
-    """`source` is `item`, `decision`, `snapshot`, or the host that a snapshot came from."""
+    """`source` is `item`, `decision`, `committed`, `snapshot`, or the host that a snapshot came from."""
 
     query: Query
     limit: Annotated[int, Field(ge=1, le=200)] = 20
@@ -21,9 +21,9 @@ class RecallRequest(Versioned):
 
 
 class Hit(Model):
-    """`id` is that of the item, the decision or the snapshot's document."""
+    """`id` is that of the item, the decision, the snapshot's document, or the artifact that read a committed note."""
 
-    kind: Literal["item", "decision", "snapshot"]
+    kind: Literal["item", "decision", "snapshot", "committed"]
     id: str
     source: str
     text: str

@@ -11,6 +11,7 @@ from typing_extensions import TypedDict
 
 from stilltrue.errors import StilltrueError
 from store.database import AnyRow, Database, now, upsert
+from store.memory.derived import forget_committed_notes
 from store.owner import Owner
 from store.paging import read_page
 from store.tables import project_aliases, projects
@@ -75,6 +76,7 @@ def update_project(connection: Connection, workspace_id: str, project_id: str, *
 def remove_project(connection: Connection, workspace_id: str, project_id: str) -> None:
     get_projects(connection, workspace_id, [project_id])
     connection.execute(delete(projects).where(projects.c.workspace_id == workspace_id, projects.c.id == project_id))
+    forget_committed_notes(connection, workspace_id, project_id)
 
 
 def get_projects(connection: Connection, workspace_id: str, project_ids: Collection[str]) -> dict[str, AnyRow]:

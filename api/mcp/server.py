@@ -63,7 +63,7 @@ class _Tools:
     def recall(self, query: str, limit: int = 20, project: Project = None, source: str | None = None) -> str:
         """Search memory by keywords. Each hit has a verdict: holds, unchecked, or STALE, which you must not rely on.
 
-        source is item, decision, snapshot, or an agent's name.
+        source is item, decision, committed (the repository's own notes), snapshot, or an agent's name.
         """
         with self._refusals():
             project_id = local_project_id(self._context, project)

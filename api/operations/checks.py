@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -59,7 +60,7 @@ def run_check(service: Service, check: Check, on_event: OnEvent = lambda _: None
         problem = error.errors()[0]
         raise StilltrueError("invalid_request", f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}.") from error
     job = service.run(request, [target.folder for target in targets], on_event)
-    return Outcome(job, service.download(job), targets, notes, check.baseline)
+    return Outcome(job, service.download(job), targets, notes, check.baseline, partial(service.undismissed, job))
 
 
 def _gather_notes(check: Check, targets: Sequence[Target]) -> NoteFiles:

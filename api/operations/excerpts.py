@@ -39,7 +39,7 @@ def read_note(context: Context, artifact_id: str, digest: str) -> NoteText:
     for project in projects:
         for note in project["notes"]:
             if note["snapshotDigest"] == digest and "path" in note:
-                return note_text(digest, note["note"], _read_file(context, artifact, project, note["path"]))
+                return note_text(digest, note["note"], read_project_file(context, artifact, project, note["path"]))
     raise StilltrueError("unknown_note", "The artifact checked no note with that digest.", status=404)
 
 
@@ -63,7 +63,7 @@ def read_source(
         raise StilltrueError("unknown_evidence", f"The finding has no {part}[{index}].", status=404)
     record = records[index]
     at = finding if part == "locations" else {"projectId": finding["projectId"]} | record
-    content = _read_file(context, artifact, at, record["path"])
+    content = read_project_file(context, artifact, at, record["path"])
     start = end = 0
     if "range" in record:
         start, end = record["range"]["startByte"], record["range"]["endByte"]
@@ -111,7 +111,8 @@ def _lines_on(content: bytes, offset: int, count: int) -> int:
     return offset
 
 
-def _read_file(context: Context, artifact: AnyRow, at: Evidence | Finding | ProjectSummary, path: str) -> bytes:
+def read_project_file(context: Context, artifact: AnyRow, at: Evidence | Finding | ProjectSummary, path: str) -> bytes:
+    """As the artifact's job saw it, uncommitted edits included."""
     if digest := at.get("workingTreeDigest"):
         with context.database.read() as connection:
             overlay = decode_overlay(read_overlay(connection, Owner(artifact.workspace_id, artifact.owner_id), digest))
@@ -121,7 +122,7 @@ def _read_file(context: Context, artifact: AnyRow, at: Evidence | Finding | Proj
             if file.content is None or file.symlink:
                 raise _unavailable("Its content was not captured.")
             return file.content
-    with _git_dir(context, artifact, at["projectId"]) as git_dir:
+    with _git_dir(context, artifact, at["projectId"], at["revision"]) as git_dir:
         git = (f"--git-dir={git_dir}", "cat-file")
         question = f"{at['revision']}:{path}\n".encode()
         answer = run_git(*git, "--batch-check", "--follow-symlinks", stdin=question, check=False).stdout
@@ -131,7 +132,7 @@ def _read_file(context: Context, artifact: AnyRow, at: Evidence | Finding | Proj
         return run_git(*git, "blob", blob[1]).stdout
 
 
-def _git_dir(context: Context, artifact: AnyRow, project_id: str) -> AbstractContextManager[Path]:
+def _git_dir(context: Context, artifact: AnyRow, project_id: str, revision: str) -> AbstractContextManager[Path]:
     with context.database.read() as connection:
         tasks = [task for task in project_tasks(connection, artifact.job_id) if task.project_id == project_id]
     used = [Path(task.git_dir) for task in tasks if task.git_dir and Path(task.git_dir).exists()]
@@ -141,7 +142,7 @@ def _git_dir(context: Context, artifact: AnyRow, project_id: str) -> AbstractCon
         from worker.mirrors import Mirrors
 
         mirrors = Mirrors(context.settings.mirror_dir, context.settings.mirror_bytes, _FETCH_SECONDS)
-        return mirrors.hold(tasks[0].url, [task.revision for task in tasks if task.state == "succeeded"])
+        return mirrors.hold_files(tasks[0].url, revision)
     for clone in git_dirs_of(context, project_id):
         return nullcontext(clone)
     raise _unavailable("The repository is no longer where it was registered.")

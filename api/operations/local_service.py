@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from analysis.inputs import Overlay
     from analysis.pinning import Repository
     from api.operations.note_files import NoteFile
+    from stilltrue.artifact import Finding
 
 _POLL_SECONDS = 0.1
 
@@ -121,3 +122,9 @@ class LocalService:
         from api.operations.artifacts import open_artifact
 
         return b"".join(open_artifact(self.context, result_of(job).artifact_id).chunks)
+
+    def undismissed(self, job: Job, alarms: Sequence["Finding"]) -> list["Finding"]:
+        from store.memory.inboxes import undismissed
+
+        with self.context.database.read() as connection:
+            return undismissed(connection, self.context.caller, alarms)

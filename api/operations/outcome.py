@@ -3,8 +3,8 @@
 import hashlib
 import os
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -32,13 +32,14 @@ class Fix:
 
 @dataclass(frozen=True)
 class Outcome:
-    """`content` is the artifact, byte for byte."""
+    """`content` is the artifact, byte for byte. `undismissed` drops what the user dismissed in the Inbox."""
 
     job: Job
     content: bytes
     targets: Sequence[Target] = ()
     notes: NoteFiles = field(default_factory=NoteFiles)
     baseline: Baseline | None = None
+    undismissed: Callable[[Sequence[Finding]], list[Finding]] = list
 
     @property
     def is_partial(self) -> bool:
@@ -51,6 +52,19 @@ class Outcome:
 
     @cached_property
     def report(self) -> Report:
+        shared = self.shared_report
+        stale = shared.alarms + shared.baselined
+        standing = {id(finding) for finding in (self.undismissed(stale) if stale else ())}
+        return replace(
+            shared,
+            alarms=[each for each in shared.alarms if id(each) in standing],
+            baselined=[each for each in shared.baselined if id(each) in standing],
+            dismissed=shared.dismissed + [each for each in stale if id(each) not in standing],
+        )
+
+    @cached_property
+    def shared_report(self) -> Report:
+        """As anyone with these files sees it, CI included: the user's own Inbox has no say."""
         folders = {each.project.project_id: _from_here(each.work_tree) for each in self.targets if each.work_tree}
         report = Report(self.artifact, [], folders=folders, unread=self.notes.unread)
         comments: dict[str, InlineComments] = {}

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from analysis.inputs import Overlay
     from analysis.pinning import Repository
     from api.operations.note_files import NoteFile
+    from stilltrue.artifact import Finding
 
 OnEvent = Callable[[Event], None]
 
@@ -57,6 +58,9 @@ class Service(Protocol):
     def cancel(self, job_id: str) -> Job: ...
 
     def download(self, job: Job) -> bytes: ...
+
+    def undismissed(self, job: Job, alarms: Sequence["Finding"]) -> list["Finding"]:
+        """Those of the job's alarms that the caller has not dismissed in the Inbox."""
 
 
 def all_projects(service: Service, query: str | None = None) -> Iterator[Project]:

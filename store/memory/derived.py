@@ -6,7 +6,7 @@ from sqlalchemy import Connection, bindparam, delete, select
 
 from store.database import upsert
 from store.memory.passages import compact_index
-from store.memory.tables import inboxes, outdated_indexes
+from store.memory.tables import inboxes, outdated_indexes, passages
 from store.owner import Owner
 
 _MARK = select(outdated_indexes.c.mark).where(
@@ -25,6 +25,12 @@ def forget_note_texts(connection: Connection, owner: Owner) -> None:
     connection.execute(delete(inboxes).where(owner.owns(inboxes)))
     compact_index(connection)
     mark_notes_changed(connection, owner)
+
+
+def forget_committed_notes(connection: Connection, workspace_id: str, project_id: str) -> None:
+    """After a project is removed."""
+    of_project = (passages.c.workspace_id == workspace_id, passages.c.project_id == project_id)
+    connection.execute(delete(passages).where(*of_project, passages.c.kind == "committed"))
 
 
 def outdated_mark(connection: Connection, owner: Owner) -> str | None:

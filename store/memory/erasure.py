@@ -49,6 +49,9 @@ def _delete_rows(connection: Connection, owner: Owner) -> int:
     erased_items = connection.execute(delete(items).where(owner.owns(items), items.c.space != "shared")).rowcount
     for table in (tables.decisions, tables.reviews, tables.outdated_indexes):
         connection.execute(delete(table).where(owner.owns(table)))
+    connection.execute(
+        delete(tables.passages).where(owner.owns(tables.passages), tables.passages.c.kind == "committed")
+    )
     compact_index(connection)
     # What stays is the workspace's: shared items, edits to others' items, registered projects, and the trail.
     kept = (

@@ -133,6 +133,12 @@ def read_reviews(connection: Connection, reviewer: Owner, keys: Collection[str])
     return list(connection.execute(select(reviews).where(reviewer.owns(reviews), reviews.c.key.in_(keys))))
 
 
+def undismissed(connection: Connection, reviewer: Owner, alarms: Sequence[Finding]) -> list[Finding]:
+    query = select(reviews.c.key).where(reviewer.owns(reviews), reviews.c.outcome == "dismissed")
+    dismissed = set(connection.scalars(query))
+    return [finding for finding in alarms if not dismissed or dismissal_key(finding) not in dismissed]
+
+
 def forget_reviews(connection: Connection, reviewer: Owner, earlier: Sequence[AnyRow]) -> None:
     """With them go any others that were made by accepting the same item."""
     named = reviews.c.key.in_([each.key for each in earlier])

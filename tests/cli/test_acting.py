@@ -40,9 +40,19 @@ def test_a_dismissed_finding_stays_in_the_artifact_and_returns_with_new_evidence
     shop.commit({".stilltrue.toml": entry})
     assert "moved" in {each["verdict"] for each in stilltrue_json("check", ".@HEAD", status=0)["findings"]}
     assert stilltrue("fix", status=0).stdout == ""
+    assert stilltrue_json("inbox", "list", "--kind", "stale")["cards"] == []
     shop.git("mv", "app/settings.py", "app/options.py")
     shop.commit({})
     assert "app/options.py" in stilltrue("check", status=1).stdout
+
+
+def test_a_dismissal_in_the_inbox_quiets_the_users_own_checks_and_can_be_shared(shop):
+    found = fingerprint(stilltrue("check", status=1).stdout)
+    stilltrue("inbox", "dismiss", stilltrue("inbox", "list", "--kind", "stale").stdout.split()[0], status=0)
+    assert "1 dismissed" in stilltrue("check", status=0).stdout
+    assert stilltrue("fix", status=0).stdout == ""
+    assert found in stilltrue("baseline", status=0).stdout
+    assert found in stilltrue("dismiss", found, status=0).stdout
 
 
 def test_a_comment_in_the_note_dismisses_its_finding(shop):

@@ -37,6 +37,9 @@ def test_a_server_checks_notes_unpushed_commits_and_edits_that_it_is_sent(shop, 
     assert "succeeded" in stilltrue("job", "watch", job["jobId"], *remote, status=0).stdout
     assert "**moved**" in stilltrue("job", "download", job["jobId"], "--format", "markdown", *remote, status=0).stdout
     assert stilltrue_json("job", "list")["items"] == []
+    card = stilltrue("inbox", "list", "--kind", "stale", *remote).stdout.split()[0]
+    stilltrue("inbox", "dismiss", card, *remote, status=0)
+    assert "1 dismissed" in stilltrue("check", *remote, cwd=clone.path, status=0).stdout
 
 
 def test_ctrl_c_cancels_the_job_and_leaves_no_process(shop, tmp_path):

@@ -49,7 +49,9 @@ def test_off_a_terminal_nothing_is_read_without_the_flag_or_a_standing_consent(h
     assert standing_consents() == []
 
     stilltrue(*refused.stderr.partition("run: stilltrue ")[2].splitlines()[0].split(), status=0)
-    assert alarms(stilltrue_json("check", project, status=1)) == [("app", "topic.md", 1)]
+    artifact = stilltrue_json("check", project, status=1)
+    assert alarms(artifact) == [("app", "topic.md", 1)]
+    assert [snapshot["discovered"] for snapshot in artifact["input"]["snapshots"]] == [True]
 
 
 @pytest.mark.parametrize(("answer", "status"), [(b"y\n", 1), (b"\n", 0)])

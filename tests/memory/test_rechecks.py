@@ -9,10 +9,13 @@ from api.operations.memory.inbox import read_inbox
 from api.operations.memory.promotion import promote_item
 from api.operations.memory.recall import recall
 from api.operations.memory.reviewing import review_card
+from api.operations.projects import remove_project
 from stilltrue.errors import StilltrueError
 from stilltrue.inbox import InboxFilter, Review
 from stilltrue.memory import Deletion, ItemEdit, NewItem, PromotionRequest
 from stilltrue.recall import RecallRequest
+from store.memory.erasure import erase_user
+from store.memory.tables import passages
 from tests.support.databases import context_of
 from worker import item_checks
 
@@ -54,6 +57,34 @@ def test_an_accepted_item_is_rechecked_after_its_note_is_gone(context, repo, che
     assert verdict(context, item) == "unchecked"
     check()
     assert verdict(context, item) == "holds"
+
+
+def test_committed_notes_are_recalled_as_their_latest_check_read_them(context, repo, project, check, rename_loader):
+    def recalled(**filters):
+        hits = recall(context, RecallRequest(query="settings", **filters)).hits
+        return [(hit.source, hit.note, hit.line, hit.truth.verdict) for hit in hits]
+
+    repo.commit({"CLAUDE.md": f"# Notes\n\n- {TEXT}\n", "other.txt": "Nothing.\n"})
+    check()
+    assert recalled(project_id=project, source="committed") == [("committed", "CLAUDE.md", 3, "holds")]
+    assert recall(context_of(context, "ana"), RecallRequest(query="settings")).hits == []
+    rename_loader()
+    run_check(LocalService(context), Check(projects=[str(repo.path)], notes=[str(repo.path / "other.txt")]))
+    assert recalled() == [("committed", "CLAUDE.md", 3, "unchecked")]
+    repo.write({"CLAUDE.md": f"- {TEXT}\n"})
+    check()
+    assert recalled() == [("committed", "CLAUDE.md", 1, "renamed")]
+    remove_project(context, project)
+    assert recalled() == []
+
+
+def test_erasure_takes_the_passages_of_committed_notes(context, repo, check):
+    repo.write({"CLAUDE.md": f"- {TEXT}\n"})
+    check()
+    assert len(recall(context, RecallRequest(query="settings")).hits) == 1
+    erase_user(context.database, context.caller)
+    with context.database.read() as connection:
+        assert connection.execute(passages.select()).all() == []
 
 
 def test_uncommitted_edits_change_the_verdict_of_ones_own_items_only(context, repo, project, check):

@@ -21,7 +21,7 @@ def command(**arguments: Any) -> None:
 
     from api.reports.dismissals import BASELINE_FILE, render_baseline
 
-    alarms = replace(outcome, baseline={}).report.alarms
+    alarms = replace(outcome, baseline={}).shared_report.alarms
     print_text(render_baseline(alarms))
     print_unread(outcome)
     print_notice(f"As {BASELINE_FILE} at the top of the repository, this sets aside {plural(len(alarms), 'finding')}.")

@@ -25,7 +25,7 @@ def command(fingerprint: str, reason: str | None, inline: bool, **arguments: Any
     from api.reports.dismissals import dismissal_comment, dismissal_entry, find_alarms
     from api.reports.settings import SETTINGS_FILE
 
-    report = outcome.report
+    report = outcome.shared_report
     found = find_alarms(report, fingerprint)
     where = f"{report.note_label(found[0])}:{found[0]['claim']['line']}"
     if inline:

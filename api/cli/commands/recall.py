@@ -14,7 +14,7 @@ from stilltrue.recall import RecallRequest
 @click.argument("query")
 @click.option("--limit", type=int, default=20, show_default=True, help="How many hits to show.")
 @project_option
-@click.option("--source", help="Only item, decision, snapshot, or the snapshots of one host.")
+@click.option("--source", help="Only item, decision, committed, snapshot, or the snapshots of one host.")
 @format_option()
 @server_option
 def command(

@@ -1,13 +1,12 @@
 """A check made for an agent, told in a few lines."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from api.operations.checks import Check, run_check
 from api.operations.context import Context
 from api.operations.local_service import LocalService
-from api.operations.memory.inbox import undecided
 from api.operations.native_notes import NativeNotes, authorised_notes
 from api.reports.report import Report, place, plural
 from api.reports.safe_text import safe_line
@@ -50,11 +49,7 @@ def brief(context: Context, project: str, hosts: Sequence[str] = ()) -> Briefing
         return native
 
     outcome = run_check(LocalService(context), Check(projects=[project], native_notes=allowed_notes))
-    report = outcome.report
-    alarms = undecided(context, report.alarms)
-    left = {id(alarm) for alarm in alarms}
-    dismissed = [*report.dismissed, *(alarm for alarm in report.alarms if id(alarm) not in left)]
-    return Briefing(replace(report, alarms=alarms, dismissed=dismissed), notices, outcome.is_partial)
+    return Briefing(outcome.report, notices, outcome.is_partial)
 
 
 def _statement(finding: Finding) -> str:

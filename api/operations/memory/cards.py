@@ -10,8 +10,9 @@ import msgspec
 from api.operations.memory.categories import suggest_category
 from api.operations.memory.entries import Entry, findings_by_entry, note_lines, split_entries
 from api.operations.memory.similarity import NearTexts, disagree
-from api.reports.dismissals import InlineComments
+from api.reports.dismissals import InlineComments, is_dismissed
 from api.reports.fix import rewrite_note
+from api.reports.settings import Dismissal
 from stilltrue.artifact import QUIET_VERDICTS, Artifact, Finding
 from stilltrue.memory import MAX_TEXT_LENGTH
 from store.memory.inboxes import PackedCard, dismissal_key
@@ -60,11 +61,14 @@ class _Statement:
             self.conflicts.append(values | {"entry": described, "text": described["text"]})
 
 
-def make_cards(artifact: Artifact, note_of: Callable[[str, str], Note]) -> list[PackedCard]:
+def make_cards(
+    artifact: Artifact, note_of: Callable[[str, str], Note], dismissals: Mapping[str, Sequence[Dismissal]]
+) -> list[PackedCard]:
     """`note_of` is given a note's name and digest. Stale statements come first, each kind in the notes' order."""
     by_note: defaultdict[tuple[str, str], list[Finding]] = defaultdict(list)
     for finding in artifact.get("findings", []):
-        by_note[finding["claim"]["note"], finding["claim"]["snapshotDigest"]].append(finding)
+        if finding["verdict"] in QUIET_VERDICTS or not is_dismissed(finding, dismissals[finding["projectId"]]):
+            by_note[finding["claim"]["note"], finding["claim"]["snapshotDigest"]].append(finding)
     statements = [each for key in sorted(by_note) for each in _statements(note_of(*key), by_note[key])]
     _mark_differing_values(statements)
     candidates = _without_duplicates([each for each in statements if _is_candidate(each)])

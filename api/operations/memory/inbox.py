@@ -15,7 +15,7 @@ from store.artifacts import find_artifact, readable_by
 from store.database import AnyRow
 from store.jobs import get_job
 from store.memory import inboxes as stored
-from store.memory.items import batches, visible_to
+from store.memory.items import visible_to
 from store.memory.keys import key_of
 from store.memory.tables import item_subjects, items
 from store.memory.truth import states_a_value
@@ -76,14 +76,6 @@ def summarise_inbox(context: Context, job_id: str | None = None) -> InboxSummary
         verdicts=facets["verdict"],
         projects=facets["project"],
     )
-
-
-def undecided(context: Context, alarms: Sequence[Finding]) -> list[Finding]:
-    """Those that the caller has not dismissed in the Inbox as still true."""
-    keys = [stored.dismissal_key(finding) for finding in alarms]
-    with context.database.read() as connection:
-        dismissed = {row.key for some in batches(keys) for row in stored.read_reviews(connection, context.caller, some)}
-    return [finding for finding, key in zip(alarms, keys, strict=True) if key not in dismissed]
 
 
 def open_inbox(context: Context, job_id: str | None) -> AnyRow | None:

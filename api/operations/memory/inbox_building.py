@@ -1,6 +1,7 @@
 """Make a job's Inbox, once. A check never waits for this: it is done on first opening, or by a server in advance."""
 
 import threading
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -8,10 +9,12 @@ from sqlalchemy import Connection, exists, select
 
 from api.operations.artifacts import load_artifact
 from api.operations.context import Caller, Context
-from api.operations.excerpts import read_note
+from api.operations.excerpts import read_note, read_project_file
 from api.operations.memory.cards import Note, make_cards
 from api.operations.memory.inbox import LARGE_ARTIFACT_BYTES
 from api.operations.snapshots import note_text
+from api.reports.report import alarms_in
+from api.reports.settings import SETTINGS_FILE, Dismissal, parse_settings
 from stilltrue.artifact import Artifact
 from stilltrue.errors import StilltrueError
 from stilltrue.settings import Settings
@@ -43,7 +46,8 @@ def build_inbox(context: Context, job: AnyRow) -> None:
                 granted = _grants(connection, owner, job.id)
             artifact = load_artifact(context, job.artifact_id)
             snapshots = {(each["name"], each["digest"]): each for each in artifact["input"].get("snapshots", [])}
-            cards = make_cards(artifact, partial(_note, context, job.artifact_id, snapshots, granted))
+            note_of = partial(_note, context, job.artifact_id, snapshots, granted)
+            cards = make_cards(artifact, note_of, _dismissals(context, job.artifact_id, artifact))
             rows, grounds = inbox_rows(cards, _commit_subjects(artifact)), key_of(repr(sorted(granted)))
             with database.write() as connection:
                 lock_owner(connection, owner)
@@ -70,6 +74,24 @@ def _grants(connection: Connection, owner: Owner, job_id: str) -> _Grants:
     named = (grants.c.digest == job_snapshots.c.digest) & (grants.c.document_id == job_snapshots.c.document_id)
     query = select(grants).join(job_snapshots, named).where(owner.owns(grants), job_snapshots.c.job_id == job_id)
     return {(row.digest, row.document_id): row for row in connection.execute(query)}
+
+
+def _dismissals(context: Context, artifact_id: str, artifact: Artifact) -> dict[str, list[Dismissal]]:
+    """For each project, what its settings dismissed when it was checked. Settings out of reach dismiss nothing."""
+    with context.database.read() as connection:
+        stored = find_artifact(connection, context.caller, artifact_id)
+    stale = {finding["projectId"] for finding in alarms_in(artifact)}
+    # The cards are the same for every reader, so it is the job's owner who reads its uncommitted settings.
+    as_owner = replace(context, caller=Caller(stored.workspace_id, stored.owner_id, "reviewer"))
+    found: dict[str, list[Dismissal]] = {project_id: [] for project_id in stale}
+    for project in (each for each in artifact["projects"] if each["projectId"] in stale):
+        try:
+            settings = parse_settings(read_project_file(as_owner, stored, project, SETTINGS_FILE))
+            found[project["projectId"]] += settings.dismissed
+        except StilltrueError as error:
+            if error.code == "database_unavailable":
+                raise
+    return found
 
 
 def _note(

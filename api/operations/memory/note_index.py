@@ -10,6 +10,7 @@ from sqlalchemy import Connection, delete, select
 
 from api.operations.artifacts import load_artifact
 from api.operations.context import Context
+from api.operations.memory.committed_index import index_committed_notes
 from api.operations.memory.entries import findings_by_entry, split_entries
 from stilltrue.artifact import Finding
 from stilltrue.errors import StilltrueError
@@ -51,6 +52,7 @@ def index_notes(context: Context, mark: str) -> None:
             rows = _passages(context, grant, check, read(check.artifact_id) if check else None)
             with context.database.write() as connection:
                 _replace(connection, owner, grant, grounds, rows)
+    index_committed_notes(context)
     with context.database.write() as connection:
         for superseded in indexed:
             _forget(connection, owner, superseded)

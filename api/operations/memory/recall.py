@@ -1,4 +1,4 @@
-"""Ranked full-text search over items, decisions and authorised snapshots."""
+"""Ranked full-text search over items, decisions, authorised snapshots and committed notes."""
 
 from api.operations.context import Context
 from api.operations.memory.views import unchecked_truth
