@@ -1,6 +1,7 @@
 """The two steps of a job: analyse each project, then merge the results."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
@@ -96,25 +97,35 @@ def _summary(project: Project, notes: list[NoteRead]) -> ProjectSummary:
 def merge_findings(
     tasks: Sequence[ProjectTask],
     results: Sequence[ProjectResult | None],
-    git_dir_of: Callable[[ProjectTask], Path],
+    files_of: Callable[[ProjectTask], AbstractContextManager[Path | None]],
     services: Services,
 ) -> list[Finding]:
-    """The findings of a whole check, in artifact order. A project that failed has None for its result."""
+    """The findings of a whole check, in artifact order. A project that failed has None for its result.
+
+    `files_of` lends a git directory with the revision's files, and perhaps no history. Where it has none to lend,
+    that project's coverage says so.
+    """
     done = [(task, result) for task, result in zip(tasks, results, strict=True) if result]
     lost = [
         (trace, result.findings[trace.finding])
         for _, result in done
         for trace in msgspec.msgpack.decode(result.handover, type=list[Trace])
     ]
-    for task, _ in done:
+    for task, result in done:
         strays = [
             entry
             for entry in lost
             if entry[1]["verdict"] == "gone" and entry[1]["projectId"] != task.project.project_id
         ]
-        if strays:
-            with open_project(task.project, task.limits, git_dir_of(task), services) as project:
-                follow_into(project, strays)
+        if not strays:
+            continue
+        with files_of(task) as git_dir:
+            if git_dir:
+                with open_project(task.project, task.limits, git_dir, services) as project:
+                    follow_into(project, strays)
+            else:
+                result.summary["coverage"]["state"] = "partial"
+                result.summary["coverage"]["skipped"].append({"path": ".", "reason": "not_searched_for_moves"})
     findings = [finding for _, result in done for finding in result.findings]
     quiet_what_holds_elsewhere(findings, {(note.name, note.digest): note for task in tasks for note in task.notes})
     return findings

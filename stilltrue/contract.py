@@ -228,7 +228,7 @@ class JobRequest(Model):
 
 
 class Rerun(Model):
-    """`failed` runs only the projects that failed."""
+    """`failed` analyses only the projects that failed, and takes over the others' results."""
 
     version: Literal[1] = 1
     projects: Literal["all", "failed"] = "all"

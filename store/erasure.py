@@ -36,7 +36,7 @@ def erase_snapshot(connection: Connection, owner: Owner, digest: str) -> None:
     connection.execute(
         update(artifacts).where(made).values(erased_at=now(connection), outline=None, finding_index=None)
     )
-    connection.execute(update(tasks).where(tasks.c.job_id.in_(used_by)).values(verdicts=None))
+    connection.execute(update(tasks).where(tasks.c.job_id.in_(used_by)).values(verdicts=None, result=None))
     connection.execute(delete(job_inputs).where(job_inputs.c.job_id.in_(used_by)))
     forget_note_texts(connection, owner)
 

@@ -6,11 +6,11 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, exists, func, select
+from sqlalchemy import ColumnElement, Connection, bindparam, exists, func, select, update
 
 from stilltrue.errors import StilltrueError
 from store.database import AnyRow, Database, now
-from store.inputs import PinnedInput, Repository
+from store.inputs import PinnedInput, PinnedProject, Repository
 from store.owner import Owner
 from store.packing import canonical_json
 from store.paging import read_page
@@ -26,7 +26,10 @@ _JOB = select(jobs).where(jobs.c.id == bindparam("job_id"), jobs.c.workspace_id 
 
 @dataclass(frozen=True)
 class NewJob:
-    """`repositories` follows the input's projects; `unpinned` says, by position, why a project cannot run."""
+    """`repositories` follows the input's projects; `unpinned` says, by position, why a project cannot run.
+
+    A project that the job `continues` has already finished, with the same input, is not analysed again.
+    """
 
     input: PinnedInput
     repositories: Sequence[Repository]
@@ -35,6 +38,7 @@ class NewJob:
     idempotency_key: str | None = None
     request_digest: str = ""
     runner: str | None = None
+    continues: str | None = None
 
 
 def digest_of(value: object) -> str:
@@ -70,10 +74,33 @@ def insert_job(connection: Connection, owner: Owner, new: NewJob) -> AnyRow:
     connection.execute(tasks.insert(), [of_job | task for task in _tasks(new, moment)])
     job.record("queued")
     for position, error in sorted(new.unpinned.items()):
-        task = (tasks.c.job_id == job_id) & (tasks.c.position == position)
-        fail_project(job, task, projects[position]["projectId"], error)
+        fail_project(job, _at(job_id, position), projects[position]["projectId"], error)
+    if new.continues:
+        _take_over_results(job, projects, new.continues)
     job.merge_when_ready()
     return job.row
+
+
+def _take_over_results(job: LockedJob, projects: Sequence[PinnedProject], earlier_id: str) -> None:
+    connection = job.connection
+    earlier = read_input(connection, earlier_id)["projects"]
+    kept = select(tasks.c.position, tasks.c.processed_files)
+    for done in connection.execute(kept.where(tasks.c.job_id == earlier_id, tasks.c.result.is_not(None))).all():
+        if earlier[done.position] not in projects:
+            continue
+        result = connection.scalar(select(tasks.c.result).where(_at(earlier_id, done.position)))
+        taken = update(tasks).where(_at(job.row.id, projects.index(earlier[done.position])))
+        taken = taken.values(state="succeeded", result=result, processed_files=done.processed_files)
+        job.record(
+            "queued",
+            connection.execute(taken.returning(*TASK_PROGRESS)).one(),
+            completed_projects=job.row.completed_projects + 1,
+            processed_files=job.row.processed_files + done.processed_files,
+        )
+
+
+def _at(job_id: str, position: int) -> ColumnElement[bool]:
+    return (tasks.c.job_id == job_id) & (tasks.c.position == position)
 
 
 def _tasks(new: NewJob, moment: float) -> list[dict[str, Any]]:

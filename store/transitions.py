@@ -57,10 +57,11 @@ class LockedJob:
         self.connection.execute(events.insert(), event)
 
     def finish(self, state: str, **changes: Any) -> None:
-        """Ends every lease of the job, and drops the results that were kept for merging."""
+        """Ends every lease of the job. Its projects' results stay only where a rerun of the failed ones needs them."""
         of_job = update(tasks).where(tasks.c.job_id == self.row.id)
         self.connection.execute(of_job.where(tasks.c.state.in_(UNFINISHED_TASKS)).values(state="cancelled"))
-        self.connection.execute(of_job.values(result=None, lease_expires_at=None))
+        dropped = {} if state == "partial" and self.row.failures else {"result": None}
+        self.connection.execute(of_job.values(lease_expires_at=None, **dropped))
         self.record(state, finished_at=self.now, **changes)
         count_finished_job(self.connection, state, self.now - self.row.created_at, self.row.failures)
 

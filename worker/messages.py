@@ -68,7 +68,8 @@ class Analyse(Struct, tag=True):
 class Merge(Struct, tag=True):
     """Answered with a packed artifact. The result of each project that did not fail follows as an attachment.
 
-    The tasks come without notes, which many of them would repeat.
+    The tasks come without notes, which many of them would repeat. A repository that cannot be fetched within
+    `fetch_seconds` is skipped; with `will_retry`, a failure that may pass is raised instead.
     """
 
     kind: Literal["check", "symbols"]
@@ -78,13 +79,19 @@ class Merge(Struct, tag=True):
     sources: list[Source]
     failures: list[Failure | None]
     notes: list[Note]
+    fetch_seconds: float
+    will_retry: bool
 
 
 class Verify(Struct, tag=True):
-    """Answered with, for each record, why it is not genuine, or None."""
+    """Answered with, for each record, why it is not genuine, or None.
+
+    A record whose commit cannot be fetched within `fetch_seconds` meets no objection.
+    """
 
     records: list[tuple[Evidence, Source]]
     overlays: dict[str, Overlay]
+    fetch_seconds: float
 
 
 class Descendants(Struct, tag=True):

@@ -8,8 +8,8 @@ import fcntl
 import hashlib
 import shutil
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,20 +35,43 @@ class Mirrors:
 
         A `desired` commit may be missing, where the remote no longer has it.
         """
+        commits = list(dict.fromkeys([*required, *desired]))
         git_dir = self._git_dir(url)
+        with self._use(git_dir, commits, lambda: self._update(git_dir, url, commits, required)):
+            yield git_dir
+
+    @contextmanager
+    def hold_files(self, url: str, commit: str) -> Iterator[Path]:
+        """A git directory with one commit's files, and perhaps no history: that is far less to fetch."""
+        with ExitStack() as stack:
+            git_dir = self._git_dir(url, "-files")
+            if _contains(self._git_dir(url), [commit]):
+                git_dir = stack.enter_context(self.hold(url, [commit]))
+            else:
+                try:
+                    stack.enter_context(self._use(git_dir, [commit], lambda: self._fetch_files(git_dir, url, commit)))
+                except StilltrueError as error:
+                    if error.code != "remote_unreachable":
+                        raise
+                    # Some servers hand out neither a shallow history nor a commit by its id.
+                    git_dir = stack.enter_context(self.hold(url, [commit]))
+            yield git_dir
+
+    @contextmanager
+    def _use(self, git_dir: Path, commits: list[str], update: Callable[[], None]) -> Iterator[None]:
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         stamp = git_dir.with_suffix(".stamp")
-        commits = list(dict.fromkeys([*required, *desired]))
         with _locked(stamp, fcntl.LOCK_SH):
             stamp.touch()
             if not _holds_all(git_dir, commits):
                 with _locked(git_dir.with_suffix(".fetch"), fcntl.LOCK_EX):
                     try:
-                        self._update(git_dir, url, commits, required)
+                        _prepare(git_dir, "sha1" if len(commits[0]) == 40 else "sha256")
+                        update()
                     finally:
                         stamp.write_text(str(_size_of(git_dir)))
                 self.trim()
-            yield git_dir
+            yield
 
     def has(self, url: str, commits: list[str]) -> bool:
         return _holds_all(self._git_dir(url), commits)
@@ -66,8 +89,8 @@ class Mirrors:
                     _remove(git_dir)
                     total -= size
 
-    def _git_dir(self, url: str) -> Path:
-        return self.folder / f"{hashlib.sha256(url.encode()).hexdigest()[:32]}.git"
+    def _git_dir(self, url: str, variant: str = "") -> Path:
+        return self.folder / f"{hashlib.sha256(url.encode()).hexdigest()[:32]}{variant}.git"
 
     def _list(self) -> Iterator[tuple[float, int, Path]]:
         for git_dir in self.folder.glob("*.git"):
@@ -77,7 +100,6 @@ class Mirrors:
                 yield stamp.stat().st_mtime, int(size) if size.isdigit() else _size_of(git_dir), git_dir
 
     def _update(self, git_dir: Path, url: str, commits: list[str], required: Sequence[str]) -> None:
-        _prepare(git_dir, "sha1" if len(commits[0]) == 40 else "sha256")
         # A fetch that was cut short may have left a commit without its files or its history.
         unfinished, trouble = git_dir / "unfinished-fetch", None
         if fetches := unfinished.exists() or bool(_missing(git_dir, commits)):
@@ -92,12 +114,16 @@ class Mirrors:
             raise trouble
         _hold(git_dir, [commit for commit in commits if commit not in missing])
         if fetches:
-            run_git(
-                f"--git-dir={git_dir}", "-c", "gc.auto=6700", "-c", "gc.autoDetach=false", "gc", "--auto", "--quiet"
-            )
+            _collect_garbage(git_dir)
         if lost := [commit for commit in required if commit in missing]:
             # Another worker's mirror may have it.
             raise StilltrueError("revision_unavailable", f"The remote has no commit {lost[0]}.", retryable=True)
+
+    def _fetch_files(self, git_dir: Path, url: str, commit: str) -> None:
+        if trouble := self._fetch(git_dir, "--depth=1", "--", url, commit):
+            raise trouble
+        _hold(git_dir, [commit])
+        _collect_garbage(git_dir)
 
     def _fetch(self, git_dir: Path, *arguments: str) -> StilltrueError | None:
         try:
@@ -121,8 +147,12 @@ def _week() -> int:
 
 
 def _holds_all(git_dir: Path, commits: list[str]) -> bool:
+    return _contains(git_dir, [f"refs/held/{_week()}/{commit}" for commit in commits])
+
+
+def _contains(git_dir: Path, revisions: list[str]) -> bool:
     try:
-        return git_dir.exists() and None not in find_commits(git_dir, [f"refs/held/{_week()}/{c}" for c in commits])
+        return git_dir.exists() and None not in find_commits(git_dir, revisions)
     except StilltrueError:
         return False
 
@@ -138,6 +168,10 @@ def _hold(git_dir: Path, commits: list[str]) -> None:
     orders = [f"delete {name}\n" for name in held if int(name.split("/")[2]) < week - 1]
     orders += [f"update refs/held/{week}/{commit} {commit}\n" for commit in commits]
     run_git(f"--git-dir={git_dir}", "update-ref", "--stdin", stdin="".join(orders).encode())
+
+
+def _collect_garbage(git_dir: Path) -> None:
+    run_git(f"--git-dir={git_dir}", "-c", "gc.auto=6700", "-c", "gc.autoDetach=false", "gc", "--auto", "--quiet")
 
 
 def _prepare(git_dir: Path, object_format: str) -> None:

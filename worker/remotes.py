@@ -81,7 +81,9 @@ def _remote_error(complaints: str) -> StilltrueError:
     cause = next((line for line in lines if _REFUSED.search(line)), None)
     if cause is not None:
         return StilltrueError("remote_refused", f"The remote is missing or refused access: {cause[:300]}")
-    cause = next((line for line in lines if line.startswith(("ssh:", "fatal:"))), lines[-1] if lines else "git failed")
+    # The far side's own words say more than the "early EOF" that follows them.
+    telling = (line for start in ("remote: ", "ssh:", "fatal:") for line in lines if line.startswith(start))
+    cause = next(telling, lines[-1] if lines else "git failed")
     return StilltrueError("remote_unreachable", f"The remote could not be read: {cause[:300]}", retryable=True)
 
 

@@ -16,7 +16,9 @@ def analyse_request(job: JobInput, position: int) -> Analyse:
     return Analyse(task, _source(job, position), {digest: overlays[digest] for digest in of_evidence})
 
 
-def merge_request(job: JobInput, failures: Collection[Failure | None]) -> Merge:
+def merge_request(
+    job: JobInput, failures: Collection[Failure | None], *, fetch_seconds: float, will_retry: bool
+) -> Merge:
     overlays, positions = _overlays(job), range(len(failures))
     return Merge(
         kind=job.input["kind"],
@@ -26,6 +28,8 @@ def merge_request(job: JobInput, failures: Collection[Failure | None]) -> Merge:
         sources=[_source(job, position) for position in positions],
         failures=list(failures),
         notes=_notes(job),
+        fetch_seconds=fetch_seconds,
+        will_retry=will_retry,
     )
 
 

@@ -84,7 +84,12 @@ class Attempt:
     def _merge(self) -> bool:
         job = load_input(self._database, self._lease.job_id)
         results = load_results(self._database, self._lease.job_id)
-        request = merge_request(job, [None if isinstance(result, bytes) else result for result in results])
+        request = merge_request(
+            job,
+            [None if isinstance(result, bytes) else result for result in results],
+            fetch_seconds=(self._deadline - time.monotonic()) / 2,
+            will_retry=self._lease.attempt < tasks.MAX_ATTEMPTS - 1,
+        )
 
         def attachments() -> Iterator[bytes]:
             while results:  # each is let go once it is sent

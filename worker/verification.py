@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Sequence
-from pathlib import Path
 
 from analysis.inputs import Overlay
 from stilltrue.artifact import Evidence
@@ -12,17 +11,22 @@ from worker.calls import call
 from worker.messages import Resources, Source, Verify
 
 _MAX_SECONDS = 600.0
+_FETCH_SECONDS = 10.0
 
 
 def verify_records(
-    settings: Settings, workspace_id: str, records: Sequence[tuple[Evidence, Path, Overlay | None]]
+    settings: Settings, workspace_id: str, records: Sequence[tuple[Evidence, Source, Overlay | None]]
 ) -> list[str | None]:
-    """For each record, with its git directory and the overlay that it names: why it is not genuine, or None."""
+    """For each record, with its source and the overlay that it names: why it is not genuine, or None.
+
+    A record whose remote does not hand over its commit soon meets no objection.
+    """
     if not records:
         return []
     request = Verify(
-        [(record, Source.at(git_dir)) for record, git_dir, _ in records],
+        [(record, source) for record, source, _ in records],
         {overlay.digest: overlay for _, _, overlay in records if overlay},
+        _FETCH_SECONDS,
     )
     with pool.borrow() as analyst:
         analyst.stop_at(time.monotonic() + _MAX_SECONDS)

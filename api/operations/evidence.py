@@ -1,7 +1,6 @@
-"""Refuse a forged evidence record before its job is accepted, wherever the repository is at hand."""
+"""Refuse a forged evidence record before its job is accepted."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from analysis.pinning import is_commit_id
 from api.operations.context import Context
@@ -14,10 +13,11 @@ _MAX_OFFSET = 1 << 32
 
 
 def verify_evidence(context: Context, records: Sequence[Evidence], pins: Sequence[Pin]) -> None:
-    """A record of a project that is known only by its URL is verified by the worker, and fails that project."""
+    """Where a remote is slow or down, the worker's own verification fails that project instead."""
     if not records:
         return
     from analysis.worktree import decode_overlay
+    from worker.messages import Source
     from worker.verification import verify_records
 
     for position, record in enumerate(records):
@@ -26,14 +26,11 @@ def verify_evidence(context: Context, records: Sequence[Evidence], pins: Sequenc
     digests = {record["workingTreeDigest"] for record in records if "workingTreeDigest" in record}
     with context.database.read() as connection:
         overlays = {digest: decode_overlay(read_overlay(connection, context.caller, digest)) for digest in digests}
-    git_dirs = {pin.project["projectId"]: Path(pin.repository.git_dir) for pin in pins if pin.repository.git_dir}
-    at_hand = {
-        position: (record, git_dirs[record["projectId"]], overlays.get(record.get("workingTreeDigest", "")))
-        for position, record in enumerate(records)
-        if record["projectId"] in git_dirs
-    }
-    reasons = verify_records(context.settings, context.caller.workspace_id, list(at_hand.values()))
-    for position, reason in zip(at_hand, reasons, strict=True):
+    sources = {pin.project["projectId"]: Source.at(pin.repository.git_dir, pin.repository.url) for pin in pins}
+    questions = [
+        (record, sources[record["projectId"]], overlays.get(record.get("workingTreeDigest", ""))) for record in records
+    ]
+    for position, reason in enumerate(verify_records(context.settings, context.caller.workspace_id, questions)):
         if reason is not None:
             raise _forged(position, reason)
 

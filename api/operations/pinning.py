@@ -16,8 +16,6 @@ from store.database import AnyRow
 from store.inputs import PinnedProject, Repository
 from store.projects import Tips, directories_of, get_projects, update_project
 
-# A job with more remotes than this is pinned from the tips that workers keep recorded.
-_FEW_REMOTES = 32
 _REMOTE_SECONDS = 2.0
 
 
@@ -88,11 +86,9 @@ def _remote_tips(
 ) -> dict[str, Tips | StilltrueError]:
     """A remote that is slow or down is pinned as it was last seen."""
     tips = {each.project_id: projects[each.project_id].tips for each in references}
-    asked = {
-        each.project_id: projects[each.project_id].url
-        for each in references
-        if len(tips) <= _FEW_REMOTES or not _commit_among(tips[each.project_id], each.revision)
-    }
+    # There may be time to ask only some, so those whose record cannot stand in come first.
+    by_need = sorted(references, key=lambda each: bool(_commit_among(tips[each.project_id], each.revision)))
+    asked = {each.project_id: projects[each.project_id].url for each in by_need}
     answers = ask_remotes(asked.values(), _REMOTE_SECONDS)
     for project_id, url in asked.items():
         answer = answers[url]

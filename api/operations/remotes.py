@@ -20,7 +20,8 @@ def ask_remotes(urls: Collection[str], seconds: float) -> dict[str, Tips | Still
 
     def ask(url: str) -> Tips | StilltrueError:
         if (left := deadline - time.monotonic()) <= 0:
-            return StilltrueError("remote_unreachable", "The remote's branches are not known yet.", retryable=True)
+            message = "The remote's branches have not been read yet. Rerun the failed projects in a minute."
+            return StilltrueError("remote_unreachable", message, retryable=True)
         try:
             return list_remote(url, left)
         except StilltrueError as error:

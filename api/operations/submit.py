@@ -13,7 +13,7 @@ from stilltrue.errors import StilltrueError
 from store import jobs as stored
 from store.access import lock_owner
 from store.database import AnyRow
-from store.inputs import PinnedInput, PinnedLimits, PinnedProject, PinnedSnapshot, Repository
+from store.inputs import PinnedInput, PinnedLimits, PinnedSnapshot, Repository
 from store.projects import get_projects
 from store.snapshots import require_grants, use_overlays
 
@@ -39,21 +39,22 @@ def submit_job(
 
 
 def rerun_job(context: Context, job_id: str, rerun: Rerun | None = None, *, runner: str | None = None) -> Job:
-    """A new job at the same commits. A project that could not be reached the first time is pinned now."""
-    finished = get_job(context, job_id).state in FINISHED_STATES
+    """A new job at the same commits. A project that could not be reached the first time is pinned now.
+
+    A rerun of the failed projects takes over the others' results, so that its artifact is about all of them.
+    """
+    job = get_job(context, job_id)
     context.caller.require("member")
     pinned = job_input(context, job_id)
-    if not finished:
+    if job.state not in FINISHED_STATES:
         raise StilltrueError("job_unfinished", "The job has not ended yet.", status=409)
     with context.database.read() as connection:
         tasks = stored.project_tasks(connection, job_id)
         projects = get_projects(connection, context.caller.workspace_id, {task.project_id for task in tasks})
-    if rerun and rerun.projects == "failed":
-        failed = {failure["projectId"] for failure in get_job(context, job_id).failures}
-        tasks = [task for task in tasks if task.project_id in failed]
-        if not tasks:
-            raise StilltrueError("nothing_failed", "No project of the job failed.", status=409)
-    request = _request_again(pinned, [pinned["projects"][task.position] for task in tasks])
+    only_failed = rerun is not None and rerun.projects == "failed"
+    if only_failed and not job.failures:
+        raise StilltrueError("nothing_failed", "No project of the job failed.", status=409)
+    request = _request_again(pinned)
     never_pinned = [task.state == "failed" and task.attempt == 0 for task in tasks]
     fresh = iter(pin_projects(context, [each for each, new in zip(request.projects, never_pinned, strict=True) if new]))
     pins = [
@@ -62,7 +63,7 @@ def rerun_job(context: Context, job_id: str, rerun: Rerun | None = None, *, runn
         else Pin(pinned["projects"][task.position], Repository(task.git_dir, projects[task.project_id].url))
         for task, new in zip(tasks, never_pinned, strict=True)
     ]
-    return _accept(context, request, _without_repeats(pins), runner)
+    return _accept(context, request, _without_repeats(pins), runner, continues=job_id if only_failed else None)
 
 
 def _accept(
@@ -72,6 +73,7 @@ def _accept(
     runner: str | None,
     idempotency_key: str | None = None,
     request_digest: str = "",
+    continues: str | None = None,
 ) -> Job:
     caller, limit = context.caller, context.settings.max_queued_jobs
     project_ids = {project.project_id for project in request.projects}
@@ -102,6 +104,7 @@ def _accept(
             idempotency_key=idempotency_key,
             request_digest=request_digest,
             runner=runner,
+            continues=continues,
         )
         job = job_from_row(stored.insert_job(connection, caller, new))
     context.wake()
@@ -139,19 +142,9 @@ def _pinned_snapshot(reference: SnapshotReference, grant: AnyRow, project_ids: s
     return pinned
 
 
-def _request_again(pinned: PinnedInput, projects: Sequence[PinnedProject]) -> JobRequest:
-    """What was about other projects only is left out."""
-    kept = {project["projectId"] for project in projects}
-    snapshots = []
-    for snapshot in pinned["snapshots"]:
-        reference = SnapshotReference.model_validate(snapshot, extra="ignore")
-        if reference.project_ids:
-            reference.project_ids = [project_id for project_id in reference.project_ids if project_id in kept]
-            if not reference.project_ids:
-                continue
-        snapshots.append(reference)
-    references = [ProjectReference.model_validate(project, extra="ignore") for project in projects]
+def _request_again(pinned: PinnedInput) -> JobRequest:
+    snapshots = [SnapshotReference.model_validate(snapshot, extra="ignore") for snapshot in pinned["snapshots"]]
+    references = [ProjectReference.model_validate(project, extra="ignore") for project in pinned["projects"]]
     for each in references:
         each.repository_identity = None
-    evidence = [record for record in pinned["evidence"] if record["projectId"] in kept]
-    return JobRequest.model_validate({**pinned, "projects": references, "snapshots": snapshots, "evidence": evidence})
+    return JobRequest.model_validate({**pinned, "projects": references, "snapshots": snapshots})

@@ -18,6 +18,7 @@ from api.reports.report import evidence_in
 from stilltrue.artifact import Artifact, Evidence
 from stilltrue.errors import StilltrueError
 from store.snapshots import read_overlay
+from worker.messages import Source
 from worker.verification import verify_records
 
 
@@ -53,7 +54,7 @@ def verify_artifact(context: Context, artifact: Artifact, paths: Sequence[Path])
             found.unverifiable += [Doubt(record, "no clone here has the commit") for record in records]
             continue
         overlay, exact = _overlay(context, digest, revision, [clone for clone in clones if clone.git_dir == git_dir])
-        questions = [(record, git_dir, overlay) for record in records]
+        questions = [(record, Source.at(git_dir), overlay) for record in records]
         for record, reason in zip(
             records, verify_records(context.settings, context.caller.workspace_id, questions), strict=True
         ):

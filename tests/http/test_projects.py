@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from api.operations import pinning, projects
+from api.operations import pinning, projects, remotes
 from api.operations.projects import add_project
 from stilltrue.errors import StilltrueError
 from store.projects import claim_due_refresh
@@ -120,14 +120,16 @@ def test_a_remote_is_pinned_as_it_is_now_or_else_as_it_was_last_seen(allowing, s
     assert ok(allowing.get(f"/v1/projects/{project_id}/branches"))["branches"] == {"main": pushed}
 
 
-def test_a_job_with_many_remotes_asks_none_of_them(allowing, tmp_path, monkeypatch):
-    monkeypatch.setattr(pinning, "_FEW_REMOTES", 1)
-    repos = [repo_with(tmp_path / name) for name in "ab"]
+def test_many_remotes_are_pinned_as_they_are_now_while_there_is_time_to_ask(allowing, tmp_path, monkeypatch):
+    monkeypatch.setattr(remotes, "_AT_ONCE", 1)
+    monkeypatch.setattr(pinning, "_REMOTE_SECONDS", 60)
+    repos = [repo_with(tmp_path / name) for name in "abc"]
     named = [{"projectId": register(allowing, repo.path.as_uri())} for repo in repos]
-    recorded = [repo.git("rev-parse", "HEAD") for repo in repos]
-    for repo in repos:
-        repo.commit({"later.py": ""})
-    assert revisions(allowing, submit(allowing, None, projects=named)) == recorded
+    pushed = [repo.commit({"later.py": ""}) for repo in repos]
+    assert revisions(allowing, submit(allowing, None, projects=named)) == pushed
+    monkeypatch.setattr(pinning, "_REMOTE_SECONDS", 0)
+    repos[0].commit({"too_late.py": ""})
+    assert revisions(allowing, submit(allowing, None, projects=named)) == pushed
 
 
 def test_a_remote_that_never_answers_fails_alone(http, sample_project, monkeypatch):

@@ -5,13 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from sqlalchemy import select
 
 from analysis.inputs import OverlayFile
 from analysis.worktree import encode_overlay, make_overlay
 from api.operations.projects import add_project
 from api.operations.submit import submit_job
 from stilltrue.contract import JobRequest
-from store import tasks
+from store import tables, tasks
 from store.inputs import load_input
 from tests.support.api import NOTE, job_body, ok, refusal, submit, upload
 from tests.support.jobs import LASTING, complete_job
@@ -129,7 +130,9 @@ def test_cancelling_twice_is_harmless_and_too_late_is_a_conflict(http, context, 
     assert refusal(http.post(f"/v1/jobs/{late['jobId']}/cancel")) == (409, "job_finished")
 
 
-def test_a_rerun_keeps_the_commits_and_can_take_only_what_failed(http, context, sample_project, sample_repo, tmp_path):
+def test_a_rerun_keeps_the_commits_and_can_analyse_only_what_failed(
+    http, context, sample_project, sample_repo, tmp_path
+):
     other = add_project(context, shutil.copytree(sample_repo.path, tmp_path / "other")).project_id
     notes = [upload(http, name=name) | {"projectIds": ids} for name, ids in [("a", [sample_project]), ("b", [other])]]
     job = submit(http, other, projects=[{"projectId": other}, {"projectId": sample_project}], snapshots=notes)
@@ -140,9 +143,14 @@ def test_a_rerun_keeps_the_commits_and_can_take_only_what_failed(http, context, 
     sample_repo.commit({"later.py": ""})
 
     assert ok(http.post(rerun), 202)["inputDigest"] == job["inputDigest"]
-    again = pinned(http, ok(http.post(rerun, json={"projects": "failed"}), 202))
-    assert again["projects"] == pinned(http, job)["projects"][:1]
-    assert [snapshot["name"] for snapshot in again["snapshots"]] == ["b"]
+    again = ok(http.post(rerun, json={"projects": "failed"}), 202)
+    assert again["inputDigest"] == job["inputDigest"]
+    progress = ok(http.get(f"/v1/jobs/{again['jobId']}/projects"))["projects"]
+    assert [each["state"] for each in progress] == ["queued", "succeeded"]
+
+    assert http.delete(f"/v1/snapshots/{notes[0]['digest']}").is_success
+    with context.database.read() as connection:
+        assert not connection.scalars(select(tables.tasks.c.result).where(tables.tasks.c.result.is_not(None))).all()
 
 
 def test_a_project_that_has_gone_fails_and_is_pinned_when_rerun(http, sample_project, sample_repo, tmp_path):

@@ -1,6 +1,7 @@
 """Run the analysis in this process, on real repositories."""
 
 import hashlib
+from contextlib import nullcontext
 
 from analysis.inputs import Limits, Note, PinnedProject, ProjectTask, Services
 from analysis.languages.extract import extract_facts
@@ -66,7 +67,7 @@ def check_together(repos, *notes):
     ]
     git_dirs = {repo.path.name: repo.git_dir for repo in repos}
     results = [analyse_project(task, git_dirs[task.project.project_id], services()) for task in tasks]
-    return merge_findings(tasks, results, lambda task: git_dirs[task.project.project_id], services())
+    return merge_findings(tasks, results, lambda task: nullcontext(git_dirs[task.project.project_id]), services())
 
 
 def verdict_of(finding):

@@ -140,3 +140,29 @@ def test_a_worker_that_starts_before_its_database_waits_for_it(tmp_path, redis):
             worker.wait_until_started()
         finally:
             worker.kill()
+
+
+def test_a_rerun_of_what_failed_gives_the_artifact_of_an_undisturbed_run(fleet):
+    kept, lost = remote(fleet, "kept"), remote(fleet, "lost")
+    projects = [fleet.register(kept), fleet.register(lost)]
+    job_id = fleet.submit(projects)
+    lost.path.rename(fleet.folder / "away")
+    worker = fleet.add_worker()
+    assert fleet.finish(job_id)["state"] == "partial"
+    (fleet.folder / "away").rename(lost.path)
+
+    again = fleet.call("POST", f"/v1/jobs/{job_id}/rerun", json={"projects": "failed"}).json()["jobId"]
+    assert symbols_of(fleet, again) == ["kept", "lost"]
+    analysed = {entry.get("projectId") for entry in worker.entries("task_started") if entry["jobId"] == again}
+    assert analysed - {None} == {projects[1]}
+    assert fleet.job(again)["result"]["digest"] == fleet.finish(fleet.submit(projects))["result"]["digest"]
+
+
+def test_forged_evidence_for_a_project_known_by_url_is_refused_at_once(fleet):
+    fleet.add_worker()
+    project_id = fleet.register(remote(fleet, "app"))
+    record = json.loads(fleet.download(fleet.finish(fleet.submit([project_id]))))["symbols"][0]
+    body = {"version": 1, "projects": [{"projectId": project_id}]}
+    fleet.call("POST", "/v1/jobs", json=body | {"evidence": [record]})
+    refused = fleet.call("POST", "/v1/jobs", json=body | {"evidence": [record | {"symbol": "other"}]}, allow=[422])
+    assert refused.json()["code"] == "forged_evidence"

@@ -135,6 +135,13 @@ def test_only_a_failure_that_may_pass_is_retryable_and_none_shows_a_token(tmp_pa
             assert "hidden" not in caught.value.message
 
 
+def test_a_damaged_remote_is_reported_in_its_own_words(mirrors, remote):
+    blob = remote.git("rev-parse", "HEAD:a.py")
+    (remote.git_dir / "objects" / blob[:2] / blob[2:]).unlink()
+    with pytest.raises(StilltrueError, match=f"unable to read {blob}"):
+        fetch(mirrors, remote, remote.head)
+
+
 def test_credentials_are_dropped_from_text():
     assert without_credentials("at 'https://u:p@ss@host/a?key=1': no") == "at 'https://host/a': no"
 
@@ -185,6 +192,7 @@ def test_the_operators_credential_helper_opens_a_private_remote_and_leaves_no_tr
             fetch(mirrors, remote, remote.head)
         (home / ".git-credentials").write_text(f"http://robot:hidden@127.0.0.1:{server.server_port}\n")
         (home / ".gitconfig").write_text("[credential]\nhelper = store\n")
-        git_dir = fetch(mirrors, remote, remote.head)
+        with mirrors.hold_files(remote.url, remote.head) as git_dir:  # this server gives no shallow history
+            assert find_commits(git_dir, [remote.head]) == [remote.head]
         server.shutdown()
     assert not [path for path in git_dir.rglob("*") if path.is_file() and b"hidden" in path.read_bytes()]

@@ -1,8 +1,9 @@
 """Carry out one request inside an analyst."""
 
 import os
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
@@ -48,6 +49,7 @@ class Work:
     held: ExitStack
     next_attachment: Callable[[], bytearray]
     _git_dirs: dict[tuple[str, str], Path] = field(default_factory=dict)
+    _fetched_files: dict[tuple[Source, str], Path | None] = field(default_factory=dict)
 
     def run(self, request: Request) -> Any:
         match request:
@@ -55,8 +57,9 @@ class Work:
                 return self._analyse(request)
             case Merge():
                 return self._merge(request)
-            case Verify(records, overlays):
-                return [self._objection_to(record, source, overlays) for record, source in records]
+            case Verify(records, overlays, fetch_seconds):
+                deadline = time.monotonic() + fetch_seconds
+                return [self._objection_to(record, source, overlays, deadline) for record, source in records]
             case Descendants(source, revision, commits):
                 contains = (f"--git-dir={self._git_dir(source, revision)}", "merge-base", "--is-ancestor", revision)
                 return [commit for commit in commits if run_git(*contains, commit, check=False).returncode == 0]
@@ -68,17 +71,24 @@ class Work:
         task = request.task
         git_dir = self._git_dir(request.source, task.project.revision, list(task.project.branches.values()))
         for record in task.evidence:
-            self._verify(record, request.source, request.overlays)
+            self._verify(record, self._git_dir(request.source, record["revision"]), request.overlays)
         result = analyse_project(task, git_dir, self.services)
         return canonical_json(_Signed(msgspec.Raw(canonical_json(analyser_identity())), result))
 
-    def _verify(self, record: Evidence, source: Source, overlays: dict[str, Overlay]) -> None:
-        overlay = overlays.get(record.get("workingTreeDigest", ""))
-        verify_evidence(record, self._git_dir(source, record["revision"]), overlay, self.services)
+    def _verify(self, record: Evidence, git_dir: Path, overlays: dict[str, Overlay]) -> None:
+        verify_evidence(record, git_dir, overlays.get(record.get("workingTreeDigest", "")), self.services)
 
-    def _objection_to(self, record: Evidence, source: Source, overlays: dict[str, Overlay]) -> str | None:
+    def _objection_to(
+        self, record: Evidence, source: Source, overlays: dict[str, Overlay], deadline: float
+    ) -> str | None:
+        key = source, record["revision"]
+        if key not in self._fetched_files:
+            self._fetched_files[key] = None
+            with suppress(StilltrueError):
+                self._fetched_files[key] = self._files(self.held, *key, deadline)
         try:
-            self._verify(record, source, overlays)
+            if git_dir := self._fetched_files[key]:
+                self._verify(record, git_dir, overlays)
         except StilltrueError as error:
             return error.message
         return None
@@ -104,31 +114,54 @@ class Work:
             tasks = [replace(task, notes=notes_about(request.notes, task.project.project_id)) for task in request.tasks]
             sources = {task.project.project_id: source for task, source in zip(tasks, request.sources, strict=True)}
 
-            def git_dir_of(task: ProjectTask) -> Path:
-                project = task.project
-                return self._git_dir(sources[project.project_id], project.revision, list(project.branches.values()))
+            deadline = time.monotonic() + request.fetch_seconds
+
+            @contextmanager
+            def files_of(task: ProjectTask) -> Iterator[Path | None]:
+                with ExitStack() as held:  # one at a time, so that the mirrors stay within their bound
+                    try:
+                        git_dir = self._files(held, sources[task.project.project_id], task.project.revision, deadline)
+                    except StilltrueError as error:
+                        if request.will_retry and error.retryable and error.code != "remote_timeout":
+                            raise
+                        git_dir = None
+                    yield git_dir
 
             artifact["projects"] = [result.summary for result in results if result]
-            artifact["findings"] = merge_findings(tasks, results, git_dir_of, self.services)
+            artifact["findings"] = merge_findings(tasks, results, files_of, self.services)
         if artifact["failures"] or any(each["coverage"]["state"] != "available" for each in artifact["projects"]):
             artifact["state"] = "partial"
         return pack_artifact(artifact)
 
     def _git_dir(self, source: Source, revision: str, branch_tips: Sequence[str] = ()) -> Path:
-        if source.git_dir and (git_dir := Path(os.fsdecode(source.git_dir))).exists():
-            return git_dir
-        if source.url is None:
-            raise StilltrueError("repository_unavailable", "The project's repository is not where it was registered.")
-        if (source.url, revision) not in self._git_dirs:
-            mirror = self._mirrors().hold(source.url, [revision], branch_tips)
-            self._git_dirs[source.url, revision] = self.held.enter_context(mirror)
-        return self._git_dirs[source.url, revision]
+        if isinstance(place := _locate(source), Path):
+            return place
+        if (place, revision) not in self._git_dirs:
+            mirror = self._mirrors().hold(place, [revision], branch_tips)
+            self._git_dirs[place, revision] = self.held.enter_context(mirror)
+        return self._git_dirs[place, revision]
 
-    def _mirrors(self) -> "Mirrors":
+    def _files(self, held: ExitStack, source: Source, revision: str, deadline: float) -> Path:
+        """For work that reads no history."""
+        if isinstance(place := _locate(source), Path):
+            return place
+        return held.enter_context(self._mirrors(max(deadline - time.monotonic(), 0)).hold_files(place, revision))
+
+    def _mirrors(self, seconds: float = float("inf")) -> "Mirrors":
         from worker.mirrors import Mirrors
 
         resources = self.resources
-        return Mirrors(Path(os.fsdecode(resources.mirror_dir)), resources.mirror_bytes, resources.fetch_seconds)
+        folder = Path(os.fsdecode(resources.mirror_dir))
+        return Mirrors(folder, resources.mirror_bytes, min(resources.fetch_seconds, seconds))
+
+
+def _locate(source: Source) -> Path | str:
+    """Its git directory on this machine, or else its URL."""
+    if source.git_dir and (git_dir := Path(os.fsdecode(source.git_dir))).exists():
+        return git_dir
+    if source.url is None:
+        raise StilltrueError("repository_unavailable", "The project's repository is not where it was registered.")
+    return source.url
 
 
 def _open_result(encoded: bytearray, expected: type[_Signed[T]]) -> T:
