@@ -11,6 +11,12 @@ from stilltrue.artifact import QUIET_VERDICTS, Artifact, Evidence, Finding, Proj
 SHORT_ID = 8
 SHORT_COMMIT = 7
 
+_FETCH_ALL = "A partial clone gets the rest with `git fetch --refetch --no-filter`."
+_REMEDIES = {
+    "incomplete_history": f"A shallow clone needs `git fetch --unshallow`. {_FETCH_ALL}",
+    "missing_object": _FETCH_ALL,
+}
+
 
 @dataclass(frozen=True)
 class UnreadNote:
@@ -140,3 +146,9 @@ def gaps(report: Report) -> list[tuple[str, str]]:
         for skipped in project["coverage"]["skipped"]:
             found.append((report.file_label(project["projectId"], skipped["path"]), words(skipped["reason"])))
     return list(dict.fromkeys(found))
+
+
+def remedies(report: Report) -> list[str]:
+    """What the reader can do about the gaps."""
+    reasons = {each["reason"] for project in report.artifact["projects"] for each in project["coverage"]["skipped"]}
+    return [remedy for reason, remedy in _REMEDIES.items() if reason in reasons][:1]

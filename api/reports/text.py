@@ -11,6 +11,7 @@ from api.reports.report import (
     gaps,
     line_span,
     plural,
+    remedies,
     severity_counts,
     tally,
     words,
@@ -129,6 +130,7 @@ class _Writer:
             yield from (f"  {self.paint(name)}: {self.paint(reason)}" for name, reason in shown)
             if len(shown) < len(skipped):
                 yield self.paint(f"  and {len(skipped) - len(shown):,} more; --verbose lists them", "dim")
+            yield from (f"  {remedy}" for remedy in remedies(self.report))
 
     def _project(self, project: ProjectSummary) -> Iterator[str]:
         edits = " with uncommitted edits" if "workingTreeDigest" in project else ""
