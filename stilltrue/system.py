@@ -1,10 +1,45 @@
 """Calls that differ between platforms. Linux has a direct way; the fallbacks need only POSIX."""
 
 import os
+import selectors
 import signal
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+
+# `poll` takes the fewest calls, but some builds of Python for macOS lack it.
+_Selector: type[selectors.BaseSelector] = getattr(selectors, "PollSelector", selectors.DefaultSelector)
+# macOS reports no hard limit, and yet refuses more than this.
+_OPEN_FILES = 10_240
+
+
+def readable(descriptors: Iterable[int], within_seconds: float | None) -> list[int]:
+    """Those that have data or have been closed. None waits for as long as it takes."""
+    with _Selector() as selector:
+        for descriptor in descriptors:
+            selector.register(descriptor, selectors.EVENT_READ)
+        return [key.fd for key, _ in selector.select(within_seconds)]
+
+
+def widen_pipe(descriptor: int, size: int) -> None:
+    """Let the writer run ahead. Only Linux can, and it refuses once a user's pipes have used up their allowance."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):
+            fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, size)
+
+
+def allow_many_open_files() -> None:
+    """A server holds one for each client, and macOS starts a process with 256."""
+    import resource
+
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(_OPEN_FILES, hard)
+    if soft != resource.RLIM_INFINITY and soft < wanted:
+        with suppress(OSError, ValueError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 def usable_cores() -> int:

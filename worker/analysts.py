@@ -1,7 +1,7 @@
 """Analysts: the long-lived child processes in which all analysis runs, seen from their parent.
 
 Each leads a process group that holds its parsers and its git processes, so one signal ends all of its work. This
-module imports only the standard library, so that a command can start an analyst before it loads anything else.
+module imports little but the standard library, so that a command can start an analyst before it loads anything else.
 """
 
 import atexit

@@ -1,9 +1,12 @@
 """Whole messages over a stream socket between a parent and its child."""
 
-import select
 import socket
 
+from stilltrue.system import readable
+
 _HEADER_BYTES = 8
+# About Linux's default. macOS gives 8 KiB, so a parser would wait for its parent within each answer.
+_BUFFER_BYTES = 200 << 10
 
 
 class Channel:
@@ -15,6 +18,9 @@ class Channel:
     @classmethod
     def pair(cls) -> tuple["Channel", "Channel"]:
         first, second = socket.socketpair()
+        for end in (first, second):
+            for option in (socket.SO_SNDBUF, socket.SO_RCVBUF):
+                end.setsockopt(socket.SOL_SOCKET, option, _BUFFER_BYTES)
         return cls(first), cls(second)
 
     def fileno(self) -> int:
@@ -29,16 +35,14 @@ class Channel:
             # A small message in one write wakes the reader once; a large one is not worth copying.
             for part in [header + message] if len(message) < 1 << 16 else [header, message]:
                 self._socket.sendall(part)
-        except ConnectionError as error:
+        except OSError as error:  # macOS may say ENOTCONN or EPROTOTYPE where Linux says EPIPE
             raise EOFError from error
 
     def receive(self) -> bytearray:
         return self._read(int.from_bytes(self._read(_HEADER_BYTES)))
 
     def is_readable(self, within_seconds: float) -> bool:
-        poller = select.poll()
-        poller.register(self._socket, select.POLLIN)
-        return bool(poller.poll(max(within_seconds, 0) * 1000))
+        return bool(readable([self.fileno()], within_seconds))
 
     def _read(self, size: int) -> bytearray:
         message = bytearray(size)

@@ -27,7 +27,9 @@ class Refresher:
         self._database = database
         self._wake = wake
         self._mirrors = Mirrors(settings.mirror_dir, settings.mirror_bytes, settings.fetch_seconds)
-        self._unfetched: dict[str, list[str]] = {}
+        self._unfetched: dict[str, tuple[str, list[str]]] = {}
+        # A fetch can fail after most of a repository has come, so it is not repeated until the tips move.
+        self._failed: dict[str, list[str]] = {}
         self._analyst: Analyst | None = None
         self._is_closed = False
 
@@ -43,21 +45,29 @@ class Refresher:
             if job_id := record_tips(self._database, workspace_id, project_id, tips):
                 _log.info("re-check queued", extra={"action": "recheck", "project_id": project_id, "job_id": job_id})
                 self._wake()
-            if commits := list(tips["branches"].values()):
-                self._unfetched[url] = commits
+            if (commits := list(tips["branches"].values())) and commits != self._failed.get(url):
+                self._unfetched[url] = project_id, commits
 
     def prefetch(self) -> None:
         """Runs in an analyst, so that git ends with this process. It pushes no mirror out to make room."""
         try:
             while self._unfetched and not self._is_closed:
-                url, commits = self._unfetched.popitem()
+                url, (project_id, commits) = self._unfetched.popitem()
                 if self._mirrors.has_room() and not self._mirrors.has(url, commits):
-                    if self._analyst is None or not self._analyst.is_ready:
-                        self._end_analyst()
-                        self._analyst = Analyst()
-                    call(self._analyst, Resources.of(self._settings, ""), Prefetch(url, commits))
+                    self._fetch(project_id, url, commits)
         finally:
             self._end_analyst()
+
+    def _fetch(self, project_id: str, url: str, commits: list[str]) -> None:
+        if self._analyst is None or not self._analyst.is_ready:
+            self._end_analyst()
+            self._analyst = Analyst()
+        try:
+            call(self._analyst, Resources.of(self._settings, ""), Prefetch(url, commits))
+        except StilltrueError as error:
+            self._failed[url] = commits
+            if not self._is_closed:
+                _log.warning(error.message, extra={"action": "prefetch", "project_id": project_id, "code": error.code})
 
     def close(self) -> None:
         self._is_closed = True

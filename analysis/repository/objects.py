@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO, cast
 
 from stilltrue.git import git_command, git_environment, run_git
+from stilltrue.system import widen_pipe
 
 MAX_BLOB_BYTES = 16 << 20
 
@@ -53,6 +54,7 @@ class GitObjects:
             requests.write("\n".join(wanted).encode() + b"\n")
             requests.seek(0)
             with self._start_reader(requests, "--buffer") as process:
+                widen_pipe(cast(IO[bytes], process.stdout).fileno(), 1 << 20)
                 for object_id in wanted:
                     content = self._reply(object_id, cast(IO[bytes], process.stdout))
                     if content is not None:
@@ -89,7 +91,6 @@ class GitObjects:
             stderr=subprocess.DEVNULL,
             env=git_environment(),
             bufsize=1 << 16,
-            pipesize=1 << 20,
         )
 
     @cached_property

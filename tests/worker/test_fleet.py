@@ -166,3 +166,14 @@ def test_forged_evidence_for_a_project_known_by_url_is_refused_at_once(fleet):
     fleet.call("POST", "/v1/jobs", json=body | {"evidence": [record]})
     refused = fleet.call("POST", "/v1/jobs", json=body | {"evidence": [record | {"symbol": "other"}]}, allow=[422])
     assert refused.json()["code"] == "forged_evidence"
+
+
+def test_a_remote_that_cannot_be_fetched_is_named_in_the_log_and_tried_again_after_a_push(fleet):
+    repo = remote(fleet, "app")
+    blob = repo.git("rev-parse", "HEAD:a.py")
+    (repo.git_dir / "objects" / blob[:2] / blob[2:]).unlink()
+    project_id, worker = fleet.register(repo), fleet.add_worker()
+    wait_until(lambda: worker.entries("prefetch"), "the fetch to fail")
+    repo.git("branch", "pushed")
+    entries = wait_until(lambda: worker.entries("prefetch")[1:] and worker.entries("prefetch"), "a second failure")
+    assert {(entry["projectId"], entry["code"]) for entry in entries} == {(project_id, "remote_unreachable")}

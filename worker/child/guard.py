@@ -4,11 +4,10 @@ Linux's parent-death signal would reach only the analyst, fires when the spawnin
 """
 
 import os
-import select
 import struct
 import time
 
-from stilltrue.system import close_descriptors_except, kill_group
+from stilltrue.system import close_descriptors_except, kill_group, readable
 
 _MOMENT = struct.Struct("d")
 
@@ -20,10 +19,8 @@ def start_guard(lifeline: int) -> None:
         return
     try:
         close_descriptors_except(lifeline)
-        poller = select.poll()
-        poller.register(lifeline, select.POLLIN)
         moment = 0.0
-        while poller.poll(max(moment - time.monotonic(), 0) * 1000 if moment else None):
+        while readable([lifeline], moment - time.monotonic() if moment else None):
             if not (message := os.read(lifeline, _MOMENT.size)):
                 break
             (moment,) = _MOMENT.unpack(message)

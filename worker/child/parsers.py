@@ -2,7 +2,6 @@
 
 import gc
 import os
-import select
 import signal
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -13,7 +12,7 @@ from typing import NoReturn
 from msgspec import msgpack
 
 from analysis.facts import FileFacts
-from stilltrue.system import close_descriptors_except, die_after, limit_memory_growth, peak_memory_bytes
+from stilltrue.system import close_descriptors_except, die_after, limit_memory_growth, peak_memory_bytes, readable
 from worker.channel import Channel
 
 Extract = Callable[[str, bytes], FileFacts]
@@ -117,10 +116,7 @@ class ParserPool:
 
     def _children_with_news(self) -> list[_ParserChild]:
         busy = {child.channel.fileno(): child for child in self._children if child.pending}
-        poller = select.poll()
-        for descriptor in busy:
-            poller.register(descriptor, select.POLLIN)
-        return [busy[descriptor] for descriptor, _ in poller.poll()]
+        return [busy[descriptor] for descriptor in readable(busy, None)]
 
     def _collect(self, child: _ParserChild, waiting: deque[int], answers: list[FileFacts | str]) -> None:
         index = child.pending.popleft()

@@ -22,9 +22,11 @@ def command(host: str, port: int) -> None:
     from api.http.server import is_loopback, listen, serve
     from api.operations.access import first_credential, link_for, sign_in_url
     from api.operations.context import local_context
+    from stilltrue.system import allow_many_open_files
     from worker.logs import log_as_json
 
     log_as_json()
+    allow_many_open_files()
     # uvicorn raises the signal again once it has shut down, and being asked to stop is no failure.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with listen(host, port) as listener, local_context() as context:

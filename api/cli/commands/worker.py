@@ -20,8 +20,10 @@ def command() -> None:
         )
         raise StilltrueError("invalid_setting", message)
 
+    from stilltrue.system import allow_many_open_files
     from worker.fleet import run_worker
     from worker.logs import log_as_json
 
     log_as_json()
+    allow_many_open_files()
     run_worker(settings, settings.redis_url)
