@@ -1,8 +1,8 @@
 """Check notes against one project: read their claims, check each, and weigh the note's stance."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, islice
 
 from analysis.claims import (
     absence,
@@ -20,6 +20,7 @@ from analysis.claims import (
     values,
 )
 from analysis.claims.claim import Claim, Outcome, unchecked
+from analysis.claims.presence import sources_among
 from analysis.inputs import Note
 from analysis.mentions.places import read_places
 from analysis.mentions.references import read_references
@@ -29,7 +30,7 @@ from analysis.notes.markdown import Document
 from analysis.notes.stance import Stance, may_be_an_example, may_recall_the_past, stance_of
 from analysis.repository.declarations import Declarations
 from analysis.repository.project import Project
-from analysis.repository.sightings import Use
+from analysis.repository.sightings import Use, likely_definers
 from stilltrue.artifact import QUIET_VERDICTS
 
 MAX_CLAIMS_PER_NOTE = 20_000
@@ -55,11 +56,20 @@ def check_notes(project: Project, notes: Sequence[Note]) -> Iterator[tuple[Scope
         scope = Scope(project, declarations, note, document)
         claims_by_scope[scope] = _read_claims(scope)
     project.expect({name for claims in claims_by_scope.values() for claim in claims for name in claim.names})
+    _parse_ahead(project, claims_by_scope)
     for scope, claims in claims_by_scope.items():
         claims.sort(key=_span)
         for _, rivals in groupby(claims, key=_span):
             if decided := _decide(list(rivals)):
                 yield scope, *_weigh(*decided, scope)
+
+
+def _parse_ahead(project: Project, scopes: Iterable[Scope]) -> None:
+    """Checks ask for one file at a time. The file that each will ask for first can be parsed now, on all cores."""
+    references = (reference for scope in scopes for found in scope.references.values() for reference in found)
+    names = dict.fromkeys(one.name for one in references if one.is_distinctive and len(one.parts) == 1 and not one.home)
+    definers = (likely_definers(project, name, sources_among(project.files_with(name))) for name in names)
+    project.files.parse([file for files in definers for file in islice(files, 1)])
 
 
 def _span(claim: Claim) -> tuple[int, int]:

@@ -19,6 +19,10 @@ def is_secret_name(name: str) -> bool:
     return bool(_SECRET_NAME.search(name))
 
 
+def looks_secret(word: str) -> bool:
+    return len(word) > 15 and bool(_SECRET_SHAPE.fullmatch(word))
+
+
 def masked(text: str, *secrets: str) -> str:
     """Hides the given values, and anything shaped like a key or a password in a URL."""
     for secret in filter(None, secrets):

@@ -7,7 +7,7 @@ from analysis.notes.stance import Stance, denies_existence, finds_missing
 from analysis.repository.history import Change, Departure
 from analysis.repository.project import Project
 from analysis.repository.roles import is_peripheral
-from analysis.repository.scan import holds_word
+from analysis.repository.words import holds_word
 
 _MAJOR_KINDS = ("class", "function", "method", "constant")
 

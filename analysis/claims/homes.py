@@ -8,14 +8,17 @@ from analysis.claims.presence import best_sighting, holds, is_visible, skipped, 
 from analysis.following.names import Lost, find_lost
 from analysis.mentions.references import Home, Reference, Tie
 from analysis.mentions.scope import Scope
+from analysis.repository.declaring import line_around
 from analysis.repository.files import File
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, role_of
-from analysis.repository.scan import holds_word, offsets_of
-from analysis.repository.sightings import Sighting, Use, definitions_in, line_around
+from analysis.repository.sightings import Sighting, Use, definitions_in
 from analysis.repository.tree import folder_of, name_of, stem_of
+from analysis.repository.words import holds_word, offsets_of
 
-_EXPORTS = re.compile(rb"\s*(?:export\b|pub\b|module\.exports|exports\.|[\"']\w+[\"'],?\s*$|__all__)")
+_EXPORTS = re.compile(
+    rb"\s*(?:export\s+(?:type\s+)?\{|export\s+default\s+\w+;?$|pub(?:\(\w+\))?\s+use\b|module\.exports|exports\.|[\"']\w+[\"'],?\s*$|__all__)"
+)
 
 
 def check_at_home(reference: Reference, scope: Scope) -> Outcome | None:
@@ -40,7 +43,7 @@ def check_at_home(reference: Reference, scope: Scope) -> Outcome | None:
     had_left = lost is not None and lost.departure.change.time <= scope.written(reference.mention)
     if lost is None or (found and had_left and home.tie is not Tie.STATED):
         return holds(found, project) if found else None
-    if home.tie is Tie.LISTED and had_left and scope.is_dated_exactly(reference.mention) and not home.place.fate:
+    if home.tie is Tie.LISTED and had_left and scope.is_dated_exactly and not home.place.fate:
         return None
     outcome = what_became_of(lost, project)
     if outcome.verdict == "moved" and _is_still_at_home(outcome, lost, home, files, project):
@@ -72,8 +75,8 @@ def _passes_on(project: Project, file: File, name: str) -> bool:
         for at in offsets_of(name.encode(), content)
         if not any(one.start_byte <= at < one.end_byte for one in imports)
     ]
-    starts = [line_around(content, at)[0] for at in (*elsewhere, *(entry.start_byte for entry in imports))]
-    return not elsewhere or any(_EXPORTS.match(content[start : line_around(content, start)[1]]) for start in starts)
+    lines = [line_around(content, at) for at in (*elsewhere, *(entry.start_byte for entry in imports))]
+    return not elsewhere or any(_EXPORTS.match(content[start:end]) for start, end in lines)
 
 
 def _is_still_at_home(outcome: Outcome, lost: Lost, home: Home, files: list[File], project: Project) -> bool:

@@ -142,7 +142,8 @@ def _types_named(project: Project, name: str) -> Iterator[Sighting]:
 
 def _inherited(project: Project, types: list[Sighting], name: str) -> tuple[Sighting | None, bool]:
     """The member on an ancestor, and whether every ancestor is defined here."""
-    pending, seen, knows_all = list(types), set(), bool(types)
+    seen: set[str] = set()
+    pending, knows_all = list(types), bool(types)
     while pending and len(seen) < _MAX_ANCESTORS:
         child = pending.pop()
         bases = (

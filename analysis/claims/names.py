@@ -103,7 +103,7 @@ def wherever_it_went(lost: Lost, reference: Reference, project: Project) -> Outc
 def _is_part_of_a_name(word: str, project: Project) -> bool:
     """Prose shortens `PayPalClient` to PayPal."""
     part = word.encode()
-    return any(part in content for _, content in project.files.stream(project.searchable, keep=True))
+    return any(part in content for _, content in project.files.stream(project.searchable))
 
 
 def _once_used(reference: Reference, project: Project) -> Outcome | None:

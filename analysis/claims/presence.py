@@ -1,6 +1,6 @@
 """The verdicts that every check of a name ends in: it is there, it has left, or it cannot be told."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Iterator
 from itertools import islice
 
 from analysis.claims.claim import Outcome, unchecked
@@ -11,8 +11,8 @@ from analysis.repository.files import File
 from analysis.repository.history import Departure, last_departure
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, is_borrowed, is_peripheral, is_test, role_of
-from analysis.repository.scan import holds_word
 from analysis.repository.sightings import Sighting, Use, find_definitions, sight
+from analysis.repository.words import holds_word
 
 QUOTED = (Use.TEXT, Use.STRING, Use.DEFINED)
 _MAX_SIGHTED_FILES = 25
@@ -28,13 +28,17 @@ def is_own(file: File, definition: Definition) -> bool:
     return is_visible(file, definition) and not is_peripheral(file.path)
 
 
+def sources_among(files: Iterable[File]) -> Iterator[File]:
+    return (file for file in files if role_of(file.path) is Role.SOURCE)
+
+
 def best_sighting(project: Project, name: str, files: Iterable[File] | None = None) -> Sighting | None:
     """The strongest occurrence today outside comments, the program's own before its tests'."""
     files = project.files_with(name) if files is None else list(files)
     best = None
     for at_the_edge in (False, True):
         group = [file for file in files if is_peripheral(file.path) == at_the_edge]
-        if found := next(find_definitions(project, name, group, is_visible), None):
+        if found := next(find_definitions(project, name, sources_among(group), is_visible), None):
             return found
         for index, file in enumerate(group):
             if (found := sight(project, file, name)) and found.use > (best.use if best else Use.COMMENT):
@@ -99,8 +103,8 @@ def no_longer_used(project: Project, name: str, departure: Departure) -> Outcome
 def blocked_by_unread(project: Project, name: str, former_path: str) -> Outcome | None:
     """What was skipped may be where the name went, so it cannot be called gone."""
     for file in project.files_with(name):
-        found = sight(project, file, name)
-        if (reason := _why_unparsed(project, file)) and found and found.use > Use.COMMENT:
+        reason = _why_unparsed(project, file)
+        if reason and (found := sight(project, file, name)) and found.use > Use.COMMENT:
             return skipped(project, file.path, reason)
     language = language_of(former_path)
     for path, reason in project.unread.items():

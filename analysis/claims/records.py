@@ -22,7 +22,7 @@ def follow_record(record: Evidence, project: Project) -> Outcome:
         if same:
             nearest = min(same, key=lambda found: (found.kind != cited.kind, found.parameters != cited.parameters))
             return holds(Sighting(Use.DEFINED, today, nearest.line, nearest), project)
-    if lost := find_lost(project, cited.name, project.history.changes_of(file.path), is_same):
+    if lost := find_lost(project, cited.name, project.history.changes_of(file.path), is_same, in_detail=True):
         return what_became_of(lost, project)
     elsewhere = unchecked("not_in_history", "This revision does not descend from one that had the definition.")
     return blocked_by_unread(project, cited.name, file.path) or elsewhere

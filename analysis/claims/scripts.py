@@ -92,7 +92,10 @@ class _Script:
         if not self.is_sure and declarations.named(self.name):
             return None
         if departure := last_departure(declarations.changes_with(self.name), self._was_declared):
-            now = follow_word(project, self.name, departure, rb"[\w:.-]*\w")
+            # In package.json the line holds the command too, so the rest of it being the same is proof enough.
+            now = follow_word(
+                project, self.name, departure, rb"[\w:.-]*\w", least_likeness=0 if self.runner == "npm" else 0.5
+            )
             if now and (found := self._today(now)):
                 replacement = self.mention.text.removesuffix(self.name) + now
                 return Outcome("renamed", f"It was renamed to {now}.", now, departure, [found], replacement=replacement)

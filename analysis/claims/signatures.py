@@ -87,7 +87,7 @@ def _check(reference: Reference, scope: Scope) -> Outcome | None:
         name,
         (change for change in project.changes_with(name) if not is_test(change.path)),
         lambda _, old: old.container in owners and old.parameters is not None and arguments.spell_out(old.parameters),
-        by_line=False,
+        in_detail=True,
     )
     if lost is None:
         return None

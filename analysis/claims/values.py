@@ -12,12 +12,13 @@ from analysis.following.names import find_lost
 from analysis.mentions.references import Reference
 from analysis.mentions.scope import Scope
 from analysis.notes.blocks import Block, Mention, Style
+from analysis.repository.declaring import line_around
 from analysis.repository.files import File
 from analysis.repository.history import Departure, last_departure
 from analysis.repository.project import Project
 from analysis.repository.roles import is_borrowed, is_test
-from analysis.repository.scan import offsets_of
-from analysis.repository.sightings import Sighting, Use, line_around, use_at
+from analysis.repository.sightings import Sighting, Use, use_at
+from analysis.repository.words import offsets_of
 
 _VALUE = rf"(?:`?(?P<literal>{LITERAL})`?|`(?P<word>[^`\s]{{1,200}})`)"
 _ENDS = r"(?=[\s`]*(?:$|[,;.)|—(#/]|--|->|→|\b(?:in|for|by|and|means|on|at)\b)|[^\x00-\x7f])"
@@ -154,7 +155,7 @@ class _Value:
                 self._agrees(old.value or "")
                 and (not qualifiers or is_inside(qualifiers, file, old) or file.path in paths)
             ),
-            by_line=False,
+            in_detail=True,
         )
         if lost:
             defined = [found for found in defined if found.file.path == lost.file.path] or defined

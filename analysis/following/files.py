@@ -3,9 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import dropwhile, islice
+from itertools import dropwhile
 
-from analysis.repository.commits import NOT_A_BLOB
 from analysis.repository.files import File, Files
 from analysis.repository.history import Change, Departure, last_departure
 from analysis.repository.project import Project
@@ -17,6 +16,8 @@ _MAX_HOPS = 50
 _FOLDER_SAMPLE = 24
 _HEADER = (b"/*", b"*", b"//", b"#")
 _BOILERPLATE = (b"import ", b"from ", b"using ", b"use ", b"#include", b"package ", b"require ", b"namespace ")
+
+Lines = frozenset[bytes]
 
 
 @dataclass(frozen=True)
@@ -31,15 +32,15 @@ class Fate:
     last: File | None = None
 
 
-def substance(files: Files, blob: str) -> frozenset[bytes]:
+def substance(files: Files, blob: str) -> Lines:
     """The lines that could tell one file from another, so not its licence or its imports."""
     body = dropwhile(lambda line: not line or line.startswith(_HEADER), files.lines(blob))
     return frozenset(line for line in body if len(line) > 7 and not line.startswith(_BOILERPLATE))
 
 
-def share(part: frozenset[bytes], whole: frozenset[bytes]) -> float:
+def share(part: Lines, whole: Iterable[bytes]) -> float:
     """How much of `part`, by length, is in `whole`."""
-    return sum(map(len, part & whole)) / (sum(map(len, part)) or 1)
+    return sum(map(len, part.intersection(whole))) / (sum(map(len, part)) or 1)
 
 
 def departure_of(project: Project, path: str) -> Departure | None:
@@ -81,69 +82,73 @@ def _follow_file(project: Project, deletion: Change, hops: int) -> tuple[tuple[s
 
 def heirs_of(project: Project, deletion: Change) -> list[str]:
     """The files that took over a deleted file's content in the same commit, or were copied from it before."""
-    path, files = deletion.path, project.files
     changes = [change for change in project.history.changes_in(deletion.commit) if change.new]
-    old = substance(files, deletion.old)
     added = [change for change in changes if not change.old]
-    copies = [change.path for change in added if change.new == deletion.old]
-    namesakes = [copy for copy in copies if name_of(copy) == name_of(path)]
-    if len(copies) == 1 and files.content(deletion.old).strip() and deletion.old != NOT_A_BLOB:
-        return copies
-    if namesakes and (old or len(namesakes) == 1 == _deleted_alike(project, deletion)):
-        return [max(namesakes, key=lambda copy: _shared_segments(path, copy))]
-    if not old:
-        namesakes = [change.path for change in added if name_of(change.path) == name_of(path)]
-        return namesakes if len(namesakes) == 1 and files.content(deletion.old).strip() else []
+    old = substance(project.files, deletion.old)
+    package = deletion.path.rpartition(".")[0]
+    return (
+        _moved_as_it_was(project, deletion, old, added)
+        or _moved_with_edits(project.files, deletion.path, old, changes)
+        or [change.path for change in added if package and change.path.startswith(f"{package}/")][:5]
+        or _copied_before(project, deletion.path, old)
+    )
 
-    related = [change for change in changes if _could_inherit(path, change.path)]
+
+def _moved_as_it_was(project: Project, deletion: Change, old: Lines, added: list[Change]) -> list[str]:
+    path, files = deletion.path, project.files
+    is_blank = not files.content(deletion.old).strip()
+    copies = [change.path for change in added if change.new == deletion.old]
+    if len(copies) == 1 and not is_blank:
+        return copies
+    namesakes = [change for change in added if name_of(change.path) == name_of(path)]
+    namesakes.sort(key=lambda change: (change.new != deletion.old, -_shared_segments(path, change.path)))
+    if old:
+        return [change.path for change in namesakes[:3] if share(old, files.lines(change.new)) >= 0.9][:1]
+    # With no line to know it by, it must be the only one of its name on both sides.
+    deleted = [change for change in project.history.changes_in(deletion.commit) if not change.new]
+    is_alone = len(namesakes) == 1 == sum(name_of(change.path) == name_of(path) for change in deleted)
+    return [namesakes[0].path] if is_alone and (not is_blank or namesakes[0].new == deletion.old) else []
+
+
+def _moved_with_edits(files: Files, path: str, old: Lines, changes: list[Change]) -> list[str]:
+    related = [change for change in changes if old and _could_inherit(path, change.path)]
     related.sort(key=lambda change: (stem_of(change.path) != stem_of(path), -_shared_segments(path, change.path)))
-    gains = {
-        change.path: substance(files, change.new) - (substance(files, change.old) if change.old else frozenset())
-        for change in related[:_MAX_CANDIDATES]
-    }
-    taken = {heir: share(old, gain) for heir, gain in gains.items()}
-    ranked = sorted(taken, key=lambda heir: (-taken[heir] - 0.2 * (stem_of(heir) == stem_of(path)), heir))
-    parts = _parts(old, ((heir, gains[heir]) for heir in ranked))
-    if ranked:
-        best, is_new = ranked[0], ranked[0] in {change.path for change in added}
-        is_namesake = is_new and stem_of(best) == stem_of(path)
-        if len(parts) > 1 and taken[best] < (0.5 if is_namesake else 0.75):
-            if share(old, frozenset().union(*(gains[part] for part in parts))) >= 0.5:
-                return parts
-        if taken[best] >= (0.2 if is_namesake else 0.5 if is_new else 0.7):
-            return [best]
-    package = path.rpartition(".")[0]
-    if inside := [change.path for change in added if package and change.path.startswith(f"{package}/")]:
-        return inside[:5]
-    for twin in project.tree.paths.named(name_of(path))[:20]:
-        if (file := project.file(twin)) and twin != path and _is_copy(old, substance(files, file.blob)):
-            if project.history.changes_of(twin)[-1].time >= project.history.changes_of(path)[-1].time:
+    taken = {}
+    for change in related[:_MAX_CANDIDATES]:
+        if lines := old.intersection(files.lines(change.new)):
+            taken[change] = lines.difference(files.lines(change.old))
+    if not taken:
+        return []
+
+    def is_namesake(change: Change) -> bool:
+        return not change.old and stem_of(change.path) == stem_of(path)
+
+    ranked = sorted(taken, key=lambda change: (-share(old, taken[change]) - 0.2 * is_namesake(change), change.path))
+    best, most = ranked[0], share(old, taken[ranked[0]])
+    parts, left = [], old
+    for change in ranked[:30] if most < (0.5 if is_namesake(best) else 0.75) else ():
+        gained = substance(files, change.new).difference(files.lines(change.old))
+        if share(old, left & taken[change]) >= 0.05 and share(gained, old) >= 0.3:
+            parts.append(change.path)
+            left -= taken[change]
+    if len(parts) > 1 and share(old, left) <= 0.5:
+        return parts
+    return [best.path] if most >= (0.2 if is_namesake(best) else 0.7 if best.old else 0.5) else []
+
+
+def _copied_before(project: Project, path: str, old: Lines) -> list[str]:
+    history = project.history
+    for twin in project.tree.paths.named(name_of(path))[:20] if len(old) >= 3 else ():
+        if (file := project.file(twin)) and twin != path and history.born(twin) >= history.born(path):
+            copy = substance(project.files, file.blob)
+            if share(old, copy) >= 0.7 and share(copy, old) >= 0.4:
                 return [twin]
     return []
-
-
-def _is_copy(one: frozenset[bytes], other: frozenset[bytes]) -> bool:
-    return len(one) >= 3 and share(one, other) >= 0.7 and share(other, one) >= 0.4
-
-
-def _parts(old: frozenset[bytes], gains: Iterable[tuple[str, frozenset[bytes]]]) -> list[str]:
-    """The heirs that each took a real piece which no earlier one took."""
-    parts, left = [], old
-    for heir, gain in islice(gains, 30):
-        if share(old, left & gain) >= 0.05 and share(gain, old) >= 0.3:
-            parts.append(heir)
-            left -= gain
-    return parts
 
 
 def _could_inherit(path: str, heir: str) -> bool:
     is_same_kind = extension_of(heir) == extension_of(path) or stem_of(heir) == stem_of(path)
     return is_same_kind and (is_test(heir) == is_test(path) or name_of(heir) == name_of(path))
-
-
-def _deleted_alike(project: Project, deletion: Change) -> int:
-    changes = project.history.changes_in(deletion.commit)
-    return sum(not change.new and change.old == deletion.old for change in changes)
 
 
 def _shared_segments(one: str, other: str) -> int:

@@ -5,21 +5,25 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 
 from rapidfuzz import fuzz
 
 from analysis.facts import Definition
 from analysis.following.files import heirs_of
 from analysis.following.words import MAX_HOPS, changed_with, name_likeness, replacements_of
+from analysis.repository.declaring import Odds, declaring_lines
 from analysis.repository.files import File
 from analysis.repository.history import Change, Departure, last_departure
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, is_test, role_of
-from analysis.repository.sightings import Sighting, Use, declaring_lines, definitions_in, find_definitions, sight
+from analysis.repository.sightings import Sighting, Use, definitions_in, find_definitions, sight
 from analysis.repository.tree import extension_of
 
 Accept = Callable[[File, Definition], bool]
 
+_MAX_SUSPECTS = 30
+_STATEMENT_END = re.compile(rb"\)[^\n(),]*[:{;]\s*\n|;\s*\n|\n\s*\n")
 _MAX_BODY_BYTES = 20_000
 _TELLING_TOKENS = 14
 _TOKEN = re.compile(rb"\w+|[^\w\s]")
@@ -36,31 +40,45 @@ class Lost:
 
 
 def find_lost(
-    project: Project, name: str, changes: Iterable[Change], accept: Accept, *, by_line: bool = True
+    project: Project, name: str, changes: Iterable[Change], accept: Accept, *, in_detail: bool = False
 ) -> Lost | None:
     """The newest of `changes` that took away an accepted definition of `name`.
 
-    `by_line` spares parsing the changes that left the definition's first line alone; a value or a list of
-    parameters may change further down.
+    `in_detail` is for values and parameters. They may change below the definition's first line, or be keys of a
+    configuration file, so more versions have to be parsed.
     """
+    files = project.files
 
     def accepted(path: str, blob: str) -> list[Definition]:
         file = File(path, blob)
+        if files.odds_of_defining(name, blob) is None:
+            return []
         return [definition for definition in definitions_in(project, file, name) if accept(file, definition)]
 
     def may_have_lost(change: Change) -> bool:
-        if not change.old or role_of(change.path) not in (Role.SOURCE, Role.CONFIG):
+        if role_of(change.path) is not Role.SOURCE and not (in_detail and role_of(change.path) is Role.CONFIG):
             return False
-        before = Counter(declaring_lines(name, project.files.content(change.old)))
-        if not by_line and any(line.rstrip().endswith((b"(", b"[", b"{", b",", b"=")) for _, line in before):
-            return True
-        return bool(before and before - Counter(declaring_lines(name, project.files.content(change.new))))
+        before = _declarations(name, files.content(change.old), in_detail)
+        return bool(before and before - _declarations(name, files.content(change.new), in_detail))
 
-    departure = last_departure(filter(may_have_lost, changes), lambda path, blob: bool(accepted(path, blob)))
+    departure = last_departure(
+        islice(filter(may_have_lost, changes), _MAX_SUSPECTS), lambda path, blob: bool(accepted(path, blob))
+    )
     if departure is None:
         return None
     file = File(departure.change.path, departure.change.old)
     return Lost(departure, file, accepted(*file)[0])
+
+
+def _declarations(name: str, content: bytes, in_detail: bool) -> Counter[bytes]:
+    """The lines that may define it; in detail, each with the lines that continue it."""
+    found: Counter[bytes] = Counter()
+    for _, line in declaring_lines(name, content):
+        if in_detail and line.rstrip().endswith((b"(", b"[", b"{", b",", b"=")):
+            rest = content[content.find(line) :][:2000]
+            line = _STATEMENT_END.split(rest, maxsplit=1)[0]
+        found[line] += 1
+    return found
 
 
 def follow_definition(project: Project, lost: Lost) -> tuple[Sighting | None, Lost]:
@@ -135,7 +153,9 @@ def _heir(project: Project, lost: Lost) -> Sighting | None:
     def newcomers(name: str, candidates: Iterable[Change]) -> list[Sighting]:
         found = []
         for candidate in candidates:
-            if any(declaring_lines(name, project.files.content(candidate.new))):
+            odds = project.files.odds_of_defining(name, candidate.new)
+            is_source = role_of(candidate.path) is Role.SOURCE
+            if is_source and odds is not None and (odds > Odds.SLIGHT or old.kind in ("method", "variant", "field")):
                 found += [
                     new for new in _newcomers(project, candidate) if new.definition and new.definition.name == name
                 ]

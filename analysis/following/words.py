@@ -10,7 +10,7 @@ from rapidfuzz import fuzz
 from analysis.repository.history import Change, Departure, last_departure
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, role_of
-from analysis.repository.scan import holds_word
+from analysis.repository.words import holds_word, offsets_of
 
 MAX_HOPS = 20
 _MAX_CHANGED_FILES = 300
@@ -47,7 +47,7 @@ def replacements_of(project: Project, name: str, changes: Iterable[Change], shap
                 if other.startswith(before)
                 and (found := re.match(shape, other[len(before) :]))
                 and other[len(before) + found.end() :] == after.replace(word, found[0])
-                and not holds_word(found[0], old_content)
+                and not _stood_alone(found[0], old_content, shape)
             }
             # Where several new lines fit, as in a list of names, only the spelling can tell which is the heir.
             best = max(sorted(fits), key=partial(name_likeness, name), default=None)
@@ -56,14 +56,21 @@ def replacements_of(project: Project, name: str, changes: Iterable[Change], shap
     return votes
 
 
-def follow_word(project: Project, name: str, departure: Departure, shape: bytes = rb"\w+") -> str | None:
-    """What stands in its place today, if anything does."""
+def _stood_alone(word: bytes, content: bytes, shape: bytes) -> bool:
+    """`e2e` is a new name although `test:e2e` was there."""
+    return any(not at or not re.fullmatch(shape, content[at - 1 : at + len(word)]) for at in offsets_of(word, content))
+
+
+def follow_word(
+    project: Project, name: str, departure: Departure, shape: bytes = rb"\w+", least_likeness: float = 0.5
+) -> str | None:
+    """What stands in its place today. A single changed line proves a rename only if the names are alike enough."""
     change = departure.change
     for _ in range(MAX_HOPS):
         changes = changed_with(project, change)
         votes = replacements_of(project, name, changes, shape)
         heir = max(sorted(votes), key=votes.__getitem__, default="")
-        if votes[heir] * 2 <= votes.total() or (votes[heir] < 2 and name_likeness(name, heir) < 0.5):
+        if votes[heir] * 2 <= votes.total() or (votes[heir] < 2 and name_likeness(name, heir) < least_likeness):
             return None
         has_heir = partial(_has, project, heir.encode())
         path = next(other.path for other in changes if has_heir(other.path, other.new))

@@ -36,8 +36,11 @@ class LineNumbers:
     is_attached: bool = False
 
     @property
-    def is_rough(self) -> bool:
-        return "~" in self.mention.text or self.mention.before.endswith(("around ", "about ", "near ", "~"))
+    def slack(self) -> int:
+        """By how many lines it may be off and still be right."""
+        is_rough = "~" in self.mention.text or self.mention.before.endswith(("around ", "about ", "near ", "~"))
+        first, last = self.ranges[0]
+        return 10 if is_rough else 2 * (last > first)
 
 
 def read_line_numbers(block: Block, scope: "Scope") -> Iterator[LineNumbers]:

@@ -106,8 +106,7 @@ def _only_namesakes(project: Project, path: str, matches: Sequence[str], written
     if len(matches) > 5 or matches[0] not in project.tree.blobs or not stem_of(path).isalpha() or not path.islower():
         return False
     lost = [former for former in _formers(project, path, "") if _left_at(project, former) > written]
-    births = [changes[-1].time for match in matches if (changes := project.history.changes_of(match))]
-    if not lost or min(births, default=0) <= written:
+    if not lost or min(map(project.history.born, matches)) <= written:
         return False
     fates = [follow_path(project, former) for former in lost]
     return not any(fate and set(fate.places) & set(matches) for fate in fates)

@@ -11,6 +11,7 @@ from analysis.mentions.locate import Located
 from analysis.mentions.places import Place
 from analysis.notes.blocks import CODE, Block, Mention, Style
 from analysis.repository.roles import Role, role_of
+from analysis.secrets import looks_secret
 
 if TYPE_CHECKING:
     from analysis.mentions.scope import Scope
@@ -108,7 +109,7 @@ def read_references(block: Block, scope: "Scope") -> list[Reference]:
         is_call = closing == end + 1 or (closing is not None and not in_code and text[end + 1] in "\"'")
         if not (in_code or distinctive or is_call) or not block.is_free(start, end) or len(found[0]) < 2:
             continue
-        if _is_fragment(text, start, end):
+        if _is_fragment(text, start, end) or looks_secret(found[0]):
             continue
         mention = Mention(block, start, closing + 1 if closing and "\n" not in text[end:closing] else end)
         style = Style.CODE if is_list and in_code and "(" not in text[:start].replace("()", "") else mention.style

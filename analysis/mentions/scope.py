@@ -43,8 +43,9 @@ class Scope:
     def first_mentioned(self, mention: Mention) -> int:
         return self._age.first_mentioned(mention.text) or self.written(mention)
 
-    def is_dated_exactly(self, mention: Mention) -> bool:
-        return self._age.is_exact(self.document.line(self.line_of(mention)))
+    @property
+    def is_dated_exactly(self) -> bool:
+        return self._age.is_exact
 
     def add_places(self, block: Block, places: list[Place]) -> None:
         self.places[block] = places

@@ -5,7 +5,7 @@ from functools import cached_property
 from analysis.inputs import Note
 from analysis.repository.history import WORK_TREE
 from analysis.repository.project import Project
-from analysis.repository.scan import holds_word
+from analysis.repository.words import holds_word
 
 UNKNOWN = 1 << 61
 """Later than every commit, and earlier than uncommitted edits."""
@@ -28,8 +28,9 @@ class NoteAge:
         words = text.encode()
         return min((time for line, time in self._first_seen.items() if holds_word(words, line)), default=None)
 
-    def is_exact(self, line: str) -> bool:
-        return line.encode().strip() in self._first_seen
+    @property
+    def is_exact(self) -> bool:
+        return bool(self._first_seen)
 
     @cached_property
     def _first_seen(self) -> dict[bytes, int]:

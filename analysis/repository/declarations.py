@@ -108,7 +108,7 @@ class Declarations:
         """The distinct words of each old manifest, after its name, which is all that a version file says of its tool."""
         names = {change.old: name_of(change.path).encode() for change in self._changes}
         squeezed: dict[str, bytes] = defaultdict(bytes)
-        for blob, content in self._project.files.stream(names, keep=False):
+        for blob, content in self._project.files.stream(names):
             squeezed[blob] = (names[blob] + content[: 1 << 17]).lower().translate(None, _SEPARATORS)
         return squeezed
 

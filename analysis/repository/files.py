@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import msgspec
@@ -10,6 +10,7 @@ import msgspec
 from analysis.facts import FileFacts
 from analysis.inputs import Services
 from analysis.languages.registry import facts_version, language_of
+from analysis.repository.declaring import Odds, odds_of_defining
 from analysis.repository.objects import GitObjects
 
 MAX_PARSED_BYTES = 4 << 20
@@ -35,6 +36,7 @@ class Files:
         self._kept_bytes = 0
         self._facts: dict[str, FileFacts | None] = {}
         self.unparsed: dict[str, str] = {}
+        self.odds_of_defining = cache(self._odds_of_defining)
         self.lines = lru_cache(maxsize=512)(self._lines)
 
     def content(self, blob: str) -> bytes:
@@ -48,17 +50,18 @@ class Files:
     def text(self, blob: str) -> str:
         return self.content(blob).decode("utf-8-sig", errors="replace")
 
-    def stream(self, blobs: Collection[str], *, keep: bool) -> Iterator[tuple[str, bytes]]:
+    def stream(self, blobs: Collection[str]) -> Iterator[tuple[str, bytes]]:
+        """What is read stays in memory while there is room, since some of it is wanted again soon."""
         at_hand = {blob: self.content(blob) for blob in blobs if blob in self._uncommitted or blob in self._contents}
         yield from at_hand.items()
         for blob, content in self._objects.read_many([blob for blob in blobs if blob not in at_hand]):
-            if keep:
+            if self._kept_bytes < _KEPT_BYTES * 3 // 4:
                 self._keep(blob, content)
             yield blob, content
 
     def load(self, blobs: Collection[str]) -> None:
         """Read ahead: one stream is much quicker than a request for each blob."""
-        deque(self.stream(blobs, keep=True), maxlen=0)
+        deque(self.stream(blobs), maxlen=0)
 
     def sizes(self, blobs: Collection[str]) -> dict[str, int]:
         """Blobs that are absent are left out."""
@@ -75,6 +78,9 @@ class Files:
     def _lines(self, blob: str) -> list[bytes]:
         """Stripped, so that indentation and line endings never tell two lines apart."""
         return [line.strip() for line in self.content(blob).split(b"\n")]
+
+    def _odds_of_defining(self, name: str, blob: str) -> Odds | None:
+        return odds_of_defining(name, self.content(blob))
 
     def facts(self, file: File) -> FileFacts | None:
         key = facts_key(file)

@@ -108,6 +108,11 @@ class History:
     def changes_of(self, path: str) -> list[Change]:
         return [self._change(*entry) for entry in self._edits_by_path.get(path, ())]
 
+    def born(self, path: str) -> int:
+        """When a file first appeared."""
+        edits = self._edits_by_path.get(path)
+        return self._commits[edits[-1][0]].time if edits else 0
+
     def changes_in(self, commit_id: str) -> list[Change]:
         return [self._change(commit_id, edit) for edit in self._commits[commit_id].edits]
 

@@ -39,12 +39,15 @@ class Project:
         self.unread = {path: reason for path, reason in self.tree.opaque.items() if _is_unread_source(path, reason)}
         self.searchable = self._within(limits)
         self._skipped = {path: reason for path, reason in self.unread.items() if reason in _LIMIT_REASONS}
+        self._changes_with: dict[str, list[Change]] = {}
         self._scan_of: dict[str, _Scan] = {}
 
     def _within(self, limits: Limits) -> dict[str, list[File]]:
         """The files to search, by blob, the most prominent first."""
-        paths = sorted((path for path in self.tree.blobs if role_of(path) is not Role.INERT), key=prominence)
+        paths = sorted(path for path in self.tree.blobs if role_of(path) is not Role.INERT)
         sizes = self.files.sizes({self.tree.blobs[path] for path in paths})
+        # Among equals the shortest comes first, since it is the quickest to parse.
+        paths.sort(key=lambda path: (prominence(path)[:-1], sizes.get(self.tree.blobs[path], 0)))
         searchable: dict[str, list[File]] = defaultdict(list)
         count = total = 0
         for path in paths:
@@ -88,7 +91,8 @@ class Project:
             if len(blob) > 1 and not is_borrowed(path := edits[0][1].path) and role_of(path) is not Role.INERT
         }
         sizes = self.files.sizes(roles)
-        chosen, total, whole = [], 0, True
+        chosen: list[str] = []
+        total, whole = 0, True
         for blob, role in roles.items():
             size = sizes.get(blob)
             if size is not None and size <= (MAX_BLOB_BYTES if role is Role.SOURCE else MAX_DATA_BYTES):
@@ -124,8 +128,10 @@ class Project:
 
     def changes_with(self, name: str) -> list[Change]:
         """The changes to files that may have held `name`, newest first."""
-        changes = self.history.changes_from(self._scan(name).earlier.get(name, ()))
-        return [change for change in changes if role_of(change.path) is not Role.INERT]
+        if name not in self._changes_with:
+            changes = self.history.changes_from(self._scan(name).earlier.get(name, ()))
+            self._changes_with[name] = [change for change in changes if role_of(change.path) is not Role.INERT]
+        return self._changes_with[name]
 
     def branch_files_with(self, name: str) -> list[tuple[str, File]]:
         return [entry for blob in self._scan(name).elsewhere.get(name, ()) for entry in self.branch_files[blob]]

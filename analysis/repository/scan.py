@@ -3,7 +3,7 @@
 import hashlib
 from codecs import BOM_UTF8
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from operator import itemgetter
 from typing import Literal
 
@@ -12,27 +12,11 @@ from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from analysis.inputs import Services
 from analysis.repository.files import Files
+from analysis.repository.words import WORD_BYTES
 
-WORD_BYTES = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")
 _SPACE_OUT = bytes(byte if byte in WORD_BYTES or byte > 127 else 32 for byte in range(256))
 _SLICE_BYTES = 1 << 20
 _pattern_of = itemgetter(0)
-
-
-def offsets_of(name: bytes, content: bytes) -> Iterator[int]:
-    """Where `name` stands as a whole word."""
-    at = content.find(name)
-    while at >= 0:
-        end = at + len(name)
-        joined_before = at and name[0] in WORD_BYTES and content[at - 1] in WORD_BYTES
-        joined_after = end < len(content) and name[-1] in WORD_BYTES and content[end] in WORD_BYTES
-        if not joined_before and not joined_after:
-            yield at
-        at = content.find(name, end)
-
-
-def holds_word(name: bytes, content: bytes) -> bool:
-    return next(offsets_of(name, content), None) is not None
 
 
 class Scanner:
@@ -48,7 +32,7 @@ class Scanner:
     def blobs_by_name(
         self, blobs: Collection[str], place: Literal["today", "earlier", "elsewhere"]
     ) -> dict[str, list[str]]:
-        """Each list keeps the order of `blobs`. Today's stay in memory, since they are read again soon."""
+        """Each list keeps the order of `blobs`."""
         found: dict[str, list[str]] = defaultdict(list)
         if not self.names:
             return found
@@ -56,7 +40,7 @@ class Scanner:
         stored = self._services.cache.get_many([key]).get(key)
         hits = msgspec.msgpack.decode(stored, type=dict[str, list[int]]) if stored else {}
         if unseen := [blob for blob in blobs if blob not in hits]:
-            for blob, content in self._files.stream(unseen, keep=place == "today"):
+            for blob, content in self._files.stream(unseen):
                 hits[blob] = self._match(content)
             hits = {blob: hits[blob] for blob in blobs if blob in hits}
             self._services.cache.put_many({key: msgspec.msgpack.encode(hits)})

@@ -8,23 +8,16 @@ from itertools import islice
 from typing import NamedTuple
 
 from analysis.facts import Definition
+from analysis.repository.declaring import MAX_OCCURRENCES, Odds, line_around
 from analysis.repository.files import File, is_binary
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, role_of
-from analysis.repository.scan import offsets_of
+from analysis.repository.words import offsets_of
 
-_MAX_OCCURRENCES = 400
-_MAX_DOUBTFUL_FILES = 6
-_DECLARES = re.compile(
-    rb"\b(?:def|class|func|fn|fun|function\*?|interface|type|typealias|enum|struct|union|trait|const|let|var|val|module"
-    rb"|mod|object|record|protocol|actor|define|namespace|static|macro_rules!|attr_\w+)\s+"
-    rb"(?:mut\s+|[A-Z_]+\s+|\([^()]*\)\s*|<[^()]*>\s*|[\w<>?]+(?:\.|::))*[:&]?$"
-)
-_MAY_DECLARE = re.compile(
-    rb"(?!\s*(?:return|await|new|import|from|assert|raise|throw|if|else|yield)\b)"
-    rb"(?:[\w\s<>\[\]?*&,@$\"'\x80-\xff-]|::|\b(?:self|this|exports)\.|\([^()]*\)\s)*+$|.*[{,(]\s*(?:[\w<>\[\]?*&]+\s+)*$"
-)
-_AFTER_DECLARED = re.compile(rb"[\"'?!]?\s*(?:[:(<{;,})\[]|=(?!=)|$|\s[\w*\[])")
+_MAX_DOUBTFUL_FILES = 4
+_MAX_FILES = 1500
+_MAX_PARSED_CONFIG_BYTES = 16 << 10
+_LINE_COMMENT = re.compile(rb"\s*(?://|#\s|\*\s)")
 _TEXT_COMMENT = re.compile(rb"^\s*(?:#|//|--\s|;|/?\*\s|<!--|rem\s)|\s(?:#|//)\s", re.IGNORECASE)
 
 
@@ -46,25 +39,6 @@ class Sighting(NamedTuple):
     definition: Definition | None = None
 
 
-def line_around(content: bytes, at: int) -> tuple[int, int]:
-    """The bounds of the line that holds an offset, cut short in minified code."""
-    start = content.rfind(b"\n", max(0, at - 400), at)
-    end = content.find(b"\n", at, at + 400)
-    return start + 1 if start >= 0 else max(0, at - 400), end if end >= 0 else min(len(content), at + 400)
-
-
-def declaring_lines(name: str, content: bytes) -> Iterator[tuple[bool, bytes]]:
-    """The lines that might define `name`, each with whether it surely does. This spares parsing most files."""
-    word = name.encode()
-    for at in islice(offsets_of(word, content), _MAX_OCCURRENCES):
-        start, end = line_around(content, at)
-        before = content[max(start, at - 200) : at]
-        if _DECLARES.search(before):
-            yield True, content[start:end]
-        elif _AFTER_DECLARED.match(content, at + len(word), end) and _MAY_DECLARE.match(before):
-            yield False, content[start:end]
-
-
 def definitions_in(project: Project, file: File, name: str) -> list[Definition]:
     """Those that the rest of the program can see come first."""
     facts = project.files.facts(file)
@@ -72,39 +46,47 @@ def definitions_in(project: Project, file: File, name: str) -> list[Definition]:
     return sorted(found, key=lambda definition: (definition.local, definition.kind in ("extension", "constructor")))
 
 
+def likely_definers(project: Project, name: str, files: Iterable[File]) -> Iterator[File]:
+    """Lazily: those that surely define it, then the few likeliest of the rest."""
+    doubtful: list[tuple[Odds, File]] = []
+    for file in islice((file for file in files if role_of(file.path) in (Role.SOURCE, Role.CONFIG)), _MAX_FILES):
+        odds = project.files.odds_of_defining(name, file.blob)
+        if odds is Odds.SURE:
+            yield file
+        elif odds is not None:
+            doubtful.append((odds, file))
+    doubtful.sort(key=lambda entry: (role_of(entry[1].path) is Role.CONFIG, -entry[0]))
+    yield from (file for _, file in doubtful[:_MAX_DOUBTFUL_FILES])
+
+
 def find_definitions(
     project: Project, name: str, files: Iterable[File], accept: Callable[[File, Definition], bool] = lambda *_: True
 ) -> Iterator[Sighting]:
-    """Lazily, and the likeliest files first."""
-    doubtful: list[File] = []
-
-    def parsed(file: File) -> Iterator[Sighting]:
+    for file in likely_definers(project, name, files):
         for definition in definitions_in(project, file, name):
             if accept(file, definition):
                 yield Sighting(Use.DEFINED, file, definition.line, definition)
-
-    for file in files:
-        if role_of(file.path) in (Role.SOURCE, Role.CONFIG):
-            sureness = {is_sure for is_sure, _ in declaring_lines(name, project.files.content(file.blob))}
-            if True in sureness:
-                yield from parsed(file)
-            elif sureness:
-                doubtful.append(file)
-    for file in doubtful[:_MAX_DOUBTFUL_FILES]:
-        yield from parsed(file)
 
 
 def sight(project: Project, file: File, name: str) -> Sighting | None:
     """The strongest occurrence of `name` in one file."""
     content = project.files.content(file.blob)
     word = name.encode()
-    offsets = list(islice(offsets_of(word, content), _MAX_OCCURRENCES))
+    offsets = list(islice(offsets_of(word, content), MAX_OCCURRENCES))
     if not offsets or is_binary(content):
         return None
-    if definitions := definitions_in(project, file, name):
+    if all(_LINE_COMMENT.match(content, line_around(content, at)[0], at) for at in offsets):
+        use, at = Use.COMMENT, -offsets[0]
+    elif _is_worth_parsing(file, content) and (definitions := definitions_in(project, file, name)):
         return Sighting(Use.DEFINED, file, definitions[0].line, definitions[0])
-    use, at = max((use_at(project, file, at, at + len(word)), -at) for at in offsets)
+    else:
+        use, at = max((use_at(project, file, at, at + len(word)), -at) for at in offsets[:50])
     return Sighting(use, file, content.count(b"\n", 0, -at) + 1)
+
+
+def _is_worth_parsing(file: File, content: bytes) -> bool:
+    """A long JSON or YAML file is data, in which a text match says as much as a key would."""
+    return role_of(file.path) is not Role.CONFIG or len(content) <= _MAX_PARSED_CONFIG_BYTES
 
 
 def _seems_commented(content: bytes, at: int) -> bool:
@@ -116,7 +98,7 @@ def _seems_commented(content: bytes, at: int) -> bool:
 
 def use_at(project: Project, file: File, start: int, end: int) -> Use:
     content = project.files.content(file.blob)
-    facts = project.files.facts(file)
+    facts = project.files.facts(file) if _is_worth_parsing(file, content) else None
     if facts is None:
         return Use.COMMENT if _seems_commented(content, start) else Use.TEXT
     if bisect_right(facts.comments, start) % 2:

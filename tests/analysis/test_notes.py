@@ -70,12 +70,12 @@ def test_a_mebibyte_of_one_thing_ends(repo, unit, width):
 
 def test_secrets_are_masked_on_both_sides(tmp_path):
     repo = Repo(tmp_path / "shop")
-    repo.commit({"c.py": "DB_PASSWORD = 'first-word'\nHOOK = 'ghp_a1B2c3D4e5F6g7H8i9J0'\n"})
-    repo.commit({"c.py": "DB_PASSWORD = 'second-word'\nHOOK = 'ghp_z9Y8x7W6v5U4t3S2r1Q0'\n"})
+    repo.commit({"c.py": "DB_PASSWORD = 'first-word'\nHOOK_ID = 'ghp_a1B2c3D4e5F6g7H8i9J0'\n"})
+    repo.commit({"c.py": "DB_PASSWORD = 'second-word'\nHOOK_ID = 'ghp_z9Y8x7W6v5U4t3S2r1Q0'\n"})
 
-    findings = analyse(repo, "`DB_PASSWORD = 'first-word'` and `HOOK = 'ghp_a1B2c3D4e5F6g7H8i9J0'`").findings
+    findings = analyse(repo, "`DB_PASSWORD = 'first-word'` and `HOOK_ID = 'ghp_a1B2c3D4e5F6g7H8i9J0'`").findings
 
-    assert alarms(findings) == {"DB_PASSWORD = '••••'": "changed ••••", "HOOK = '••••'": "changed ••••"}
+    assert alarms(findings) == {"DB_PASSWORD = '••••'": "changed ••••", "HOOK_ID = '••••'": "changed ••••"}
     assert not any(secret in json.dumps(findings) for secret in ("-word", "ghp_"))
     assert not any("replacement" in finding for finding in findings)
 

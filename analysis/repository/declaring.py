@@ -1,0 +1,60 @@
+"""Guess from its text whether a line defines a name. Only a parser can confirm it, but this spares parsing most files."""
+
+import re
+from collections.abc import Iterator
+from enum import IntEnum
+from itertools import islice
+
+from analysis.repository.words import offsets_of
+
+MAX_OCCURRENCES = 400
+
+_KEYWORD = re.compile(
+    rb"\b(?:def|class|func|fn|fun|function\*?|interface|type|typealias|enum|struct|union|trait|const|let|var|val|module"
+    rb"|mod|object|record|protocol|actor|define|namespace|static|macro_rules!|attr_\w+)\s+"
+    rb"(?:mut\s+|[A-Z_]+\s+|\([^()]*\)\s*|<[^()]*>\s*|[\w<>?]+(?:\.|::))*[:&]?$"
+)
+_NO_DEFINITION = re.compile(rb"\s*(?:(?:return|await|new|import|from|assert|raise|throw|if|else|yield)\b|//|#\s|\*\s)")
+_TYPE_OR_NOTHING = re.compile(rb"(?:[\w\s<>\[\]?*&,@$\"'\x80-\xff-]|::|\b(?:self|this|exports)\.|\([^()]*\)\s)*+$")
+_IN_BRACKETS = re.compile(rb"[{,(]\s*(?:[\w<>\[\]?*&]+\s+)*$")
+_AFTER_NAME = re.compile(rb"[\"'?!]?(?:(?P<gives>\s+=(?!=)|:\s)|\s*(?:[:(<{;,})\[]|=(?!=)|$|\s[\w*\[]))")
+
+
+class Odds(IntEnum):
+    SLIGHT = 0
+    """A call at the start of a line, or one of a list: that is also how a method or an enum's member looks."""
+    FAIR = 1
+    SURE = 2
+
+
+def line_around(content: bytes, at: int) -> tuple[int, int]:
+    """The bounds of the line that holds an offset, cut short in minified code."""
+    start = content.rfind(b"\n", max(0, at - 400), at)
+    end = content.find(b"\n", at, at + 400)
+    return start + 1 if start >= 0 else max(0, at - 400), end if end >= 0 else min(len(content), at + 400)
+
+
+def declaring_lines(name: str, content: bytes) -> Iterator[tuple[Odds, bytes]]:
+    word = name.encode()
+    for at in islice(offsets_of(word, content), MAX_OCCURRENCES):
+        start, end = line_around(content, at)
+        before = content[max(start, at - 200) : at]
+        if _NO_DEFINITION.match(before):
+            continue
+        if before.strip() and _KEYWORD.search(before):
+            yield Odds.SURE, content[start:end]
+        elif after := _AFTER_NAME.match(content, at + len(word), end):
+            if _TYPE_OR_NOTHING.match(before):
+                has_type = bool(before.strip(b" \t\"'")) and not before.rstrip().endswith(b",")
+                yield Odds.FAIR if has_type or after["gives"] else Odds.SLIGHT, content[start:end]
+            elif _IN_BRACKETS.search(before):
+                yield Odds.SLIGHT, content[start:end]
+
+
+def odds_of_defining(name: str, content: bytes) -> Odds | None:
+    best = None
+    for odds, _ in declaring_lines(name, content):
+        if odds is Odds.SURE:
+            return odds
+        best = odds if best is None else max(best, odds)
+    return best
