@@ -63,10 +63,11 @@ class _Tools:
     def recall(self, query: str, limit: int = 20, project: Project = None, source: str | None = None) -> str:
         """Search memory by keywords. Each hit has a verdict: holds, unchecked, or STALE, which you must not rely on.
 
-        source is item, decision, committed (the repository's own notes), snapshot, or an agent's name.
+        project defaults to this one. source is item, decision, committed (the repository's own notes), snapshot, or an
+        agent's name.
         """
         with self._refusals():
-            project_id = local_project_id(self._context, project)
+            project_id = local_project_id(self._context, project) or self._current_project_id()
             request = request_of(RecallRequest, query=query, limit=limit, project_id=project_id, source=source)
             hits = recall(self._context, request).hits
         return "\n".join(hit_text(hit, _HIT_LENGTH) for hit in hits) or "Nothing matches."
@@ -120,6 +121,13 @@ class _Tools:
         if item.state == "kept":
             return f"Already kept, as {item.item_id}."
         return f"Proposed {item.item_id}. It is not remembered until the user saves it."
+
+    def _current_project_id(self) -> str | None:
+        """What holds in another project would mislead an agent that works in this one."""
+        try:
+            return local_project_id(self._context, ".")
+        except StilltrueError:
+            return None
 
     @contextmanager
     def _refusals(self) -> Iterator[None]:

@@ -13,7 +13,7 @@ import msgspec
 from api.operations.note_files import NoteFiles
 from api.operations.targets import Target
 from api.reports.dismissals import Baseline, InlineComments, is_dismissed, is_in_baseline
-from api.reports.fix import LeftOut, rewrite_note
+from api.reports.fix import LeftOut, Rewrite, rewrite_note
 from api.reports.patch import unified_diff
 from api.reports.report import Report, alarms_in
 from stilltrue.artifact import Artifact, Finding
@@ -22,12 +22,13 @@ from stilltrue.contract import MAX_NOTE_BYTES, Job
 
 @dataclass
 class Fix:
-    """The patch's paths are relative to `folder`."""
+    """The patch's paths are relative to `folder`. `postponed` are left for a second patch, with another root."""
 
     folder: Path
     patch: bytes = b""
     fixed: list[Finding] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
+    postponed: list[Finding] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,7 @@ class Outcome:
                 alarms[self._file_of(finding)].append(finding)
         holding = [finding for finding in self.artifact.get("findings", []) if finding["verdict"] == "holds"]
         fix = Fix(Path.cwd(), left_out=[LeftOut(each, "the note is not a file here") for each in alarms[None]])
-        rewritten: dict[Path, tuple[bytes, bytes]] = {}
+        rewritten: dict[Path, tuple[bytes, Rewrite]] = {}
         for file in sorted(filter(None, alarms)):
             with file.open("rb") as opened:
                 content = opened.read(2 * MAX_NOTE_BYTES)
@@ -104,13 +105,20 @@ class Outcome:
             if current:
                 same_text = (each for each in holding if each["claim"]["snapshotDigest"] in digests)
                 rewrite = rewrite_note(content, current, [each for each in same_text if self._file_of(each) == file])
-                fix.fixed += rewrite.fixed
                 fix.left_out += rewrite.left_out
-                rewritten |= {file: (content, rewrite.content)} if rewrite.fixed else {}
+                rewritten |= {file: (content, rewrite)} if rewrite.fixed else {}
+        # An agent's memory would move the root out of the repository, and `git apply` would then fix nothing at all.
+        memory = {note.path.resolve() for note in self.notes.read if note.host and note.repository_path is None}
+        if rewritten.keys() - memory:
+            fix.postponed = [
+                each for file in sorted(memory & rewritten.keys()) for each in rewritten.pop(file)[1].fixed
+            ]
         # Neither git nor patch follows `..`, so a note outside this folder moves the patch's root.
         if not all(file.is_relative_to(fix.folder) for file in rewritten):
             fix.folder = Path(os.path.commonpath([file.parent for file in rewritten]))
-        fix.patch = b"".join(unified_diff(str(file.relative_to(fix.folder)), *pair) for file, pair in rewritten.items())
+        for file, (content, rewrite) in rewritten.items():
+            fix.patch += unified_diff(str(file.relative_to(fix.folder)), content, rewrite.content)
+            fix.fixed += rewrite.fixed
         return fix
 
     def _text_of(self, finding: Finding) -> bytes | None:

@@ -40,7 +40,7 @@ class ProjectSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             from pathspec import GitIgnoreSpec
 
             try:
-                GitIgnoreSpec.from_lines(self.notes)
+                GitIgnoreSpec.from_lines(self.notes, backend="simple")
             except (ValueError, re.error) as error:
                 raise ValueError(f"`notes` has a pattern that is not valid: {error}") from error
 

@@ -187,3 +187,7 @@ def test_the_demo_finds_each_kind_of_staleness_and_its_patch_cures_them(home):
     assert "├── settings.py      # settings\n" in (folder / "shop/CLAUDE.md").read_text()
     left = verdicts(stilltrue_json("check", "shop", "payments", cwd=folder))
     assert {text for (_, text), verdict in left.items() if verdict != "holds"} == {"coupons.py", "app/refunds.py"}
+
+
+def test_a_mistyped_command_gets_a_suggestion():
+    assert "'check'" in stilltrue("chekc", status=2).stderr

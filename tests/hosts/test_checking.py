@@ -125,3 +125,17 @@ def test_a_server_is_sent_memory_only_with_the_flag_whatever_is_allowed_here(hom
     with server.http() as http:
         assert http.get("/v1/snapshots").json()["items"] == []
     assert alarms(stilltrue_json(*check, "--include-memory-content", status=1)) == [("app", "topic.md", 1)]
+
+
+def test_the_repositorys_patch_applies_with_git_and_the_memorys_follows(home, project):
+    memory = claude_memory(home, project, {"topic.md": NOTE})
+    write(project, {"CLAUDE.md": NOTE})
+    first = stilltrue("fix", "--include-memory-content", cwd=project, status=0)
+    subprocess.run(["git", "apply"], input=first.stdout.encode(), cwd=project, check=True)
+    assert "run this again" in first.stderr and "by hand" not in first.stderr
+
+    second = stilltrue("fix", "--include-memory-content", cwd=project, status=0)
+    apply = second.stderr.partition("pipe it to: ")[2].splitlines()[0]
+    subprocess.run(apply, shell=True, input=second.stdout.encode(), check=True)
+    fixed = NOTE.replace("config", "settings")
+    assert [(project / "CLAUDE.md").read_text(), (memory / "topic.md").read_text()] == [fixed, fixed]

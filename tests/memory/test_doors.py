@@ -19,6 +19,7 @@ from stilltrue.memory import ItemEdit
 from tests.support.cli import COMMAND, stilltrue
 from tests.support.homes import claude_memory
 from tests.support.memory import pass_hours, publish, said
+from tests.support.repos import Repo
 
 LEARN = ["learn", "--question", "Which queue?", "--chosen", "Redis", "--reasoning", "It is there."]
 
@@ -197,6 +198,11 @@ def test_a_real_mcp_client_uses_all_five_tools(database_url, stale_memory, repo,
             checked = await call("check")
             assert "read_config" in checked and len(checked.splitlines()) == 2
             assert (await call("recall", query="settings", project=".")).startswith("[STALE: renamed")
+            other = Repo(repo.path.with_name("other"))
+            other.commit({"README": ""})
+            cli("item", "add", "Deploys go through Helm.", "--project", other.path)
+            assert await call("recall", query="helm") == "Nothing matches."
+            assert "Helm" in await call("recall", query="helm", project="other")
             decision = {"question": "Which queue?", "chosen": "Redis", "reasoning": "[1]", "idempotency_key": "k"}
             assert await call("learn", **decision) == await call("learn", **decision)
             assert "(agent," in await call("why", task="queue")

@@ -66,14 +66,14 @@ def test_committed_notes_are_recalled_as_their_latest_check_read_them(context, r
 
     repo.commit({"CLAUDE.md": f"# Notes\n\n- {TEXT}\n", "other.txt": "Nothing.\n"})
     check()
-    assert recalled(project_id=project, source="committed") == [("committed", "CLAUDE.md", 3, "holds")]
+    assert recalled(project_id=project, source="committed") == [("committed", "shop/CLAUDE.md", 3, "holds")]
     assert recall(context_of(context, "ana"), RecallRequest(query="settings")).hits == []
     rename_loader()
     run_check(LocalService(context), Check(projects=[str(repo.path)], notes=[str(repo.path / "other.txt")]))
-    assert recalled() == [("committed", "CLAUDE.md", 3, "unchecked")]
+    assert recalled() == [("committed", "shop/CLAUDE.md", 3, "unchecked")]
     repo.write({"CLAUDE.md": f"- {TEXT}\n"})
     check()
-    assert recalled() == [("committed", "CLAUDE.md", 1, "renamed")]
+    assert recalled() == [("committed", "shop/CLAUDE.md", 1, "renamed")]
     remove_project(context, project)
     assert recalled() == []
 

@@ -35,5 +35,8 @@ def command(**arguments: Any) -> None:
         )
     else:
         print_notice("There is nothing that a patch can fix.")
-    if by_hand := len(report.alarms) + len(report.baselined) - len(fix.fixed):
+    if fix.postponed:
+        count = plural(len(fix.postponed), "finding")
+        print_notice(f"Once it is applied, run this again for a second patch: {count} in your agents' own memory.")
+    if by_hand := len(report.alarms) + len(report.baselined) - len(fix.fixed) - len(fix.postponed):
         print_notice(f"That leaves {plural(by_hand, 'finding')} to put right by hand.")

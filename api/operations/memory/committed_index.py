@@ -11,6 +11,7 @@ from api.operations.artifacts import load_artifact
 from api.operations.context import Context
 from api.operations.excerpts import read_project_file
 from api.operations.memory.entries import findings_by_entry, split_entries
+from api.reports.report import Report
 from stilltrue.artifact import Artifact, Finding
 from stilltrue.errors import StilltrueError
 from store.access import lock_owner
@@ -87,6 +88,7 @@ def _passages(
     with context.database.read() as connection:
         stored = find_artifact(connection, context.caller, job.artifact_id)
     snapshots = {snapshot["digest"] for snapshot in job.input["snapshots"]}
+    name = Report(artifact, []).project_name(project_id)
     rows = []
     for project in (each for each in artifact["projects"] if (each["projectId"], _pin(each)) == place):
         for note in (each for each in project["notes"] if each["snapshotDigest"] not in snapshots):
@@ -101,7 +103,7 @@ def _passages(
                         entry.text,
                         words=f"{entry.text}\n{entry.headings}",
                         project_id=project_id,
-                        note=note["note"],
+                        note=f"{name}/{note['note']}",
                         line=entry.line,
                         truth=(doubted(truth, OUTDATED) if outdated else truth).to_wire(),
                     )
