@@ -18,9 +18,9 @@ from tests.support.api import follow, ok, submit
 PATIENCE_MS = 45_000
 SIZES = {"desktop": (1440, 900), "tablet": (1024, 768), "phone": (390, 844)}
 
-# What sticks out of the window, or makes a pane scroll sideways. Tables in notes and rows of tabs may scroll.
+# What sticks out of the window, or makes a pane scroll sideways. Tables in notes may scroll.
 _OVERFLOWING = """() => [...document.querySelectorAll("html, main, main *, dialog[open], dialog[open] *")]
-  .filter((each) => each.scrollWidth > each.clientWidth + 1 && !each.matches("table, textarea, .tabs, .segments"))
+  .filter((each) => each.scrollWidth > each.clientWidth + 1 && !each.matches("table, textarea"))
   .filter((each) => each === document.documentElement || getComputedStyle(each).overflowX === "auto")
   .map((each) => each.cloneNode().outerHTML)"""
 

@@ -145,12 +145,14 @@ def _exhibits(context: Context, job: Job, finding: Finding, part: excerpts.Part)
             lines=8 if finding["claim"]["kind"] == "path" else 3,
         )
         listing = code_listing(excerpt) if isinstance(excerpt, SourceExcerpt) and _is_text(excerpt) else None
+        # A location with no line may well be a folder.
+        is_bare_path = part == "locations" and "line" not in record
         yield Exhibit(
             record.get("projectId", finding["projectId"]),
             record["path"],
             record.get("revision", finding["revision"]),
             listing,
-            excerpt if isinstance(excerpt, StilltrueError) else None,
+            excerpt if isinstance(excerpt, StilltrueError) and not is_bare_path else None,
         )
 
 
