@@ -29,12 +29,16 @@ def read_input(name: str) -> bytes:
 
 
 def read_artifact(name: str) -> "Artifact":
+    return parse_artifact(read_input(name), name)
+
+
+def parse_artifact(content: bytes, name: str) -> "Artifact":
     import msgspec
 
     from stilltrue.artifact import Artifact
 
     try:
-        return msgspec.json.decode(read_input(name).decode("utf-8-sig"), type=Artifact)
+        return msgspec.json.decode(content.decode("utf-8-sig"), type=Artifact)
     except UnicodeDecodeError as error:
         raise StilltrueError("invalid_artifact", f"{name} is not UTF-8. Save the artifact as it is printed.") from error
     except (msgspec.DecodeError, RecursionError) as error:

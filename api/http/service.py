@@ -43,7 +43,7 @@ def authenticate(request: Request, workspace_id: str | None = None) -> Context:
             raise StilltrueError("origin_not_allowed", "A request with a session cookie needs an Origin.", status=403)
         credential = access.authenticate(service.database, "session", session, workspace_id)
     else:
-        raise access.unauthenticated("Send a token in the header `Authorization: Bearer TOKEN`.")
+        raise access.unauthenticated("Send `Authorization: Bearer TOKEN`. A command takes it from STILLTRUE_TOKEN.")
     service.rate_limit.admit(credential.caller.user_id)
     return Context(service.settings, service.database, credential.caller, service.wake)
 

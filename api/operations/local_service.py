@@ -2,7 +2,9 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,7 +12,9 @@ from api.operations import jobs
 from api.operations.context import Context
 from api.operations.service import OnEvent
 from stilltrue.contract import Event, Job, JobKind, JobRequest, JobState, Page, Project, Rerun, SnapshotReference
+from stilltrue.errors import StilltrueError
 from stilltrue.results import result_of
+from store.jobs import project_tasks
 from store.sweep import new_runner
 
 if TYPE_CHECKING:
@@ -31,7 +35,7 @@ class LocalService:
 
         return add_project(self.context, path_or_url, recheck=recheck)
 
-    def list_projects(self, *, query: str | None = None, cursor: str | None = None, limit: int = 50) -> Page[Project]:
+    def list_projects(self, *, query: str | None = None, cursor: str | None = None, limit: int = 50) -> "Page[Project]":
         from api.operations.projects import list_projects
 
         return list_projects(self.context, query=query, cursor=cursor, limit=limit)
@@ -77,20 +81,36 @@ class LocalService:
         from api.operations.submit import submit_job
 
         paths = [folder for folder in folders if folder] if all(folders) else None
-        return self._run(lambda runner: submit_job(self.context, request, runner=runner, paths=paths), on_event)
+        submit = partial(submit_job, self.context, request, paths=paths)
+        return self._run(submit, on_event, needs_this_disk=any(folders))
 
     def run_again(self, job_id: str, *, only_failed: bool, on_event: OnEvent) -> Job:
         from api.operations.submit import rerun_job
 
         rerun = Rerun(projects="failed" if only_failed else "all")
-        return self._run(lambda runner: rerun_job(self.context, job_id, rerun, runner=runner), on_event)
+        with self.context.database.read() as connection:
+            needs_this_disk = any(task.git_dir for task in project_tasks(connection, job_id))
+        return self._run(partial(rerun_job, self.context, job_id, rerun), on_event, needs_this_disk=needs_this_disk)
 
-    def _run(self, submit: Callable[[str], Job], on_event: OnEvent) -> Job:
+    def _run(self, submit: Callable[..., Job], on_event: OnEvent, *, needs_this_disk: bool) -> Job:
+        """In fleet mode the workers run what they can reach."""
+        if self.context.settings.redis_url and not needs_this_disk:
+            return self._wait_or_cancel(submit(runner=None).job_id, on_event)
         from worker.embedded import run_job
 
-        job = submit(new_runner())
+        job = submit(runner=new_runner())
         run_job(self.context.settings, self.context.database, job.job_id, on_event)
         return self.get_job(job.job_id)
+
+    def _wait_or_cancel(self, job_id: str, on_event: OnEvent) -> Job:
+        try:
+            for event in self.follow(job_id):
+                on_event(event)
+        except KeyboardInterrupt:
+            with suppress(StilltrueError):  # it has just ended
+                self.cancel(job_id)
+            raise
+        return self.get_job(job_id)
 
     def get_job(self, job_id: str) -> Job:
         return jobs.get_job(self.context, job_id)
@@ -103,7 +123,7 @@ class LocalService:
         project_id: str | None = None,
         cursor: str | None = None,
         limit: int = 50,
-    ) -> Page[Job]:
+    ) -> "Page[Job]":
         return jobs.list_jobs(self.context, state=state, kind=kind, project_id=project_id, cursor=cursor, limit=limit)
 
     def follow(self, job_id: str, after: int = 0) -> Iterator[Event]:

@@ -21,6 +21,8 @@ from store.snapshots import read_overlay
 from worker.messages import Source
 from worker.verification import verify_records
 
+NO_CLONE = "no clone here has the commit"
+
 
 class Doubt(NamedTuple):
     evidence: Evidence
@@ -51,7 +53,7 @@ def verify_artifact(context: Context, artifact: Artifact, paths: Sequence[Path])
         git_dirs = [*(clone.git_dir for clone in clones), *git_dirs_of(context, project_id)]
         git_dir = next((each for each in git_dirs if find_commits(each, [revision])[0]), None)
         if git_dir is None:
-            found.unverifiable += [Doubt(record, "no clone here has the commit") for record in records]
+            found.unverifiable += [Doubt(record, NO_CLONE) for record in records]
             continue
         overlay, exact = _overlay(context, digest, revision, [clone for clone in clones if clone.git_dir == git_dir])
         questions = [(record, Source.at(git_dir), overlay) for record in records]

@@ -79,12 +79,14 @@ def _lines(changes: list[Change], old: Report, new: Report) -> Iterator[str]:
         report, finding = (new, change.after) if change.after else (old, change.before)
         assert finding is not None
         where = f"{report.note_label(finding)}:{finding['claim']['line']}"
-        yield safe_line(f"  {where}  {finding['claim']['text']}: {_state(change.before)} → {_state(change.after)}")
+        was, now = _state(change.before, old, finding), _state(change.after, new, finding)
+        yield safe_line(f"  {where}  {finding['claim']['text']}: {was} → {now}")
 
 
-def _state(finding: Finding | None) -> str:
+def _state(finding: Finding | None, report: Report, counterpart: Finding) -> str:
     if finding is None:
-        return "not claimed"
+        failed = any(each["projectId"] == counterpart["projectId"] for each in report.artifact["failures"])
+        return "project failed" if failed else "not claimed"
     return words(finding["verdict"]) + ("" if finding["now"] is None else f" ({finding['now']})")
 
 

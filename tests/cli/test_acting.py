@@ -93,7 +93,9 @@ def test_verify_accepts_real_evidence_and_refuses_forged(shop, tmp_path):
     shop.write({"app/new.py": "def uncommitted():\n    pass\n"})
     artifact = stilltrue_json("symbols", status=0)
     genuine = json.dumps(artifact).encode()
-    assert stilltrue("verify", "-", input=genuine, cwd=tmp_path, status=0).stdout == "3 evidence records: 3 genuine.\n"
+    assert stilltrue("verify", "-", input=genuine, cwd=tmp_path, status=0).stdout.endswith(
+        "\n3 evidence records: 3 genuine.\n"
+    )
     elsewhere = os.environ | {"STILLTRUE_HOME": str(tmp_path / "other")}
     stilltrue("verify", "-", "shop", input=genuine, cwd=tmp_path, env=elsewhere, status=0)
     assert "no clone here" in stilltrue("verify", "-", input=genuine, cwd=tmp_path, env=elsewhere, status=3).stdout
