@@ -46,9 +46,10 @@ def locate_repository(path: Path) -> Repository:
         raise StilltrueError("not_a_repository", f"{path} cannot be opened: permission denied.") from None
     answers = os.fsdecode(done.stdout).removesuffix("\n").split("\n")
     if len(answers) < 2:
-        cause = done.stderr.decode(errors="replace").strip().removeprefix("fatal: ")
-        detail = "." if cause.startswith("not a git repository (") else f": {cause}"
-        raise StilltrueError("not_a_repository", f"{path} is not in a git repository{detail}")
+        cause = " ".join(done.stderr.decode(errors="replace").split()).removeprefix("fatal: ")
+        if cause.startswith("not a git repository ("):
+            raise StilltrueError("not_a_repository", f"{path} is not in a git repository.")
+        raise StilltrueError("not_a_repository", f"git cannot open {path}: {cause}")
     if len(answers) < 3 or not _COMMIT_ID.fullmatch(answers[2]):
         raise StilltrueError("no_commits", f"{path} has no commit on its current branch yet. Commit something first.")
     git_dir = Path(answers[0])

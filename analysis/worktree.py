@@ -18,6 +18,7 @@ from analysis.pinning import Repository
 from analysis.repository.objects import decode_path
 from stilltrue.errors import StilltrueError
 from stilltrue.git import run_git
+from stilltrue.notes import USUAL_NOTES
 
 MAX_FILE_BYTES = 4 << 20
 MAX_CONTENT_BYTES = 32 << 20
@@ -108,6 +109,17 @@ def capture_overlay(repository: Repository, note_globs: Sequence[str] = ()) -> O
     return make_overlay(files, gone) if files or gone else None
 
 
+def ignored_notes(repository: Repository, note_globs: Sequence[str]) -> list[str]:
+    """The notes at the top of the work tree that git ignores, as it does CLAUDE.local.md. No overlay holds them."""
+    root = repository.work_tree
+    # Only under the usual names: a repository's own patterns must not reach a file such as `.env`.
+    present = [name for name in USUAL_NOTES if root and "/" not in name and os.path.lexists(root / name)]
+    if root is None or not present:
+        return []
+    ignored = _WorkTree(repository, root).ignored(present)
+    return [name for name in ignored if _note_matcher(tuple(note_globs))(name)]
+
+
 def _is_wanted(untracked_path: str, note_globs: tuple[str, ...]) -> bool:
     tests = (language_of, is_unsupported_source, is_manifest, _ENVIRONMENT_EXAMPLE.search)
     return any(test(untracked_path) for test in tests) or _note_matcher(note_globs)(untracked_path)
@@ -158,6 +170,10 @@ class _WorkTree:
             committed = removed.pop(path, None)
             suspects[path] = _Suspect(committed is not None, committed, submodule=entry.endswith(b"/"))
         return suspects, set(removed)
+
+    def ignored(self, names: Sequence[str]) -> list[str]:
+        listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory", "--", *names)
+        return [name for name in decode_path(self._git(*listing, user_config=True)).split("\0") if name in names]
 
     def drop_unchanged(self, suspects: dict[bytes, _Suspect]) -> dict[bytes, _Suspect]:
         """Leave out files that were only touched, or that differ only by what a checkout does to them."""

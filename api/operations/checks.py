@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 import msgspec
 from pydantic import ValidationError
 
-from analysis.worktree import capture_overlay
+from analysis.worktree import capture_overlay, ignored_notes
 from api.operations.note_files import NoteFile, NoteFiles, read_notes
-from api.operations.outcome import Outcome
+from api.operations.outcome import Outcome, from_here
 from api.operations.service import OnEvent, Service
 from api.operations.targets import Target, find_targets
 from api.reports.dismissals import Baseline
@@ -45,7 +45,7 @@ class Check:
 def run_check(service: Service, check: Check, on_event: OnEvent = lambda _: None) -> Outcome:
     """Raises StilltrueError unless an artifact was published. An interrupt cancels the job."""
     targets = find_targets(service, check.projects, everything=check.all_projects)
-    notes = _gather_notes(check, targets)
+    notes = _gather_notes(service, check, targets)
     try:
         request = JobRequest.model_validate(
             {
@@ -63,8 +63,10 @@ def run_check(service: Service, check: Check, on_event: OnEvent = lambda _: None
     return Outcome(job, service.download(job), targets, notes, check.baseline, partial(service.undismissed, job))
 
 
-def _gather_notes(check: Check, targets: Sequence[Target]) -> NoteFiles:
-    notes = read_notes(check.notes, [target.work_tree for target in targets if target.work_tree])
+def _gather_notes(service: Service, check: Check, targets: Sequence[Target]) -> NoteFiles:
+    # What a user keeps out of git is not sent to a server unasked.
+    ignored = [] if service.uploads else [path for target in targets for path in _ignored_notes(target, check)]
+    notes = read_notes(check.notes or ignored, [target.work_tree for target in targets if target.work_tree])
     if check.native_notes:
         named = {note.path.resolve() for note in notes.read}
         native = check.native_notes(list(dict.fromkeys(target.folder for target in targets if target.folder)))
@@ -80,8 +82,23 @@ def _gather_notes(check: Check, targets: Sequence[Target]) -> NoteFiles:
     return notes
 
 
+def _note_globs(target: Target, check: Check) -> list[str]:
+    return [*USUAL_NOTES, *target.settings.notes] if check.kind == "check" and not check.notes else []
+
+
+def _ignored_notes(target: Target, check: Check) -> list[str]:
+    if not (
+        target.repository and target.work_tree and target.revision is None and (globs := _note_globs(target, check))
+    ):
+        return []
+    names = ignored_notes(target.repository, globs)
+    return [
+        from_here(target.work_tree / name) for name in names if target.file_on_disk(name) == target.work_tree / name
+    ]
+
+
 def _reference(service: Service, target: Target, check: Check) -> ProjectReference:
-    globs = [*USUAL_NOTES, *target.settings.notes] if check.kind == "check" and not check.notes else []
+    globs = _note_globs(target, check)
     revision, digest = target.revision, None
     if target.repository and revision is None:
         revision = service.shared_commit(target.repository)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from api.operations import jobs
 from api.operations.context import Context
@@ -29,6 +29,7 @@ _POLL_SECONDS = 0.1
 @dataclass(frozen=True)
 class LocalService:
     context: Context
+    uploads: ClassVar[bool] = False
 
     def add_project(self, path_or_url: str, /, *, recheck: list[str] | None = None) -> Project:
         from api.operations.projects import add_project

@@ -66,7 +66,7 @@ class Outcome:
     @cached_property
     def shared_report(self) -> Report:
         """As anyone with these files sees it, CI included: the user's own Inbox has no say."""
-        folders = {each.project.project_id: _from_here(each.work_tree) for each in self.targets if each.work_tree}
+        folders = {each.project.project_id: from_here(each.work_tree) for each in self.targets if each.work_tree}
         report = Report(self.artifact, [], folders=folders, unread=self.notes.unread)
         comments: dict[str, InlineComments] = {}
         for finding in alarms_in(self.artifact):
@@ -151,6 +151,6 @@ def _digests(content: bytes) -> set[str]:
     return {hashlib.sha256(form).hexdigest() for form in (content, content.replace(b"\r\n", b"\n"))}
 
 
-def _from_here(folder: Path) -> str:
-    """The shorter of the folder's two names."""
-    return min(os.path.relpath(folder), str(folder), key=len)
+def from_here(path: Path) -> str:
+    """The shorter of its two names."""
+    return min(os.path.relpath(path), str(path), key=len)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from operator import itemgetter
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from analysis.pinning import Repository, normalise_remote
 from api.operations.service import OnEvent
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 
 class RemoteService(Client):
+    uploads: ClassVar[bool] = True
+
     def project_of(self, repository: Repository) -> Project:
         for identity in _identities(repository):
             if found := self.list_projects(repository_identity=identity).items:

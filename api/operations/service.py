@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, ClassVar, Protocol
 
 from stilltrue.contract import MAX_PAGE, Event, Job, JobKind, JobRequest, JobState, Page, Project, SnapshotReference
 
@@ -16,11 +16,13 @@ OnEvent = Callable[[Event], None]
 
 
 class Service(Protocol):
+    uploads: ClassVar[bool]
+
     def add_project(self, url: str, /, *, recheck: list[str] | None = None) -> Project: ...
 
     def list_projects(
         self, *, query: str | None = None, cursor: str | None = None, limit: int = 50
-    ) -> Page[Project]: ...
+    ) -> "Page[Project]": ...
 
     def remove_project(self, project_id: str) -> None: ...
 
@@ -51,7 +53,7 @@ class Service(Protocol):
         project_id: str | None = None,
         cursor: str | None = None,
         limit: int = 50,
-    ) -> Page[Job]: ...
+    ) -> "Page[Job]": ...
 
     def follow(self, job_id: str, after: int = 0) -> Iterator[Event]: ...
 

@@ -136,6 +136,8 @@ def locate(argument: str) -> tuple[Repository, str | None] | None:
     cuts = [len(argument), *(index for index in reversed(range(len(argument))) if argument[index] == "@")]
     for cut in cuts:
         path = argument[:cut] or os.curdir
+        if not os.path.lexists(path):  # an agent's tool call passes through no shell
+            path = os.path.expanduser(path)  # noqa: PTH111 (Path raises on an unknown user)
         if argument and os.path.lexists(path):
             repository = locate_repository(Path(path).absolute())
             return repository, _pin(repository, argument[cut + 1 :] if cut < len(argument) else None)

@@ -11,6 +11,10 @@ from stilltrue.artifact import QUIET_VERDICTS, Artifact, Evidence, Finding, Proj
 SHORT_ID = 8
 SHORT_COMMIT = 7
 
+_CAUSES = {
+    "note_not_utf8": "It is not UTF-8. Save it as UTF-8.",
+    "note_too_large": "It is too large. Split it into smaller notes.",
+}
 _FETCH_ALL = "A partial clone gets the rest with `git fetch --refetch --no-filter`."
 _REMEDIES = {
     "incomplete_history": f"A shallow clone needs `git fetch --unshallow`. {_FETCH_ALL}",
@@ -144,7 +148,8 @@ def gaps(report: Report) -> list[tuple[str, str]]:
         found.append((report.project_name(failure["projectId"]), f"{failure['message']} [{failure['code']}]"))
     for project in report.artifact["projects"]:
         for skipped in project["coverage"]["skipped"]:
-            found.append((report.file_label(project["projectId"], skipped["path"]), words(skipped["reason"])))
+            cause = _CAUSES.get(skipped["reason"], words(skipped["reason"]))
+            found.append((report.file_label(project["projectId"], skipped["path"]), cause))
     return list(dict.fromkeys(found))
 
 

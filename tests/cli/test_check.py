@@ -191,3 +191,19 @@ def test_the_demo_finds_each_kind_of_staleness_and_its_patch_cures_them(home):
 
 def test_a_mistyped_command_gets_a_suggestion():
     assert "'check'" in stilltrue("chekc", status=2).stderr
+
+
+def test_a_usual_note_that_git_ignores_is_checked_and_fixed_but_no_other_ignored_file(shop, tmp_path):
+    stale = "See `app/config.py`.\n"
+    settings = 'notes = [".env", "!GEMINI.md", "!CLAUDE.md"]'
+    shop.commit({".gitignore": "CLAUDE.local.md\nAGENTS.md\nGEMINI.md\n.env\n", ".stilltrue.toml": settings})
+    shop.write({"CLAUDE.local.md": stale, "GEMINI.md": stale, ".env": stale, "../outside.md": stale})
+    (shop.path / "AGENTS.md").symlink_to("../outside.md")
+    assert [each["claim"]["note"] for each in stilltrue_json("check", status=1)["findings"]] == ["CLAUDE.local.md"]
+    assert stilltrue_json("check", ".@HEAD", status=0)["findings"] == []
+    assert "+++ b/CLAUDE.local.md" in stilltrue("fix", status=0).stdout
+
+
+def test_a_committed_note_that_is_not_utf8_is_named_with_the_remedy(shop):
+    shop.commit({"AGENTS.md": "Café: `app/cart.py`".encode("cp1252")})
+    assert "AGENTS.md: It is not UTF-8. Save it as UTF-8." in stilltrue("check", status=1).stdout

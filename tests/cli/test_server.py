@@ -31,7 +31,9 @@ def test_a_server_checks_notes_unpushed_commits_and_edits_that_it_is_sent(shop, 
 
     artifact = stilltrue_json("check", clone.path, "--note", "../note.md", *remote, status=0)
     assert [each["verdict"] for each in artifact["findings"]] == ["holds"] * 3
-    assert "+- Settings are in `app/settings.py`." in stilltrue("fix", *remote, cwd=clone.path, status=0).stdout
+    clone.write({".git/info/exclude": "CLAUDE.local.md\n", "CLAUDE.local.md": "See `app/config.py`.\n"})
+    patch = stilltrue("fix", *remote, cwd=clone.path, status=0).stdout
+    assert "+- Settings are in `app/settings.py`." in patch and "CLAUDE.local.md" not in patch
     assert "moved" in stilltrue("check", "shop@main", *remote, cwd=clone.path, status=1).stdout
     job = stilltrue_json("job", "list", *remote)["items"][0]
     assert "succeeded" in stilltrue("job", "watch", job["jobId"], *remote, status=0).stdout

@@ -202,6 +202,9 @@ def test_a_real_mcp_client_uses_all_five_tools(database_url, stale_memory, repo,
             other.commit({"README": ""})
             cli("item", "add", "Deploys go through Helm.", "--project", other.path)
             assert await call("recall", query="helm") == "Nothing matches."
+            assert "[unknown_project]" in await call("check", fails=True, project="~nobody-here/shop")
+            assert await call("check", project=f"~/{os.path.relpath(repo.path, os.environ['HOME'])}") == checked
+            assert "[unsupported_host]" in await call("recall", fails=True, query="helm", source="clade")
             assert "Helm" in await call("recall", query="helm", project="other")
             decision = {"question": "Which queue?", "chosen": "Redis", "reasoning": "[1]", "idempotency_key": "k"}
             assert await call("learn", **decision) == await call("learn", **decision)

@@ -150,3 +150,8 @@ def test_texts_disagree_by_a_number_or_a_negation():
 def test_a_text_has_the_terms_of_what_finds_it(text, query):
     assert query_terms(query)
     assert set(query_terms(query)) <= set(index_terms(text))
+
+
+def test_a_description_with_a_mebibyte_of_spaces_is_read():
+    description = "a" + " " * (1 << 20) + "b"
+    assert [entry.text for entry in split_entries(f'---\ndescription: "{description}" \n---\n')] == [description]

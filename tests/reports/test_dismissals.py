@@ -82,3 +82,8 @@ def test_settings_read_the_same_as_windows_saves_them():
 def test_bad_settings_are_refused_with_the_cause(content, cause):
     with pytest.raises(StilltrueError, match=cause):
         parse_settings(content)
+
+
+def test_a_very_long_note_pattern_is_no_crash():
+    pattern = "│ " * 40_000 + "*.md"
+    assert parse_settings(f'notes = ["{pattern}"]'.encode()).notes == (pattern,)

@@ -104,3 +104,10 @@ def test_branch_tips_include_remote_tracking_ones(repo, tmp_path):
     repo.git("clone", "--quiet", ".", str(tmp_path / "clone"))
     names = ["main", "origin/feature/x", "origin/main"]
     assert branch_tips(tmp_path / "clone" / ".git") == dict.fromkeys(names, repo.head)
+
+
+def test_a_repository_that_git_refuses_is_not_called_missing(repo):
+    repo.git("config", "core.repositoryFormatVersion", "1")
+    repo.git("config", "extensions.unheardOf", "true")
+    with pytest.raises(StilltrueError, match=r"git cannot open .* extension found: unheardof"):
+        locate_repository(repo.path)

@@ -16,7 +16,7 @@ from stilltrue.memory import CATEGORIES, Category
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 # Agents write front matter that is often not valid YAML, so its two fields of interest are read by line.
 _DECLARED_TYPE = re.compile(r"^([ \t]*)type:\s*[\"']?(\w+)", re.MULTILINE)
-_DESCRIPTION = re.compile(r"^description:[ \t]*[\"']?([^\s|>].*?)[\"']?[ \t]*$", re.MULTILINE)
+_DESCRIPTION = re.compile(r"^description:[ \t]*[\"']?([^\s|>].*)", re.MULTILINE)
 _LIST_MARKER = re.compile(r"\s*(?:[-*+]|\d+[.)])\s*")
 _SEPARATOR = "§"
 
@@ -49,7 +49,7 @@ def split_entries(content: str) -> list[Entry]:
         category = _declared_category(header)
         if description := _DESCRIPTION.search(header):
             line = header.count("\n", 0, description.start()) + 1
-            entries.append(Entry(line, line, description[1], "", category))
+            entries.append(Entry(line, line, re.sub(r"[\"']$", "", description[1].rstrip(" \t")), "", category))
         length = header.rstrip("\n").count("\n") + 1
         lines[:length] = [""] * length
     return entries + list(_markdown_entries(lines, category))

@@ -9,6 +9,10 @@ from store.memory.passages import search_passages
 
 
 def recall(context: Context, request: RecallRequest) -> Recalled:
+    if request.source not in (None, "item", "decision", "snapshot", "committed"):
+        from hosts.registry import host_named
+
+        host_named(request.source)  # a mistyped one is refused, not answered with nothing
     filters = {"project_id": request.project_id, "source": request.source}
     with context.database.read() as connection:
         mark = outdated_mark(connection, context.caller)

@@ -1,6 +1,5 @@
 """Requests made from a command's or a tool's arguments, refused as clearly as over HTTP."""
 
-from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
@@ -28,5 +27,4 @@ def local_project_id(context: Context, project: str | None) -> str | None:
     from api.operations.local_service import LocalService
     from api.operations.targets import find_targets
 
-    named = str(Path(project).expanduser()) if project.startswith("~") else project
-    return find_targets(LocalService(context), [named])[0].project.project_id
+    return find_targets(LocalService(context), [project])[0].project.project_id
