@@ -15,8 +15,11 @@ from api.studio.catalogue import LANGUAGES, catalogue
 from api.studio.markdown import first_words, render_markdown
 from api.studio.preferences import THEMES, preferences_of
 from api.studio.shares import VERDICTS, Share, chart_points
+from hosts.registry import HOSTS
+from stilltrue.documents import short_path
 from stilltrue.memory import CATEGORIES, MAX_TEXT_LENGTH
 
+_HOST_TITLES = {host.name: host.title for host in HOSTS}
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -70,5 +73,7 @@ def environment(language: str) -> Environment:
         short=lambda commit: commit[:SHORT_COMMIT],
         markdown=render_markdown,
         first_words=first_words,
+        short_path=short_path,
+        host=lambda name: _HOST_TITLES.get(name, name),
     )
     return made

@@ -25,7 +25,7 @@ def hung(tmp_path):
 
 @pytest.fixture
 def watcher(sqlite_context, sign_in, hung, pytestconfig):
-    settings = {"STILLTRUE_PARSE_SECONDS": 600, "STILLTRUE_LEASE_SECONDS": 3, "STILLTRUE_CORES": 2}
+    settings = {"STILLTRUE_PARSE_SECONDS": 600, "STILLTRUE_LEASE_SECONDS": 30, "STILLTRUE_CORES": 2}
     with HangingServer(**settings, **{hanging.MARKERS: hung}, PYTHONPATH=pytestconfig.rootpath) as server:
         user = sign_in(server, sqlite_context)
         yield user
@@ -126,7 +126,8 @@ def test_failures_and_coverage_are_named_and_what_failed_can_be_rerun(user, shop
     large.commit({"CLAUDE.md": "See `a.py`.", "a.py": ""})
     projects = [{"projectId": user.add_project(repo), "notes": ["CLAUDE.md"]} for repo in (shop, large)]
     tree = large.git("rev-parse", "HEAD^{tree}")
-    (large.git_dir / "objects" / tree[:2] / tree[2:]).unlink()
+    place = large.git_dir / "objects" / tree[:2] / tree[2:]
+    aside = place.rename(tmp_path / "aside")
     job_id = ok(user.http.post("/v1/jobs", json={"projects": projects}))["jobId"]
     assert follow(user.http, job_id)[-1]["state"] == "partial"
     page = user.open(f"/jobs/{job_id}")
@@ -134,9 +135,9 @@ def test_failures_and_coverage_are_named_and_what_failed_can_be_rerun(user, shop
     expect(page.locator(".callout li")).to_contain_text(f"large {failure['message']}")
     expect(page.get_by_text("Not parsed:")).to_contain_text(".zig (1)")
     user.audit()
+    aside.rename(place)
     page.get_by_role("button", name="Rerun what failed").click()
-    expect(page.get_by_role("heading", level=1)).to_have_text(re.compile(r"^\s*large \w+\s*$"))
-    expect(state(page)).to_have_text("Failed")
+    expect(state(page)).to_have_text("Succeeded")
 
 
 def test_two_runs_are_compared(user, shop):

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -30,7 +32,7 @@ def owner(server, sqlite_context, sign_in, home, shop):
 
 def test_a_body_loads_only_on_a_click_is_never_stored_and_shows_its_verdicts(owner):
     page = owner.open("/sources")
-    expect(page.locator("tr.group").first).to_contain_text("Available")
+    expect(page.locator("tr.group").first).to_contain_text(re.compile("Claude Code.*~/.claude/.*Available", re.DOTALL))
     document = page.get_by_role("button", name="MEMORY.md", exact=True)
     document.hover()
     owner.audit_everywhere()
