@@ -15,10 +15,11 @@ _CAUSES = {
     "note_not_utf8": "It is not UTF-8. Save it as UTF-8.",
     "note_too_large": "It is too large. Split it into smaller notes.",
 }
-_FETCH_ALL = "A partial clone gets the rest with `git fetch --refetch --no-filter`."
+_FETCH_ALL = "A shallow clone needs `git fetch --unshallow`, and a partial one `git fetch --refetch --no-filter`."
 _REMEDIES = {
-    "incomplete_history": f"A shallow clone needs `git fetch --unshallow`. {_FETCH_ALL}",
+    "incomplete_history": _FETCH_ALL,
     "missing_object": _FETCH_ALL,
+    "repository_unavailable": "If a project has moved, `stilltrue project remove NAME` forgets its old place.",
 }
 
 
@@ -156,4 +157,5 @@ def gaps(report: Report) -> list[tuple[str, str]]:
 def remedies(report: Report) -> list[str]:
     """What the reader can do about the gaps."""
     reasons = {each["reason"] for project in report.artifact["projects"] for each in project["coverage"]["skipped"]}
-    return [remedy for reason, remedy in _REMEDIES.items() if reason in reasons][:1]
+    reasons |= {failure["code"] for failure in report.artifact["failures"]}
+    return list(dict.fromkeys(remedy for reason, remedy in _REMEDIES.items() if reason in reasons))

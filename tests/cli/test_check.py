@@ -114,6 +114,7 @@ def test_a_project_that_has_vanished_fails_alone_and_can_be_run_again(shop, tmp_
     artifact = stilltrue_json("check", "--all", status=3, cwd=tmp_path)
     assert [each["code"] for each in artifact["failures"]] == ["repository_unavailable"]
     assert verdicts(artifact) == {("CLAUDE.md", "app/cart.py"): "holds"}
+    assert "stilltrue project remove" in stilltrue("check", "--all", status=3, cwd=tmp_path).stdout
     (tmp_path / "away").rename(other.path)
     job = stilltrue_json("job", "list")["items"][0]
     assert "other@" in stilltrue("job", "rerun", job["jobId"], "--failed", status=0).stdout
