@@ -5,19 +5,22 @@ import time
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from analysis.inputs import Note
 from stilltrue.artifact import QUIET_VERDICTS, Artifact, Finding
 from stilltrue.errors import StilltrueError
-from stilltrue.memory import Truth
 from store.database import AnyRow, Database
 from store.inputs import JobInput
 from store.memory.items import batches
 from store.memory.truth import doubted, items_to_check, pin_of, record_truth, truth_of
 from store.packing import PackedArtifact
 from worker.messages import Analyse, Answer, Descendants, Merge, Request
+
+if TYPE_CHECKING:  # its models are slow to load, and most checks meet no item
+    from stilltrue.memory import Truth
 
 Ask = Callable[[Request, Iterable[bytes]], Answer]
 
@@ -32,6 +35,8 @@ def check_items(database: Database, job_id: str, job: JobInput, checked: Analyse
         due = items_to_check(connection, job.owner, project.project_id, pin, clean=project.overlay is None)
     if not due:
         return
+    from stilltrue.memory import Truth
+
     findings: dict[str, list[Finding]] | None = None
     try:
         due = _not_checked_later(due, checked, ask)
@@ -67,7 +72,9 @@ def _findings(due: Sequence[AnyRow], checked: Analyse, ask: Ask) -> dict[str, li
     notes = [_note(item, project.project_id) for item in due]
     task = msgspec.structs.replace(checked.task, project=project, notes=(), evidence=())
     result = ask(Analyse(msgspec.structs.replace(task, notes=tuple(notes)), checked.source), ()).decode(bytes)
-    packed = ask(Merge("check", {}, "", [task], [checked.source], [None], notes), [result]).decode(PackedArtifact)
+    # With one project there is no other to follow a move into, so nothing is fetched.
+    merge = Merge("check", {}, "", [task], [checked.source], [None], notes, fetch_seconds=0, will_retry=False)
+    packed = ask(merge, [result]).decode(PackedArtifact)
     artifact: Artifact = msgspec.json.decode(b"".join(map(zlib.decompress, packed.chunks)))
     by_note = defaultdict(list)
     for finding in artifact["findings"]:
@@ -102,7 +109,7 @@ def _on_its_text(item: AnyRow, findings: Sequence[Finding]) -> list[Finding]:
     return [finding for finding in findings if finding["claim"]["line"] > _preamble(item).count("\n")]
 
 
-def _truth(item: AnyRow, findings: Sequence[Finding], job_id: str, revision: str) -> Truth:
+def _truth(item: AnyRow, findings: Sequence[Finding], job_id: str, revision: str) -> "Truth":
     truth = truth_of(findings, job_id, revision, time.time())
     confirmed = {finding["claim"]["text"] for finding in findings if finding["verdict"] == "holds"}
     if truth.verdict in QUIET_VERDICTS and item.evidence and not confirmed.issuperset(item.evidence["claims"]):
