@@ -74,7 +74,7 @@ class User:
         """Has the server run a real check, and returns the job's id."""
         project = {"revision": revision, "notes": list(USUAL_NOTES)}
         job_id = submit(self.http, self.add_project(repo), project=project, **fields)["jobId"]
-        assert follow(self.http, job_id)[-1]["state"] == "succeeded"
+        assert follow(self.http, job_id)[-1]["state"] == "succeeded", self.http.get(f"/v1/jobs/{job_id}").text
         return job_id
 
     def items(self, **query):
