@@ -1,45 +1,41 @@
 """Check notes against one project: read their claims, check each, and weigh the note's stance."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from itertools import groupby, islice
 
 from analysis.claims import (
-    absence,
-    dependencies,
     enums,
     environment,
     lines,
     links,
     literals,
+    packages,
     paths,
     pins,
     scripts,
     signatures,
     symbols,
     values,
+    versions,
 )
-from analysis.claims.claim import Claim, Outcome, unchecked
+from analysis.claims.claim import Claim, Outcome
 from analysis.claims.presence import sources_among
+from analysis.claims.weighing import weigh
 from analysis.inputs import Note
 from analysis.mentions.places import read_places
 from analysis.mentions.references import read_references
 from analysis.mentions.scope import Scope
-from analysis.notes.blocks import Style
 from analysis.notes.markdown import Document
-from analysis.notes.stance import Stance, may_be_an_example, may_recall_the_past, stance_of
 from analysis.repository.declarations import Declarations
 from analysis.repository.project import Project
 from analysis.repository.sightings import Use, likely_definers
-from stilltrue.artifact import QUIET_VERDICTS
 
 MAX_CLAIMS_PER_NOTE = 20_000
 
 # These take the text that they read, so that it is not also read as paths or names.
-_READ_FIRST = (links, scripts, dependencies)
+_READ_FIRST = (links, scripts, versions, packages)
 # Where several read the same words, the first to decide them is kept.
 _READ_NEXT = (paths, lines, signatures, environment, enums, symbols, values, pins, literals)
-_HOUR = 3600
 
 
 def check_notes(project: Project, notes: Sequence[Note]) -> Iterator[tuple[Scope, Claim, Outcome]]:
@@ -61,7 +57,7 @@ def check_notes(project: Project, notes: Sequence[Note]) -> Iterator[tuple[Scope
         claims.sort(key=_span)
         for _, rivals in groupby(claims, key=_span):
             if decided := _decide(list(rivals)):
-                yield scope, *_weigh(*decided, scope)
+                yield scope, *weigh(*decided, scope)
 
 
 def _parse_ahead(project: Project, scopes: Iterable[Scope]) -> None:
@@ -79,11 +75,11 @@ def _span(claim: Claim) -> tuple[int, int]:
 def _read_claims(scope: Scope) -> list[Claim]:
     claims: list[Claim] = []
     project_id = scope.project.pinned.project_id
-    for block in scope.document.blocks:
+    for index, block in enumerate(scope.document.blocks):
         bound_to = scope.note.projects_at(scope.document.position(block.start)[0])
         if bound_to is not None and project_id not in bound_to:
             continue
-        if len(claims) > MAX_CLAIMS_PER_NOTE:
+        if max(index, len(claims)) > MAX_CLAIMS_PER_NOTE:
             scope.project.skip(scope.note.name, "too_many_claims")
             break
         early = [claim for kind in _READ_FIRST for claim in kind.find(block, scope)]
@@ -112,27 +108,3 @@ def _rank(claim: Claim, outcome: Outcome) -> int:
     if outcome.verdict == "unchecked":
         return 4
     return {"signature": 0, "dependency": 1 if outcome.departure else 3}.get(claim.kind, 3)
-
-
-def _weigh(claim: Claim, outcome: Outcome, scope: Scope) -> tuple[Claim, Outcome]:
-    """A note that records a removal, or only gives an example, is not stale for it."""
-    if outcome.verdict == "unchecked":
-        return claim, outcome
-    stance = stance_of(claim.mention)
-    if judged := absence.judge(claim, outcome, stance, scope):
-        return replace(claim, kind="absence", subject=None, stated=None), judged
-    if outcome.verdict in QUIET_VERDICTS:
-        is_asserted = stance in (Stance.ASSERTED, Stance.EXAMPLE) or not outcome.found or claim.kind != "value"
-        return claim, outcome if is_asserted else unchecked("not_asserted", "The note does not say that it is so.")
-    if scope.is_retired:
-        return claim, unchecked("historical", "The note is marked as a record of the past.")
-    # A note is often committed a little before the change that it already describes.
-    broke_later = outcome.departure is not None and outcome.departure.change.time > scope.written(claim.mention) + _HOUR
-    if stance is not Stance.ASSERTED and not (broke_later and stance is Stance.EXAMPLE and claim.kind == "path"):
-        return claim, unchecked(stance.value, "The note does not say that it is there.")
-    if not broke_later and may_recall_the_past(claim.mention):
-        return claim, unchecked("historical", "It had left when the line was written, and the note may record that.")
-    is_vague = claim.stated is None and (claim.mention.style < Style.CODE or claim.mention.text.rstrip("/").isalpha())
-    if not broke_later and is_vague and may_be_an_example(claim.mention):
-        return claim, unchecked("example", "It had left when the line was written, and may only be an example.")
-    return claim, outcome

@@ -43,7 +43,9 @@ def trace_of(index: int, outcome: Outcome, project: Project) -> Trace | None:
 
 def follow_into(project: Project, lost: Sequence[tuple[Trace, Finding]]) -> None:
     """Turns `gone` into `moved` for each thing that lives on in `project`."""
-    project.expect({trace.name for trace, _ in lost if not trace.is_file})
+    definitions = [trace for trace, _ in lost if not trace.is_file]
+    project.search_only({trace.extension for trace in definitions})
+    project.expect({trace.name for trace in definitions})
     for trace, finding in lost:
         if trace.is_file:
             for file in filter(None, map(project.file, project.tree.paths.named(trace.name)[:20])):

@@ -32,6 +32,8 @@ class Outcome:
     split_into: Sequence[str] = ()
     branch: str | None = None
     is_minor: bool = False
+    is_circumstantial: bool = False
+    """Whether history only shows that the word was once used, which may have been in another sense."""
 
 
 @dataclass
@@ -52,6 +54,10 @@ def unchecked(reason: str, message: str) -> Outcome:
 
 def not_here() -> Outcome:
     return unchecked("not_in_repository", "No commit had it, and the note does not tie it to this repository.")
+
+
+def too_little_history() -> Outcome:
+    return unchecked("incomplete_history", "It is not there, and too little of history can be read to say more.")
 
 
 def on_branch(branch: str, path: str) -> Outcome:

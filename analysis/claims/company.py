@@ -10,7 +10,7 @@ from analysis.mentions.scope import Scope
 from analysis.repository.files import File
 from analysis.repository.sightings import find_definitions
 
-_MAX_COMPANY = 30
+_MAX_COMPANY = 16
 _COMMA = re.compile(r"`?,\s*`?")
 
 
@@ -32,7 +32,9 @@ def _company(reference: Reference, scope: Scope) -> list[Reference]:
             run.append(references[index])
     if len(run) > 2 or not block.is_item or not _leads(reference):
         return run[1:]
-    items = (scope.references.get(other, ())[:1] for other in block.group[:_MAX_COMPANY] if other is not block)
+    position = bisect_left(block.group, block.start, key=lambda other: other.start)
+    neighbours = block.group[max(0, position - _MAX_COMPANY // 2) : position + _MAX_COMPANY // 2]
+    items = (scope.references.get(other, ())[:1] for other in neighbours if other is not block)
     return [first for item in items for first in item if _leads(first)]
 
 

@@ -25,7 +25,7 @@ def check_at_home(reference: Reference, scope: Scope) -> Outcome | None:
     """None where the file settles nothing, and the name is to be looked for everywhere."""
     project, name, home = scope.project, reference.name, reference.home
     paths = [path for path in home.place.located.paths[:5] if role_of(path) is not Role.INERT] if home else []
-    if home is None or not paths:
+    if home is None or not paths or (reference.is_in_sample and home.tie is Tie.LISTED):
         return None
     if home.place.is_folder:
         inside = tuple(f"{path}/" for path in paths)

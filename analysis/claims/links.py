@@ -17,7 +17,7 @@ from analysis.repository.tree import extension_of, name_of, stem_of
 _WIKILINK = re.compile(r"\[\[(?P<name>[^\[\]|#\n]{1,200})(?:[|#][^\[\]\n]{0,200})?\]\]")
 _MEMORY = re.compile(r"\bmem:(?P<name>[\w/-]{1,200})")
 _LINK = re.compile(r"\[(?P<label>[^\[\]\n]{0,300})\]\(\s*<?(?P<target>[^()<>#?\s]{0,400})[^()\n]{0,200}\)")
-_NOTE_NAME = re.compile(r"[\w.-]+\.md")
+_NOTE_NAME = re.compile(r"(?<![\w./-])[\w.-]{1,255}\.md\b")
 _FRONT_MATTER_NAME = re.compile(r"^name:[ \t]*(.+)$", re.MULTILINE)
 
 
@@ -40,11 +40,7 @@ def find(block: Block, scope: Scope) -> Iterator[Claim]:
             yield Claim("link", mention, partial(_check_target, target, mention, scope))
     if scope.path is None:
         for found in _NOTE_NAME.finditer(block.text):
-            if (
-                found[0] in (scope.note.siblings or ())
-                and block.is_free(*found.span())
-                and "/" not in block.text[found.start() - 1 : found.start()]
-            ):
+            if found[0] in (scope.note.siblings or ()) and block.is_free(*found.span()):
                 block.take(*found.span())
                 yield Claim("link", Mention(block, *found.span()), _beside)
 

@@ -69,16 +69,18 @@ def check_name(reference: Reference, scope: Scope) -> Outcome | None:
             return wherever_it_went(lost, reference, project)
     if found and not (is_peripheral(found.file.path) and found.use <= Use.STRING):
         return holds(found, project)
-    if outcome := _once_used(reference, project):
+    if outcome := _as_file(reference, scope) or _once_used(reference, project):
         return outcome
-    return holds(found, project) if found else _as_file(reference, scope) or never_seen(reference, scope)
+    return holds(found, project) if found else never_seen(reference, scope)
 
 
 def _as_file(reference: Reference, scope: Scope) -> Outcome | None:
     """A module or a class is often called by its file's name."""
-    if not reference.is_distinctive or reference.arguments is not None or reference.style is Style.SNIPPET:
+    if not reference.is_distinctive or reference.arguments is not None:
         return None
     located = locate_module(scope.project, reference.name)
+    if located.formerly and (reference.style is Style.SNIPPET or scope.project.files_with(reference.name)):
+        return None
     outcome = check_place(Place(scope.project, reference.mention, reference.name, located), scope) if located else None
     return replace(outcome, replacement=None) if outcome and (located.today or outcome.verdict == "gone") else None
 

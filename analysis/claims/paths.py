@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import groupby
 
-from analysis.claims.claim import Claim, Outcome, not_here, on_branch, unchecked
+from analysis.claims.claim import Claim, Outcome, not_here, on_branch, too_little_history, unchecked
 from analysis.following.files import Fate
 from analysis.mentions.locate import is_pattern, join
 from analysis.mentions.places import Place
@@ -15,7 +15,7 @@ from analysis.mentions.scope import Scope
 from analysis.notes.blocks import Block, Style
 from analysis.notes.stance import is_plainly_asserted
 from analysis.repository.project import Project
-from analysis.repository.roles import DOCUMENTS, Role, role_of
+from analysis.repository.roles import DOCUMENTS, Role, is_peripheral, role_of
 from analysis.repository.sightings import Use, sight
 from analysis.repository.tree import extension_of, folder_of, name_of, stem_of
 
@@ -105,14 +105,22 @@ def _is_made_locally(place: Place, path: str, fate: Fate, project: Project) -> b
     if project.is_ignored(path + "/" * place.is_folder):
         return not is_document or project.was_only_untracked(fate.departure.change)
     is_data = role_of(path) is not Role.SOURCE and not is_document and not place.is_folder
+    is_bare = "/" not in place.written and not place.is_folder and place.within is None
+    if is_bare and role_of(path) is not Role.SOURCE and _is_named_by_code(name_of(path), project, Role.SOURCE):
+        return True
     if fate.places or not is_data:
         return False
     is_generated = "generat" in place.mention.before + place.mention.after
-    return is_generated or ("/" not in place.written and _is_named_by_code(name_of(path), project))
+    return is_generated or (is_bare and _is_named_by_code(name_of(path), project))
 
 
-def _is_named_by_code(name: str, project: Project) -> bool:
-    sightings = (sight(project, file, name) for file in project.files_with(name)[:10])
+def _is_named_by_code(name: str, project: Project, only: Role | None = None) -> bool:
+    files = [
+        file
+        for file in project.files_with(name)
+        if only is None or (role_of(file.path) is only and not is_peripheral(file.path))
+    ]
+    sightings = (sight(project, file, name) for file in files[:10])
     return any(found and found.use > Use.COMMENT for found in sightings)
 
 
@@ -134,8 +142,7 @@ def _never_seen(place: Place, scope: Scope) -> Outcome | None:
     if not _is_tied(place, path, scope) or not is_plainly_asserted(mention):
         return not_here()
     if not project.knows_all_paths:
-        project.skip(path, "incomplete_history")
-        return unchecked("incomplete_history", "It is not there, and this clone lacks the history to say more.")
+        return too_little_history()
     return Outcome("never_existed", "No commit ever had it.")
 
 

@@ -96,7 +96,7 @@ def last_use(project: Project, name: str, uses: Container[Use]) -> Departure | N
 
 def no_longer_used(project: Project, name: str, departure: Departure) -> Outcome:
     path = departure.change.path
-    gone = Outcome("gone", f"Its last use was removed from {path}.", departure=departure)
+    gone = Outcome("gone", f"Its last use was removed from {path}.", departure=departure, is_circumstantial=True)
     return blocked_by_unread(project, name, path) or gone
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from analysis.claims.claim import Outcome, not_here, on_branch, unchecked
+from analysis.claims.claim import Outcome, not_here, on_branch, too_little_history
 from analysis.claims.company import files_of_company
 from analysis.claims.paths import check_place
 from analysis.claims.presence import is_visible, skipped
@@ -43,13 +43,12 @@ def never_seen(reference: Reference, scope: Scope, *, is_tied: bool = False) -> 
     )
     if not is_tied or not is_plainly_asserted(reference.mention) or not scope.is_about_project:
         return not_here()
-    if project.changes_with(name) or project.files_with(name):
+    if project.ever_had(name):
         return not_here()
     if unread := next(iter(project.unread), None):
         return skipped(project, unread, project.unread[unread])
     if not project.knows_all_names:
-        project.skip(scope.note.name, "incomplete_history")
-        return unchecked("incomplete_history", "It is not there, and too little of history can be read to say more.")
+        return too_little_history()
     return Outcome("never_existed", "No commit ever had it.")
 
 

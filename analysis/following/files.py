@@ -171,5 +171,8 @@ def _follow_folder(project: Project, folder: str, departure: Departure) -> tuple
     if not homes or votes.total() * 2 < len(sample):
         return ()
     if votes[homes[0]] * 3 >= votes.total() * 2:
-        return (f"{homes[0]}/",)
+        # Files that were merely put away among many others take no folder with them.
+        elders = sum(history.born(path) < departure.change.time for path in project.tree.paths.under(homes[0]))
+        is_heir = name_of(homes[0]) == name_of(folder) or elders <= 2 * len(deletions)
+        return (f"{homes[0]}/",) if is_heir else ()
     return tuple(f"{home}/" for home in homes[:8])

@@ -102,7 +102,8 @@ def _candidates(block: Block, project: Project) -> Iterator[Mention]:
     for start, end in block.code_spans:
         start = entry_start(block.text) if block.kind == "tree" else start
         whole = block.text[start:end]
-        if " " in whole and project.history.paths.ending_in(whole.replace("\\", "/").rstrip("/")):
+        path = whole.replace("\\", "/").rstrip("/")
+        if " " in whole and (project.tree.paths.ending_in(path) or project.history.paths.ending_in(path)):
             spans.append((start, end))
         else:
             spans += [found.span() for found in _IN_CODE.finditer(block.text, start, end)]

@@ -81,7 +81,10 @@ class Reference:
     @property
     def is_in_sample(self) -> bool:
         """Sample code makes up its own variables, and only borrows the project's types and functions."""
-        return self.mention.block.kind == "code" and self.style is Style.SNIPPET and not self.name.isupper()
+        block = self.mention.block
+        return (
+            block.kind == "code" and (self.style is Style.SNIPPET or bool(block.language)) and not self.name.isupper()
+        )
 
     def with_name(self, old: str, new: str) -> str:
         """The mention, with one of its parts renamed."""

@@ -29,9 +29,14 @@ class Scope:
         self.places: dict[Block, list[Place]] = {}
         self.references: dict[Block, list[Reference]] = {}
         self.tree_tops: dict[Block, str | None] = {}
+        self.declared_shares: dict[Block, float] = {}
         self.is_retired = is_retired(document.blocks)
         self._section_files: dict[Block | None, list[Place]] = defaultdict(list)
         self._age = NoteAge(note, project, self.path)
+
+    def is_surely_about_project(self, mention: Mention) -> bool:
+        """An agent's global memory speaks of every repository that it ever worked in."""
+        return not self.note.discovered or self.note.projects_at(self.line_of(mention)) is not None
 
     def line_of(self, mention: Mention) -> int:
         return self.document.position(mention.block.start + mention.start)[0]

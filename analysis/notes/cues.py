@@ -37,7 +37,7 @@ _FORMERLY = _cue(
 )
 _CHANGED = _cue(
     """remove removes removing removal delete deletes deleting deletion drop rename renames replace replaces replacing
-    replacement supersedes extracted split deprecated instead stale outdated reverted abandoned"""
+    replacement supersedes extracted split deprecated instead stale outdated reverted abandoned mismatch\\w* typo"""
 )
 _NEGATION = _cue(
     r"""no not never without neither nor cannot \w+n't avoid forbidden banned missing absent lacks? non-?existent

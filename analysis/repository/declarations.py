@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import msgspec
 
@@ -23,11 +23,13 @@ _DECORATION = re.compile(
 _SEPARATORS = b"-_. \t/@:"
 
 
+@lru_cache(maxsize=4096)
 def package_key(name: str) -> str:
     """`Tailwind CSS`, `tailwindcss` and `tailwind_css` are one package."""
     return re.sub(r"[^a-z0-9+#]", "", name.lower())
 
 
+@lru_cache(maxsize=4096)
 def short_key(name: str) -> str:
     """Without the words that only say which language it is for."""
     for _ in range(2):

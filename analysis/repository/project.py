@@ -12,16 +12,13 @@ from analysis.inputs import Limits, PinnedProject, Services
 from analysis.repository.commits import CommitStore
 from analysis.repository.files import File, Files
 from analysis.repository.history import Change, History
-from analysis.repository.objects import MAX_BLOB_BYTES, GitObjects
+from analysis.repository.objects import GitObjects
 from analysis.repository.roles import Role, is_borrowed, prominence, role_of
 from analysis.repository.scan import Scanner
 from analysis.repository.tree import extension_of, name_of, path_patterns, read_tree
+from analysis.repository.versions import EarlierVersions, earlier_versions, size_limit
 from stilltrue.artifact import Coverage
 
-MAX_DATA_BYTES = 512 << 10
-"""A configuration or text file past this size is data, and is not searched for names."""
-MAX_HISTORY_BYTES = 384 << 20
-"""How much of the files' earlier versions is searched, newest first."""
 MAX_LISTED_SKIPS = 1000
 
 _LIMIT_REASONS = ("max_files", "max_bytes")
@@ -54,7 +51,7 @@ class Project:
             blob = self.tree.blobs[path]
             size = sizes.get(blob)
             is_program = role_of(path) in (Role.SOURCE, Role.UNSUPPORTED)
-            if size is None or size > (MAX_BLOB_BYTES if is_program else MAX_DATA_BYTES):
+            if size is None or size > size_limit(role_of(path)):
                 if is_program:
                     self.unread[path] = "missing_object" if size is None else "too_large"
             elif count >= limits.max_files or total + size > limits.max_bytes:
@@ -80,28 +77,16 @@ class Project:
 
     @property
     def knows_all_names(self) -> bool:
-        return self.knows_all_paths and self.earlier_blobs[1]
+        return self.knows_all_paths and self.earlier_versions.is_whole
+
+    @property
+    def lacks_history(self) -> bool:
+        """Whether this is a shallow or partial clone, as opposed to a history that is too long to read."""
+        return not self.knows_all_paths or self.earlier_versions.has_gaps
 
     @cached_property
-    def earlier_blobs(self) -> tuple[list[str], bool]:
-        """The superseded versions to search, and whether they are all that there are."""
-        roles = {
-            blob: role_of(path)
-            for blob, edits in self.history.superseded.items()
-            if len(blob) > 1 and not is_borrowed(path := edits[0][1].path) and role_of(path) is not Role.INERT
-        }
-        sizes = self.files.sizes(roles)
-        chosen: list[str] = []
-        total, whole = 0, True
-        for blob, role in roles.items():
-            size = sizes.get(blob)
-            if size is not None and size <= (MAX_BLOB_BYTES if role is Role.SOURCE else MAX_DATA_BYTES):
-                if (total := total + size) > MAX_HISTORY_BYTES:
-                    return chosen, False
-                chosen.append(blob)
-            elif role is Role.SOURCE:
-                whole = False
-        return chosen, whole
+    def earlier_versions(self) -> EarlierVersions:
+        return earlier_versions(self.history, self.files, self.pinned.revision)
 
     @cached_property
     def branch_files(self) -> dict[str, list[tuple[str, File]]]:
@@ -118,8 +103,15 @@ class Project:
         if new_names := {name for name in names if name not in self._scan_of}:
             self._scan_of |= dict.fromkeys(new_names, _Scan(self, new_names))
 
+    def search_only(self, extensions: Collection[str]) -> None:
+        """Spare reading the other files, where nothing that is looked for could be in them."""
+        self.searchable = {
+            blob: files for blob, files in self.searchable.items() if extension_of(files[0].path) in extensions
+        }
+
     def _scan(self, name: str) -> "_Scan":
-        self.expect([name])
+        if name not in self._scan_of:
+            self.expect([name])
         return self._scan_of[name]
 
     def files_with(self, name: str) -> list[File]:
@@ -132,6 +124,9 @@ class Project:
             changes = self.history.changes_from(self._scan(name).earlier.get(name, ()))
             self._changes_with[name] = [change for change in changes if role_of(change.path) is not Role.INERT]
         return self._changes_with[name]
+
+    def ever_had(self, name: str) -> bool:
+        return bool(self.files_with(name) or self.changes_with(name) or self._scan(name).distant.get(name))
 
     def branch_files_with(self, name: str) -> list[tuple[str, File]]:
         return [entry for blob in self._scan(name).elsewhere.get(name, ()) for entry in self.branch_files[blob]]
@@ -190,7 +185,11 @@ class _Scan:
 
     @cached_property
     def earlier(self) -> dict[str, list[str]]:
-        return self._scanner.blobs_by_name(self._project.earlier_blobs[0], "earlier")
+        return self._scanner.blobs_by_name(self._project.earlier_versions.recent, "earlier")
+
+    @cached_property
+    def distant(self) -> dict[str, list[str]]:
+        return self._scanner.blobs_by_name(self._project.earlier_versions.distant, "distant")
 
     @cached_property
     def elsewhere(self) -> dict[str, list[str]]:

@@ -5,7 +5,6 @@ from codecs import BOM_UTF8
 from collections import defaultdict
 from collections.abc import Collection
 from operator import itemgetter
-from typing import Literal
 
 import msgspec
 from ahocorasick_rs import BytesAhoCorasick, Implementation
@@ -29,10 +28,8 @@ class Scanner:
         self._key = "scan:1:" + hashlib.sha256("\0".join([scope, *self.names]).encode()).hexdigest()
         self._matcher: BytesAhoCorasick | None = None
 
-    def blobs_by_name(
-        self, blobs: Collection[str], place: Literal["today", "earlier", "elsewhere"]
-    ) -> dict[str, list[str]]:
-        """Each list keeps the order of `blobs`."""
+    def blobs_by_name(self, blobs: Collection[str], place: str) -> dict[str, list[str]]:
+        """Each list keeps the order of `blobs`. `place` keeps the cached scans of different sets of blobs apart."""
         found: dict[str, list[str]] = defaultdict(list)
         if not self.names:
             return found

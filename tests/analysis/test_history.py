@@ -96,6 +96,21 @@ def test_a_committed_note_dates_each_line_by_itself(repo):
     assert alarms(analyse(repo, note_globs=("CLAUDE.md",)).findings) == {"a/cart.py": "gone"}
 
 
+def test_a_corrected_line_number_is_not_corrected_again(repo):
+    note = "The call to `ship_order` is slow at `m.py:%d`.\n"
+    repo.commit({"m.py": "a = 1\nb = 2\nship_order()\n"})
+    for _ in range(3):
+        repo.commit({"m.py": "wait_for_carrier()\n" + "\n" * 5 + "ship_order()\n"})
+    repo.commit({"CLAUDE.md": note % 1})
+    repo.commit({"m.py": "a = 1\nb = 2\nwait_for_carrier()\n" + "\n" * 5 + "ship_order()\n"})
+    assert alarms(analyse(repo, note_globs=("CLAUDE.md",)).findings) == {"m.py:1": "changed 3"}
+
+    repo.commit({})
+    repo.commit({"CLAUDE.md": note % 3})
+
+    assert alarms(analyse(repo, note_globs=("CLAUDE.md",)).findings) == {}
+
+
 def test_a_shallow_clone_never_says_never(repo):
     repo.commit({"src/cart.py": TOTAL})
     repo.commit({"src/cart.py": None, "src/ship.py": SHIP})
@@ -112,9 +127,10 @@ def test_a_partial_clone_is_read_without_fetching(repo):
     copy = clone(repo, "--filter=blob:none")
     packs = sorted((copy.git_dir / "objects" / "pack").iterdir())
 
-    findings = analyse(copy, "`src/cart.py`, `cart_total`, `ship_order`").findings
+    result = analyse(copy, "`src/cart.py`, `cart_total`, `ship_order`")
 
-    assert verdicts(findings) == {"src/cart.py": "gone", "cart_total": "unchecked", "ship_order": "holds"}
+    assert result.summary["coverage"]["skipped"] == [{"path": "note.md", "reason": "incomplete_history"}]
+    assert verdicts(result.findings) == {"src/cart.py": "gone", "cart_total": "unchecked", "ship_order": "holds"}
     assert sorted((copy.git_dir / "objects" / "pack").iterdir()) == packs
 
 

@@ -1,0 +1,71 @@
+"""Weigh what was found against how the note speaks of it: one that records a removal is not stale for it."""
+
+from dataclasses import replace
+
+from analysis.claims import absence
+from analysis.claims.claim import Claim, Outcome, too_little_history, unchecked
+from analysis.mentions.scope import Scope
+from analysis.notes.blocks import Style
+from analysis.notes.stance import Stance, may_be_an_example, may_recall_the_past, stance_of
+from analysis.repository.words import holds_word
+
+# A note is often committed a little before the change that it already describes.
+_SAME_SITTING = 3600
+_LONG_BEFORE = 30 * 86_400
+
+
+def weigh(claim: Claim, outcome: Outcome, scope: Scope) -> tuple[Claim, Outcome]:
+    if outcome.verdict != "unchecked":
+        stance = stance_of(claim.mention)
+        if judged := absence.judge(claim, outcome, stance, scope):
+            return replace(claim, kind="absence", subject=None, stated=None), judged
+        if outcome.verdict != "holds":
+            outcome = _excuse(claim, outcome, stance, scope) or outcome
+        elif claim.kind == "value" and stance not in (Stance.ASSERTED, Stance.EXAMPLE):
+            outcome = unchecked("not_asserted", "The note does not say that it is so.")
+    return claim, _owning_up_to_gaps(outcome, scope)
+
+
+def _excuse(claim: Claim, alarm: Outcome, stance: Stance, scope: Scope) -> Outcome | None:
+    mention = claim.mention
+    if scope.is_retired:
+        return unchecked("historical", "The note is marked as a record of the past.")
+    if alarm.departure is None and not scope.is_surely_about_project(mention):
+        return unchecked("not_in_repository", "It was never true here, and the note may be about another repository.")
+    age = alarm.departure.change.time - scope.written(mention) if alarm.departure else 0
+    broke_later = age > _SAME_SITTING
+    if stance is not Stance.ASSERTED and not (broke_later and stance is Stance.EXAMPLE and claim.kind == "path"):
+        return unchecked(stance.value, "The note does not say that it is there.")
+    if _names_its_heir(claim, alarm):
+        return unchecked("historical", "The note names what it became, too.")
+    if broke_later:
+        return None
+    if may_recall_the_past(mention):
+        return unchecked("historical", "It had left when the line was written, and the note may record that.")
+    is_vague = claim.stated is None and (mention.style < Style.CODE or mention.text.rstrip("/").isalpha())
+    if is_vague and may_be_an_example(mention):
+        return unchecked("example", "It had left when the line was written, and may only be an example.")
+    if alarm.is_circumstantial and age < -_LONG_BEFORE and scope.is_dated_exactly:
+        return unchecked("not_in_repository", "Its last use here was long before the line was written.")
+    return None
+
+
+def _names_its_heir(claim: Claim, alarm: Outcome) -> bool:
+    """A sentence with both the old name and the new one tells of the change, whatever its language."""
+    is_same_sort = alarm.verdict == "renamed" or (alarm.verdict == "moved" and claim.kind == "path")
+    start, end = claim.mention.sentence
+    rest = (
+        claim.mention.block.text[start : claim.mention.start] + " " + claim.mention.block.text[claim.mention.end : end]
+    )
+    if not is_same_sort or not alarm.now or alarm.now.endswith("/") or alarm.now.isalpha() and alarm.now.islower():
+        return False
+    return holds_word(alarm.now.encode(), rest.encode())
+
+
+def _owning_up_to_gaps(outcome: Outcome, scope: Scope) -> Outcome:
+    """In a shallow or partial clone, history might have said more about whatever it could not explain."""
+    is_unexplained = outcome.reason == "not_in_repository" or (outcome.verdict == "changed" and not outcome.departure)
+    if outcome.reason == "incomplete_history" or (is_unexplained and scope.project.lacks_history):
+        scope.project.skip(scope.note.name, "incomplete_history")
+        return too_little_history() if outcome.verdict == "unchecked" else outcome
+    return outcome
