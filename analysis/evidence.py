@@ -20,27 +20,29 @@ def evidence_for(
     project: Project, file: File, definitions: Iterable[Definition], revision: str | None = None
 ) -> list[Evidence]:
     """`revision` is for a file that is not today's."""
+    record = record_of(project, file, content_digest(project, file), revision)
+    return [{**record, "symbol": each.name, "kind": each.kind, "range": _range_of(each)} for each in definitions]
+
+
+def record_of(project: Project, file: File, digest: str, revision: str | None = None) -> Evidence:
+    """What all evidence from one file has in common. Its range is empty."""
     language = language_of(file.path) or ""
-    digest = hashlib.sha256(project.files.content(file.blob)).hexdigest()
-    parser = parser_identity(language)
-    records: list[Evidence] = [
-        {
-            "projectId": project.pinned.project_id,
-            "revision": revision or project.pinned.revision,
-            "path": file.path,
-            "contentDigest": digest,
-            "language": language,
-            "parser": parser,
-            "symbol": definition.name,
-            "kind": definition.kind,
-            "range": _range_of(definition),
-        }
-        for definition in definitions
-    ]
+    record: Evidence = {
+        "projectId": project.pinned.project_id,
+        "revision": revision or project.pinned.revision,
+        "path": file.path,
+        "contentDigest": digest,
+        "language": language,
+        "parser": parser_identity(language),
+        "range": {"startByte": 0, "endByte": 0},
+    }
     if not revision and project.pinned.overlay and file.path in project.tree.edits:
-        for record in records:
-            record["workingTreeDigest"] = project.pinned.overlay.digest
-    return records
+        record["workingTreeDigest"] = project.pinned.overlay.digest
+    return record
+
+
+def content_digest(project: Project, file: File) -> str:
+    return hashlib.sha256(project.files.content(file.blob)).hexdigest()
 
 
 def verify_evidence(record: Evidence, git_dir: Path, overlay: Overlay | None, services: Services) -> None:

@@ -1,14 +1,53 @@
 """The `symbols` kind of job: every definition of a project, as evidence."""
 
-from analysis.evidence import evidence_for
+from collections.abc import Iterable
+
+from msgspec import Struct, json, msgpack
+
+from analysis.evidence import content_digest, record_of
+from analysis.facts import Definition
+from analysis.identity import analyser_digest
+from analysis.repository.files import File, facts_key
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, role_of
-from stilltrue.artifact import Evidence
 
-_FILES_AT_ONCE = 500
+_FILES_AT_ONCE = 1000
+_JSON = json.Encoder(order="sorted")
+
+# No path holds a NUL, so these stand out in a record's JSON.
+_BLANK = {
+    "kind": "\0",
+    "range": {"endByte": "\0", "endLine": "\0", "startByte": "\0", "startLine": "\0"},
+    "symbol": "\0",
+}
+_ENCODED_BLANK = b'":"\\u0000"'
 
 
-def outline(project: Project) -> list[Evidence]:
+class FileSymbols(Struct, array_like=True):
+    """The records of one file, which differ in so little that they are only spelt out as the artifact is written.
+
+    `record` is their JSON with blanks; `values` has, on a line each, the JSON that fills one blank after another.
+    """
+
+    record: str
+    values: str
+
+    def as_json(self) -> bytes:
+        """With commas between the records."""
+        values = tuple(self.values.encode().split(b"\n"))
+        record = self.record.encode().replace(b"%", b"%%")
+        count = len(values) // record.count(_ENCODED_BLANK)
+        return b",".join([record.replace(_ENCODED_BLANK, b'":%b')] * count) % values
+
+
+class _Outline(Struct, array_like=True):
+    """What depends on a blob alone."""
+
+    content_digest: str
+    values: str
+
+
+def outline(project: Project) -> list[FileSymbols]:
     """What only a function body can see is left out, and so are the keys of configuration files."""
     files = sorted(file for same in project.searchable.values() for file in same)
     sources = [file for file in files if role_of(file.path) is Role.SOURCE]
@@ -17,15 +56,44 @@ def outline(project: Project) -> list[Evidence]:
     for file in files:
         if role_of(file.path) is Role.UNSUPPORTED:
             project.skip(file.path, "unsupported_language")
-    records = []
+    symbols = []
     for start in range(0, len(sources), _FILES_AT_ONCE):
         batch = sources[start : start + _FILES_AT_ONCE]
-        project.files.load({file.blob for file in batch})
-        project.files.parse(batch)
+        outlines = _outlines(project, batch)
         for file in batch:
-            if facts := project.files.facts(file):
-                records += evidence_for(project, file, (found for found in facts.definitions if not found.local))
-            else:
+            if file not in outlines:
                 project.skip(file.path, project.files.unparsed[file.blob])
-        project.files.forget()
-    return records
+            elif (found := outlines[file]).values:
+                record = _JSON.encode({**record_of(project, file, found.content_digest), **_BLANK})
+                symbols.append(FileSymbols(record.decode(), found.values))
+    return symbols
+
+
+def _outlines(project: Project, files: list[File]) -> dict[File, _Outline]:
+    """Files that cannot be parsed are left out."""
+    keys = {file: f"outline:{analyser_digest()}:{facts_key(file)}" for file in files}
+    stored = project.services.cache.get_many(set(keys.values()))
+    outlines = {file: msgpack.decode(stored[key], type=_Outline) for file, key in keys.items() if key in stored}
+    project.services.progress(len(outlines))
+    unseen = [file for file in files if file not in outlines]
+    project.files.load({file.blob for file in unseen})
+    project.files.parse(unseen)
+    fresh = {
+        file: _Outline(content_digest(project, file), _values_of(facts.definitions))
+        for file in unseen
+        if (facts := project.files.facts(file))
+    }
+    project.services.cache.put_many({keys[file]: msgpack.encode(found) for file, found in fresh.items()})
+    project.files.forget()
+    return outlines | fresh
+
+
+def _values_of(definitions: Iterable[Definition]) -> str:
+    """In the order of `_BLANK`'s sorted keys."""
+    values = [
+        value
+        for each in definitions
+        if not each.local
+        for value in (each.kind, each.end_byte, each.end_line, each.start_byte, each.start_line, each.name)
+    ]
+    return _JSON.encode_lines(values)[:-1].decode()

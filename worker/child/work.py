@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from analysis.evidence import verify_evidence
 from analysis.inputs import Overlay, ProjectTask, Services
+from analysis.outline import FileSymbols
 from analysis.tasks import ProjectResult, analyse_project, analyser_identity, merge_findings
 from stilltrue.artifact import Artifact, Evidence, ProjectSummary
 from stilltrue.errors import StilltrueError
@@ -33,11 +34,9 @@ class _Signed(msgspec.Struct, Generic[T]):
     result: T
 
 
-class _EncodedSymbols(msgspec.Struct):
-    """Symbols pass through the merge as they were encoded, since as Python objects they take ten times the memory."""
-
+class _Symbols(msgspec.Struct):
     summary: ProjectSummary
-    symbols: list[msgspec.Raw]
+    symbols: list[FileSymbols]
 
 
 @dataclass
@@ -105,9 +104,11 @@ class Work:
             failures=[failure for failure in request.failures if failure],
         )
         if request.kind == "symbols":
-            parts = [_open_result(each, _Signed[_EncodedSymbols]) for each in encoded if each]
+            parts = [_open_result(each, _Signed[_Symbols]) for each in encoded if each]
             artifact["projects"] = [part.summary for part in parts]
-            artifact["symbols"] = cast(list[Evidence], [symbol for part in parts for symbol in part.symbols])
+            # They are spelt out file by file as they are packed, and so never all in memory.
+            runs = (msgspec.Raw(file.as_json()) for part in parts for file in part.symbols)
+            artifact["symbols"] = cast(list[Evidence], runs)
         else:
             results = [_open_result(each, _Signed[ProjectResult]) if each else None for each in encoded]
             encoded.clear()
