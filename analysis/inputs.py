@@ -102,9 +102,6 @@ class Parser(Protocol):
     def parse_many(self, sources: Sequence[tuple[str, bytes]]) -> list[FileFacts | str]:
         """For each language and content, in order: its facts, or why there are none, such as `parser_deadline`."""
 
-    def parse_ahead(self, sources: Sequence[tuple[str, bytes]]) -> None:
-        """Returns at once. These may be asked for soon, in this order; it changes no answer, only how soon it comes."""
-
 
 @dataclass(frozen=True)
 class Services:

@@ -1,8 +1,10 @@
 """The launcher behind `stilltrue` and `python -m stilltrue`."""
 
+import atexit
 import gc
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -24,13 +26,27 @@ def _is_working_directory(entry: str) -> bool:
 
 def main() -> None:
     use_own_packages()
-    # Imports make many objects and little garbage. Collecting it often, and again at exit, is a fifth of a short run.
-    gc.set_threshold(100_000)
+    # Imports make many objects and little garbage, and collecting it would be a fifth of a short run.
+    gc.set_threshold(500_000)
+    gc.callbacks.append(lambda *_: gc.set_threshold(100_000))
+    # Looking for plugins reads the metadata of every installed package.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    status = 2
+    # Registered first, it runs last: all that it leaves out is taking every module apart.
+    atexit.register(lambda: _leave(status))
     from api.cli.root import run
 
-    status = run(sys.argv[1:])
-    gc.freeze()
-    sys.exit(status)
+    try:
+        status = run(sys.argv[1:])
+    except SystemExit as request:  # from a library, such as click once it has completed a word
+        status = request.code if isinstance(request.code, int) else 2 * bool(request.code)
+
+
+def _leave(status: int) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError, ValueError, AttributeError):  # it is closed, or was never open
+            stream.flush()
+    os._exit(status)
 
 
 if __name__ == "__main__":

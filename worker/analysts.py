@@ -10,17 +10,17 @@ import struct
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from stilltrue.system import kill_group
-from worker.channel import Channel
+from stilltrue.system import kill_group, usable_cores
+from worker.channel import LIKELY_PROJECT, Channel
 
 _BOOT = "import sys; sys.path[:] = sys.argv[3:]; from worker.child.main import main; main(*map(int, sys.argv[1:3]))"
 
 
 class Analyst:
-    def __init__(self) -> None:
+    def __init__(self, likely_project: str = "") -> None:
         self.channel, far_end = Channel.pair()
         watched, self._lifeline = os.pipe()
         self._lock = threading.Lock()
@@ -28,6 +28,7 @@ class Analyst:
         self.is_spent = False
         # Untrusted repositories are parsed there, so it gets none of our secrets.
         environment = {name: value for name, value in os.environ.items() if not name.startswith(("STILLTRUE_", "PG"))}
+        environment[LIKELY_PROJECT] = likely_project
         try:
             self._process = subprocess.Popen(
                 [
@@ -89,9 +90,9 @@ class AnalystPool:
         self._idle: list[Analyst] = []
         self._lock = threading.Lock()
 
-    def prestart(self, count: int = 1) -> None:
+    def prestart(self, likely_projects: Sequence[str]) -> None:
         with self._lock:
-            self._idle[:0] = [Analyst() for _ in range(count - len(self._idle))]
+            self._idle[:0] = [Analyst(project) for project in likely_projects[len(self._idle) :]]
 
     @contextmanager
     def borrow(self) -> Iterator[Analyst]:
@@ -128,6 +129,9 @@ pool = AnalystPool()
 atexit.register(pool.close_idle)
 
 
-def prestart(count: int = 1) -> None:
-    """Let analysts load the analysis on another core while the caller is still starting."""
-    pool.prestart(count)
+def prestart(projects: Sequence[str] = ()) -> None:
+    """Let analysts load the analysis on another core while the caller is still starting.
+
+    `projects` are as a person types them. They only tell how many analysts, and which grammars, are worth loading.
+    """
+    pool.prestart([os.path.abspath(project) for project in projects[: usable_cores()]] or [""])  # noqa: PTH100

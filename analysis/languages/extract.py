@@ -27,7 +27,7 @@ def load_grammar(language: str) -> tree_sitter.Language:
 
 
 @cache
-def _load(language: str) -> tuple[Parser, Query, list[str]]:
+def load_language(language: str) -> tuple[Parser, Query, list[str]]:
     """The list gives the role of each pattern, once it has matched."""
     grammar = load_grammar(language)
     query = Query(grammar, query_source(language))
@@ -36,7 +36,7 @@ def _load(language: str) -> tuple[Parser, Query, list[str]]:
 
 def extract_facts(language: str, content: bytes) -> FileFacts:
     descriptor = LANGUAGES[language]
-    parser, query, roles = _load(language)
+    parser, query, roles = load_language(language)
     # Query predicates raise on invalid UTF-8. Each bad byte becomes one `?`, so nothing moves.
     source = content if content.isascii() else content.decode("utf-8", "surrogateescape").encode("utf-8", "replace")
     root = parser.parse(hide_macros(source) if descriptor.has_macros else source).root_node

@@ -85,7 +85,7 @@ class JobArguments:
         if self.server is None:
             from worker.analysts import prestart
 
-            prestart()  # it loads on another core while the imports below run on this one
+            prestart(self.projects or ["."])  # it loads on another core while the imports below run on this one
         from api.cli.progress import ProgressLine
         from api.operations.checks import Check, run_check
         from api.reports.dismissals import parse_baseline

@@ -44,7 +44,7 @@ def list_jobs(
     owner_id: str | None = None,
     cursor: str | None = None,
     limit: int = 100,
-) -> Page[Job]:
+) -> "Page[Job]":
     """Newest first."""
     _notice_dead_runners(context)
     states = [state] if isinstance(state, str) else state or []

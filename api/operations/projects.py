@@ -78,7 +78,7 @@ def list_projects(
     repository_identity: str | None = None,
     cursor: str | None = None,
     limit: int = 100,
-) -> Page[Project]:
+) -> "Page[Project]":
     with context.database.read() as connection:
         rows, next_cursor = stored.list_projects(
             connection,
@@ -114,7 +114,7 @@ def list_branches(context: Context, project_id: str) -> Branches:
     return Branches(head=tips.get("head"), branches=tips.get("branches", {}))
 
 
-def list_project_runs(context: Context, project_id: str, *, limit: int = 30) -> Page[Run]:
+def list_project_runs(context: Context, project_id: str, *, limit: int = 30) -> "Page[Run]":
     """Its latest checks that the caller may read, newest first."""
     _row(context, project_id)
     with context.database.read() as connection:

@@ -69,7 +69,7 @@ def list_snapshots(
     latest: bool = False,
     cursor: str | None = None,
     limit: int = 100,
-) -> Page[Snapshot]:
+) -> "Page[Snapshot]":
     """The caller's own, without their content. `latest` keeps one for each document."""
     with context.database.read() as connection:
         rows, next_cursor = stored.list_grants(

@@ -1,6 +1,7 @@
 """The connection that every part of the client shares."""
 
 import os
+import ssl
 from collections.abc import Mapping
 from typing import Any, Self, TypeVar
 from urllib.parse import quote
@@ -30,7 +31,10 @@ class Transport:
             raise StilltrueError("invalid_token", "The token holds characters that no token has.", status=401)
         headers = {"User-Agent": f"stilltrue/{__version__}"} | ({"Authorization": f"Bearer {token}"} if token else {})
         self._timeout = timeout
-        self._http = httpx.Client(base_url=_server_url(url), headers=headers, timeout=timeout)
+        base_url = _server_url(url)
+        # Loading the certificate authorities is slow. Plain HTTP gets a context that trusts none.
+        verify = base_url.scheme == "https" or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        self._http = httpx.Client(base_url=base_url, headers=headers, timeout=timeout, verify=verify)
 
     def close(self) -> None:
         self._http.close()

@@ -2,17 +2,19 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection, delete, select, update
 
 from stilltrue.artifact import QUIET_VERDICTS, Finding
-from stilltrue.memory import CheckedClaim, Truth
 from store.database import AnyRow
 from store.memory.keys import key_of
 from store.memory.tables import item_subjects, items
 from store.owner import Owner
 from store.tables import job_inputs, jobs, tasks
+
+if TYPE_CHECKING:  # its models are slow to load, and most checks meet no item
+    from stilltrue.memory import CheckedClaim, Truth
 
 NO_CLAIMS = "It says nothing about the code that can be checked."
 OUTDATED = "The project has been checked at another revision since."
@@ -30,8 +32,10 @@ def states_a_value(finding: Finding) -> bool:
     return claim["kind"] in _VALUE_KINDS and "subject" in claim and "stated" in claim
 
 
-def truth_of(findings: Iterable[Finding], job_id: str, revision: str | None, checked_at: float) -> Truth:
+def truth_of(findings: Iterable[Finding], job_id: str, revision: str | None, checked_at: float) -> "Truth":
     """The worst verdict stands for the whole. Mentions that could not be decided count neither way."""
+    from stilltrue.memory import Truth
+
     worst_first = sorted(findings, key=_gravity)
     verdict = worst_first[0]["verdict"] if worst_first else "unchecked"
     return Truth(
@@ -44,7 +48,7 @@ def truth_of(findings: Iterable[Finding], job_id: str, revision: str | None, che
     )
 
 
-def doubted(truth: Truth, reason: str) -> Truth:
+def doubted(truth: "Truth", reason: str) -> "Truth":
     """What held no longer counts as true. What was stale stays so until a check says otherwise."""
     if truth.verdict != "holds":
         return truth
@@ -81,7 +85,7 @@ def newest_pins(connection: Connection, owner: Owner, project_id: str) -> set[st
 
 
 def record_truth(
-    connection: Connection, item: AnyRow, truth: Truth, pin: str | None, findings: Sequence[Finding] = ()
+    connection: Connection, item: AnyRow, truth: "Truth", pin: str | None, findings: Sequence[Finding] = ()
 ) -> None:
     """Does nothing where the text or project has changed since `item` was read. The first check that holds pins it."""
     values: dict[str, Any] = {"truth": truth.to_wire(), "checked_pin": pin}
@@ -105,7 +109,9 @@ def _gravity(finding: Finding) -> tuple[bool, bool, bool]:
     return finding["verdict"] == "unchecked", finding["verdict"] in QUIET_VERDICTS, finding["severity"] != "error"
 
 
-def _checked_claim(finding: Finding) -> CheckedClaim:
+def _checked_claim(finding: Finding) -> "CheckedClaim":
+    from stilltrue.memory import CheckedClaim
+
     claim, valued = finding["claim"], states_a_value(finding)
     return CheckedClaim(
         text=claim["text"],

@@ -30,9 +30,6 @@ class DirectParser:
     def __init__(self, refuses=None):
         self.refuses = refuses
 
-    def parse_ahead(self, sources):
-        pass
-
     def parse_many(self, sources):
         return [
             "parser_deadline" if self.refuses and self.refuses in content else extract_facts(language, content)
