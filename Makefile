@@ -14,7 +14,7 @@ needs_servers := PostgreSQL and Redis (initdb, redis-server)
 needs_browser := Chromium (chromium)
 needs_compose := Docker Compose 2 or later (no engine)
 
-.PHONY: demo test lint install requirements
+.PHONY: demo test lint benchmark install requirements
 
 demo: install
 	@PATH="$(abspath $(BIN)):$$PATH" stilltrue demo
@@ -30,6 +30,10 @@ lint: $(VENV)/.development
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# For example: make benchmark BENCHMARK_ARGS="cold recheck --repositories ~/clones". --help lists the rows.
+benchmark: $(VENV)/.development
+	$(BIN)/python -m benchmarks $(BENCHMARK_ARGS)
+
 install: $(VENV)/.installed
 
 # After a change to the dependencies in pyproject.toml. This alone needs uv.
@@ -44,6 +48,8 @@ $(BIN)/pip:
 $(VENV)/.installed: pyproject.toml requirements.txt | $(BIN)/pip
 	@echo "Installing into $(VENV). The first time takes a minute or two."
 	@$(INSTALL) --requirement requirements.txt --editable .
+	@# pip compiles what it copies, but not an editable project, and Python may be told not to on first use.
+	@$(BIN)/python -m compileall -q stilltrue analysis api hosts store worker
 	@touch $@
 
 $(VENV)/.development: requirements-dev.txt $(VENV)/.installed

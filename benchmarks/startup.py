@@ -1,42 +1,22 @@
-"""What quick commands cost, against importing only the libraries that each one needs."""
+"""What quick commands cost."""
 
-import os
-import statistics
-import subprocess
 import sys
-import tempfile
-import time
-from pathlib import Path
+from functools import partial
 
-RUNS = 11
-TARGET = 1.5
+from benchmarks.bench import Bench
+from benchmarks.measuring import STILLTRUE, in_turns, report, run
+from benchmarks.repositories import generate
+
 _STORE = "import click, msgspec, sqlalchemy.dialects.sqlite, sqlite3; from pydantic import BaseModel, Field"
-LIBRARIES = {
-    "--help": "import click",
-    "memory list": _STORE,
-    "job list": _STORE,
-    "recall settings": _STORE,
-}
+_LIBRARIES = {"--help": "import click", "memory list": _STORE, "job list": _STORE, "recall settings": _STORE}
 
 
-def seconds(command: list[str], home: str) -> float:
-    environment = {"PATH": os.environ["PATH"], "HOME": home, "STILLTRUE_HOME": home}
-    started = time.perf_counter()
-    subprocess.run(command, env=environment, cwd=home, check=True, capture_output=True)
-    return time.perf_counter() - started
-
-
-def main() -> None:
-    launcher = str(Path(sys.executable).with_name("stilltrue"))
-    with tempfile.TemporaryDirectory() as home:
-        for arguments, imports in LIBRARIES.items():
-            pair = ([launcher, *arguments.split()], [sys.executable, "-c", imports])
-            # In turns, so that both meet the same load. The first turn makes the database and is dropped.
-            turns = [[seconds(command, home) for command in pair] for _ in range(RUNS + 1)][1:]
-            ours, floor = (statistics.median(times) for times in zip(*turns, strict=True))
-            figures = f"{ours * 1000:4.0f} ms, libraries {floor * 1000:4.0f} ms: {ours / floor:.2f}x"
-            print(f"{arguments:<16} {figures} (target {TARGET}x)")
-
-
-if __name__ == "__main__":
-    main()
+def quick_commands(bench: Bench) -> None:
+    """Quick commands, against importing only the libraries that each one needs."""
+    home, runs = bench.folder(), 3 * bench.runs
+    for arguments, imports in _LIBRARIES.items():
+        ours = partial(run, STILLTRUE, *arguments.split(), home=home, statuses=(0,))
+        ours()  # makes the database
+        report(arguments, *in_turns(runs, ours, partial(run, sys.executable, "-c", imports)), within=1.5)
+    tiny = generate(bench.folder() / "tiny", files=1, commits=1, claims=1)
+    print("  a cold check of one claim in one file:", *in_turns(runs, partial(run, STILLTRUE, "check", tiny)))

@@ -1,66 +1,34 @@
-"""`stilltrue symbols` against a bare parse of the same files, and against two other tools.
+"""`stilltrue symbols` against a bare parse of the same files, and against two other tools."""
 
-python -m benchmarks.symbols FOLDER... [--runs N]
-
-A folder is any source tree, such as an unpacked Django wheel. Its source files are copied into a new repository.
-A row whose peer is not on PATH is named and left out: `pip install ast-grep-cli code-review-graph`.
-"""
-
-import argparse
 import os
-import shutil
-import statistics
-import subprocess
-import sys
-import tempfile
 import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from tree_sitter import Parser
 
 from analysis.languages.extract import extract_facts, load_grammar
-from benchmarks.definitions import source_files
-from tests.support.servers import TOKEN, Server
+from analysis.languages.registry import language_of
+from analysis.repository.roles import Role, role_of
+from benchmarks.bench import Bench
+from benchmarks.measuring import STILLTRUE, Figure, in_turns, report, run
+from benchmarks.repositories import commit_an_edit, generate, git
+from benchmarks.serving import register, seconds_for_job, serving
+from stilltrue.system import usable_cores
 
 Sources = list[tuple[str, bytes]]
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def commit(repository: Path) -> None:
-    git = ["git", "-C", str(repository), "-c", "user.name=benchmark", "-c", "user.email=benchmark@example.com"]
-    for arguments in (["init", "-q"], ["add", "-f", "."], ["commit", "-qm", "Change"]):
-        subprocess.run([*git, *arguments], check=True)
+def _sources(tree: Path) -> Sources:
+    paths = [path for path in git(tree, "ls-files", "-z").split("\0") if role_of(path) is Role.SOURCE]
+    return [(language_of(path), (tree / path).read_bytes()) for path in paths if (tree / path).is_file()]
 
 
-def make_repository(repository: Path, files: dict[Path, bytes]) -> Path:
-    for path, content in files.items():
-        (repository / path).parent.mkdir(parents=True, exist_ok=True)
-        (repository / path).write_bytes(content)
-    commit(repository)
-    return repository
+def _cold_symbols(repository: Path) -> float:
+    return run(STILLTRUE, "symbols", f"{repository}@HEAD", "--format", "json", statuses=(0, 3))
 
 
-def seconds(*command: str | Path, **environment: str) -> float:
-    started = time.perf_counter()
-    status = subprocess.run(command, env=os.environ | environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
-    if status.returncode not in (0, 3):
-        raise SystemExit(status.stderr.decode())
-    return time.perf_counter() - started
-
-
-def symbols(repository: Path, home: str, *options: str) -> float:
-    command = [sys.executable, "-m", "stilltrue", "symbols", f"{repository}@HEAD", "--format", "json", *options]
-    return seconds(*command, STILLTRUE_HOME=home, STILLTRUE_TOKEN=TOKEN)
-
-
-def cold_symbols(repository: Path) -> float:
-    with tempfile.TemporaryDirectory() as home:
-        return symbols(repository, home)
-
-
-def extraction_and_parse(sources: Sources) -> tuple[float, float]:
+def _extraction_and_parse(sources: Sources) -> tuple[Figure, Figure]:
     """Processor time, in turns for each file, so that both meet the same load."""
     extracting = parsing = 0.0
     for language, content in sources:
@@ -70,17 +38,17 @@ def extraction_and_parse(sources: Sources) -> tuple[float, float]:
         extract_facts(language, content)
         parsing += parsed - started
         extracting += time.process_time() - parsed
-    return extracting, parsing
+    return Figure(extracting), Figure(parsing)
 
 
-def bare_parse(sources: Sources) -> float:
+def _bare_parse(sources: Sources) -> float:
     """On every core, with the files already in memory."""
-    by_size = sorted(sources, key=lambda source: len(source[1]))
+    by_size, cores = sorted(sources, key=lambda source: len(source[1])), usable_cores()
     started = time.perf_counter()
     children = []
-    for core in range(CORES):
+    for core in range(cores):
         if not (child := os.fork()):
-            for language, content in by_size[core::CORES]:
+            for language, content in by_size[core::cores]:
                 Parser(load_grammar(language)).parse(content)
             os._exit(0)
         children.append(child)
@@ -89,65 +57,38 @@ def bare_parse(sources: Sources) -> float:
     return time.perf_counter() - started
 
 
-def against_review_graph(repository: Path) -> tuple[float, float]:
-    with tempfile.TemporaryDirectory() as data:
-        build = ["code-review-graph", "build", "--skip-postprocess", "--repo", str(repository), "--data-dir", data]
-        return cold_symbols(repository), seconds(*build, HOME=data)
+def cold(bench: Bench) -> None:
+    """Cold symbols, less the same on one file, against a bare parse on the same cores."""
+    tiny = generate(bench.folder() / "tiny", files=1, commits=1, claims=0)
+    for tree in bench.trees:
+        sources = _sources(tree)
+        report(f"{tree.name}: extraction alone, on one core", *_extraction_and_parse(sources), within=1.5)
+        sides = partial(_cold_symbols, tree), partial(_cold_symbols, tiny), partial(_bare_parse, sources)
+        whole, start_up, bare = in_turns(bench.runs, *sides)
+        label = f"{tree.name}: {len(sources)} files, {sum(len(content) for _, content in sources) / 1e6:.1f} MB"
+        report(label, Figure(whole.seconds - start_up.seconds, whole.peak_mb), Figure(bare.seconds), within=1.5)
 
 
-def at_next_commit(repository: Path, changed: Path, home: str, url: str) -> tuple[float, float]:
-    changed.write_bytes(changed.read_bytes() + b"\n")
-    commit(repository)
-    outline = seconds("ast-grep", "outline", "--items", "structure", "--json=stream", repository)
-    return symbols(repository, home, "--server", url), outline
+def graph(bench: Bench) -> None:
+    """Cold symbols on Django, whole process, against code-review-graph, which runs once and also finds calls."""
+    django = bench.trees[0]
+    build = ("build", "--skip-postprocess", "--repo", django, "--data-dir", bench.folder())
+    (theirs,) = in_turns(1, partial(run, bench.peer("code-review-graph"), *build, statuses=(0,)))
+    report(django.name, *in_turns(bench.runs, partial(_cold_symbols, django)), theirs, faster=15)
 
 
-def report(label: str, measure: Callable[[], tuple[float, float]], runs: int, target: float) -> None:
-    ours, theirs = map(statistics.median, zip(*(measure() for _ in range(runs)), strict=True))
-    print(f"  {label:<52} {ours:6.2f} s / {theirs:6.2f} s = {ours / theirs:5.2f} (target: at most {target:.2f})")
+def next_commit(bench: Bench) -> None:
+    """Symbols at the next commit, from the Python client through a running server, against ast-grep."""
+    outline, home = (bench.peer("ast-grep"), "outline", "--items", "structure", "--json=stream"), bench.folder()
+    with serving(home) as client:
 
+        def after_a_commit(tree: Path, project_id: str) -> float:
+            commit_an_edit(tree)
+            return seconds_for_job(client, kind="symbols", projects=[{"projectId": project_id}])
 
-def has_peer(name: str) -> bool:
-    if not shutil.which(name):
-        print(f"  not measured: {name} is not on PATH")
-    return bool(shutil.which(name))
-
-
-def measure_folder(folder: Path, scratch: Path, runs: int) -> None:
-    paths = [(language, path) for language, found in source_files(folder).items() for path in found]
-    files = {path.relative_to(folder): path.read_bytes() for _, path in paths}
-    sources = [(language, files[path.relative_to(folder)]) for language, path in paths]
-    repository = make_repository(scratch / "whole", files)
-    tiny = make_repository(scratch / "tiny", {Path("one.json"): b"{}"})
-    print(f"{folder.name}: {len(files)} files, {sum(map(len, files.values())) / 1e6:.1f} MB, {CORES} cores")
-
-    report("extraction alone / bare parse, one core", partial(extraction_and_parse, sources), runs, 1.5)
-    report(
-        "cold symbols, start-up aside / bare parse",
-        lambda: (cold_symbols(repository) - cold_symbols(tiny), bare_parse(sources)),
-        runs,
-        1.5,
-    )
-    if has_peer("code-review-graph"):
-        report("cold symbols / code-review-graph", partial(against_review_graph, repository), runs, 1 / 15)
-    if has_peer("ast-grep"):
-        home = str(scratch / "home")
-        symbols(repository, home)  # registers the project in the home that the server shares, and fills the cache
-        with Server(STILLTRUE_HOME=home) as server:
-            measure = partial(at_next_commit, repository, repository / next(iter(files)), home, server.url)
-            measure()
-            report("symbols at the next commit, by a server / ast-grep", measure, runs, 1 / 2)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folders", nargs="+", type=Path)
-    parser.add_argument("--runs", type=int, default=3)
-    arguments = parser.parse_args()
-    for folder in arguments.folders:
-        with tempfile.TemporaryDirectory() as scratch:
-            measure_folder(folder, Path(scratch), arguments.runs)
-
-
-if __name__ == "__main__":
-    main()
+        for tree in bench.trees:
+            ours = partial(after_a_commit, tree, register(home, tree))
+            ours()
+            figure, theirs = in_turns(bench.runs, ours, partial(run, *outline, tree, statuses=(0,)))
+            # The server's processes are there during ast-grep's turn too, so its memory cannot be told.
+            report(tree.name, figure, Figure(theirs.seconds), faster=2)
