@@ -15,7 +15,7 @@ def command(project: str, hosts: tuple[str, ...], limit: int) -> None:
     It prints nothing when all is well, and exits with 0 whatever happens, so that it never gets in a session's way.
     Native memory is read only where `stilltrue memory allow` has allowed it.
     """
-    prestart()
+    prestart([project])
     from api.operations.memory.briefing import brief
     from api.operations.memory.health import usable_memory
     from api.reports.report import plural
