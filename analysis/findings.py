@@ -5,9 +5,10 @@ from collections import Counter
 from datetime import UTC, datetime
 
 from analysis.claims.claim import Claim, Outcome
-from analysis.claims.quantities import Stated, bare
 from analysis.evidence import evidence_for
+from analysis.mentions.quantities import Stated, bare
 from analysis.mentions.scope import Scope
+from analysis.notes.markdown import as_typed
 from analysis.repository.history import WORK_TREE
 from analysis.repository.project import Project
 from analysis.repository.tree import name_of
@@ -39,21 +40,13 @@ class FindingWriter:
             "kind": claim.kind,
             "text": text,
         }
-        secrets: list[str] = []
-        if claim.subject and claim.stated:
-            if (
-                is_secret_name(claim.subject)
-                and Stated(claim.stated).sort not in ("number", "boolean")
-                and claim.kind == "value"
-            ):
-                secrets = [bare(claim.stated), outcome.now or ""]
-            record |= {"subject": claim.subject, "stated": masked(bare(claim.stated), *secrets)}
+        secrets = _secrets_of(claim, outcome)
         record["text"] = masked(text, *secrets)
+        if claim.subject and claim.stated:
+            record |= {"subject": claim.subject, "stated": masked(bare(claim.stated), *secrets)}
         # The line's own words tell repeats of a mention apart, so that adding one elsewhere renumbers nothing.
-        words = " ".join(mention.block.text.split()) if "\n" not in mention.block.text else " ".join(written.split())
-        identity = fingerprint(
-            scope.path or name_of(note.name.replace("\\", "/")), mention.text, masked(words, *secrets)
-        )
+        words = masked(" ".join(as_typed(written).split()), *secrets)
+        identity = fingerprint(scope.path or name_of(note.name.replace("\\", "/")), as_typed(record["text"]), words)
         finding = self.write(identity, record, outcome, secrets)
         if record["text"] != text or len(text) < mention.end - mention.start or MASK in finding.get("replacement", ""):
             finding.pop("replacement", None)
@@ -90,10 +83,11 @@ class FindingWriter:
             finding["message"] = finding["message"].removesuffix(".") + ", by an edit that is not committed."
         elif since:
             finding["cause"] = self._cause(since)
-        if (lost := outcome.lost) and (before := project.history.parent_of(lost.departure.change.commit)):
-            finding["formerEvidence"] = evidence_for(project, lost.file, [lost.definition], before)
-        elif (left := outcome.departure) and len(left.change.old) > 1:
-            if before := project.history.parent_of(left.change.commit):
+        left = outcome.lost.departure if outcome.lost else outcome.departure
+        if left and len(left.change.old) > 1 and (before := project.history.parent_of(left.change.commit)):
+            if outcome.lost:
+                finding["formerEvidence"] = evidence_for(project, outcome.lost.file, [outcome.lost.definition], before)
+            else:
                 finding["formerLocation"] = {"path": left.change.path, "revision": before}
         if locations:
             finding["locations"] = locations
@@ -116,6 +110,13 @@ class FindingWriter:
                 "committedAt": datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
             }
         return self._causes[commit]
+
+
+def _secrets_of(claim: Claim, outcome: Outcome) -> list[str]:
+    """The old and the new value of something that is named like a secret. `TOKEN_TTL = 60` is none."""
+    if claim.kind != "value" or not claim.stated or not is_secret_name(claim.subject or ""):
+        return []
+    return [] if Stated(claim.stated).sort in ("number", "boolean") else [bare(claim.stated), outcome.now or ""]
 
 
 def _severity(outcome: Outcome) -> Severity:

@@ -9,8 +9,8 @@ from analysis.claims.claim import Outcome
 from analysis.claims.presence import is_own
 from analysis.evidence import evidence_for
 from analysis.findings import fingerprint
+from analysis.following.definitions import body_of, likeness
 from analysis.following.files import share, substance
-from analysis.following.names import body_of, likeness
 from analysis.inputs import Note
 from analysis.repository.project import Project
 from analysis.repository.sightings import find_definitions
@@ -55,7 +55,6 @@ def follow_into(project: Project, lost: Sequence[tuple[Trace, Finding]]) -> None
             continue
         files = [file for file in project.files_with(trace.name) if extension_of(file.path) == trace.extension]
         for found in find_definitions(project, trace.name, files, is_own):
-            assert found.definition
             if likeness(trace.content, body_of(project, found.file, found.definition)[:_MAX_TRACE_ITEMS]) >= 0.7:
                 _moved(finding, project, found.file.path)
                 finding["evidence"] = evidence_for(project, found.file, [found.definition])

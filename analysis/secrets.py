@@ -15,6 +15,12 @@ _SECRET_SHAPE = re.compile(
 )
 
 
+_SECRET_GIVEN = re.compile(
+    rf"((?:{_SECRET_NAME.pattern})[\"']?(?:\s*[=:]\s*[\"']|=))(?!\d+\b|true\b|false\b|none\b|null\b)[^\s\"'`,)]+",
+    re.IGNORECASE,
+)
+
+
 def is_secret_name(name: str) -> bool:
     return bool(_SECRET_NAME.search(name))
 
@@ -24,7 +30,7 @@ def looks_secret(word: str) -> bool:
 
 
 def masked(text: str, *secrets: str) -> str:
-    """Hides the given values, and anything shaped like a key or a password in a URL."""
+    """Hides the given values, and anything shaped like a key, a password in a URL, or `password=...`."""
     for secret in filter(None, secrets):
         text = text.replace(secret, MASK)
-    return _SECRET_SHAPE.sub(MASK, text)
+    return _SECRET_SHAPE.sub(MASK, _SECRET_GIVEN.sub(rf"\1{MASK}", text))

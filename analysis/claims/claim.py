@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from analysis.following.names import Lost
+from analysis.following.lost import Lost
 from analysis.notes.blocks import Mention
 from analysis.repository.files import File
 from analysis.repository.history import Departure

@@ -6,7 +6,7 @@ from functools import partial
 
 from analysis.claims.claim import Claim, Outcome
 from analysis.claims.presence import what_became_of
-from analysis.following.names import find_lost
+from analysis.following.lost import find_lost
 from analysis.mentions.references import Reference
 from analysis.mentions.scope import Scope
 from analysis.notes.blocks import Block, Mention

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from analysis.claims.claim import Outcome
 from analysis.claims.presence import best_sighting, holds, is_visible, skipped, what_became_of
-from analysis.following.names import Lost, find_lost
+from analysis.following.lost import Lost, find_lost
 from analysis.mentions.references import Home, Reference, Tie
 from analysis.mentions.scope import Scope
 from analysis.repository.declaring import line_around
@@ -82,10 +82,10 @@ def _passes_on(project: Project, file: File, name: str) -> bool:
 def _is_still_at_home(outcome: Outcome, lost: Lost, home: Home, files: list[File], project: Project) -> bool:
     """Whether a definition that moved leaves the note true, or at least adds nothing to another finding."""
     heir = outcome.found[0]
-    went_with_its_class = bool(lost.definition.container) and lost.definition.kind in ("method", "field", "variant")
-    if home.tie is Tie.LISTED and went_with_its_class and heir.definition:
-        if heir.definition.container == lost.definition.container:
-            return True
+    is_member = bool(lost.definition.container) and lost.definition.kind in ("method", "field", "variant")
+    has_same_owner = heir.definition is not None and heir.definition.container == lost.definition.container
+    if home.tie is Tie.LISTED and is_member and has_same_owner:
+        return True
     if home.place.fate and home.place.fate.places == (heir.file.path,):
         births = project.history.changes_of(heir.file.path)
         return bool(births) and births[-1].age <= lost.departure.change.age
@@ -104,7 +104,7 @@ def _offers_everything_of(project: Project, file: File, heir: Sighting) -> bool:
 
 
 def lost_with_section(reference: Reference, scope: Scope) -> Outcome | None:
-    """`run()` is defined somewhere in any project. In a section about a deleted file, it is that file's that is meant."""
+    """Any project has a `run()` somewhere. A section about a deleted file means the one that was in that file."""
     project, name = scope.project, reference.name
     if reference.is_distinctive or reference.arguments is None or reference.home:
         return None
@@ -113,8 +113,8 @@ def lost_with_section(reference: Reference, scope: Scope) -> Outcome | None:
     if any(file and holds_word(name.encode(), project.files.content(file.blob)) for file in living):
         return None
     for place in places:
-        if place.fate and place.fate.last and definitions_in(project, place.fate.last, name):
-            if lost := _lost_from(project, name, [place.fate.last.path], is_folder=False):
-                outcome = what_became_of(lost, project)
-                return outcome if outcome.verdict == "gone" else None
+        last = place.fate.last if place.fate else None
+        if last and (lost := _lost_from(project, name, [last.path], is_folder=False)):
+            outcome = what_became_of(lost, project)
+            return outcome if outcome.verdict == "gone" and definitions_in(project, last, name) else None
     return None

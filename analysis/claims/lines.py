@@ -7,7 +7,6 @@ from functools import cached_property
 from itertools import islice
 
 from analysis.claims.claim import Claim, Outcome
-from analysis.claims.members import find_members
 from analysis.claims.paths import check_place
 from analysis.claims.presence import is_own, skipped
 from analysis.following.lines import follow_line
@@ -17,6 +16,7 @@ from analysis.mentions.scope import Scope
 from analysis.notes.blocks import Block
 from analysis.repository.files import File
 from analysis.repository.history import Change, Departure, last_departure
+from analysis.repository.owners import find_members
 from analysis.repository.sightings import Sighting, Use
 from analysis.repository.tree import stem_of
 
@@ -62,7 +62,7 @@ class _Line:
     def _check_in_file_of_anchor(self) -> Outcome | None:
         for anchor in self._anchors.nearest_first[:1]:
             found = islice(find_members(self._scope.project, anchor.parts), 4)
-            files = {one.file for one in found if one.definition and is_own(one.file, one.definition)}
+            files = {one.file for one in found if is_own(one.file, one.definition)}
             if len(files) == 1:
                 file = files.pop()
                 return self._check_in(file, file.path, is_named=stem_of(file.path) == anchor.name)

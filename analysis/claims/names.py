@@ -1,6 +1,7 @@
 """Whether a bare name holds anywhere in the project."""
 
 from dataclasses import replace
+from functools import partial
 
 from analysis.claims.claim import Outcome, unchecked
 from analysis.claims.company import files_of_company
@@ -18,7 +19,7 @@ from analysis.claims.presence import (
 )
 from analysis.claims.unseen import never_seen
 from analysis.facts import Definition
-from analysis.following.names import Lost, find_lost
+from analysis.following.lost import Lost, find_lost
 from analysis.following.words import follow_word
 from analysis.mentions.locate import locate_module
 from analysis.mentions.places import Place
@@ -28,50 +29,49 @@ from analysis.notes.blocks import Style
 from analysis.repository.files import File
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, is_peripheral, role_of
-from analysis.repository.sightings import Use
+from analysis.repository.sightings import Sighting, Use
 
 _MAJOR_KINDS = ("class", "interface", "enum", "type", "function", "method", "macro", "constant", "module")
 
 
 def check_name(reference: Reference, scope: Scope) -> Outcome | None:
-    project, name = scope.project, reference.name
+    project = scope.project
     if outcome := check_at_home(reference, scope) or lost_with_section(reference, scope):
         return outcome
-    found = best_sighting(project, name)
-    is_word = not reference.is_distinctive and reference.arguments is None
-    if (
-        found
-        and reference.arguments == ""
-        and not reference.is_distinctive
-        and _is_missing_from_company(reference, scope)
-    ):
-        return unchecked(
-            "other_owner", "Something of that name exists, but not beside the names that it is listed with."
-        )
-    if found and (is_word or (found.use >= Use.TEXT and not is_peripheral(found.file.path))):
-        return holds(found, project)
+    found = best_sighting(project, reference.name)
+    if found is None:
+        return _left(reference, None, scope) or never_seen(reference, scope)
+    if _is_missing_from_company(reference, scope):
+        return unchecked("other_owner", "Something of that name exists, but not beside those that it is listed with.")
+    is_firm = reference.is_word or (found.use >= Use.TEXT and not is_peripheral(found.file.path))
+    return (None if is_firm else _left(reference, found, scope)) or holds(found, project)
 
-    is_sample = reference.is_in_sample and not is_word
 
-    def accept(file: File, definition: Definition) -> bool:
-        if is_sample:
-            return is_own(file, definition) and definition.kind in _MAJOR_KINDS
-        if is_word:
-            return is_own(file, definition) and name[0].isupper() and definition.kind in _MAJOR_KINDS
-        return is_own(file, definition) if found else is_visible(file, definition)
+def _left(reference: Reference, remnant: Sighting | None, scope: Scope) -> Outcome | None:
+    """`remnant` is what is there today: a test's fixture or a word in a message, while the thing itself may be gone."""
+    project, name = scope.project, reference.name
+    lost = find_lost(project, name, project.changes_with(name), partial(_could_be_meant, reference, remnant))
+    if lost and remnant is None and name.isupper():
+        # A variable of the environment may be set in a script that was deleted long before its last reader.
+        used = _once_used(reference, project)
+        last = used.departure if used else None
+        if last and last.change.age < lost.departure.change.age and last.since != lost.departure.since:
+            return used
+    is_still_used = remnant is not None and remnant.use >= Use.CODE
+    if lost and (not is_still_used or lost.departure.change.time > scope.written(reference.mention)):
+        return wherever_it_went(lost, reference, project)
+    if remnant and (is_still_used or not is_peripheral(remnant.file.path)):
+        return None
+    return _as_file(reference, scope) or _once_used(reference, project)
 
-    # What is left may be a test's fixture or a word in a message, while the thing itself has gone.
-    if lost := find_lost(project, name, project.changes_with(name), accept):
-        if name.isupper() and (used := _once_used(reference, project)) and used.departure and not found:
-            if used.departure.change.age < lost.departure.change.age and used.departure.since != lost.departure.since:
-                return used
-        if not (found and found.use >= Use.CODE and lost.departure.change.time <= scope.written(reference.mention)):
-            return wherever_it_went(lost, reference, project)
-    if found and not (is_peripheral(found.file.path) and found.use <= Use.STRING):
-        return holds(found, project)
-    if outcome := _as_file(reference, scope) or _once_used(reference, project):
-        return outcome
-    return holds(found, project) if found else never_seen(reference, scope)
+
+def _could_be_meant(reference: Reference, remnant: Sighting | None, file: File, definition: Definition) -> bool:
+    is_major = is_own(file, definition) and definition.kind in _MAJOR_KINDS
+    if reference.is_word:
+        return is_major and reference.name[0].isupper()
+    if reference.is_in_sample:
+        return is_major
+    return is_own(file, definition) if remnant else is_visible(file, definition)
 
 
 def _as_file(reference: Reference, scope: Scope) -> Outcome | None:
@@ -87,6 +87,8 @@ def _as_file(reference: Reference, scope: Scope) -> Outcome | None:
 
 def _is_missing_from_company(reference: Reference, scope: Scope) -> bool:
     """Any project has a `run()` somewhere, which says nothing for the one in a list of one file's functions."""
+    if reference.arguments != "" or reference.is_distinctive:
+        return False
     files = files_of_company(reference, scope)
     shared = [file for file, count in files.items() if count > 2]
     return bool(shared) and not best_sighting(scope.project, reference.name, files)

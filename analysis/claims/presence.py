@@ -5,7 +5,8 @@ from itertools import islice
 
 from analysis.claims.claim import Outcome, unchecked
 from analysis.facts import Definition
-from analysis.following.names import Lost, follow_definition
+from analysis.following.definitions import follow_definition
+from analysis.following.lost import Lost
 from analysis.languages.registry import language_of
 from analysis.repository.files import File
 from analysis.repository.history import Departure, last_departure
@@ -38,8 +39,8 @@ def best_sighting(project: Project, name: str, files: Iterable[File] | None = No
     best = None
     for at_the_edge in (False, True):
         group = [file for file in files if is_peripheral(file.path) == at_the_edge]
-        if found := next(find_definitions(project, name, sources_among(group), is_visible), None):
-            return found
+        if defined := next(find_definitions(project, name, sources_among(group), is_visible), None):
+            return defined
         for index, file in enumerate(group):
             if (found := sight(project, file, name)) and found.use > (best.use if best else Use.COMMENT):
                 best = found
@@ -65,7 +66,7 @@ def skipped(project: Project, path: str, reason: str) -> Outcome:
 def what_became_of(lost: Lost, project: Project) -> Outcome:
     name = lost.definition.name
     heir, last = follow_definition(project, lost)
-    if heir is None or heir.definition is None:
+    if heir is None:
         gone = Outcome("gone", f"It was removed from {lost.file.path}.", departure=lost.departure, lost=last)
         return blocked_by_unread(project, name, lost.file.path) or gone
     now, path = heir.definition.name, heir.file.path

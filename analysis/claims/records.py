@@ -4,10 +4,10 @@ from analysis.claims.claim import Outcome, unchecked
 from analysis.claims.presence import blocked_by_unread, holds, what_became_of
 from analysis.evidence import definition_cited
 from analysis.facts import Definition
-from analysis.following.names import find_lost
+from analysis.following.lost import find_lost
 from analysis.repository.files import File
 from analysis.repository.project import Project
-from analysis.repository.sightings import Sighting, Use, definitions_in
+from analysis.repository.sightings import Defined, definitions_in
 from stilltrue.artifact import Evidence
 
 
@@ -21,7 +21,7 @@ def follow_record(record: Evidence, project: Project) -> Outcome:
         same = [found for found in definitions_in(project, today, cited.name) if is_same(today, found)]
         if same:
             nearest = min(same, key=lambda found: (found.kind != cited.kind, found.parameters != cited.parameters))
-            return holds(Sighting(Use.DEFINED, today, nearest.line, nearest), project)
+            return holds(Defined.at(today, nearest), project)
     if lost := find_lost(project, cited.name, project.history.changes_of(file.path), is_same, in_detail=True):
         return what_became_of(lost, project)
     elsewhere = unchecked("not_in_history", "This revision does not descend from one that had the definition.")

@@ -33,7 +33,8 @@ _COMMANDS = [
     if words
 ]
 _BUILT_IN = re.compile(
-    r"(?:bun|npm|pnpm|yarn|composer) +(?:install|ci|add|remove|update|audit|publish|pack|link|init)$|bun (?:test|build)$"
+    r"(?:bun|npm|pnpm|yarn|composer) +(?:install|ci|add|remove|update|audit|publish|pack|link|init)$"
+    r"|bun (?:test|build)$"
 )
 _STARTS_COMMAND = re.compile(r"(?:^|[`$;&|>]|\bsudo|\btime|=\S*)\s*$")
 

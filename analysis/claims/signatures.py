@@ -7,14 +7,13 @@ from functools import partial
 from itertools import islice
 
 from analysis.claims.claim import Claim, Outcome
-from analysis.claims.members import find_members
 from analysis.facts import Definition, Parameter
-from analysis.following.names import find_lost
+from analysis.following.lost import find_lost
 from analysis.mentions.references import Reference
 from analysis.mentions.scope import Scope
 from analysis.notes.blocks import Block
+from analysis.repository.owners import find_members
 from analysis.repository.roles import is_test
-from analysis.repository.sightings import Sighting
 
 _NESTED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}|<[^<>]*>|\"[^\"]*\"|'[^']*'")
 _KEYWORD = re.compile(r"(\w+)\??\s*[=:](?![=:])")
@@ -78,10 +77,10 @@ def _check(reference: Reference, scope: Scope) -> Outcome | None:
     if not any(arguments.names):
         return None
     today = [found for found in islice(find_members(project, reference.parts), 30) if not is_test(found.file.path)]
-    signatures = [_parameters(found) for found in today]
+    signatures = [found.definition.parameters for found in today]
     if not today or any(parameters is None or arguments.spell_out(parameters) for parameters in signatures):
         return None
-    owners = {found.definition.container for found in today if found.definition}
+    owners = {found.definition.container for found in today}
     lost = find_lost(
         project,
         name,
@@ -98,12 +97,8 @@ def _check(reference: Reference, scope: Scope) -> Outcome | None:
     if any(parameter.variadic for parameters in signatures for parameter in parameters or ()):
         return None
     found = next((found for found in today if found.file.path == lost.file.path), today[0])
-    now = _written(found.definition) if found.definition else name
+    now = _written(found.definition)
     return Outcome("changed", f"Its signature is {now}.", now, lost.departure, [found], lost=lost, is_minor=still_fits)
-
-
-def _parameters(found: Sighting) -> tuple[Parameter, ...] | None:
-    return found.definition.parameters if found.definition else None
 
 
 def _written(definition: Definition) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from analysis.claims.claim import Claim, Outcome
-from analysis.claims.members import check_member, tail_of
+from analysis.claims.members import check_member
 from analysis.claims.names import check_name
 from analysis.mentions.references import Reference
 from analysis.mentions.scope import Scope
@@ -13,7 +13,7 @@ from analysis.notes.blocks import Block
 
 def find(block: Block, scope: Scope) -> Iterator[Claim]:
     for reference in scope.references[block]:
-        names = [*reference.parts, tail_of(reference)] if len(reference.parts) > 1 else reference.parts
+        names = [*reference.parts, reference.tail] if len(reference.parts) > 1 else reference.parts
         yield Claim("symbol", reference.mention, partial(check_reference, reference, scope), names)
 
 

@@ -1,230 +1,179 @@
 """Claims that a constant, a default or a configuration key has a value."""
 
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
+from functools import cached_property
 from itertools import islice
 
 from analysis.claims.claim import Claim, Outcome
-from analysis.claims.members import find_members, is_inside
-from analysis.claims.quantities import LITERAL, Stated, bare, literals_in, sort_of
-from analysis.following.names import find_lost
+from analysis.facts import Definition
+from analysis.following.lost import find_lost
+from analysis.mentions.quantities import Stated, bare, literals_in, sort_of
 from analysis.mentions.references import Reference
 from analysis.mentions.scope import Scope
-from analysis.notes.blocks import Block, Mention, Style
+from analysis.mentions.stated_values import StatedValue, read_value
+from analysis.notes.blocks import Block, Style
 from analysis.repository.declaring import line_around
 from analysis.repository.files import File
 from analysis.repository.history import Departure, last_departure
+from analysis.repository.owners import find_members, is_inside
 from analysis.repository.project import Project
-from analysis.repository.roles import is_borrowed, is_test
-from analysis.repository.sightings import Sighting, Use, use_at
+from analysis.repository.roles import is_peripheral
+from analysis.repository.sightings import Defined, Sighting, Use, use_at
 from analysis.repository.words import offsets_of
 
-_VALUE = rf"(?:`?(?P<literal>{LITERAL})`?|`(?P<word>[^`\s]{{1,200}})`)"
-_ENDS = r"(?=[\s`]*(?:$|[,;.)|—(#/]|--|->|→|\b(?:in|for|by|and|means|on|at)\b)|[^\x00-\x7f])"
-_NAME_END = r"[`\"']?\s*"
-_ASSIGNED = re.compile(
-    rf"{_NAME_END}(?::\s*[\w.<>\[\]]+\s*)?(?:=|:=|:|is(?: set to)?|equals)\s*{_VALUE}(?!\s*[-*/+<>]\s*[\w(])"
-)
-_ARITHMETIC = re.compile(rf"{_NAME_END}=\s*(?P<literal>\d[\d_.]*(?:\s*(?:\*\*?|<<)\s*\d[\d_.]*)+)(?P<word>)")
-_BRACKETED = re.compile(rf"{_NAME_END}\(\s*{_VALUE}(?:\s[a-z]+)?\s*(?:\)|(?=,\s))")
-_DEFAULT = re.compile(
-    rf"[^`|\n]{{0,70}}?(?P<start>\b(?:defaults?(?: to| is| of)?|padrão|por defecto|par défaut)|默认值?为?|デフォルト)"
-    rf"[\s:=]*(?:[\d.]+\s?(?:->|→)\s?)?{_VALUE}"
-)
-_CELL = re.compile(rf"\|\s*{_VALUE}\s*(?=\||$)")
-_VALUE_COLUMN = re.compile(r"value|default|valor|wert|默认|值", re.IGNORECASE)
-_SETS = re.compile(
-    r"\b(?:set(?:s|ting)?|pass(?:ing)?|with|when|if|override|use|export|try|unless|while)\b", re.IGNORECASE
-)
+_INSTRUCTS = re.compile(r"(?i)\b(?:set(?:s|ting)?|pass(?:ing)?|with|when|if|override|use|export|try|unless|while)\b")
+_GIVEN = re.compile(r"[\"'\])]*\s*(?::[^=]{1,40}=|:-|[=:,]|\?\?|\|\||or\b)\s*([^;#]+)")
+_NEXT_ARGUMENT = re.compile(r",\s*\w+\s*[=:]")
 _MAX_FILES = 30
+_MAX_VERSIONS = 60
 
 
 def find(block: Block, scope: Scope) -> Iterator[Claim]:
-    for reference in scope.references[block]:
-        if reference.arguments is None or not block.code_span_at(reference.mention.end - 1):
-            if value := _read_value(reference, scope):
-                yield Claim("value", value.mention, value.check, reference.parts, reference.chain, value.stated.text)
+    references = scope.references[block]
+    for reference in references:
+        if value := read_value(reference, references):
+            check = _Value(reference, value, scope.project).check
+            yield Claim("value", value.mention, check, reference.parts, reference.chain, value.stated.text)
 
 
-def _read_value(reference: Reference, scope: Scope) -> "_Value | None":
-    block = reference.mention.block
-    text, start = block.text, reference.mention.start
-    end = start + len(reference.chain)
-    limit = reference.mention.sentence[1]
-    if found := _ARITHMETIC.match(text, end) or _ASSIGNED.match(text, end, limit) or _BRACKETED.match(text, end, limit):
-        is_prose = not block.code_span_at(found.end() - 1) and text[found.end() - 1] not in "`)"
-        if found["word"] and "=" not in found[0]:
-            return None
-        if is_prose and "=" not in found[0] and not re.match(_ENDS, text[found.end() : found.end() + 20]):
-            return None
-        span, is_default = (start, found.end()), False
-    elif found := _DEFAULT.match(text, reference.mention.outer[1], limit):
-        others = (other for other in scope.references[block] if end < other.mention.start < found.start("start"))
-        if any(others):
-            return None
-        is_aside = "(" in text[end : found.start("start")] or found.start("start") - end > 4
-        span, is_default = (found.start("start") if is_aside else start, found.end()), True
-    elif block.columns and block.cell_at(start) == 0:
-        cells = (cell for cell in _CELL.finditer(text, end) if _VALUE_COLUMN.search(block.column_title(cell.end())))
-        if not (found := next(cells, None)):
-            return None
-        span, is_default = found.span("literal" if found["literal"] else "word"), True
-    else:
-        return None
-    group = "literal" if found["literal"] else "word"
-    return _Value(scope, reference, Mention.spanning(block, *span), found.span(group), Stated(found[group]), is_default)
-
-
-@dataclass
 class _Value:
-    scope: Scope
-    reference: Reference
-    mention: Mention
-    value_span: tuple[int, int]
-    stated: Stated
-    is_default: bool
+    def __init__(self, reference: Reference, value: StatedValue, project: Project) -> None:
+        self._reference = reference
+        self._value = value
+        self._stated = value.stated
+        self._project = project
 
-    @property
-    def project(self) -> Project:
-        return self.scope.project
+    @cached_property
+    def _files(self) -> list[File]:
+        files, home = self._project.files_with(self._reference.name), self._reference.home
+        at_home = [file for file in files if home and file.path in home.place.located.today]
+        return at_home or [file for file in files if not is_peripheral(file.path)][:_MAX_FILES]
+
+    @cached_property
+    def _defined(self) -> list[Defined]:
+        found = islice(find_members(self._project, self._reference.parts), 40)
+        return [one for one in found if one.definition.value and one.file in self._files]
+
+    @cached_property
+    def _is_constant(self) -> bool:
+        kinds = {found.definition.kind for found in self._defined if not found.definition.local}
+        return self._reference.name.isupper() or (bool(kinds) and kinds <= {"constant", "variant", "key"})
 
     def check(self) -> Outcome | None:
-        defined = self._definitions()
-        for found in defined:
-            if found.definition and self._agrees(found.definition.value or ""):
-                return Outcome("holds", f"It has that value in {found.file.path}.", found=[found])
-        files = self._files()
-        if not (defined and (self.is_default or self._is_constant(defined))):
-            for file in files:
-                if line := next((line for line, rest in self._uses(file) if self._agrees(rest)), None):
-                    return Outcome(
-                        "holds", f"It has that value in {file.path}.", found=[Sighting(Use.CODE, file, line)]
-                    )
-        if not self._states_a_fact(defined):
+        if found := next(self._agreeing(), None):
+            return Outcome("holds", f"It has that value in {found.file.path}.", found=[found])
+        if not self._states_a_fact():
             return None
-        return self._changed_definition(defined) if defined else self._changed_use(files)
+        if not self._defined:
+            return self._changed_use()
+        return self._changed_definition() or self._never_right()
 
-    def _agrees(self, actual: str) -> bool:
-        return self.stated.agrees_with(actual) or bare(self.stated.text).replace(" ", "") == bare(actual).replace(
-            " ", ""
-        )
+    def _agreeing(self) -> Iterator[Sighting]:
+        yield from (found for found in self._defined if self._has_value(found.definition))
+        # A variable takes other values as the program runs. A constant or a default has only the one.
+        if not (self._defined and (self._value.is_default or self._is_constant)):
+            for file in self._files:
+                yield from (Sighting(Use.CODE, file, line) for line, given in self._uses(file) if self._is(given))
 
-    def _files(self) -> list[File]:
-        files = self.project.files_with(self.reference.name)
-        home = self.reference.home
-        at_home = [file for file in files if home and file.path in home.place.located.today]
-        return at_home or [file for file in files if not is_test(file.path) and not is_borrowed(file.path)][:_MAX_FILES]
+    def _is(self, actual: str) -> bool:
+        return self._stated.agrees_with(actual)
 
-    def _definitions(self) -> list[Sighting]:
-        paths = {file.path for file in self._files()}
-        found = islice(find_members(self.project, self.reference.parts), 40)
-        return [one for one in found if one.definition and one.definition.value and one.file.path in paths]
+    def _has_value(self, definition: Definition) -> bool:
+        return self._is(definition.value or "")
 
-    def _is_constant(self, defined: list[Sighting]) -> bool:
-        kinds = {found.definition.kind for found in defined if found.definition and not found.definition.local}
-        return self.reference.name.isupper() or bool(kinds) and kinds <= {"constant", "variant", "key"}
-
-    def _states_a_fact(self, defined: list[Sighting]) -> bool:
+    def _states_a_fact(self) -> bool:
         """`DEBUG=1` in a command, or "set `retries = 0`", tells the reader what to do, not what the code has."""
-        if self.is_default:
+        mention, reference = self._value.mention, self._reference
+        if self._value.is_default:
             return True
-        is_setting = "=" in self.mention.text and " =" not in self.mention.text
-        is_instruction = bool(_SETS.search(self.mention.before[-40:])) or self.mention.block.language in ("bash", "sh")
-        if is_instruction or not (
-            self.reference.is_distinctive or self.reference.home or len(self.reference.parts) > 1
-        ):
-            return self.reference.name.isupper() and not is_instruction and not is_setting
-        if not self._is_constant(defined):
-            return self.stated.sort == "number" and not is_setting
-        return (
-            not is_setting
-            or all(found.definition and sort_of(found.definition.value or "") != "expression" for found in defined)
-            and bool(defined)
-        )
+        if _INSTRUCTS.search(mention.before[-40:]) or mention.block.language in ("bash", "sh"):
+            return False
+        is_setting = "=" in mention.text and " =" not in mention.text
+        if not (reference.is_distinctive or reference.home or len(reference.parts) > 1):
+            return reference.name.isupper() and not is_setting
+        if not self._is_constant:
+            return self._stated.sort == "number" and not is_setting
+        sorts = {sort_of(found.definition.value or "") for found in self._defined}
+        return not is_setting or (bool(sorts) and "expression" not in sorts)
 
-    def _changed_definition(self, defined: list[Sighting]) -> Outcome | None:
-        qualifiers, name = self.reference.parts[:-1], self.reference.name
-        paths = {found.file.path for found in defined}
-        changes = [change for change in self.project.changes_with(name) if not is_test(change.path)]
-        lost = find_lost(
-            self.project,
-            name,
-            changes,
-            lambda file, old: (
-                self._agrees(old.value or "")
-                and (not qualifiers or is_inside(qualifiers, file, old) or file.path in paths)
-            ),
-            in_detail=True,
-        )
-        if lost:
-            defined = [found for found in defined if found.file.path == lost.file.path] or defined
-            same = [
-                found
-                for found in defined
-                if found.definition and found.definition.container == lost.definition.container
-            ]
-            if not same and lost.definition.kind in ("key", "field"):
-                return None
-            defined = same or defined
-        values = {found.definition.value or "" for found in defined if found.definition}
-        actual = _shown(min(values), self.stated)
-        if not lost:
-            is_comparable = {sort_of(value) for value in values} == {self.stated.sort} and self.stated.sort != "list"
-            if self.stated.sort == "string" and bare(self.stated.text).rstrip(".…") in actual:
-                return None
-            is_sure = self._is_constant(defined) or self.is_default or self.reference.style is Style.CODE
-            if len(values) > 1 or not is_comparable or not is_sure or not self._is_singled_out(defined):
-                return None
-        outcome = self._changed(actual, lost.departure if lost else None, defined[0])
+    def _changed_definition(self) -> Outcome | None:
+        *qualifiers, name = self._reference.parts
+        paths = {found.file.path for found in self._defined}
+
+        def was_so(file: File, old: Definition) -> bool:
+            return self._has_value(old) and (not qualifiers or file.path in paths or is_inside(qualifiers, file, old))
+
+        changes = (change for change in self._project.changes_with(name) if not is_peripheral(change.path))
+        lost = find_lost(self._project, name, changes, was_so, in_detail=True)
+        if lost is None:
+            return None
+        candidates = [found for found in self._defined if found.file.path == lost.file.path] or self._defined
+        same = [found for found in candidates if found.definition.container == lost.definition.container]
+        if not same and lost.definition.kind in ("key", "field"):
+            return None
+        heir = (same or candidates)[0]
+        outcome = self._changed(heir.definition.value or "", lost.departure, heir)
         outcome.lost = lost
         return outcome
 
-    def _is_singled_out(self, defined: list[Sighting]) -> bool:
-        """Without history's word, only a name that can mean one thing is held to its value."""
-        is_key = any(found.definition and found.definition.kind == "key" for found in defined)
-        is_placed = self.reference.home is not None or len(self.reference.parts) > 1
-        is_example = self.mention.block.kind == "code"
-        return (is_placed or not is_key) and not is_example and (self.stated.sort != "boolean" or self.is_default)
+    def _never_right(self) -> Outcome | None:
+        """Without history's word, only a name that can mean one plain value is held to it."""
+        reference, stated, is_default = self._reference, self._stated, self._value.is_default
+        actual, *others = {found.definition.value or "" for found in self._defined}
+        is_placed = reference.home is not None or len(reference.parts) > 1
+        is_doubtful = (
+            sort_of(actual) != stated.sort
+            or stated.sort == "list"
+            or (stated.sort == "boolean" and not is_default)
+            or (stated.sort == "string" and bare(stated.text).rstrip(".…") in actual)
+            or (not is_placed and any(found.definition.kind == "key" for found in self._defined))
+            or not (self._is_constant or is_default or reference.style is Style.CODE)
+            or reference.mention.block.kind == "code"
+        )
+        return None if others or is_doubtful else self._changed(actual, None, self._defined[0])
 
     def _uses(self, file: File) -> Iterator[tuple[int, str]]:
         """Each line that gives the name a value without defining it, with the text of that value."""
-        content = self.project.files.content(file.blob)
-        word = self.reference.name.encode()
+        content, word = self._project.files.content(file.blob), self._reference.name.encode()
         for at in islice(offsets_of(word, content), 50):
-            rest = content[at + len(word) : line_around(content, at)[1]].decode(errors="replace")
-            given = re.match(r"[\"'\])]*\s*(?::[^=]{1,40}=|:-|[=:,]|\?\?|\|\||or\b)\s*([^;#]+)", rest)
-            if given and use_at(self.project, file, at, at + len(word)) > Use.COMMENT:
-                yield content.count(b"\n", 0, at) + 1, re.split(r",\s*\w+\s*[=:]", given[1])[0].strip(" \r,)}")
+            given = _GIVEN.match(content[at + len(word) : line_around(content, at)[1]].decode(errors="replace"))
+            if given and use_at(self._project, file, at, at + len(word)) > Use.COMMENT:
+                yield content.count(b"\n", 0, at) + 1, _NEXT_ARGUMENT.split(given[1])[0].strip(" \r,)}")
 
-    def _changed_use(self, files: Iterable[File]) -> Outcome | None:
+    def _changed_use(self) -> Outcome | None:
         """For defaults that no definition holds, such as a parameter's or that of a variable of the environment."""
-        for file in islice(files, 5):
-            values = [(line, _shown(rest, self.stated)) for line, rest in self._uses(file) if literals_in(rest)]
-            if len({value for _, value in values}) == 1 and (
-                departure := last_departure(
-                    self.project.history.changes_of(file.path)[:60],
-                    lambda path, blob: any(self._agrees(rest) for _, rest in self._uses(File(path, blob))),
-                )
-            ):
-                return self._changed(values[0][1], departure, Sighting(Use.CODE, file, values[0][0]))
+
+        def was_so(path: str, blob: str) -> bool:
+            return any(self._is(given) for _, given in self._uses(File(path, blob)))
+
+        for file in self._files[:5]:
+            uses = [(line, given) for line, given in self._uses(file) if literals_in(given)]
+            if len({_shown(given, self._stated) for _, given in uses}) != 1:
+                continue
+            if departure := last_departure(self._project.history.changes_of(file.path)[:_MAX_VERSIONS], was_so):
+                line, given = uses[0]
+                return self._changed(given, departure, Sighting(Use.CODE, file, line))
         return None
 
-    def _changed(self, actual: str, departure: Departure | None, found: Sighting) -> Outcome:
-        replacement = None
-        if sort_of(actual) == self.stated.sort != "list" and not self.stated.has_unit:
-            text, (start, end) = self.mention.block.source, self.value_span
-            quote = self.stated.text[0] if self.stated.sort == "string" else ""
-            replacement = text[self.mention.start : start] + quote + bare(actual) + quote + text[end : self.mention.end]
-        now = " ".join(bare(actual).split()) if sort_of(actual) == "string" else " ".join(actual.split())
-        message = f"Its value is {now} in {found.file.path}."
+    def _changed(self, expression: str, departure: Departure | None, found: Sighting) -> Outcome:
+        actual = _shown(expression, self._stated)
+        now = " ".join((bare(actual) if sort_of(actual) == "string" else actual).split())
+        message, replacement = f"Its value is {now} in {found.file.path}.", self._with_value(actual)
         return Outcome("changed", message, now, departure, [found], replacement=replacement, is_minor=departure is None)
+
+    def _with_value(self, actual: str) -> str | None:
+        stated, mention, (start, end) = self._stated, self._value.mention, self._value.span
+        if sort_of(actual) != stated.sort or stated.sort in ("list", "expression") or stated.has_unit:
+            return None
+        quote = stated.text[0] if stated.sort == "string" else ""
+        source = mention.block.source
+        return f"{source[mention.start : start]}{quote}{bare(actual)}{quote}{source[end : mention.end]}"
 
 
 def _shown(expression: str, stated: Stated) -> str:
     """The one literal of the stated sort that an expression holds, or else all of it."""
     if sort_of(expression) != "expression":
         return expression
-    literals = literals_in(expression)
-    alike = [literal for literal in literals if Stated(literal).sort == stated.sort]
+    alike = [literal for literal in literals_in(expression) if Stated(literal).sort == stated.sort]
     return alike[0] if len(alike) == 1 and "*" not in expression else expression

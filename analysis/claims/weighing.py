@@ -4,9 +4,11 @@ from dataclasses import replace
 
 from analysis.claims import absence
 from analysis.claims.claim import Claim, Outcome, too_little_history, unchecked
+from analysis.mentions.references import is_distinctive
 from analysis.mentions.scope import Scope
 from analysis.notes.blocks import Style
 from analysis.notes.stance import Stance, may_be_an_example, may_recall_the_past, stance_of
+from analysis.repository.tree import stem_of
 from analysis.repository.words import holds_word
 
 # A note is often committed a little before the change that it already describes.
@@ -30,10 +32,11 @@ def _excuse(claim: Claim, alarm: Outcome, stance: Stance, scope: Scope) -> Outco
     mention = claim.mention
     if scope.is_retired:
         return unchecked("historical", "The note is marked as a record of the past.")
-    if alarm.departure is None and not scope.is_surely_about_project(mention):
-        return unchecked("not_in_repository", "It was never true here, and the note may be about another repository.")
     age = alarm.departure.change.time - scope.written(mention) if alarm.departure else 0
     broke_later = age > _SAME_SITTING
+    is_telling = _is_unmistakable(claim) or (broke_later and "/" in mention.text)
+    if not scope.is_surely_about_project(mention) and not (alarm.departure and is_telling):
+        return unchecked("not_in_repository", "The note may be about another repository.")
     if stance is not Stance.ASSERTED and not (broke_later and stance is Stance.EXAMPLE and claim.kind == "path"):
         return unchecked(stance.value, "The note does not say that it is there.")
     if _names_its_heir(claim, alarm):
@@ -50,16 +53,20 @@ def _excuse(claim: Claim, alarm: Outcome, stance: Stance, scope: Scope) -> Outco
     return None
 
 
+def _is_unmistakable(claim: Claim) -> bool:
+    """Any repository may have had a `config.yaml` or a `run()`."""
+    text = claim.mention.text
+    return text.count("/") > 1 or is_distinctive(stem_of(text))
+
+
 def _names_its_heir(claim: Claim, alarm: Outcome) -> bool:
     """A sentence with both the old name and the new one tells of the change, whatever its language."""
+    now, mention = alarm.now or "", claim.mention
     is_same_sort = alarm.verdict == "renamed" or (alarm.verdict == "moved" and claim.kind == "path")
-    start, end = claim.mention.sentence
-    rest = (
-        claim.mention.block.text[start : claim.mention.start] + " " + claim.mention.block.text[claim.mention.end : end]
-    )
-    if not is_same_sort or not alarm.now or alarm.now.endswith("/") or alarm.now.isalpha() and alarm.now.islower():
+    if not is_same_sort or now.endswith("/") or (now.isalpha() and now.islower()):
         return False
-    return holds_word(alarm.now.encode(), rest.encode())
+    (start, end), text = mention.sentence, mention.block.text
+    return holds_word(now.encode(), f"{text[start : mention.start]} {text[mention.end : end]}".encode())
 
 
 def _owning_up_to_gaps(outcome: Outcome, scope: Scope) -> Outcome:

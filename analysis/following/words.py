@@ -10,14 +10,14 @@ from rapidfuzz import fuzz
 from analysis.repository.history import Change, Departure, last_departure
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, role_of
-from analysis.repository.words import holds_word, offsets_of
+from analysis.repository.words import folded, holds_word, offsets_of
 
 MAX_HOPS = 20
 _MAX_CHANGED_FILES = 300
 
 
 def name_likeness(one: str, other: str) -> float:
-    return fuzz.ratio(*(name.lower().replace("_", "").replace("-", "") for name in (one, other))) / 100
+    return fuzz.ratio(folded(one), folded(other)) / 100
 
 
 def changed_with(project: Project, change: Change) -> list[Change]:

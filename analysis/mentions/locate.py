@@ -59,12 +59,11 @@ def locate(project: Project, path: str, search: Search) -> Located:
     for base in search.bases[:1] if search.anchored else search.bases:
         if found := today.exactly(join(base, path)):
             return Located((found,))
-        if search.anchored or base:
-            if (former := _former(project, join(base, path))) and (search.anchored or not today.exactly(path)):
-                return Located(formerly=former)
-    if found := today.exactly(path):
-        if not search.anchored:
-            return Located((found,))
+        is_binding = search.anchored or (base and not today.exactly(path))
+        if is_binding and (former := _former(project, join(base, path))):
+            return Located(formerly=former)
+    if not search.anchored and (found := today.exactly(path)):
+        return Located((found,))
     matches = sorted(today.ending_in(path), key=prominence)
     for base in filter(None, search.bases):
         if inside := [match for match in matches if match.startswith(f"{base}/")]:

@@ -75,8 +75,18 @@ class Reference:
         return self.mention.text.partition("(")[0]
 
     @property
+    def tail(self) -> str:
+        """The last two parts, with the separator that the note puts between them."""
+        return self.chain[self.chain.rindex(self.parts[-2], 0, len(self.chain) - len(self.name)) :]
+
+    @property
     def is_distinctive(self) -> bool:
         return is_distinctive(self.name)
+
+    @property
+    def is_word(self) -> bool:
+        """Whether it is an everyday word in backticks, which might be anything."""
+        return not self.is_distinctive and self.arguments is None
 
     @property
     def is_in_sample(self) -> bool:
@@ -152,9 +162,9 @@ def _home(mention: Mention, scope: "Scope") -> Home | None:
         between = block.text[nearest.mention.end : mention.start]
         if between in (":", "::", "#") or (nearest.is_module and _IMPORTS.match(between)):
             return Home(nearest, Tie.STATED)
-    if after and after.mention.outer[0] - mention.outer[1] < 200:
-        if found := _BEFORE_HOME.match(block.prose, mention.outer[1], after.mention.outer[0]):
-            return Home(after, Tie.STATED if found["states"] else Tie.BESIDE)
+    is_near = after is not None and after.mention.outer[0] - mention.outer[1] < 200
+    if after and is_near and (found := _BEFORE_HOME.match(block.prose, mention.outer[1], after.mention.outer[0])):
+        return Home(after, Tie.STATED if found["states"] else Tie.BESIDE)
     if before and not before[-1].is_folder and _ASIDE.match(block.prose, before[-1].mention.outer[1], mention.outer[0]):
         return Home(before[-1], Tie.BESIDE)
     if (owner := _OWNER.match(block.text, mention.outer[1])) and (

@@ -81,7 +81,8 @@ NOWHERE_AFTER = _compile(
     r"(?:(?:was|has been|is)\s+(?:removed|deleted|gone)|no longer exists|does(?: not|n't) exist|已删除)"
 )
 NARROWED = _compile(
-    r"^[^.;(—]{0,40}\b(?:from|in|on|for|of|call|calls|usage|import|when|if|after|before|by|and re\w+)\b|^\s*[a-z]+s\b(?<!was)(?<!has)(?<!is)(?<!does)"
+    r"^[^.;(—]{0,40}\b(?:from|in|on|for|of|call|calls|usage|import|when|if|after|before|by|and re\w+)\b"
+    r"|^\s*[a-z]+s\b(?<!was)(?<!has)(?<!is)(?<!does)"
 )
 MISSING_BEFORE = _compile(r"\b(?:missing|lacks|(?:has|have|with) no)\s+$")
 IF_PRESENT = _compile(r"\b(?:if|when|where) (?:\w+ ){0,2}(?:present|exists?|available|any|needed)\b")

@@ -27,12 +27,17 @@ _MARKERS = re.compile(r"(?:\s*(?:>|#{1,6}(?=\s)|[-*+](?=\s)|\d{1,9}[.)](?=\s)))*
 _LEADS_IN = re.compile(r":[\s*]*$|^\s*\*\*[^*]+\*\*[^.\n]{0,80}$")
 
 
+def as_typed(text: str) -> str:
+    """Typographic spaces and marks become plain ones, each in its place."""
+    return text.translate(_AS_TYPED)
+
+
 class Document:
     """`oversized` counts the blocks that were too long to read."""
 
     def __init__(self, content: str) -> None:
         self.written = content.replace("\r\n", "\n").replace("\r", "\n")
-        self._text = _without_comments(_ENTRY_DELIMITER.sub(" ", self.written.translate(_AS_TYPED)))
+        self._text = _without_comments(_ENTRY_DELIMITER.sub(" ", as_typed(self.written)))
         self._line_starts = [0, *accumulate(len(line) + 1 for line in self._text.split("\n"))]
         self.blocks: list[Block] = []
         self.oversized = 0

@@ -107,7 +107,7 @@ class Declarations:
 
     @cached_property
     def _squeezed(self) -> dict[str, bytes]:
-        """The distinct words of each old manifest, after its name, which is all that a version file says of its tool."""
+        """Each old manifest without its punctuation, after its name: that is all a version file says of its tool."""
         names = {change.old: name_of(change.path).encode() for change in self._changes}
         squeezed: dict[str, bytes] = defaultdict(bytes)
         for blob, content in self._project.files.stream(names):

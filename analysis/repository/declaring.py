@@ -1,4 +1,4 @@
-"""Guess from its text whether a line defines a name. Only a parser can confirm it, but this spares parsing most files."""
+"""Guess from its text whether a line defines a name. Only a parser can confirm it, but this spares most parsing."""
 
 import re
 from collections.abc import Iterator

@@ -70,7 +70,9 @@ class History:
         for landing in reversed(line):
             merged = self._ancestors(known[landing].parents[1:], seen)
             seen.add(landing)
-            groups.append((landing, sorted(reversed(merged), key=lambda side: len(known[side].parents) > 1)))
+            merged.reverse()
+            merged.sort(key=lambda side: len(known[side].parents) > 1)
+            groups.append((landing, merged))
         for landing, merged in reversed(groups):
             for commit_id in (*merged, landing):
                 self._add(commit_id, known[commit_id], landing)

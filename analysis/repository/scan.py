@@ -11,9 +11,10 @@ from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from analysis.inputs import Services
 from analysis.repository.files import Files
-from analysis.repository.words import WORD_BYTES
+from analysis.repository.words import WORD_BYTES, holds_word
 
 _SPACE_OUT = bytes(byte if byte in WORD_BYTES or byte > 127 else 32 for byte in range(256))
+_FEW_NAMES = 4
 _SLICE_BYTES = 1 << 20
 _pattern_of = itemgetter(0)
 
@@ -47,6 +48,8 @@ class Scanner:
         return found
 
     def _match(self, content: bytes) -> list[int]:
+        if len(self.names) <= _FEW_NAMES:
+            return [index for index, name in enumerate(self.names) if holds_word(name.encode(), content)]
         if self._matcher is None:
             patterns = [b" %s " % name.encode().translate(_SPACE_OUT).strip() for name in self.names]
             kind = Implementation.DFA if len(patterns) < 5000 else Implementation.ContiguousNFA

@@ -3,9 +3,9 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from enum import IntEnum
 from itertools import islice
-from typing import NamedTuple
 
 from analysis.facts import Definition
 from analysis.repository.declaring import MAX_OCCURRENCES, Odds, line_around
@@ -32,11 +32,21 @@ class Use(IntEnum):
     DEFINED = 5
 
 
-class Sighting(NamedTuple):
+@dataclass(frozen=True)
+class Sighting:
     use: Use
     file: File
     line: int
     definition: Definition | None = None
+
+
+@dataclass(frozen=True)
+class Defined(Sighting):
+    definition: Definition
+
+    @classmethod
+    def at(cls, file: File, definition: Definition) -> "Defined":
+        return cls(Use.DEFINED, file, definition.line, definition)
 
 
 def definitions_in(project: Project, file: File, name: str) -> list[Definition]:
@@ -61,11 +71,11 @@ def likely_definers(project: Project, name: str, files: Iterable[File]) -> Itera
 
 def find_definitions(
     project: Project, name: str, files: Iterable[File], accept: Callable[[File, Definition], bool] = lambda *_: True
-) -> Iterator[Sighting]:
+) -> Iterator[Defined]:
     for file in likely_definers(project, name, files):
         for definition in definitions_in(project, file, name):
             if accept(file, definition):
-                yield Sighting(Use.DEFINED, file, definition.line, definition)
+                yield Defined.at(file, definition)
 
 
 def sight(project: Project, file: File, name: str) -> Sighting | None:
@@ -78,7 +88,7 @@ def sight(project: Project, file: File, name: str) -> Sighting | None:
     if all(_LINE_COMMENT.match(content, line_around(content, at)[0], at) for at in offsets):
         use, at = Use.COMMENT, -offsets[0]
     elif _is_worth_parsing(file, content) and (definitions := definitions_in(project, file, name)):
-        return Sighting(Use.DEFINED, file, definitions[0].line, definitions[0])
+        return Defined.at(file, definitions[0])
     else:
         use, at = max((use_at(project, file, at, at + len(word)), -at) for at in offsets[:50])
     return Sighting(use, file, content.count(b"\n", 0, -at) + 1)

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from pathspec import GitIgnoreSpec, Pattern
+from pathspec import GitIgnoreSpec
 
 from analysis.inputs import Overlay
 from analysis.repository.objects import GitObjects, decode_path
@@ -39,11 +39,11 @@ def extension_of(path: str) -> str:
 
 def path_patterns(lines: Iterable[str]) -> GitIgnoreSpec:
     """Like git, passes over a pattern that is malformed."""
-    patterns: list[Pattern] = []
+    specs = []
     for line in lines:
         with suppress(ValueError, re.error):
-            patterns += GitIgnoreSpec.from_lines([line], backend="simple").patterns
-    return GitIgnoreSpec(patterns, backend="simple")
+            specs.append(GitIgnoreSpec.from_lines([line], backend="simple"))
+    return GitIgnoreSpec([pattern for spec in specs for pattern in spec.patterns], backend="simple")
 
 
 def _composed(text: str) -> str:

@@ -1,4 +1,4 @@
-"""Find a name as a whole word."""
+"""Find a name as a whole word, and compare names."""
 
 from collections.abc import Iterator
 
@@ -19,3 +19,8 @@ def offsets_of(name: bytes, content: bytes) -> Iterator[int]:
 
 def holds_word(name: bytes, content: bytes) -> bool:
     return next(offsets_of(name, content), None) is not None
+
+
+def folded(name: str) -> str:
+    """`userRepo`, `user_repo` and `user-repo` are one name in three spellings."""
+    return name.lower().replace("_", "").replace("-", "")

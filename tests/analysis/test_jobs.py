@@ -57,9 +57,9 @@ def test_an_unbound_note_is_stale_only_where_no_project_bears_it_out(shop, billi
 
 
 def test_global_memory_is_only_stale_for_what_was_once_true_here(shop):
-    shop.commit({"app/cart.py": TOTAL, "app/main.py": "PAGE_SIZE = 10\n"})
-    shop.commit({"app/cart.py": None})
-    note = note_of("`app/cart.py`, `app/theirs.py`, `PAGE_SIZE = 50`", discovered=True)
+    shop.commit({"app/cart.py": TOTAL, "app/main.py": "PAGE_SIZE = 10\n", "config.yaml": "a: 1\n"})
+    shop.commit({"app/cart.py": None, "config.yaml": None})
+    note = note_of("`app/cart.py`, `app/theirs.py`, `PAGE_SIZE = 50`, `config.yaml`", discovered=True)
 
     assert alarms(analyse(shop, note).findings) == {"app/cart.py": "gone"}
 

@@ -8,13 +8,26 @@ import pytest
 from tests.support.checks import alarms, analyse
 from tests.support.repos import Repo
 
+# For each language: what a file starts with, a constant and a function.
 TEMPLATES = {
     "py": ("", "{name} = {value}\n", "def {name}(rows):\n    kept = {a}(rows, {b})\n    return {c}(kept) + {d}\n"),
-    "ts": ("", "export const {name} = {value};\n", "export function {name}(rows) {{\n  const kept = {a}(rows, {b});\n  return {c}(kept) + {d};\n}}\n"),
-    "go": ("package p\n", "const {name} = {value}\n", "func {name}(rows int) int {{\n\tkept := {a}(rows, {b})\n\treturn {c}(kept) + {d}\n}}\n"),
-    "rs": ("", "const {name}: u32 = {value};\n", "fn {name}(rows: u32) -> u32 {{\n    let kept = {a}(rows, {b});\n    {c}(kept) + {d}\n}}\n"),
+    "ts": (
+        "",
+        "export const {name} = {value};\n",
+        "export function {name}(rows) {{\n  const kept = {a}(rows, {b});\n  return {c}(kept) + {d};\n}}\n",
+    ),
+    "go": (
+        "package p\n",
+        "const {name} = {value}\n",
+        "func {name}(rows int) int {{\n\tkept := {a}(rows, {b})\n\treturn {c}(kept) + {d}\n}}\n",
+    ),
+    "rs": (
+        "",
+        "const {name}: u32 = {value};\n",
+        "fn {name}(rows: u32) -> u32 {{\n    let kept = {a}(rows, {b});\n    {c}(kept) + {d}\n}}\n",
+    ),
     "rb": ("", "{name} = {value}\n", "def {name}(rows)\n  kept = {a}(rows, {b})\n  {c}(kept) + {d}\nend\n"),
-}  # fmt: skip
+}
 MUTATIONS = ("move file", "delete file", "move", "rename", "delete", "change value", "harmless edit")
 
 

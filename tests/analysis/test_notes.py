@@ -7,7 +7,19 @@ import pytest
 from tests.support.checks import alarms, analyse, note_of, verdicts
 from tests.support.repos import Repo
 
-NOTE = '---\nname: cart\n---\n# Cart\n\n- `cart_total` is in `app/cart.py`\n- `CURRENCY` = "EUR"\n\n```\napp/\n└── tax.py\n```\n'
+NOTE = """---
+name: cart
+---
+# Cart
+
+- `cart_total` is in `app/cart.py`
+- `CURRENCY` = "EUR"
+
+```
+app/
+└── tax.py
+```
+"""
 
 
 @pytest.fixture
@@ -78,6 +90,12 @@ def test_secrets_are_masked_on_both_sides(tmp_path):
     assert alarms(findings) == {"DB_PASSWORD = '••••'": "changed ••••", "HOOK_ID = '••••'": "changed ••••"}
     assert not any(secret in json.dumps(findings) for secret in ("-word", "ghp_"))
     assert not any("replacement" in finding for finding in findings)
+
+
+def test_a_password_in_a_call_is_masked(repo):
+    findings = analyse(repo, "`cart_total(password='open-sesame')`").findings
+
+    assert alarms(findings) == {"cart_total(password='••••')": "gone"}
 
 
 def test_links_between_committed_notes(tmp_path):

@@ -66,6 +66,8 @@ class Stated:
 
     def agrees_with(self, actual: str) -> bool:
         """An expression agrees where it comes to the value, or holds it, as `seconds(30)` and `env("X", 30)` do."""
+        if bare(self.text).replace(" ", "") == bare(actual).replace(" ", ""):
+            return True
         if self.sort == "list":
             return _members(self.text) == _members(actual)
         if (whole := evaluate(actual)) is not None:
