@@ -11,6 +11,7 @@ from pathlib import Path
 
 from benchmarks import checks, scale, startup, symbols, width
 from benchmarks.bench import Bench, NotMeasured
+from benchmarks.measuring import CommandFailed
 from stilltrue.system import usable_cores
 
 ROWS = {
@@ -26,7 +27,7 @@ ROWS = {
     "history": scale.history,
     "hostile": scale.hostile,
 }
-# These run only when they are named. Most need PostgreSQL, Redis, Chromium or a model.
+# These run only when they are named. The subjects are modules of their own; most need servers, Chromium or a model.
 OTHER_ROWS = {"width": width.width}
 SUBJECTS = ("cancel", "faults", "findings", "fleet", "inbox", "listing", "memory", "polling", "semantic", "studio")
 
@@ -63,7 +64,7 @@ def _path(text: str) -> Path:
 
 def main() -> None:
     arguments = _arguments()
-    load = os.getloadavg()[0]
+    status, load = 0, os.getloadavg()[0]
     print(f"{platform.platform()}, {usable_cores()} cores, Python {platform.python_version()}, load {load:.1f}")
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name).resolve()
@@ -80,7 +81,11 @@ def main() -> None:
                     subprocess.run([sys.executable, "-m", f"benchmarks.{row}"], check=True)
             except NotMeasured as reason:
                 print(f"  not measured: {reason}")
+            except (CommandFailed, subprocess.CalledProcessError) as error:
+                print(f"  FAILED: {error}")
+                status = 1
             print(f"  ({time.monotonic() - started:.0f} s)")
+    sys.exit(status)
 
 
 if __name__ == "__main__":

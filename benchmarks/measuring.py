@@ -19,6 +19,10 @@ MAX_PEAK_MB = 500
 _TIMEOUT_SECONDS = 900
 
 
+class CommandFailed(Exception):
+    """Its time would mean nothing."""
+
+
 class Figure(NamedTuple):
     """`peak_mb` is the most that any one process held."""
 
@@ -47,7 +51,7 @@ def run(*command, home=None, cwd=None, statuses=(0, 1, 3), output=subprocess.DEV
         done = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.PIPE, **options)
         seconds = time.perf_counter() - started
     if done.returncode not in statuses or b"Traceback" in done.stderr:
-        raise SystemExit(f"{command[:3]} ended with {done.returncode}: {done.stderr.decode()[-600:]}")
+        raise CommandFailed(f"{command[:3]} ended with {done.returncode}: {done.stderr.decode()[-600:]}")
     return seconds
 
 

@@ -1,5 +1,6 @@
 """`stilltrue symbols` against a bare parse of the same files, and against two other tools."""
 
+import gc
 import os
 import time
 from functools import partial
@@ -30,6 +31,7 @@ def _cold_symbols(repository: Path) -> float:
 
 def _extraction_and_parse(sources: Sources) -> tuple[Figure, Figure]:
     """Processor time, in turns for each file, so that both meet the same load."""
+    gc.set_threshold(200_000, 20, 20)  # as in a parser's process
     extracting = parsing = 0.0
     for language, content in sources:
         started = time.process_time()

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import re
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -22,7 +21,7 @@ _SMALL, _LARGE = 50, 5000
 _COMMANDS = """
     check, check --format sarif, check --format markdown, check --verbose, fix, symbols, diff {artifact} {artifact},
     verify {artifact}, job list, job show {jobId}, job download {jobId}, project list, inbox, item list, item export,
-    recall requests, why requests, memory sources, memory search requests, doctor, baseline
+    recall requests, why requests, memory sources, doctor, baseline
 """
 _PAGES = "/ /jobs /jobs/new /jobs/{jobId} /sources /projects /projects/{projectId} /parts/items"
 _TOOLS = {
@@ -60,9 +59,11 @@ def _timings(bench: Bench, size: int) -> Iterator[tuple[str, float]]:
 
 
 def _routes(client, names) -> Iterator[tuple[str, float]]:
+    """Those whose parameters are all among `names`."""
     described = client.request("GET", "/openapi.json").json()["paths"]
-    for route in [*(path for path, methods in described.items() if "get" in methods), *_PAGES.split()]:
-        if set(re.findall(r"{(\w+)}", route)) <= names.keys():
+    reads = {path: methods["get"].get("parameters", []) for path, methods in described.items() if "get" in methods}
+    for route, parameters in (reads | {page: [] for page in _PAGES.split()}).items():
+        if all(each["name"] in names for each in parameters if each.get("required")):
             try:
                 yield f"GET {route}", seconds_of(partial(client.request, "GET", route.format(**names)))
             except StilltrueError as error:
