@@ -32,6 +32,7 @@ _COMMANDS = [
     for is_sure, words in zip((True, False), patterns, strict=True)
     if words
 ]
+_ANY_RUNNER = re.compile(r"(?:npm|yarn|bun|make|just|run|poe|gradlew?|\.bat|composer|rake|rails|cargo) ")
 _BUILT_IN = re.compile(
     r"(?:bun|npm|pnpm|yarn|composer) +(?:install|ci|add|remove|update|audit|publish|pack|link|init)$"
     r"|bun (?:test|build)$"
@@ -40,7 +41,7 @@ _STARTS_COMMAND = re.compile(r"(?:^|[`$;&|>]|\bsudo|\btime|=\S*)\s*$")
 
 
 def find(block: Block, scope: Scope) -> Iterator[Claim]:
-    for runner, is_sure, pattern in _COMMANDS:
+    for runner, is_sure, pattern in _COMMANDS if _ANY_RUNNER.search(block.text) else ():
         for found in pattern.finditer(block.text):
             in_code = block.code_span_at(found.start()) and block.code_span_at(found.end() - 1)
             is_command = (

@@ -1,13 +1,10 @@
 """Find the commit that took a definition away."""
 
-import re
-from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import islice
 
 from analysis.facts import Definition
-from analysis.repository.declaring import declaring_lines
 from analysis.repository.files import File
 from analysis.repository.history import Change, Departure, last_departure
 from analysis.repository.project import Project
@@ -15,7 +12,6 @@ from analysis.repository.roles import Role, role_of
 from analysis.repository.sightings import definitions_in
 
 _MAX_SUSPECTS = 30
-_STATEMENT_END = re.compile(rb"\)[^\n(),]*[:{;]\s*\n|;\s*\n|\n\s*\n")
 
 
 @dataclass(frozen=True)
@@ -52,7 +48,7 @@ def find_lost(
     def may_have_lost(change: Change) -> bool:
         if role_of(change.path) not in roles or files.odds_of_defining(name, change.old) is None:
             return False
-        before, after = (_declarations(name, files.content(blob), in_detail) for blob in (change.old, change.new))
+        before, after = (files.declarations(name, blob, in_detail) for blob in (change.old, change.new))
         return bool(before - after)
 
     suspects = islice(filter(may_have_lost, changes), _MAX_SUSPECTS)
@@ -61,14 +57,3 @@ def find_lost(
         return None
     file = File(departure.change.path, departure.change.old)
     return Lost(departure, file, accepted(*file)[0])
-
-
-def _declarations(name: str, content: bytes, in_detail: bool) -> Counter[bytes]:
-    """The lines that may define it; in detail, each with the lines that continue it."""
-    found: Counter[bytes] = Counter()
-    for _, line in declaring_lines(name, content):
-        if in_detail and line.rstrip().endswith((b"(", b"[", b"{", b",", b"=")):
-            start = content.find(line)
-            line = _STATEMENT_END.split(content[start : start + 2000], maxsplit=1)[0]
-        found[line] += 1
-    return found

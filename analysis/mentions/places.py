@@ -108,6 +108,8 @@ def _candidates(block: Block, project: Project) -> Iterator[Mention]:
         else:
             spans += [found.span() for found in _IN_CODE.finditer(block.text, start, end)]
     for start, end in sorted(spans):
+        if block.kind != "tree" and block.text[start:end].isidentifier() and not block.text.endswith("file", 0, end):
+            continue
         start, end = _without_punctuation(block, start, end)
         text = block.text[start:end]
         is_entry = block.kind == "tree" and start == entry_start(block.text)

@@ -113,8 +113,10 @@ def read_references(block: Block, scope: "Scope") -> list[Reference]:
     is_list = block.kind == "code" and not block.language and bool(_NAME_LIST.fullmatch(text, *block.code_spans[0]))
     for found in _CHAIN.finditer(text):
         start, end = found.span()
+        in_code = block.prose[start] == CODE
+        if not in_code and found[0].isalpha() and found[0][1:].islower() and not text.startswith("(", end):
+            continue
         parts = tuple(_SEPARATOR.split(found[0]))
-        in_code = bool(block.code_span_at(start))
         closing = _closing_parenthesis(text, end) if text[end : end + 1] == "(" else None
         if closing and not in_code and text[end + 1 : closing] == "s":
             closing = None

@@ -77,11 +77,7 @@ class Block:
 
     @cached_property
     def _source_without_code(self) -> str:
-        pieces, done = [], 0
-        for start, end in self.code_spans:
-            pieces += [self.source[done:start], CODE * (end - start)]
-            done = end
-        return "".join([*pieces, self.source[done:]])
+        return _covered(self.source, self.code_spans, CODE)
 
     @cached_property
     def bold_spans(self) -> list[Span]:
@@ -92,10 +88,7 @@ class Block:
         """The source, position for position, with bold marks, URLs and struck-out text blanked."""
         blanks = [found.span() for found in _UNREAD.finditer(self.source) if self._is_markup(found)]
         blanks += [mark for start, end in self.bold_spans for mark in ((start - 2, start), (end, end + 2))]
-        characters = list(self.source)
-        for start, end in blanks:
-            characters[start:end] = " " * (end - start)
-        return "".join(characters)
+        return _covered(self.source, sorted(blanks), " ")
 
     def _is_markup(self, found: re.Match[str]) -> bool:
         return found[0][0].isalpha() or (len(found[0]) > 1 and not self.code_span_at(found.start()))
@@ -103,8 +96,7 @@ class Block:
     @cached_property
     def prose(self) -> str:
         """`text` with code spans and their backticks hidden, so that words in code are never read as cues."""
-        hidden = self._source_without_code
-        return "".join(CODE if mask in (CODE, "`") else kept for mask, kept in zip(hidden, self.text, strict=True))
+        return _covered(self.text, self.code_spans, CODE).replace("`", CODE)
 
     @cached_property
     def _sentence_ends(self) -> list[int]:
@@ -140,6 +132,15 @@ class Block:
     def take(self, start: int, end: int) -> None:
         """Keep the kinds of claim that are read later from reading this text again."""
         self._taken[start:end] = b"\1" * (end - start)
+
+
+def _covered(text: str, spans: list[Span], cover: str) -> str:
+    pieces, done = [], 0
+    for start, end in spans:
+        if end > done:
+            pieces += [text[done:start], cover * (end - max(start, done))]
+            done = end
+    return "".join([*pieces, text[done:]])
 
 
 def _trimmed(source: str, start: int, end: int) -> Span:

@@ -1,6 +1,7 @@
 """Guess from its text whether a line defines a name. Only a parser can confirm it, but this spares most parsing."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from enum import IntEnum
 from itertools import islice
@@ -18,6 +19,7 @@ _NO_DEFINITION = re.compile(rb"\s*(?:(?:return|await|new|import|from|assert|rais
 _TYPE_OR_NOTHING = re.compile(rb"(?:[\w\s<>\[\]?*&,@$\"'\x80-\xff-]|::|\b(?:self|this|exports)\.|\([^()]*\)\s)*+$")
 _IN_BRACKETS = re.compile(rb"[{,(]\s*(?:[\w<>\[\]?*&]+\s+)*$")
 _AFTER_NAME = re.compile(rb"[\"'?!]?(?:(?P<gives>\s+=(?!=)|:\s)|\s*(?:[:(<{;,})\[]|=(?!=)|$|\s[\w*\[]))")
+_STATEMENT_END = re.compile(rb"\)[^\n(),]*[:{;]\s*\n|;\s*\n|\n\s*\n")
 
 
 class Odds(IntEnum):
@@ -58,3 +60,14 @@ def odds_of_defining(name: str, content: bytes) -> Odds | None:
             return odds
         best = odds if best is None else max(best, odds)
     return best
+
+
+def declarations(name: str, content: bytes, in_detail: bool) -> Counter[bytes]:
+    """The lines that may define it; in detail, each with the lines that continue it."""
+    found: Counter[bytes] = Counter()
+    for _, line in declaring_lines(name, content):
+        if in_detail and line.rstrip().endswith((b"(", b"[", b"{", b",", b"=")):
+            start = content.find(line)
+            line = _STATEMENT_END.split(content[start : start + 2000], maxsplit=1)[0]
+        found[line] += 1
+    return found

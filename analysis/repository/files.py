@@ -1,6 +1,6 @@
 """The content and parsed facts of blobs, each fetched at most once."""
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -10,7 +10,7 @@ import msgspec
 from analysis.facts import FileFacts
 from analysis.inputs import Services
 from analysis.languages.registry import facts_version, language_of
-from analysis.repository.declaring import Odds, odds_of_defining
+from analysis.repository.declaring import Odds, declarations, odds_of_defining
 from analysis.repository.objects import GitObjects
 
 MAX_PARSED_BYTES = 4 << 20
@@ -37,6 +37,7 @@ class Files:
         self._facts: dict[str, FileFacts | None] = {}
         self.unparsed: dict[str, str] = {}
         self.odds_of_defining = cache(self._odds_of_defining)
+        self.declarations = lru_cache(maxsize=1 << 16)(self._declarations)
         self.lines = lru_cache(maxsize=512)(self._lines)
 
     def content(self, blob: str) -> bytes:
@@ -81,6 +82,9 @@ class Files:
 
     def _odds_of_defining(self, name: str, blob: str) -> Odds | None:
         return odds_of_defining(name, self.content(blob))
+
+    def _declarations(self, name: str, blob: str, in_detail: bool) -> Counter[bytes]:
+        return declarations(name, self.content(blob), in_detail)
 
     def facts(self, file: File) -> FileFacts | None:
         key = facts_key(file)
