@@ -16,7 +16,7 @@ from analysis.inputs import ProjectTask, Services
 from analysis.languages.registry import LANGUAGES, parser_identity
 from analysis.merging import Trace, follow_into, quiet_what_holds_elsewhere, trace_of
 from analysis.notes.committed import committed_notes
-from analysis.outline import outline
+from analysis.outline import FileSymbols, outline
 from analysis.repository.project import Project, open_project
 from stilltrue import __version__
 from stilltrue.artifact import Claim, Evidence, Finding, NoteRead, ProjectSummary
@@ -27,7 +27,7 @@ class ProjectResult(Struct):
 
     summary: ProjectSummary
     findings: list[Finding] = []
-    symbols: list[Evidence] = []
+    symbols: list[FileSymbols] = []
     handover: bytes = b""
 
 
