@@ -22,10 +22,10 @@ from stilltrue.contract import MAX_NOTE_BYTES, Job
 
 @dataclass
 class Fix:
-    """The patch's paths are relative to `folder`. `postponed` are left for a second patch, with another root."""
+    """`command` applies the patch from the current folder. `postponed` wait for a second patch, with another root."""
 
-    folder: Path
     patch: bytes = b""
+    command: list[str] = field(default_factory=list)
     fixed: list[Finding] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
     postponed: list[Finding] = field(default_factory=list)
@@ -93,7 +93,7 @@ class Outcome:
             if "replacement" in finding:
                 alarms[self._file_of(finding)].append(finding)
         holding = [finding for finding in self.artifact.get("findings", []) if finding["verdict"] == "holds"]
-        fix = Fix(Path.cwd(), left_out=[LeftOut(each, "the note is not a file here") for each in alarms[None]])
+        fix = Fix(left_out=[LeftOut(each, "the note is not a file here") for each in alarms[None]])
         rewritten: dict[Path, tuple[bytes, Rewrite]] = {}
         for file in sorted(filter(None, alarms)):
             with file.open("rb") as opened:
@@ -113,13 +113,23 @@ class Outcome:
             fix.postponed = [
                 each for file in sorted(memory & rewritten.keys()) for each in rewritten.pop(file)[1].fixed
             ]
-        # Neither git nor patch follows `..`, so a note outside this folder moves the patch's root.
-        if not all(file.is_relative_to(fix.folder) for file in rewritten):
-            fix.folder = Path(os.path.commonpath([file.parent for file in rewritten]))
+        root, fix.command = self._root_and_command(list(rewritten))
         for file, (content, rewrite) in rewritten.items():
-            fix.patch += unified_diff(str(file.relative_to(fix.folder)), content, rewrite.content)
+            fix.patch += unified_diff(str(file.relative_to(root)), content, rewrite.content)
             fix.fixed += rewrite.fixed
         return fix
+
+    def _root_and_command(self, files: Sequence[Path]) -> tuple[Path, list[str]]:
+        """Neither git nor patch follows `..`, and git changes nothing above the folder that it runs in."""
+        here = Path.cwd()
+        around = [each.work_tree for each in self.targets if each.work_tree and here.is_relative_to(each.work_tree)]
+        top = max(around, key=lambda tree: len(tree.parts), default=here)
+        if all(file.is_relative_to(here) for file in files):
+            return top, ["git", "apply"]
+        if all(file.is_relative_to(top) for file in files):
+            return top, ["git", "-C", from_here(top), "apply"]
+        common = Path(os.path.commonpath([file.parent for file in files]))
+        return common, ["patch", "-p1", "-d", str(common)]
 
     def _text_of(self, finding: Finding) -> bytes | None:
         if note := self._given.get((finding["claim"]["note"], finding["claim"]["snapshotDigest"])):

@@ -3,6 +3,8 @@ import os
 import re
 import subprocess
 
+import pytest
+
 from tests.support.cli import stilltrue, stilltrue_json
 
 
@@ -27,6 +29,25 @@ def test_a_note_outside_the_repository_is_fixed_by_the_command_shown(shop, tmp_p
     done = stilltrue("fix", "--note", note, status=0)
     subprocess.run(re.search("pipe it to: (.*)", done.stderr)[1], shell=True, input=done.stdout.encode(), check=True)
     assert note.read_text() == "Settings are in `app/settings.py`.\n"
+
+
+@pytest.mark.parametrize(
+    ("notes", "command"),
+    [
+        (["CLAUDE.md", "app/CLAUDE.md"], "git -C .. apply"),
+        (["docs/CLAUDE.md"], "git -C .. apply"),
+        (["app/CLAUDE.md", "app/app/CLAUDE.md"], "git apply"),
+        (["app/app/CLAUDE.md"], "git apply"),
+    ],
+)
+def test_from_a_subfolder_the_patch_applies_by_the_command_shown(shop, notes, command):
+    shop.commit({"CLAUDE.md": "Nothing.\n"} | dict.fromkeys(notes, "Settings are in `app/config.py`.\n"))
+    done = stilltrue("fix", cwd="app", status=0)
+    assert f"pipe it to: {command}\n" in done.stderr
+    if command != "git apply":
+        assert subprocess.run(["git", "apply"], cwd="app", input=done.stdout.encode()).returncode != 0
+    subprocess.run(command.split(), cwd="app", input=done.stdout.encode(), check=True)
+    assert all("settings.py" in (shop.path / note).read_text() for note in notes)
 
 
 def test_a_note_that_differs_from_the_checked_revision_is_left_out(shop):

@@ -1,5 +1,4 @@
 import shlex
-from pathlib import Path
 from typing import Any
 
 import click
@@ -18,6 +17,8 @@ def command(**arguments: Any) -> None:
     """Check, and print a patch for the moves, renames, lines and values that leave no doubt.
 
     Stilltrue changes no file itself. Read the patch, then: stilltrue fix | git apply
+
+    From a subfolder, git needs to be told where the top is: stilltrue fix | git -C TOP apply
     """
     outcome = JobArguments(**arguments).run()
     fix, report = outcome.fix(), outcome.report
@@ -29,7 +30,7 @@ def command(**arguments: Any) -> None:
             safe_line(f"Left out {report.note_label(each.finding)}:{claim['line']} {claim['text']}: {each.reason}.")
         )
     if fix.patch:
-        apply = "git apply" if fix.folder == Path.cwd() else f"patch -p1 -d {shlex.quote(str(fix.folder))}"
+        apply = shlex.join(fix.command)
         print_notice(
             safe_line(f"The patch fixes {plural(len(fix.fixed), 'finding')}. To apply it, pipe it to: {apply}")
         )
