@@ -5,13 +5,13 @@ import warnings
 from collections.abc import AsyncIterator, Collection
 from contextlib import ExitStack, asynccontextmanager
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 from fastapi import FastAPI
 from pydantic.warnings import UnsupportedFieldAttributeWarning
 from starlette.concurrency import run_in_threadpool
 
+from api import studio
 from api.http import routes
 from api.http.guard import Guard
 from api.http.problems import MEDIA_TYPE, install_problems
@@ -83,6 +83,5 @@ def create_app(settings: Settings, database: Database, *, work: bool = False, ho
     # Routes are tried in order, so those that clients poll come first. `include_router` would slow every match.
     for module in sorted(pkgutil.iter_modules(routes.__path__), key=lambda each: each.name != "jobs"):
         app.router.routes.extend(import_module(f"{routes.__name__}.{module.name}").router.routes)
-    if find_spec("api.studio") and hasattr(studio := import_module("api.studio"), "install"):
-        studio.install(app)
+    studio.install(app)
     return app

@@ -41,6 +41,14 @@ def problem(error: StilltrueError, headers: Mapping[str, str] | None = None) -> 
     return response
 
 
+async def unrouted(_request: Request, error: HTTPException) -> Response:
+    # FastAPI wraps whatever reading the body raises.
+    if isinstance(error.__cause__, StilltrueError):
+        return problem(error.__cause__)
+    status = HTTPStatus(error.status_code)
+    return problem(StilltrueError(status.name.lower(), f"{status.description}.", status=status), error.headers)
+
+
 def install_problems(app: FastAPI) -> None:
     @app.exception_handler(StilltrueError)
     async def refused(_request: Request, error: StilltrueError) -> Response:
@@ -58,13 +66,7 @@ def install_problems(app: FastAPI) -> None:
             min(refusals, key=lambda each: (each.code != "unsupported_version", each.code != "unknown_field"))
         )
 
-    @app.exception_handler(HTTPException)
-    async def unrouted(_request: Request, error: HTTPException) -> Response:
-        # FastAPI wraps whatever reading the body raises.
-        if isinstance(error.__cause__, StilltrueError):
-            return problem(error.__cause__)
-        status = HTTPStatus(error.status_code)
-        return problem(StilltrueError(status.name.lower(), f"{status.description}.", status=status), error.headers)
+    app.exception_handler(HTTPException)(unrouted)
 
     @app.exception_handler(DataError)
     async def unstorable(_request: Request, _error: DataError) -> Response:

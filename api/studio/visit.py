@@ -10,7 +10,9 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import RedirectResponse
 from fastapi.routing import APIRoute
 from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
 
+from api.http.problems import unrouted
 from api.http.service import WORKSPACE_HEADER, authenticate
 from api.operations.access import who_am_i
 from api.operations.context import Context
@@ -90,6 +92,13 @@ class _PageRoute(APIRoute):
                 return await run_in_threadpool(_explain, request, refusal)
 
         return handle_or_explain
+
+
+async def explain_unrouted(request: Request, error: HTTPException) -> Response:
+    """An address that no route takes is a page for a browser, and under the API a problem document for everyone."""
+    if "text/html" not in request.headers.get("accept", "") or request.url.path.startswith("/v1/"):
+        return await unrouted(request, error)
+    return await run_in_threadpool(_explain, request, StilltrueError("invalid_address", "", status=error.status_code))
 
 
 def _explain(request: Request, error: StilltrueError) -> Response:

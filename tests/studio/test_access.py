@@ -68,6 +68,16 @@ def test_a_wrong_address_gets_a_page(user):
         assert (answer.status_code, "Go to the Inbox" in answer.text) == (status, True)
 
 
+def test_an_address_with_no_route_is_a_page_for_a_browser_and_a_problem_for_a_program(user):
+    browser = {"Accept": "text/html,*/*;q=0.8"}
+    for path, status in {"/nothing": 404, "/jobs/a/b": 404, "/static/none.css": 404, "/sign-out": 405}.items():
+        stranger = httpx.get(f"{user.server.url}{path}", headers=browser, verify=False)
+        for answer in (user.http.get(path, headers=browser), stranger):
+            assert (answer.status_code, "Go to the Inbox" in answer.text) == (status, True)
+        assert user.http.get(path).json()["status"] == status
+    assert user.http.get("/v1/nothing", headers=browser).json()["code"] == "not_found"
+
+
 def test_the_language_follows_the_browser_until_one_is_chosen(join, shop):
     user = join(locale="pt-BR")
     user.check(shop)
