@@ -1,8 +1,9 @@
 """Make evidence records from definitions, and verify records that come back."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
+from functools import lru_cache, partial
 from pathlib import Path
 
 from analysis.facts import Definition
@@ -11,9 +12,11 @@ from analysis.languages.registry import language_of, parser_identity
 from analysis.repository.files import File, Files
 from analysis.repository.objects import GitObjects
 from analysis.repository.project import Project
-from analysis.repository.tree import read_tree
+from analysis.repository.tree import Tree, read_tree
 from stilltrue.artifact import Evidence, Range
 from stilltrue.errors import StilltrueError
+
+_TREES_KEPT = 4
 
 
 def evidence_for(
@@ -45,15 +48,43 @@ def content_digest(project: Project, file: File) -> str:
     return hashlib.sha256(project.files.content(file.blob)).hexdigest()
 
 
+class Verifier:
+    """Verifies many records of one repository. Most cite the same revision, so the last few trees are kept."""
+
+    def __init__(self, git_dir: Path, overlays: Mapping[str, Overlay], services: Services) -> None:
+        self._objects = GitObjects(git_dir)
+        self._overlays = overlays
+        self._services = services
+        self._tree = lru_cache(maxsize=_TREES_KEPT)(self._read_tree)
+
+    def close(self) -> None:
+        self._objects.close()
+
+    def verify(self, record: Evidence) -> None:
+        """Raises `forged_evidence` unless a parser finds that very definition in that file of that revision."""
+        digest = record.get("workingTreeDigest", "")
+        tree_of = partial(self._tree, record["revision"], digest)
+        definition_cited(record, self._objects, self._overlays.get(digest), self._services, tree_of)
+
+    def _read_tree(self, revision: str, digest: str) -> Tree:
+        return read_tree(self._objects, revision, self._overlays.get(digest))
+
+
 def verify_evidence(record: Evidence, git_dir: Path, overlay: Overlay | None, services: Services) -> None:
-    """Raises `forged_evidence` unless a parser finds that very definition in that file of that revision."""
-    with closing(GitObjects(git_dir)) as objects:
-        definition_cited(record, objects, overlay, services)
+    """`Verifier`, for a single record."""
+    with closing(Verifier(git_dir, {overlay.digest: overlay} if overlay else {}, services)) as verifier:
+        verifier.verify(record)
 
 
 def definition_cited(
-    record: Evidence, objects: GitObjects, overlay: Overlay | None, services: Services
+    record: Evidence,
+    objects: GitObjects,
+    overlay: Overlay | None,
+    services: Services,
+    tree_of: Callable[[], Tree] | None = None,
 ) -> tuple[File, Definition]:
+    """`tree_of` gives the record's tree, for a caller that keeps it."""
+
     def refuse(cause: str) -> StilltrueError:
         return StilltrueError("forged_evidence", f"The evidence for {record['path']} does not match git: {cause}.")
 
@@ -66,7 +97,7 @@ def definition_cited(
             "unknown_digest", f"The evidence for {record['path']} is of a work tree that is not stored."
         )
     try:
-        tree = read_tree(objects, revision, overlay if digest else None, only=record["path"])
+        tree = tree_of() if tree_of else read_tree(objects, revision, overlay if digest else None, only=record["path"])
     except StilltrueError:
         raise refuse(f"the repository has no commit {revision}") from None
     if record["path"] not in tree.blobs:

@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 import msgspec
 from msgspec.structs import replace
 
-from analysis.evidence import verify_evidence
+from analysis.evidence import Verifier
 from analysis.inputs import Overlay, ProjectTask, Services
 from analysis.outline import FileSymbols
 from analysis.tasks import ProjectResult, analyse_project, analyser_identity, merge_findings
@@ -49,6 +49,7 @@ class Work:
     next_attachment: Callable[[], bytearray]
     _git_dirs: dict[tuple[str, str], Path] = field(default_factory=dict)
     _fetched_files: dict[tuple[Source, str], Path | None] = field(default_factory=dict)
+    _verifiers: dict[Path, Verifier] = field(default_factory=dict)
 
     def run(self, request: Request) -> Any:
         match request:
@@ -75,7 +76,11 @@ class Work:
         return canonical_json(_Signed(msgspec.Raw(canonical_json(analyser_identity())), result))
 
     def _verify(self, record: Evidence, git_dir: Path, overlays: dict[str, Overlay]) -> None:
-        verify_evidence(record, git_dir, overlays.get(record.get("workingTreeDigest", "")), self.services)
+        if git_dir not in self._verifiers:
+            while self._verifiers:  # each holds a git process, and records come project by project
+                self._verifiers.popitem()[1].close()
+            self._verifiers[git_dir] = self.held.enter_context(closing(Verifier(git_dir, overlays, self.services)))
+        self._verifiers[git_dir].verify(record)
 
     def _objection_to(
         self, record: Evidence, source: Source, overlays: dict[str, Overlay], deadline: float
