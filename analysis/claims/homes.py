@@ -40,6 +40,8 @@ def check_at_home(reference: Reference, scope: Scope) -> Outcome | None:
     if unread := next((path for path in paths if path in project.unread), None):
         return skipped(project, unread, project.unread[unread])
     lost = _lost_from(project, name, paths, is_folder=home.place.is_folder)
+    if lost and reference.is_word and home.tie is Tie.LISTED and lost.definition.kind in ("field", "key", "variable"):
+        lost = None
     had_left = lost is not None and lost.departure.change.time <= scope.written(reference.mention)
     if lost is None or (found and had_left and home.tie is not Tie.STATED):
         return holds(found, project) if found else None

@@ -44,7 +44,7 @@ class _Line:
 
     def check(self) -> Outcome | None:
         numbers, place = self._numbers, self._numbers.place
-        if not numbers.is_beside and (outcome := self._check_in_file_of_anchor()):
+        if (not numbers.is_beside or self._follows_another_file) and (outcome := self._check_in_file_of_anchor()):
             return outcome
         if place is None or not place.located:
             return None
@@ -59,8 +59,21 @@ class _Line:
             return None if place.fate and numbers.is_attached else held
         return outcomes[0] if len(outcomes) == 1 else None
 
+    @property
+    def _follows_another_file(self) -> bool:
+        """Whether a module is named, without its extension, between the last path and the number."""
+        place, number = self._numbers.place, self._numbers.mention
+        between = (
+            one
+            for one in self._anchors.nearest_first[:2]
+            if place and place.mention.end < one.mention.start < number.start
+        )
+        return any(one.is_distinctive and self._scope.project.tree.paths.with_stem(one.name) for one in between)
+
     def _check_in_file_of_anchor(self) -> Outcome | None:
-        for anchor in self._anchors.nearest_first[:1]:
+        anchors = self._anchors.nearest_first[:2]
+        modules = [anchor for anchor in anchors if self._scope.project.tree.paths.with_stem(anchor.name)]
+        for anchor in (modules or anchors)[:1]:
             found = islice(find_members(self._scope.project, anchor.parts), 4)
             files = {one.file for one in found if is_own(one.file, one.definition)}
             if len(files) == 1:
@@ -92,7 +105,9 @@ class _Line:
         if not is_named and not was_inside:
             return None
         if then is None:
-            return self._changed(today, None, None, changes) if self._first > len(lines) else None
+            # A number that the file never reached belongs to some other file, unless the note joins the two.
+            is_past_end = self._first > len(lines) and self._numbers.is_attached
+            return self._changed(today, None, None, changes) if is_past_end else None
         if self._is_near(now) or (now is None and is_inside):
             # A note that was committed together with the code may describe it as it was before.
             predates_note = any(change.new == then.blob and change.time < self._written for change in changes)

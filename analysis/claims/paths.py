@@ -25,6 +25,9 @@ _PLACEHOLDER = re.compile(
 )
 
 
+_UNTRACKED = re.compile(r"\bgit-?ignored\b|\buntracked\b|\bnot (?:committed|tracked)\b")
+
+
 def find(block: Block, scope: Scope) -> Iterator[Claim]:
     for mention, group in groupby(scope.places[block], key=lambda place: place.mention):
         places = list(group)
@@ -71,6 +74,8 @@ def _departed(place: Place, former: str, fate: Fate, project: Project) -> Outcom
         message = f"It was split into {', '.join(fate.places)}."
         return Outcome("moved", message, fate.places[0], fate.departure, reason="split", split_into=fate.places)
     now = fate.places[0]
+    if "*" in name_of(place.written) and not now.endswith("/"):
+        now = f"{folder_of(now)}/".lstrip("/") or now
     if place.is_module and (module := rewritten(place, former, now)):
         return Outcome("renamed", f"It is {module} now.", module, fate.departure, paths=[now], replacement=module)
     return Outcome(
@@ -100,6 +105,8 @@ def rewritten(place: Place, former: str, now: str) -> str | None:
 def _is_made_locally(place: Place, path: str, fate: Fate, project: Project) -> bool:
     """A file that is generated, copied from a template or was committed by mistake lives on after git forgets it."""
     is_document = extension_of(path) in DOCUMENTS
+    if _UNTRACKED.search(place.mention.after[:60]):
+        return True
     if any(f"{path}.{ending}" in project.tree for ending in ("in", "example", "sample", "template", "dist")):
         return not is_document
     if project.is_ignored(path + "/" * place.is_folder):
@@ -163,7 +170,13 @@ def _is_tied(place: Place, path: str, scope: Scope) -> bool:
     if is_pattern(written):
         return is_own_language
     if "/" not in path or place.is_folder:
-        return is_own_language and is_distinctive(stem_of(path)) and not _is_named_by_code(stem_of(path), project)
+        is_ending = path.startswith("_") and any(file.endswith(path) for file in known.files)
+        return (
+            is_own_language
+            and not is_ending
+            and is_distinctive(stem_of(path))
+            and not _is_named_by_code(stem_of(path), project)
+        )
     if is_own_language or extension_of(path) in ("md", "mdx", "rst"):
         return folder_of(path) in known.folders or (is_own_language and path.split("/")[0] in known.folders)
     return False

@@ -165,6 +165,7 @@ def _place(mention: Mention, written: str, earlier: list[Place], scope: "Scope")
     is_argument = (
         block.language in _SHELLS and mention.style is Style.SNIPPET and bool(block.code_span_at(mention.start))
     )
+    is_argument = is_argument and not block.text.endswith("=", 0, mention.start)
     search = Search(bases, scope.written(mention), within is not None, is_argument or written.startswith("./"))
     located = locate(project, path, search)
     if is_file and not written.endswith("/") and located.formerly in project.history.paths.folders:

@@ -101,7 +101,7 @@ PAST_TITLE = _compile(f"{_REMOVED}|{_REPLACED}|{_cue('history historical changel
 REMOVAL_TITLE = _compile(rf"^\W*(?:\w+\s+){{0,2}}{_REMOVED}(?:\s+\w+){{0,2}}\W*(?:$|\()")
 NEGATION = _compile(_NEGATION)
 EXAMPLE = _compile(_EXAMPLE)
-BECAME = _compile(rf"\s*(?:→|->|=>)\s*{CODE}+\s*")
+BECAME = _compile(rf"\s*(?:→|->|=>|\|)\s*{CODE}+[\s|]*")
 UNTIED = _compile(f"{_PLANNED}|{_EXAMPLE}|{_ELSEWHERE}")
 UNTIED_TITLE = _compile(f"{_PLANNED}|{_EXAMPLE}|{_cue('plan plans design adding creating new gaps? ideas? target')}")
 RETIRED_BANNER = _compile(

@@ -27,7 +27,7 @@ def stance_of(mention: Mention) -> Stance:
         return Stance.REMOVED
     if cues.FORMER_BEFORE.search(before) or cues.FORMER_AFTER.match(after):
         return Stance.HISTORICAL
-    if not mention.before.strip() and cues.BECAME.fullmatch(after) and _is_spelled_alike(mention):
+    if not mention.before.strip("| ") and cues.BECAME.fullmatch(after) and _is_spelled_alike(mention):
         return Stance.HISTORICAL
     if cues.NEGATED_BEFORE.search(before):
         return Stance.NEGATED
@@ -37,8 +37,9 @@ def stance_of(mention: Mention) -> Stance:
 
 
 def _is_spelled_alike(mention: Mention) -> bool:
-    """`A → B` is a rename where B is much like A, and otherwise a flow from one to the other."""
-    return fuzz.ratio(mention.text, mention.block.text[mention.outer[1] :].strip(" `→->=")) >= 60
+    """`A → B`, or a row of just the two, is a rename where B is much like A. Otherwise one leads to the other."""
+    other = mention.block.text[mention.outer[1] :].strip(" `→->=|")
+    return ("." in other) == ("." in mention.text) and fuzz.ratio(mention.text, other) >= 65
 
 
 def may_be_an_example(mention: Mention) -> bool:
