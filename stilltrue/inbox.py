@@ -103,6 +103,12 @@ class InboxSummary(Versioned):
     projects: list[FacetCount] = Field(default_factory=list)
 
 
+class Dismissals(Versioned):
+    """A key is the first 32 hex digits of the SHA-256 of a finding's `projectId`, `id` and `basis`, joined by NUL."""
+
+    keys: list[str]
+
+
 class Review(Versioned):
     """`accept` keeps the card as an item, edited if `text` is given. `reject` drops it for good.
 

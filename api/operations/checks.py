@@ -1,8 +1,7 @@
 """Turn paths and notes on this machine into a job, and run it. The CLI, MCP and hooks all check through here."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
-from functools import partial
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,7 +15,7 @@ from api.operations.service import OnEvent, Service
 from api.operations.targets import Target, find_targets
 from api.reports.dismissals import Baseline
 from stilltrue.artifact import Evidence
-from stilltrue.contract import JobKind, JobRequest, Passage, ProjectReference, SnapshotReference
+from stilltrue.contract import JobKind, JobRequest, ProjectReference, SnapshotReference
 from stilltrue.errors import StilltrueError
 from stilltrue.notes import USUAL_NOTES
 
@@ -60,7 +59,7 @@ def run_check(service: Service, check: Check, on_event: OnEvent = lambda _: None
         problem = error.errors()[0]
         raise StilltrueError("invalid_request", f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}.") from error
     job = service.run(request, [target.folder for target in targets], on_event)
-    return Outcome(job, service.download(job), targets, notes, check.baseline, partial(service.undismissed, job))
+    return Outcome(job, service.download(job), targets, notes, check.baseline, service.undismissed)
 
 
 def _gather_notes(service: Service, check: Check, targets: Sequence[Target]) -> NoteFiles:
@@ -71,11 +70,7 @@ def _gather_notes(service: Service, check: Check, targets: Sequence[Target]) -> 
         named = {note.path.resolve() for note in notes.read}
         native = check.native_notes(list(dict.fromkeys(target.folder for target in targets if target.folder)))
         notes.unread += native.unread
-        notes.read += [
-            NoteFile(**{each.name: getattr(note, each.name) for each in fields(NoteFile)})
-            for note in native.notes
-            if note.path.resolve() not in named
-        ]
+        notes.read += [note for note in native.notes if note.path.resolve() not in named]
     if check.notes and not notes.read:
         reasons = " ".join(f"{note.name}: {note.message}" for note in notes.unread[:5])
         raise StilltrueError(notes.unread[0].code, reasons)
@@ -113,12 +108,9 @@ def _snapshot(service: Service, note: NoteFile, targets: Sequence[Target]) -> Sn
     def projects_at(folders: Sequence[Path]) -> list[str]:
         return sorted({target.project.project_id for target in targets if target.folder in folders})
 
-    reference = service.store_note(note)
-    reference.project_ids = projects_at(note.folders) or None
+    reference = note.bind(service.store_note(note), projects_at)
     reference.repository_path = note.repository_path
     reference.siblings = list(note.siblings)
-    passages = [Passage(line=line, end_line=end, project_ids=projects_at(about)) for line, end, about in note.passages]
-    reference.passages = passages or None
     reference.discovered = True if note.host else None
     return reference
 

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -10,9 +9,8 @@ from typing import TYPE_CHECKING, ClassVar
 
 from api.operations import jobs
 from api.operations.context import Context
-from api.operations.service import OnEvent
+from api.operations.service import OnEvent, cancelled_on_interrupt
 from stilltrue.contract import Event, Job, JobKind, JobRequest, JobState, Page, Project, Rerun, SnapshotReference
-from stilltrue.errors import StilltrueError
 from stilltrue.results import result_of
 from store.jobs import project_tasks
 from store.sweep import new_runner
@@ -60,18 +58,9 @@ class LocalService:
         return repository.head
 
     def store_note(self, note: "NoteFile") -> SnapshotReference:
-        from api.operations.snapshots import grant_snapshot
+        from api.operations.snapshots import store_note
 
-        return grant_snapshot(
-            self.context,
-            note.content,
-            name=note.name,
-            written_at=note.written_at,
-            document_id=note.document_id,
-            source_id=note.source_id,
-            host=note.host,
-            scope=note.scope,
-        )
+        return store_note(self.context, note)
 
     def store_overlay(self, overlay: "Overlay") -> str:
         from api.operations.snapshots import store_overlay
@@ -104,13 +93,9 @@ class LocalService:
         return self.get_job(job.job_id)
 
     def _wait_or_cancel(self, job_id: str, on_event: OnEvent) -> Job:
-        try:
+        with cancelled_on_interrupt(self, job_id):
             for event in self.follow(job_id):
                 on_event(event)
-        except KeyboardInterrupt:
-            with suppress(StilltrueError):  # it has just ended
-                self.cancel(job_id)
-            raise
         return self.get_job(job_id)
 
     def get_job(self, job_id: str) -> Job:
@@ -144,8 +129,9 @@ class LocalService:
 
         return b"".join(open_artifact(self.context, result_of(job).artifact_id).chunks)
 
-    def undismissed(self, job: Job, alarms: Sequence["Finding"]) -> list["Finding"]:
-        from store.memory.inboxes import undismissed
+    def undismissed(self, alarms: Sequence["Finding"]) -> list["Finding"]:
+        from store.memory.inboxes import dismissed_keys
+        from store.memory.keys import without_dismissed
 
         with self.context.database.read() as connection:
-            return undismissed(connection, self.context.caller, alarms)
+            return without_dismissed(alarms, dismissed_keys(connection, self.context.caller))

@@ -2,14 +2,12 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from datetime import UTC, datetime
-from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from analysis.pinning import Repository, normalise_remote
-from api.operations.service import OnEvent
+from api.operations.service import OnEvent, cancelled_on_interrupt
 from stilltrue.artifact import Finding
 from stilltrue.client import Client
 from stilltrue.contract import Job, JobRequest, OverlayUpload, Project, SnapshotReference
@@ -56,28 +54,14 @@ class RemoteService(Client):
     def run_again(self, job_id: str, *, only_failed: bool, on_event: OnEvent) -> Job:
         return self._wait_or_cancel(self.rerun(job_id, only_failed=only_failed), on_event)
 
-    def undismissed(self, job: Job, alarms: Sequence[Finding]) -> list[Finding]:
-        from stilltrue.inbox import InboxFilter
+    def undismissed(self, alarms: Sequence[Finding]) -> list[Finding]:
+        from store.memory.keys import without_dismissed
 
-        dismissed: list[Finding] = []
-        wanted = InboxFilter(job_id=job.job_id, kind="stale", decided=True, limit=500)
-        while True:
-            page = self.read_inbox(wanted)
-            dismissed += [card.findings[0] for card in page.cards if card.outcome == "dismissed"]
-            if page.next_cursor is None:
-                break
-            wanted.cursor = page.next_cursor
-        identity = itemgetter("projectId", "id", "basis")
-        identities = set(map(identity, dismissed))
-        return [finding for finding in alarms if identity(finding) not in identities]
+        return without_dismissed(alarms, self.list_dismissals().keys)
 
     def _wait_or_cancel(self, job: Job, on_event: OnEvent) -> Job:
-        try:
+        with cancelled_on_interrupt(self, job.job_id):
             return self.wait(job.job_id, on_event)
-        except KeyboardInterrupt:
-            with suppress(StilltrueError):  # it has just ended, or the server is away
-                self.cancel(job.job_id)
-            raise
 
 
 def _identities(repository: Repository) -> list[str]:

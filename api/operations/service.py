@@ -1,10 +1,12 @@
 """What commands need of Stilltrue, whether it runs in this process or on a server."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Protocol
 
 from stilltrue.contract import MAX_PAGE, Event, Job, JobKind, JobRequest, JobState, Page, Project, SnapshotReference
+from stilltrue.errors import StilltrueError
 
 if TYPE_CHECKING:
     from analysis.inputs import Overlay
@@ -61,8 +63,18 @@ class Service(Protocol):
 
     def download(self, job: Job) -> bytes: ...
 
-    def undismissed(self, job: Job, alarms: Sequence["Finding"]) -> list["Finding"]:
-        """Those of the job's alarms that the caller has not dismissed in the Inbox."""
+    def undismissed(self, alarms: Sequence["Finding"]) -> list["Finding"]:
+        """Those of the alarms that the caller has not dismissed in the Inbox."""
+
+
+@contextmanager
+def cancelled_on_interrupt(service: Service, job_id: str) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        with suppress(StilltrueError):  # it has just ended, or the server is away
+            service.cancel(job_id)
+        raise
 
 
 def all_projects(service: Service, query: str | None = None) -> Iterator[Project]:

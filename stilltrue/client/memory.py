@@ -4,7 +4,7 @@ from string import punctuation
 from urllib.parse import quote
 
 from stilltrue.client.transport import Transport, segment
-from stilltrue.inbox import Card, InboxFilter, InboxPage, InboxSummary, Review, Reviewed
+from stilltrue.inbox import Card, Dismissals, InboxFilter, InboxPage, InboxSummary, Review, Reviewed
 from stilltrue.memory import (
     AuditTrail,
     Category,
@@ -50,6 +50,9 @@ class MemoryCalls(Transport):
 
     def summarise_inbox(self, job_id: str | None = None) -> InboxSummary:
         return self.call(InboxSummary, "GET", "/v1/inbox/summary", query={"jobId": job_id})
+
+    def list_dismissals(self) -> Dismissals:
+        return self.call(Dismissals, "GET", "/v1/inbox/dismissals")
 
     def get_card(self, job_id: str, card_id: int) -> Card:
         return self.call(Card, "GET", f"/v1/jobs/{segment(job_id)}/inbox/{card_id:d}")

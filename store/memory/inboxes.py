@@ -9,14 +9,18 @@ from typing import Any
 from pyroaring import BitMap
 from sqlalchemy import Connection, Table, delete, select, update
 
-from stilltrue.artifact import Finding
-from store.database import AnyRow, Database, insert_on_conflict, now, upsert
+from store.database import AnyRow, Database, now, upsert
 from store.memory.items import batches
 from store.memory.keys import key_of
 from store.memory.tables import inbox_cards, inbox_facets, inbox_keys, inboxes, reviews
 from store.owner import Owner
 
 EVERY_CARD = {"every": "card"}
+_LARGE_CARD_BYTES = 1900
+# A row's values are in the order of its table's columns, less these, which one Inbox's rows have in common.
+_COMMON_COLUMNS = ("job_id", "workspace_id", "owner_id")
+
+InboxRows = Mapping[Table, Sequence[tuple[Any, ...]]]
 
 
 @dataclass(frozen=True)
@@ -24,37 +28,37 @@ class PackedCard:
     """`facets` maps each facet to this card's value; `commit_order` sorts the cards by causing commit."""
 
     body: bytes
-    keys: Sequence[str]
+    keys: set[str]
     facets: Mapping[str, str]
     commit_order: tuple[Any, ...]
 
 
-def dismissal_key(finding: Finding) -> str:
-    """It has the basis in it, so a dismissal lapses when the grounds of the verdict change."""
-    return key_of(finding["projectId"], finding["id"], finding["basis"])
-
-
-def inbox_rows(cards: Sequence[PackedCard], labels: Mapping[str, str]) -> dict[Table, list[dict[str, Any]]]:
+def inbox_rows(cards: Sequence[PackedCard], labels: Mapping[str, str]) -> InboxRows:
     """The costly part of storing an Inbox, which needs no transaction."""
     by_commit = sorted(range(len(cards)), key=lambda position: cards[position].commit_order)
-    commit_positions = {position: rank for rank, position in enumerate(by_commit)}
-    bitmaps: defaultdict[tuple[str, str], tuple[BitMap, BitMap]] = defaultdict(lambda: (BitMap(), BitMap()))
-    rows: dict[Table, list[dict[str, Any]]] = {inbox_cards: [], inbox_keys: [], inbox_facets: []}
+    ranks = {position: rank for rank, position in enumerate(by_commit)}
+    having: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
     for position, card in enumerate(cards):
-        place = {"position": position, "commit_position": commit_positions[position]}
-        rows[inbox_cards].append(place | {"body": zlib.compress(card.body, 1)})
-        rows[inbox_keys] += [place | {"key": key} for key in set(card.keys)]
         for facet_value in (*card.facets.items(), *EVERY_CARD.items()):
-            bitmaps[facet_value][0].add(position)
-            bitmaps[facet_value][1].add(commit_positions[position])
-    for (facet, value), (in_note_order, in_commit_order) in bitmaps.items():
-        in_note_order.run_optimize()
-        in_commit_order.run_optimize()
-        rows[inbox_facets].append(
-            {"key": key_of(facet, value), "facet": facet, "value": value, "label": labels.get(value)}
-            | {"positions": in_note_order.serialize(), "commit_positions": in_commit_order.serialize()}
-        )
-    return rows
+            having[facet_value].append(position)
+    return {
+        inbox_cards: [(at, ranks[at], _compress(card.body)) for at, card in enumerate(cards)],
+        # In the order of their index, so that each transaction writes few of its pages.
+        inbox_keys: sorted((key, at, ranks[at]) for at, card in enumerate(cards) for key in card.keys),
+        inbox_facets: [
+            (key_of(facet, value), facet, value, labels.get(value), _bitmap(own), _bitmap(ranks[at] for at in own))
+            for (facet, value), own in having.items()
+        ],
+    }
+
+
+def _compress(body: bytes) -> bytes:
+    """Deflating the usual card would take longer than making it, and would not halve it."""
+    return zlib.compress(body, 1 if len(body) > _LARGE_CARD_BYTES else 0)
+
+
+def _bitmap(positions: Iterable[int]) -> bytes:
+    return BitMap(positions, optimize=True).serialize()
 
 
 def is_ready(connection: Connection, job_id: str) -> bool:
@@ -66,23 +70,29 @@ def begin_inbox(connection: Connection, owner: Owner, job_id: str, grounds: str)
     upsert(connection, inboxes, {"job_id": job_id, "grounds": grounds, "ready": False, **owner.columns}, key=["job_id"])
 
 
-def fill_inbox(
-    database: Database, owner: Owner, job_id: str, grounds: str, rows: Mapping[Table, list[dict[str, Any]]]
-) -> None:
+def fill_inbox(database: Database, owner: Owner, job_id: str, grounds: str, rows: InboxRows) -> None:
     """In short transactions, so that a cancel never waits long. It stops if the Inbox is dropped meanwhile.
 
     Equal grounds give equal rows, so several processes may fill one Inbox at once.
     """
     begun = (inboxes.c.job_id == job_id, inboxes.c.grounds == grounds)
+    common = (job_id, owner.workspace_id, owner.user_id)
     for table, values in rows.items():
+        insert = _insert(table, "?" if database.is_sqlite else "%s")
         for batch in batches(values):
             with database.write() as connection:
                 if connection.scalar(select(inboxes.c.job_id).where(*begun).with_for_update()) is None:
                     return
-                insert = insert_on_conflict(connection, table).values(job_id=job_id, **owner.columns)
-                connection.execute(insert.on_conflict_do_nothing(), batch)
+                connection.exec_driver_sql(insert, [common + row for row in batch])
     with database.write() as connection:
         connection.execute(update(inboxes).where(*begun).values(ready=True))
+
+
+def _insert(table: Table, placeholder: str) -> str:
+    """For the driver, since SQLAlchemy takes longer to bind these rows than the database to store them."""
+    names = [*_COMMON_COLUMNS, *(column.name for column in table.c if column.name not in _COMMON_COLUMNS)]
+    values = ", ".join([placeholder] * len(names))
+    return f"INSERT INTO {table.name} ({', '.join(names)}) VALUES ({values}) ON CONFLICT DO NOTHING"
 
 
 def decided_cards(connection: Connection, reviewer: Owner, job_id: str) -> Sequence[AnyRow]:
@@ -130,17 +140,18 @@ def record_review(
 
 
 def read_reviews(connection: Connection, reviewer: Owner, keys: Collection[str]) -> list[AnyRow]:
-    return list(connection.execute(select(reviews).where(reviewer.owns(reviews), reviews.c.key.in_(keys))))
+    own = select(reviews).where(reviewer.owns(reviews))
+    return [row for batch in batches(list(keys)) for row in connection.execute(own.where(reviews.c.key.in_(batch)))]
 
 
-def undismissed(connection: Connection, reviewer: Owner, alarms: Sequence[Finding]) -> list[Finding]:
+def dismissed_keys(connection: Connection, reviewer: Owner) -> Sequence[str]:
     query = select(reviews.c.key).where(reviewer.owns(reviews), reviews.c.outcome == "dismissed")
-    dismissed = set(connection.scalars(query))
-    return [finding for finding in alarms if not dismissed or dismissal_key(finding) not in dismissed]
+    return connection.scalars(query).all()
 
 
 def forget_reviews(connection: Connection, reviewer: Owner, earlier: Sequence[AnyRow]) -> None:
     """With them go any others that were made by accepting the same item."""
-    named = reviews.c.key.in_([each.key for each in earlier])
-    same_item = reviews.c.item_id.in_({each.item_id for each in earlier if each.item_id})
-    connection.execute(delete(reviews).where(reviewer.owns(reviews), named | same_item))
+    for batch in batches(earlier):
+        named = reviews.c.key.in_([each.key for each in batch])
+        same_item = reviews.c.item_id.in_({each.item_id for each in batch if each.item_id})
+        connection.execute(delete(reviews).where(reviewer.owns(reviews), named | same_item))

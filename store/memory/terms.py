@@ -12,6 +12,7 @@ _UNSPACED = (
     "\U00020000-\U000323af"
 )
 _RUN = re.compile(rf"([{_UNSPACED}]+)|([^\W_{_UNSPACED}]+)")
+_ASCII_TERM = re.compile(rf"([a-z0-9]{{1,{_LONGEST_TERM}}})[a-z0-9]*")
 _CAMEL_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _BEYOND_WORDS = re.compile(r"[^\w\x00-\x7f]")
@@ -45,8 +46,11 @@ def index_terms(text: str) -> list[str]:
 def query_terms(query: str) -> list[str]:
     """Distinct terms of letters and digits only. Filler words count only where there is nothing else."""
     terms: list[str] = []
-    for unspaced, word in _runs(query):
-        terms += (_pairs(unspaced) or [unspaced]) if unspaced else [word.casefold()[:_LONGEST_TERM]]
+    if query.isascii():
+        terms = _ASCII_TERM.findall(query.lower())
+    else:
+        for unspaced, word in _runs(query):
+            terms += (_pairs(unspaced) or [unspaced]) if unspaced else [word.casefold()[:_LONGEST_TERM]]
     return list(dict.fromkeys([term for term in terms if term not in _FILLER] or terms))[:MAX_QUERY_TERMS]
 
 

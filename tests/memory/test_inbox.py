@@ -1,3 +1,5 @@
+import hashlib
+
 import pytest
 
 from api.operations.memory import inbox_building
@@ -179,6 +181,25 @@ def test_like_sentences_with_different_numbers_conflict_and_are_not_folded(http,
     notes = {"a.md": "`serve` listens on port 8080.", "b.md": "`serve` listens on port 9090."}
     publish(context, project, notes, [said("a.md", "serve"), said("b.md", "serve")])
     assert [card["conflicts"][0]["text"] for card in cards(http)] == [notes["b.md"], notes["a.md"]]
+
+
+def test_among_many_alike_entries_each_card_lists_five_conflicts(http, context, project):
+    notes = {f"{port}.md": f"`serve` listens on port {port}." for port in range(8000, 8020)}
+    publish(context, project, notes, [said(name, "serve") for name in notes])
+    assert [len(card["conflicts"]) for card in cards(http)] == [5] * 20
+
+
+def test_dismissals_are_listed_to_their_user_without_making_an_inbox(http, http_as, context, job):
+    (finding,) = ok(http.get("/v1/inbox?verdict=renamed"))["cards"][0]["findings"]
+    ok(review(http, "old_name", "dismiss"))
+    ok(review(http, "vanished", "reject"))
+    with context.database.write() as connection:
+        connection.execute(inboxes.delete())
+    key = hashlib.sha256(f"{finding['projectId']}\0{finding['id']}\0{finding['basis']}".encode()).hexdigest()[:32]
+    assert ok(http.get("/v1/inbox/dismissals"))["keys"] == [key]
+    assert ok(http_as(context_of(context, "ana")).get("/v1/inbox/dismissals"))["keys"] == []
+    with context.database.read() as connection:
+        assert connection.execute(inboxes.select()).all() == []
 
 
 def test_a_candidate_conflicts_with_a_kept_item(http, context, project, repo):

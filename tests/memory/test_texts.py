@@ -7,8 +7,8 @@ from pydantic import TypeAdapter
 
 from api.operations.memory.bundles import Attribution, BundledItem, read_bundle, write_bundle
 from api.operations.memory.categories import suggest_category
-from api.operations.memory.entries import split_entries
-from api.operations.memory.similarity import NearTexts, disagree
+from api.operations.memory.entries import _block_parser, split_entries
+from api.operations.memory.similarity import NearTexts, Wording
 from stilltrue.memory import CATEGORIES, ItemText
 from store.memory.terms import index_terms, query_terms
 
@@ -124,16 +124,29 @@ def test_a_category_is_suggested(text, category):
 
 def test_rewordings_are_near_and_sentences_about_other_code_are_not():
     texts = NearTexts()
-    texts.add("loader", "The settings are loaded by `load_cfg` at start-up.")
-    assert texts.near("At start-up, settings are loaded by `load_cfg()`") == ["loader"]
-    assert texts.near("The settings are loaded by `load_env` at start-up.") == []
-    assert texts.near("Deploys happen on Tuesdays.") == []
+    texts.add("loader", Wording("The settings are loaded by `load_cfg` at start-up."))
+    assert texts.near(Wording("At start-up, settings are loaded by `load_cfg()`")) == ["loader"]
+    assert texts.near(Wording("The settings are loaded by `load_env` at start-up.")) == []
+    assert texts.near(Wording("Deploys happen on Tuesdays.")) == []
 
 
 def test_texts_disagree_by_a_number_or_a_negation():
-    assert disagree("The port is 8080", "The port is 9090")
-    assert disagree("Use the cache", "Do not use the cache")
-    assert not disagree("The limit is 1,000", "The limit is 1000 (since 2024)")
+    assert Wording("The port is 8080").disagrees(Wording("The port is 9090"))
+    assert Wording("Use the cache").disagrees(Wording("Do not use the cache"))
+    assert not Wording("The limit is 1,000").disagrees(Wording("The limit is 1000 (since 2024)"))
+
+
+LINES = ["- a", "* **b**", "+ c | d", "- ```", "- > e", "- - -", "- # f", "-", "1. g", "  h", "  - i", "j", "", "```"]
+LINES += ["# k", "---", "--|--", "> - l", "<div>", "    - m", "- <!--", "- [n]: o"]
+
+
+@settings(max_examples=300, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from(LINES) | st.sampled_from(LINES[:5]), max_size=12))
+def test_passing_over_one_line_items_changes_no_entry(lines):
+    found = split_entries("\n".join(lines))
+    with _block_parser().reset_rules():
+        _block_parser().disable("one_line_items")
+        assert split_entries("\n".join(lines)) == found
 
 
 @pytest.mark.parametrize(

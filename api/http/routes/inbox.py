@@ -5,7 +5,7 @@ from fastapi import Path, Query
 from api.http.dependencies import CurrentContext
 from api.http.routing import new_router
 from api.operations.memory import inbox, reviewing
-from stilltrue.inbox import Card, InboxFilter, InboxPage, InboxSummary, Review, Reviewed
+from stilltrue.inbox import Card, Dismissals, InboxFilter, InboxPage, InboxSummary, Review, Reviewed
 
 router = new_router("inbox")
 
@@ -25,6 +25,12 @@ def summarise_inbox(
 ) -> InboxSummary:
     """How many cards are left, by note, causing commit, verdict and project."""
     return inbox.summarise_inbox(context, job_id)
+
+
+@router.get("/inbox/dismissals")
+def list_dismissals(context: CurrentContext) -> Dismissals:
+    """What the caller has dismissed, in any job. It does not wait for an Inbox to be made."""
+    return inbox.list_dismissals(context)
 
 
 @router.get("/jobs/{jobId}/inbox/{cardId}")

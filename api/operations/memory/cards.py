@@ -7,20 +7,21 @@ from typing import Any
 
 import msgspec
 
-from api.operations.memory.categories import suggest_category
 from api.operations.memory.entries import Entry, findings_by_entry, note_lines, split_entries
-from api.operations.memory.similarity import NearTexts, disagree
+from api.operations.memory.similarity import NearTexts, Wording
 from api.reports.dismissals import InlineComments, is_dismissed
 from api.reports.fix import rewrite_note
 from api.reports.settings import Dismissal
 from stilltrue.artifact import QUIET_VERDICTS, Artifact, Finding
 from stilltrue.memory import MAX_TEXT_LENGTH
-from store.memory.inboxes import PackedCard, dismissal_key
-from store.memory.keys import key_of
+from store.memory.inboxes import PackedCard
+from store.memory.keys import dismissal_key, key_of
 from store.memory.terms import fold
 from store.memory.truth import states_a_value
 
 _MAX_LISTED = 50
+# Each repeats the other entry, and among many alike entries every card has as many as it may.
+_MAX_CONFLICTS = 5
 # Every stale card repeats its entry, so in a longer one, such as a directory tree, each line stands alone.
 _MAX_REPEATED_LENGTH = 4000
 
@@ -47,18 +48,40 @@ class _Statement:
     findings: list[Finding]
     corrected: str | None = None
     duplicates: list["_Statement"] = field(default_factory=list)
-    conflicts: list[dict[str, Any]] = field(default_factory=list)
+    conflicts: list[tuple["_Statement", dict[str, str]]] = field(default_factory=list)
 
     def described(self) -> dict[str, Any]:
         note, entry = self.note, self.entry
-        place = {"note": note.name, "snapshotDigest": note.digest, "line": entry.line, "endLine": entry.end_line}
-        origin = {"documentId": note.document_id, "host": note.host, "personal": note.personal}
-        return place | origin | {"text": entry.text[:MAX_TEXT_LENGTH] or None}
+        return {
+            "note": note.name,
+            "snapshotDigest": note.digest,
+            "line": entry.line,
+            "endLine": entry.end_line,
+            "documentId": note.document_id,
+            "host": note.host,
+            "personal": note.personal,
+            "text": entry.text[:MAX_TEXT_LENGTH] or None,
+        }
 
     def contradict(self, other: "_Statement", **values: str) -> None:
-        if len(self.conflicts) < _MAX_LISTED:
-            described = other.described()
-            self.conflicts.append(values | {"entry": described, "text": described["text"]})
+        if len(self.conflicts) < _MAX_CONFLICTS:
+            self.conflicts.append((other, values))
+
+
+class _Candidate:
+    """A statement whose claims hold, in the project where most of them do."""
+
+    def __init__(self, statement: _Statement) -> None:
+        holding = [finding for finding in statement.findings if finding["verdict"] == "holds"]
+        projects = [finding["projectId"] for finding in holding]
+        self.statement = statement
+        self.project_id = max(sorted(set(projects)), key=projects.count)
+        self.subjects = {each["claim"].get("subject", each["claim"]["text"]) for each in holding}
+        self.wording = Wording(statement.entry.text)
+
+    def shares_subjects(self, other: "_Candidate") -> bool:
+        """Like sentences about different code are neither duplicates nor rivals."""
+        return self.subjects <= other.subjects or other.subjects <= self.subjects
 
 
 def make_cards(
@@ -71,9 +94,9 @@ def make_cards(
             by_note[finding["claim"]["note"], finding["claim"]["snapshotDigest"]].append(finding)
     statements = [each for key in sorted(by_note) for each in _statements(note_of(*key), by_note[key])]
     _mark_differing_values(statements)
-    candidates = _without_duplicates([each for each in statements if _is_candidate(each)])
+    candidates = _without_duplicates([_Candidate(each) for each in statements if _is_candidate(each)])
     stale = [card for statement in statements for card in _stale_cards(statement)]
-    return stale + [_candidate_card(statement) for statement in candidates]
+    return stale + [_candidate_card(candidate) for candidate in candidates]
 
 
 def _alarms(findings: Sequence[Finding]) -> list[Finding]:
@@ -94,10 +117,12 @@ def _statements(note: Note, findings: list[Finding]) -> list[_Statement]:
     corrected = {entry.line: entry.text for entry in split_entries(rewrite.content.decode())} if fixed else {}
     statements, placed = [], set()
     for entry, own in findings_by_entry(split_entries(content), findings):
-        if len(entry.text) <= _MAX_REPEATED_LENGTH or not _alarms(own):
-            fixable = all(id(finding) in fixed for finding in _alarms(own))
+        if not (alarms := _alarms(own)):
+            statements.append(_Statement(note, entry, own))
+        elif len(entry.text) <= _MAX_REPEATED_LENGTH:
+            fixable = all(id(finding) in fixed for finding in alarms)
             statements.append(_Statement(note, entry, own, corrected.get(entry.line) if fixable else None))
-            placed |= {id(finding) for finding in own if finding["claim"]["line"] >= entry.line}
+            placed |= {id(finding) for finding in alarms if finding["claim"]["line"] >= entry.line}
     lines = note_lines(content)
     for finding in _alarms(findings):
         if id(finding) not in placed:
@@ -126,40 +151,22 @@ def _mark_differing_values(statements: Sequence[_Statement]) -> None:
                         statement.contradict(other, subject=subject, stated=stated, otherStated=other_stated)
 
 
-def _without_duplicates(candidates: Sequence[_Statement]) -> list[_Statement]:
+def _without_duplicates(candidates: Sequence[_Candidate]) -> list[_Candidate]:
     """The first of each group stands for it. A project's own entries lead, so that personal wording is not offered."""
-    texts: defaultdict[str, NearTexts[_Statement]] = defaultdict(NearTexts)
+    texts: defaultdict[str, NearTexts[_Candidate]] = defaultdict(NearTexts)
     folded = set()
-    for candidate in sorted(candidates, key=lambda each: each.note.personal):
-        known, text = texts[_project_of(candidate)], candidate.entry.text
-        near = [other for other in known.near(text) if _same_subjects(candidate, other)]
-        if twin := next((other for other in near if not disagree(text, other.entry.text)), None):
-            twin.duplicates.append(candidate)
+    for candidate in sorted(candidates, key=lambda each: each.statement.note.personal):
+        known, wording = texts[candidate.project_id], candidate.wording
+        near = [other for other in known.near(wording) if candidate.shares_subjects(other)]
+        if twin := next((other for other in near if not wording.disagrees(other.wording)), None):
+            twin.statement.duplicates.append(candidate.statement)
             folded.add(candidate)
             continue
         for other in near:
-            candidate.contradict(other)
-            other.contradict(candidate)
-        known.add(candidate, text)
+            candidate.statement.contradict(other.statement)
+            other.statement.contradict(candidate.statement)
+        known.add(candidate, wording)
     return [candidate for candidate in candidates if candidate not in folded]
-
-
-def _same_subjects(one: _Statement, other: _Statement) -> bool:
-    """Like sentences about different code are neither duplicates nor rivals."""
-    first, second = (
-        {
-            each["claim"].get("subject", each["claim"]["text"])
-            for each in statement.findings
-            if each["verdict"] == "holds"
-        }
-        for statement in (one, other)
-    )
-    return first <= second or second <= first
-
-
-def _project_of(candidate: _Statement) -> str:
-    holding = [finding["projectId"] for finding in candidate.findings if finding["verdict"] == "holds"]
-    return max(sorted(set(holding)), key=holding.count)
 
 
 def _stale_cards(statement: _Statement) -> Iterator[PackedCard]:
@@ -175,28 +182,31 @@ def _stale_cards(statement: _Statement) -> Iterator[PackedCard]:
         yield _pack(statement, "stale", [finding], keys, statement.corrected)
 
 
-def _candidate_card(candidate: _Statement) -> PackedCard:
-    project_id = _project_of(candidate)
-    findings = [finding for finding in candidate.findings if finding["projectId"] == project_id]
+def _candidate_card(candidate: _Candidate) -> PackedCard:
+    statement, project_id = candidate.statement, candidate.project_id
+    findings = [finding for finding in statement.findings if finding["projectId"] == project_id]
     findings.sort(key=lambda finding: finding["verdict"] != "holds")
-    keys = sorted({key_of("entry", project_id, fold(each.entry.text)) for each in (candidate, *candidate.duplicates)})
-    return _pack(candidate, "candidate", findings, {"accepted": keys, "rejected": keys}, candidate.entry.text)
+    keys = sorted({key_of("entry", project_id, fold(each.entry.text)) for each in (statement, *statement.duplicates)})
+    return _pack(statement, "candidate", findings, {"accepted": keys, "rejected": keys}, statement.entry.text)
 
 
 def _pack(
     statement: _Statement, kind: str, findings: list[Finding], keys: dict[str, list[str]], text: str | None
 ) -> PackedCard:
     note, entry, first = statement.note, statement.entry, findings[0]
+    rivals = [(other.described(), values) for other, values in statement.conflicts]
     card = {
         "kind": kind,
-        **{name: first.get(name) for name in ("projectId", "verdict", "severity")},
+        "projectId": first["projectId"],
+        "verdict": first["verdict"],
+        "severity": first["severity"],
         "entry": statement.described(),
         "findings": findings[:_MAX_LISTED],
         "duplicates": [each.described() for each in statement.duplicates[:_MAX_LISTED]],
-        "conflicts": statement.conflicts,
+        "conflicts": [values | {"entry": rival, "text": rival["text"]} for rival, values in rivals],
         "personal": note.personal,
         "suggestedText": text,
-        "suggestedCategory": entry.declared_category or suggest_category(entry.text),
+        "suggestedCategory": entry.declared_category,
     }
     body = {"card": card, "keys": keys, "reading": {**note.reading, "headings": entry.headings[:_MAX_REPEATED_LENGTH]}}
     facets = {"kind": kind, "note": note.name, "verdict": first["verdict"], "project": first["projectId"]}
@@ -204,7 +214,7 @@ def _pack(
     committed_at = first["cause"]["committedAt"] if "cause" in first else ""
     return PackedCard(
         msgspec.json.encode(body),
-        [key for each in keys.values() for key in each],
+        {key for each in keys.values() for key in each},
         facets | ({"since": since} if since else {}),
         (kind != "stale", since is None, committed_at if since else "", since or ""),
     )

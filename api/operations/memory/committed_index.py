@@ -83,7 +83,7 @@ def _passages(
     place = (project_id, _pin(job.input["projects"][job.position]))
     by_note: defaultdict[str, list[Finding]] = defaultdict(list)
     for finding in artifact.get("findings", []):
-        if finding["projectId"] == project_id and (project_id, _pin(finding)) == place:
+        if (finding["projectId"], _pin(finding)) == place:
             by_note[finding["claim"]["note"]].append(finding)
     with context.database.read() as connection:
         stored = find_artifact(connection, context.caller, job.artifact_id)
@@ -93,7 +93,7 @@ def _passages(
     for project in (each for each in artifact["projects"] if (each["projectId"], _pin(each)) == place):
         for note in (each for each in project["notes"] if each["snapshotDigest"] not in snapshots):
             text = read_project_file(context, stored, project, note["path"]).decode("utf-8-sig", errors="replace")
-            for entry, own in findings_by_entry(split_entries(text.replace("\0", "\ufffd")), by_note[note["note"]]):
+            for entry, own in findings_by_entry(split_entries(text), by_note[note["note"]]):
                 truth = truth_of(own, job.id, project["revision"], job.finished_at)
                 rows.append(
                     passage(

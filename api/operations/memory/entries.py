@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock, list_block
 from markdown_it.token import Token
 
 from stilltrue.artifact import QUIET_VERDICTS, Finding
@@ -18,6 +19,8 @@ _FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)",
 _DECLARED_TYPE = re.compile(r"^([ \t]*)type:\s*[\"']?(\w+)", re.MULTILINE)
 _DESCRIPTION = re.compile(r"^description:[ \t]*[\"']?([^\s|>].*)", re.MULTILINE)
 _LIST_MARKER = re.compile(r"\s*(?:[-*+]|\d+[.)])\s*")
+# A bullet with text, and so no rule such as `- - -`.
+_PLAIN_BULLET = re.compile(r"[-*+] [-* ]*[^-*\s]")
 _SEPARATOR = "§"
 
 
@@ -90,12 +93,25 @@ def _separated_entries(lines: list[str]) -> Iterator[Entry]:
 
 @cache
 def _block_parser() -> MarkdownIt:
-    return MarkdownIt("commonmark").enable("table").disable(["inline", "text_join"])
+    parser = MarkdownIt("commonmark").enable("table").disable(["inline", "text_join"])
+    parser.block.ruler.before("list", "one_line_items", _one_line_items)
+    return parser
+
+
+def _one_line_items(state: StateBlock, line: int, end_line: int, silent: bool) -> bool:
+    """Most of a note is bullets that the next line's bullet ends. Parsing inside them is slow and tells nothing."""
+    if state.level or not _PLAIN_BULLET.match(state.src, state.bMarks[line]):
+        return False
+    while line + 1 < end_line and _PLAIN_BULLET.match(state.src, state.bMarks[line + 1]):
+        state.tokens.append(Token("list_item_open", "li", 1, map=[line, line + 1], level=1))
+        line += 1
+    return list_block(state, line, end_line, silent)
 
 
 def _markdown_entries(lines: list[str], category: Category | None) -> Iterator[Entry]:
     tokens = _block_parser().parse("\n".join(lines))
     headings: dict[int, tuple[int, str]] = {}
+    titles, heading_lines = "", tuple[int, ...]()
     table_head: list[str] = []
     for token, start, end in _blocks(tokens):
         while end > start + 1 and not lines[end - 1].strip():
@@ -105,15 +121,17 @@ def _markdown_entries(lines: list[str], category: Category | None) -> Iterator[E
             depth = int(token.tag[1])
             headings = {outer: title for outer, title in headings.items() if outer < depth}
             headings[depth] = (start + 1, "\n".join(block))
+            titles = "\n\n".join(title for _, title in headings.values())
+            heading_lines = tuple(line for line, _ in headings.values())
         elif token.type == "thead_open":
             table_head = lines[start : start + 2]
         else:
             if token.type == "list_item_open":
-                block = [_LIST_MARKER.sub("", block[0], 1), *textwrap.dedent("\n".join(block[1:])).split("\n")]
+                rest = textwrap.dedent("\n".join(block[1:])) if len(block) > 1 else ""
+                block = [_LIST_MARKER.sub("", block[0], 1), rest]
             text = "\n".join(table_head + block if token.type == "tr_open" else block).strip("\n").rstrip()
             if text:
-                titles = "\n\n".join(title for _, title in headings.values())
-                yield Entry(start + 1, end, text, titles, category, tuple(line for line, _ in headings.values()))
+                yield Entry(start + 1, end, text, titles, category, heading_lines)
 
 
 def _blocks(tokens: list[Token]) -> list[tuple[Token, int, int]]:

@@ -8,9 +8,10 @@ from pyroaring import BitMap
 from sqlalchemy import Connection, exists, select
 
 from api.operations.context import Caller, Context
+from api.operations.memory.categories import suggest_category
 from stilltrue.artifact import Finding
 from stilltrue.errors import StilltrueError
-from stilltrue.inbox import Card, Conflict, FacetCount, InboxFilter, InboxPage, InboxSummary
+from stilltrue.inbox import Card, Conflict, Dismissals, FacetCount, InboxFilter, InboxPage, InboxSummary
 from store.artifacts import find_artifact, readable_by
 from store.database import AnyRow
 from store.jobs import get_job
@@ -78,6 +79,11 @@ def summarise_inbox(context: Context, job_id: str | None = None) -> InboxSummary
     )
 
 
+def list_dismissals(context: Context) -> Dismissals:
+    with context.database.read() as connection:
+        return Dismissals(keys=list(stored.dismissed_keys(connection, context.caller)))
+
+
 def open_inbox(context: Context, job_id: str | None) -> AnyRow | None:
     """The job, once its Inbox exists. By default the caller's latest check, or else the workspace's."""
     job, unread_bytes = _find_check(context, job_id)
@@ -116,12 +122,16 @@ def card_body(connection: Connection, job_id: str, card_id: int) -> bytes:
 def show_cards(
     connection: Connection, caller: Caller, bodies: Iterable[tuple[int, bytes]], outcomes: Mapping[int, str]
 ) -> list[Card]:
-    cards = [
-        Card.model_validate(msgspec.json.decode(body)["card"] | {"cardId": position, "outcome": outcomes.get(position)})
-        for position, body in bodies
-    ]
+    cards = [_unpack(body, position, outcomes.get(position)) for position, body in bodies]
     _add_conflicts_with_items(connection, caller, cards)
     return cards
+
+
+def _unpack(body: bytes, position: int, outcome: str | None) -> Card:
+    """Most cards are never shown, so a category that the note does not declare is guessed only now."""
+    card = msgspec.json.decode(body)["card"]
+    category = card["suggestedCategory"] or suggest_category(card["entry"]["text"] or "")
+    return Card.model_validate(card | {"cardId": position, "outcome": outcome, "suggestedCategory": category})
 
 
 def _latest_check(connection: Connection, caller: Caller) -> AnyRow | None:

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, func, select
 
 from api.operations.context import Caller, Context
 from api.operations.memory.bundles import Attribution, BundledItem, read_bundle, write_bundle
-from api.operations.memory.similarity import NearTexts
+from api.operations.memory.similarity import NearTexts, Wording
 from stilltrue.errors import StilltrueError
 from stilltrue.memory import ImportEntry, ImportPlan, ImportRequest, Owner
 from store.access import lock_owner
@@ -118,11 +118,12 @@ class _Import:
         if left := [item for item in self._bundled if met[item.line] is None]:
             texts: NearTexts[str] = NearTexts()
             for row in unmet.values():
-                texts.add(row.id, row.text)
+                texts.add(row.id, Wording(row.text))
             for item in left:
                 projects_of = (None, self._project_id(item))
-                near = (key for key in texts.near(item.text) if key in unmet and unmet[key].project_id in projects_of)
-                met[item.line] = unmet.pop(next(near, None), None)
+                near = texts.near(Wording(item.text))
+                free = (key for key in near if key in unmet and unmet[key].project_id in projects_of)
+                met[item.line] = unmet.pop(next(free, None), None)
         return [self._entry(item, met[item.line]) for item in self._bundled]
 
     def _entry(self, item: BundledItem, row: AnyRow | None) -> ImportEntry:
