@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import NamedTuple
 from unicodedata import normalize
 from urllib.parse import unquote
 
@@ -14,13 +13,14 @@ from ahocorasick_rs import AhoCorasick
 from analysis.pinning import locate_repository, normalise_remote
 from api.operations.context import Context
 from api.operations.native import Selection, find_sources
-from api.operations.snapshots import grant_snapshot
-from api.reports.report import UnreadNote
+from api.operations.note_files import NoteFile, NotePassage
+from api.operations.snapshots import store_note
+from api.reports.report import UnreadNote, plural
 from hosts.checkouts import find_checkout
 from hosts.discovery import FoundSource
 from hosts.files import printable, real_path, refusal
 from hosts.reading import Body, Place, describe, places, read_body
-from stilltrue.contract import Passage, SnapshotReference
+from stilltrue.contract import SnapshotReference
 from stilltrue.documents import SHORT_ID, DocumentEntry, Source, short_path
 from stilltrue.errors import StilltrueError
 
@@ -29,38 +29,11 @@ MAX_LOOSE_SIBLINGS = 500
 MAX_PATH_LENGTH = 1024
 
 
-class NativePassage(NamedTuple):
-    """Lines that declare their own project. With no `folders`, it is one that is not being checked."""
-
-    line: int
-    end_line: int
-    folders: tuple[Path, ...]
-
-
-@dataclass(frozen=True)
-class NativeNote:
-    """`folders` are those of the given projects that it is bound to; personal memory has none."""
-
-    name: str
-    path: Path
-    content: bytes = field(repr=False)
-    written_at: int
-    document_id: str
-    source_id: str
-    host: str
-    scope: str
-    folders: tuple[Path, ...]
-    repository_path: str | None
-    siblings: tuple[str, ...]
-    passages: tuple[NativePassage, ...]
-    warnings: tuple[str, ...]
-
-
 @dataclass(frozen=True)
 class NativeNotes:
     """`unread` were authorised but refused. `notices` say what else was left out, and what a host will not load."""
 
-    notes: list[NativeNote] = field(default_factory=list)
+    notes: list[NoteFile] = field(default_factory=list)
     unread: list[UnreadNote] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
 
@@ -128,7 +101,7 @@ def authorised_notes(
 
     projects = Projects(folders)
     unread = []
-    notes: dict[object, NativeNote] = {}
+    notes: dict[object, NoteFile] = {}
     for place in (place for found in readable for place in places(found)):
         try:
             body = read_body(place)
@@ -143,11 +116,11 @@ def authorised_notes(
     return NativeNotes(list(notes.values()), unread, notices)
 
 
-def note_of(place: Place, body: Body, projects: Projects) -> NativeNote:
+def note_of(place: Place, body: Body, projects: Projects) -> NoteFile:
     read, about = describe(place, body), place.found.store.about
     folders = tuple(folder for folder, checkout in projects.checkouts.items() if about.includes(checkout))
     roots = [root for folder in folders if place.path.is_relative_to(root := projects.checkouts[folder].root)]
-    return NativeNote(
+    return NoteFile(
         name=_name(place),
         path=place.path,
         content=body.content,
@@ -164,24 +137,9 @@ def note_of(place: Place, body: Body, projects: Projects) -> NativeNote:
     )
 
 
-def grant_note(context: Context, note: NativeNote, project_ids: Mapping[Path, str]) -> SnapshotReference:
+def grant_note(context: Context, note: NoteFile, project_ids: Mapping[Path, str]) -> SnapshotReference:
     """Stores the note as a snapshot. `project_ids` gives the project of each of its folders."""
-
-    def ids(folders: Sequence[Path]) -> list[str]:
-        return sorted({project_ids[folder] for folder in folders})
-
-    reference = grant_snapshot(
-        context,
-        note.content,
-        name=note.name,
-        written_at=note.written_at,
-        document_id=note.document_id,
-        source_id=note.source_id,
-        host=note.host,
-        scope=note.scope,
-    )
-    passages = [Passage(line=line, end_line=end, project_ids=ids(folders)) for line, end, folders in note.passages]
-    return reference.model_copy(update={"project_ids": ids(note.folders) or None, "passages": passages or None})
+    return note.bind(store_note(context, note), lambda folders: sorted({project_ids[each] for each in folders}))
 
 
 def _name(place: Place) -> str:
@@ -203,11 +161,11 @@ def _name_finder(names: tuple[str, ...]) -> AhoCorasick:
     return AhoCorasick([normalize("NFC", name) for name in names])
 
 
-def _passages(place: Place, body: Body, entries: Sequence[DocumentEntry], projects: Projects) -> list[NativePassage]:
+def _passages(place: Place, body: Body, entries: Sequence[DocumentEntry], projects: Projects) -> list[NotePassage]:
     declaring = [entry for entry in entries if entry["about"]]
     if len({name for entry in declaring for name in entry["about"]}) > MAX_PASSAGES:
         raise refusal("too_many_projects", place.path)
-    passages: list[NativePassage] = []
+    passages: list[NotePassage] = []
     for entry in declaring:
         named = [projects.named_by(name) for name in entry["about"]]
         folders = tuple(dict.fromkeys(folder for some in named for folder in some or ()))
@@ -217,13 +175,13 @@ def _passages(place: Place, body: Body, entries: Sequence[DocumentEntry], projec
         if last and last.folders == folders and not any(map(str.strip, body.lines[last.end_line : entry["line"] - 1])):
             passages[-1] = last._replace(end_line=entry["endLine"])
         else:
-            passages.append(NativePassage(entry["line"], entry["endLine"], folders))
+            passages.append(NotePassage(entry["line"], entry["endLine"], folders))
     if len(passages) > MAX_PASSAGES:
         raise refusal("too_many_projects", place.path)
     return passages
 
 
-def _wholly_elsewhere(note: NativeNote, body: Body) -> bool:
+def _wholly_elsewhere(note: NoteFile, body: Body) -> bool:
     if not note.passages or any(passage.folders for passage in note.passages):
         return False
     covered = {number for line, end, _ in note.passages for number in range(line, end + 1)}
@@ -244,7 +202,7 @@ def _left_out(closed: Sequence[FoundSource], uploading: bool) -> str:
     counts: Counter[str] = Counter()
     for found in closed:
         counts[found.host.title] += len(found.listing.documents)
-    documents = f"{counts.total():,} memory document{'' if counts.total() == 1 else 's'}"
+    documents = plural(counts.total(), "memory document")
     hosts = ", ".join(f"{host}: {count:,}" for host, count in counts.items())
     notice = f"Left out for lack of consent: {documents} ({hosts}). Add --include-memory-content"
     if uploading:

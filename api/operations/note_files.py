@@ -1,19 +1,28 @@
 """Read the notes that a person names. Naming a file, or the folder that holds it, is what authorises the read."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from api.reports.report import UnreadNote
-from stilltrue.contract import MAX_NOTE_BYTES
+from stilltrue.contract import MAX_NOTE_BYTES, Passage, SnapshotReference
 from stilltrue.errors import StilltrueError
 
 MAX_NOTES = 10_000
 _NOTE_SUFFIXES = (".md", ".mdc", ".markdown")
 _NEVER_NOTES = frozenset({".git", "node_modules", ".venv"})
+
+
+class NotePassage(NamedTuple):
+    """Lines that declare their own project. With no `folders`, it is one that is not being checked."""
+
+    line: int
+    end_line: int
+    folders: tuple[Path, ...]
 
 
 @dataclass(frozen=True)
@@ -22,16 +31,26 @@ class NoteFile:
 
     name: str
     path: Path
-    content: bytes
+    content: bytes = field(repr=False)
     written_at: int
     siblings: tuple[str, ...]
     folders: tuple[Path, ...] = ()
     repository_path: str | None = None
-    passages: tuple[tuple[int, int, tuple[Path, ...]], ...] = ()
+    passages: tuple[NotePassage, ...] = ()
     document_id: str | None = None
     source_id: str | None = None
     host: str | None = None
     scope: str | None = None
+    warnings: tuple[str, ...] = ()
+
+    def bind(self, stored: SnapshotReference, projects_at: Callable[[Sequence[Path]], list[str]]) -> SnapshotReference:
+        """The reference to its snapshot, naming the projects that the note and each passage are about."""
+        passages = [
+            Passage(line=line, end_line=end, project_ids=projects_at(folders)) for line, end, folders in self.passages
+        ]
+        return stored.model_copy(
+            update={"project_ids": projects_at(self.folders) or None, "passages": passages or None}
+        )
 
 
 @dataclass

@@ -23,6 +23,7 @@ from store.database import AnyRow
 
 if TYPE_CHECKING:
     from analysis.inputs import Overlay
+    from api.operations.note_files import NoteFile
 
 UPLOADS_SOURCE_ID = hashlib.sha256(b'["upload"]').hexdigest()
 _LATEST_TIME = 253_402_214_400  # the last day that a date can name
@@ -32,6 +33,19 @@ def upload_snapshot(context: Context, upload: SnapshotUpload) -> SnapshotReferen
     written_at = None if upload.written_at is None else int(upload.written_at.timestamp())
     content = upload.content.encode()
     return grant_snapshot(context, content, name=upload.name, written_at=written_at, shared=upload.shared)
+
+
+def store_note(context: Context, note: "NoteFile") -> SnapshotReference:
+    return grant_snapshot(
+        context,
+        note.content,
+        name=note.name,
+        written_at=note.written_at,
+        document_id=note.document_id,
+        source_id=note.source_id,
+        host=note.host,
+        scope=note.scope,
+    )
 
 
 def grant_snapshot(
