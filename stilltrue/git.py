@@ -1,8 +1,10 @@
 """Run git so that nothing a repository supplies is executed and nothing is written to it."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
+from typing import NamedTuple
 
 from stilltrue.errors import StilltrueError
 
@@ -49,3 +51,20 @@ def run_git(
     if check and done.returncode:
         raise StilltrueError("git_failed", f"git failed: {done.stderr.decode(errors='replace').strip()[-300:]}")
     return done
+
+
+class Blob(NamedTuple):
+    git_dir: Path
+    id: str
+    size: int
+
+    def read(self) -> bytes:
+        return run_git(f"--git-dir={self.git_dir}", "cat-file", "blob", self.id).stdout
+
+
+def find_blob(git_dir: Path, revision: str, path: str) -> Blob | None:
+    """The file at that path, not yet read. A link is followed only within the revision."""
+    question = os.fsencode(f"{revision}:{path}\n")
+    command = (f"--git-dir={git_dir}", "cat-file", "--batch-check", "--follow-symlinks")
+    found = re.fullmatch(rb"([0-9a-f]+) blob (\d+)\n", run_git(*command, stdin=question, check=False).stdout)
+    return Blob(git_dir, found[1].decode(), int(found[2])) if found else None

@@ -13,7 +13,7 @@ from api.operations.snapshots import note_text
 from stilltrue.artifact import Claim, Evidence, Finding, ProjectSummary
 from stilltrue.contract import NoteText, SourceExcerpt
 from stilltrue.errors import StilltrueError
-from stilltrue.git import run_git
+from stilltrue.git import find_blob
 from store.artifacts import find_artifact, read_outline
 from store.database import AnyRow
 from store.jobs import project_tasks, read_input
@@ -123,13 +123,10 @@ def read_project_file(context: Context, artifact: AnyRow, at: Evidence | Finding
                 raise _unavailable("Its content was not captured.")
             return file.content
     with _git_dir(context, artifact, at["projectId"], at["revision"]) as git_dir:
-        git = (f"--git-dir={git_dir}", "cat-file")
-        question = f"{at['revision']}:{path}\n".encode()
-        answer = run_git(*git, "--batch-check", "--follow-symlinks", stdin=question, check=False).stdout
-        blob = re.fullmatch(r"([0-9a-f]+) blob (\d+)\n", answer.decode(errors="replace"))
-        if blob is None or int(blob[2]) > MAX_FILE_BYTES:
+        blob = find_blob(git_dir, at["revision"], path)
+        if blob is None or blob.size > MAX_FILE_BYTES:
             raise _unavailable(f"The repository has no file of up to {MAX_FILE_BYTES >> 20} MiB there.")
-        return run_git(*git, "blob", blob[1]).stdout
+        return blob.read()
 
 
 def _git_dir(context: Context, artifact: AnyRow, project_id: str, revision: str) -> AbstractContextManager[Path]:

@@ -9,10 +9,11 @@ from pathlib import Path
 from analysis.pinning import Repository, locate_repository, normalise_remote, resolve_revision
 from api.operations.service import Service, all_projects
 from api.reports.dismissals import BASELINE_FILE, Baseline, parse_baseline
+from api.reports.report import SHORT_COMMIT
 from api.reports.settings import SETTINGS_FILE, ProjectSettings, parse_settings
 from stilltrue.contract import Project
 from stilltrue.errors import StilltrueError
-from stilltrue.git import run_git
+from stilltrue.git import find_blob
 
 MAX_SETTINGS_BYTES = 16 << 20
 
@@ -61,20 +62,18 @@ class Target:
                 return None
             self._refuse_large(path, file.stat().st_size)
             return file.read_bytes()
-        git = (f"--git-dir={self.repository.git_dir}", "cat-file")
-        question = os.fsencode(f"{self.revision}:{path}\n")
-        answer = run_git(*git, "--batch-check", "--follow-symlinks", stdin=question, check=False).stdout.split()
-        if len(answer) != 3 or answer[1] != b"blob" or not answer[2].isdigit():
+        blob = find_blob(self.repository.git_dir, self.revision, path)
+        if blob is None:
             return None
-        self._refuse_large(path, int(answer[2]))
-        return run_git(*git, "blob", answer[0].decode()).stdout
+        self._refuse_large(path, blob.size)
+        return blob.read()
 
     def _refuse_large(self, path: str, size: int) -> None:
         if size > MAX_SETTINGS_BYTES:
             raise StilltrueError("file_too_large", f"{self._label(path)} is over {MAX_SETTINGS_BYTES >> 20} MiB.")
 
     def _label(self, path: str) -> str:
-        return f"{self.folder}/{path}" + (f" at {self.revision[:7]}" if self.revision else "")
+        return f"{self.folder}/{path}" + (f" at {self.revision[:SHORT_COMMIT]}" if self.revision else "")
 
 
 def find_targets(service: Service, arguments: Sequence[str], *, everything: bool = False) -> list[Target]:
