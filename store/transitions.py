@@ -48,11 +48,11 @@ class LockedJob:
         guarded = update(jobs).where(jobs.c.id == self.row.id, jobs.c.sequence == self.row.sequence)
         changes |= {"state": state, "sequence": self.row.sequence + 1, "updated_at": self.now}
         self.row = self.connection.execute(guarded.values(changes).returning(jobs)).one()
-        body: dict[str, Any] = {"state": state, "at": self.now, "progress": progress_of(self.row)}
+        body: dict[str, Any] = {"state": state, "at": self.now, "progress": progress_fields(self.row)}
         if task is not None and task.project_id is not None:
             body["project"] = {column.name: getattr(task, column.name) for column in TASK_PROGRESS}
         if self.row.artifact_id:
-            body["result"] = result_of(self.row)
+            body["result"] = result_fields(self.row)
         event = {"job_id": self.row.id, "sequence": self.row.sequence, "body": body, **self.owner.columns}
         self.connection.execute(events.insert(), event)
 
@@ -97,11 +97,11 @@ def lock_job(connection: Connection, job_id: str) -> LockedJob | None:
     return None if row is None else LockedJob(connection, row, now(connection))
 
 
-def progress_of(job: AnyRow) -> dict[str, int]:
+def progress_fields(job: AnyRow) -> dict[str, int]:
     return {name: getattr(job, name) for name in ("completed_projects", "total_projects", "processed_files")}
 
 
-def result_of(job: AnyRow) -> dict[str, str] | None:
+def result_fields(job: AnyRow) -> dict[str, str] | None:
     return {"artifact_id": job.artifact_id, "digest": job.artifact_digest} if job.artifact_id else None
 
 

@@ -9,7 +9,7 @@ from store import jobs as stored
 from store.database import AnyRow
 from store.inputs import PinnedInput
 from store.sweep import cancel_abandoned_jobs
-from store.transitions import progress_of, result_of
+from store.transitions import progress_fields, result_fields
 
 
 def job_from_row(row: AnyRow) -> Job:
@@ -24,9 +24,9 @@ def job_from_row(row: AnyRow) -> Job:
             "sequence": row.sequence,
             "created_at": row.created_at,
             "updated_at": row.updated_at,
-            "progress": progress_of(row),
+            "progress": progress_fields(row),
             "failures": row.failures,
-            "result": result_of(row),
+            "result": result_fields(row),
         }
     )
 

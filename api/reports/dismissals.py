@@ -9,8 +9,8 @@ from typing import Literal
 
 import msgspec
 
-from api.reports.fix import note_lines
-from api.reports.report import SHORT_ID, Report
+from api.reports.fix import lines_with_endings
+from api.reports.report import SHORT_FINGERPRINT, Report
 from api.reports.safe_text import safe_line
 from api.reports.settings import Dismissal
 from stilltrue.artifact import QUIET_VERDICTS, Finding, Severity
@@ -56,7 +56,8 @@ def dismissal_comment(findings: Iterable[Finding]) -> str:
 def _token(finding: Finding) -> str:
     """Names one claim of a line together with the grounds of its verdict."""
     claim = finding["claim"]
-    return hashlib.sha256(json.dumps([claim["kind"], claim["text"], finding["basis"]]).encode()).hexdigest()[:SHORT_ID]
+    grounds = json.dumps([claim["kind"], claim["text"], finding["basis"]])
+    return hashlib.sha256(grounds.encode()).hexdigest()[:SHORT_FINGERPRINT]
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ class InlineComments:
             return cls({})
         from markdown_it import MarkdownIt
 
-        lines = note_lines(content)
+        lines = lines_with_endings(content)
         blocks = MarkdownIt().disable("inline").parse("".join(lines))
         fence_ends = {block.map[0]: block.map[1] for block in blocks if block.type == "fence" and block.map}
         tokens: dict[int, tuple[str, ...]] = {}

@@ -36,14 +36,14 @@ class _Edit:
     text: str
 
 
-def note_lines(content: bytes) -> list[str]:
+def lines_with_endings(content: bytes) -> list[str]:
     """The lines that claims count, each with its own ending."""
     return re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", content.decode("utf-8-sig"))
 
 
 def rewrite_note(content: bytes, alarms: Iterable[Finding], holding: Iterable[Finding] = ()) -> Rewrite:
     """`holding` are the note's findings that hold: what is true of one revision is not rewritten for another."""
-    original = note_lines(content)
+    original = lines_with_endings(content)
     lines = original.copy()
     true_somewhere = {(*place(finding), finding["claim"]["text"], finding["claim"]["kind"]) for finding in holding}
     rewrite = Rewrite(content)

@@ -2,6 +2,8 @@
 
 import textwrap
 
+from api.reports.report import SHORT_COMMIT
+from stilltrue.artifact import QUIET_VERDICTS
 from stilltrue.memory import Truth
 from stilltrue.recall import Decision, Hit
 
@@ -9,11 +11,11 @@ _SHOWN_CLAIMS = 3
 
 
 def is_stale(truth: Truth) -> bool:
-    return truth.verdict not in ("holds", "unchecked")
+    return truth.verdict not in QUIET_VERDICTS
 
 
 def verdict_text(truth: Truth) -> str:
-    at = f" at {truth.revision[:7]}" if truth.revision and truth.verdict != "unchecked" else ""
+    at = f" at {truth.revision[:SHORT_COMMIT]}" if truth.revision and truth.verdict != "unchecked" else ""
     return f"STALE: {truth.verdict}{at}" if is_stale(truth) else f"{truth.verdict}{at}"
 
 

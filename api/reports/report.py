@@ -8,7 +8,7 @@ from functools import cached_property
 
 from stilltrue.artifact import QUIET_VERDICTS, Artifact, Evidence, Finding, ProjectSummary
 
-SHORT_ID = 8
+SHORT_FINGERPRINT = 8
 SHORT_COMMIT = 7
 
 _CAUSES = {

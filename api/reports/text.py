@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from api.reports.report import (
     SHORT_COMMIT,
-    SHORT_ID,
+    SHORT_FINGERPRINT,
     Report,
     gaps,
     line_span,
@@ -81,7 +81,7 @@ class _Writer:
         if severity != "none":
             said = f"{words(verdict)}: {said}"
         tags = [self._pinned(finding)] if self._needs_project_named(finding) else []
-        tags += [finding["id"][:SHORT_ID]] if severity != "none" else []
+        tags += [finding["id"][:SHORT_FINGERPRINT]] if severity != "none" else []
         tag = self.paint(" ".join(f"[{each}]" for each in tags), "dim")
         status = self.paint(status.ljust(len("unchecked" if self.everything else "warning")), style)
         yield f"    {self.paint(where)}  {status}  {said}  {tag}".rstrip()

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from api.reports.fix import note_lines, rewrite_note
+from api.reports.fix import lines_with_endings, rewrite_note
 from api.reports.patch import unified_diff
 from tests.support.findings import finding
 
@@ -14,7 +14,7 @@ APPLIERS = [["git", "apply"], ["patch", "-p1", "--batch"]]
 def replacing(content, old, new, **more):
     return [
         finding(old, new, line=number, column=line.index(old) + 1, replacement=new, **more)
-        for number, line in enumerate(note_lines(content), 1)
+        for number, line in enumerate(lines_with_endings(content), 1)
         if old in line
     ]
 

@@ -12,6 +12,7 @@ from api.operations.memory import erasure, items
 from api.operations.memory.requests import request_of
 from api.operations.memory.search import search_items
 from api.reports.memory import indented, stale_claim_lines, verdict_text
+from api.reports.report import SHORT_COMMIT
 from stilltrue.memory import (
     CATEGORIES,
     DeleteAll,
@@ -233,7 +234,10 @@ def _show(item: ItemDetail, output_format: str) -> None:
         *stale_claim_lines(item.truth),
         f"Added by {author}, {item.created_at:{_TIME}}",
         *(f"From {each.note}:{each.line}, in {each.job_id}" for each in item.provenance),
-        *(f"Pinned to {each['path']} {each.get('symbol', '')} at {each['revision'][:7]}" for each in item.evidence),
+        *(
+            f"Pinned to {each['path']} {each.get('symbol', '')} at {each['revision'][:SHORT_COMMIT]}"
+            for each in item.evidence
+        ),
     ]
     if item.recoverable_until:
         lines.append(f"Until {item.recoverable_until:{_TIME}}: stilltrue item restore {item.item_id}")

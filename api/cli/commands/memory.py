@@ -12,6 +12,7 @@ import click
 from api.cli.native import home_option, host_option
 from api.cli.options import format_option
 from api.cli.output import print_exactly, print_json, print_notice, print_table, print_text
+from api.reports.report import plural
 from api.reports.safe_text import safe_line
 from stilltrue.documents import DEFAULT_MATCHES, MAX_MATCHES, SHORT_ID, Scope, Source, short_path
 
@@ -176,7 +177,7 @@ def search(context: "Context", selection: "Selection", output_format: str, **req
     if result["truncated"]:
         print_notice("There are more matches. Raise --limit to see them.")
     for message, count in Counter(skipped["message"] for skipped in result["skipped"]).items():
-        print_notice(safe_line(f"Skipped {count:,} document{'' if count == 1 else 's'}: {message}"))
+        print_notice(safe_line(f"Skipped {plural(count, 'document')}: {message}"))
 
 
 @command.command()
