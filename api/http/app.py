@@ -16,7 +16,7 @@ from api.http import routes
 from api.http.guard import Guard
 from api.http.problems import MEDIA_TYPE, install_problems
 from api.http.rate import RateLimit
-from api.http.service import Service
+from api.http.state import ServerState
 from api.http.watching import Watcher
 from stilltrue import __version__
 from stilltrue.contract import Problem
@@ -51,7 +51,7 @@ def create_app(settings: Settings, database: Database, *, work: bool = False, ho
     """With `work`, jobs are run or handed to the fleet while it is up. `hosts` are more names to answer to."""
     # FastAPI silences this while it declares a route, but our models put off being built until their first use.
     warnings.filterwarnings("ignore", "The 'alias' attribute", UnsupportedFieldAttributeWarning)
-    service = Service(settings, database, RateLimit(settings.requests_per_minute), Watcher(database))
+    server = ServerState(settings, database, RateLimit(settings.requests_per_minute), Watcher(database))
 
     @asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
@@ -61,7 +61,7 @@ def create_app(settings: Settings, database: Database, *, work: bool = False, ho
             from worker.background import background_work
             from worker.repeating import repeating
 
-            service.wake = stack.enter_context(background_work(settings, database))
+            server.wake = stack.enter_context(background_work(settings, database))
             stack.enter_context(repeating("inboxes", lambda: prepare_inboxes(settings, database), every=1))
         try:
             yield
@@ -77,7 +77,7 @@ def create_app(settings: Settings, database: Database, *, work: bool = False, ho
         redoc_url=None,
         redirect_slashes=False,
     )
-    app.state.service = service
+    app.state.server = server
     app.add_middleware(Guard, allowed_hosts=[*settings.allowed_hosts, *hosts])
     install_problems(app)
     # Routes are tried in order, so those that clients poll come first. `include_router` would slow every match.

@@ -9,7 +9,7 @@ from fastapi.routing import APIRoute
 from pydantic.alias_generators import to_camel
 from starlette.concurrency import run_in_threadpool
 
-from api.http.service import authenticate
+from api.http.state import authenticate
 from stilltrue.errors import StilltrueError
 
 

@@ -41,7 +41,7 @@ def serve(context: Context, listener: socket.socket, host: str, on_ready: Callab
                 on_ready()
 
         async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-            app.state.service.watcher.close()
+            app.state.server.watcher.close()
             await super().shutdown(sockets)
 
     # There is no access log, because a URL can hold a sign-in code or what a user searched for.

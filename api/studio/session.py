@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl
 from fastapi import Depends, Query, Request, Response
 from fastapi.responses import RedirectResponse
 
-from api.http.service import authenticate, sign_in, sign_in_with_token, sign_out
+from api.http.state import authenticate, sign_in, sign_in_with_token, sign_out
 from api.studio.preferences import cookie_name
 from api.studio.rendering import render
 from api.studio.visit import attempt, if_readable, new_router

@@ -13,7 +13,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
 from api.http.problems import unrouted
-from api.http.service import WORKSPACE_HEADER, authenticate
+from api.http.state import WORKSPACE_HEADER, authenticate
 from api.operations.access import who_am_i
 from api.operations.context import Context
 from api.operations.projects import get_project, list_projects

@@ -23,5 +23,5 @@ def cancel_erasure(context: CurrentContext) -> Erasure:
 
 
 @router.get("/audit")
-def read_audit_trail(context: CurrentContext, cursor: Cursor = None, limit: Limit = 100) -> AuditTrail:
+def audit_trail(context: CurrentContext, cursor: Cursor = None, limit: Limit = 100) -> AuditTrail:
     return erasure.audit_trail(context, cursor=cursor, limit=limit)

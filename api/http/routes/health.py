@@ -5,7 +5,7 @@ from typing import Literal
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import PlainTextResponse
 
-from api.http.service import authenticate, service_of
+from api.http.state import authenticate, state_of
 from api.operations.metrics import render_metrics
 from stilltrue.contract import Model, Omissible
 from store.schema import stored_revision
@@ -27,14 +27,14 @@ async def health() -> Health:
 @router.get("/readyz")
 def readiness(request: Request) -> Health:
     """The database answers, with a schema that this version knows. Jobs are accepted even while Redis is down."""
-    service = service_of(request)
-    with service.database.read() as connection:
+    server = state_of(request)
+    with server.database.read() as connection:
         stored_revision(connection)
-    if service.settings.redis_url is None:
+    if server.settings.redis_url is None:
         return Health()
     from worker.waking import redis_is_up
 
-    return Health(redis="up" if redis_is_up(service.settings.redis_url) else "down")
+    return Health(redis="up" if redis_is_up(server.settings.redis_url) else "down")
 
 
 @router.get("/metrics", response_class=PlainTextResponse)

@@ -4,8 +4,7 @@ from fastapi import Path, Query, Response
 
 from api.http.dependencies import CurrentContext
 from api.http.routing import new_router
-from api.operations.memory import items, promotion, search, transfer
-from api.operations.memory.categories import suggest_category
+from api.operations.memory import categories, items, promotion, search, transfer
 from stilltrue.memory import (
     CategoryQuestion,
     CategorySuggestion,
@@ -67,8 +66,8 @@ def search_items(context: CurrentContext, wanted: ItemSearch) -> ItemMatches:
 
 
 @router.post("/items/suggest-category")
-def suggest_item_category(question: CategoryQuestion) -> CategorySuggestion:
-    return CategorySuggestion(category=suggest_category(question.text))
+def suggest_category(question: CategoryQuestion) -> CategorySuggestion:
+    return CategorySuggestion(category=categories.suggest_category(question.text))
 
 
 @router.get("/items/export", response_class=_Markdown)
@@ -122,7 +121,7 @@ def save_proposal(context: CurrentContext, item_id: ItemId) -> ItemDetail:
 
 
 @router.get("/items/{itemId}/history")
-def get_item_history(context: CurrentContext, item_id: ItemId) -> ItemHistory:
+def item_history(context: CurrentContext, item_id: ItemId) -> ItemHistory:
     return items.item_history(context, item_id)
 
 

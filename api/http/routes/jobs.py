@@ -8,7 +8,7 @@ from starlette.concurrency import run_in_threadpool
 
 from api.http.dependencies import CurrentContext, Cursor, Limit
 from api.http.routing import PolledRoute, new_router
-from api.http.service import service_of
+from api.http.state import state_of
 from api.http.watching import Watcher
 from api.operations import jobs, submit
 from api.operations.context import Context
@@ -69,7 +69,7 @@ async def read_events(
     last_event_id: Annotated[int | None, Header(alias="Last-Event-ID", ge=0)] = None,
 ) -> Events | Response:
     """The events that follow `after`. With `Accept: text/event-stream`, a stream that ends when the job does."""
-    watcher, after = service_of(request).watcher, after if last_event_id is None else last_event_id
+    watcher, after = state_of(request).watcher, after if last_event_id is None else last_event_id
     events, ended = await run_in_threadpool(jobs.follow_job, context, job_id, after)
     if "text/event-stream" in request.headers.get("accept", ""):
         return EventSourceResponse(_stream(context, watcher, job_id, after), headers={"X-Accel-Buffering": "no"})

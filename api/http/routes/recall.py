@@ -4,7 +4,8 @@ from fastapi import Header
 
 from api.http.dependencies import CurrentContext
 from api.http.routing import new_router
-from api.operations.memory import journal, recall
+from api.operations.memory import journal
+from api.operations.memory import recall as recalling
 from stilltrue.contract import Key
 from stilltrue.recall import Decision, NewDecision, Reasons, Recalled, RecallRequest, WhyRequest
 
@@ -12,9 +13,9 @@ router = new_router("recall")
 
 
 @router.post("/recall")
-def recall_memory(context: CurrentContext, request: RecallRequest) -> Recalled:
+def recall(context: CurrentContext, request: RecallRequest) -> Recalled:
     """A read. The query travels in the body, to keep it out of access logs."""
-    return recall.recall(context, request)
+    return recalling.recall(context, request)
 
 
 @router.post("/learn", status_code=201)

@@ -17,7 +17,7 @@ WORKSPACE_HEADER = "Stilltrue-Workspace"
 
 
 @dataclass
-class Service:
+class ServerState:
     settings: Settings
     database: Database
     rate_limit: RateLimit
@@ -25,34 +25,34 @@ class Service:
     wake: Callable[[], None] = lambda: None
 
 
-def service_of(request: Request) -> Service:
-    service: Service = request.app.state.service
-    return service
+def state_of(request: Request) -> ServerState:
+    server: ServerState = request.app.state.server
+    return server
 
 
 def authenticate(request: Request, workspace_id: str | None = None) -> Context:
     """By bearer token or else by session cookie. It reads the database, so call it from a thread."""
-    service, headers = service_of(request), request.headers
+    server, headers = state_of(request), request.headers
     workspace_id = workspace_id or headers.get(WORKSPACE_HEADER)
     scheme, _, secret = headers.get("authorization", "").partition(" ")
     if scheme.lower() == "bearer":
-        credential = access.authenticate(service.database, "bearer", secret.strip(), workspace_id)
+        credential = access.authenticate(server.database, "bearer", secret.strip(), workspace_id)
     elif session := request.cookies.get(_cookie_name(request)):
         # The guard has refused any other origin. Browsers name theirs on every request that can change something.
         if request.method not in ("GET", "HEAD") and "origin" not in headers:
             raise StilltrueError("origin_not_allowed", "A request with a session cookie needs an Origin.", status=403)
-        credential = access.authenticate(service.database, "session", session, workspace_id)
+        credential = access.authenticate(server.database, "session", session, workspace_id)
     else:
         raise access.unauthenticated("Send `Authorization: Bearer TOKEN`. A command takes it from STILLTRUE_TOKEN.")
-    service.rate_limit.admit(credential.caller.user_id)
-    return Context(service.settings, service.database, credential.caller, service.wake)
+    server.rate_limit.admit(credential.caller.user_id)
+    return Context(server.settings, server.database, credential.caller, server.wake)
 
 
 def sign_in(request: Request, response: Response, code: str) -> None:
     """Trades the code of a sign-in link for a session cookie."""
     response.set_cookie(
         _cookie_name(request),
-        access.start_session(service_of(request).database, code),
+        access.start_session(state_of(request).database, code),
         max_age=access.SESSION_SECONDS,
         httponly=True,
         samesite="lax",
@@ -62,12 +62,12 @@ def sign_in(request: Request, response: Response, code: str) -> None:
 
 def sign_in_with_token(request: Request, response: Response, token: str) -> None:
     """For a user who has a bearer token and no link."""
-    database = service_of(request).database
+    database = state_of(request).database
     sign_in(request, response, access.link_for(database, access.authenticate(database, "bearer", token.strip())))
 
 
 def sign_out(request: Request, response: Response) -> None:
-    access.end_session(service_of(request).database, request.cookies.get(_cookie_name(request), ""))
+    access.end_session(state_of(request).database, request.cookies.get(_cookie_name(request), ""))
     response.delete_cookie(_cookie_name(request))
 
 
