@@ -116,8 +116,9 @@ def _once_used(reference: Reference, project: Project) -> Outcome | None:
         return None
     uses: tuple[Use, ...] = (*QUOTED, Use.CODE)
     if not name.isupper():
-        # A type that was used and never defined is a library's, and stays what the note says it is.
-        uses = (Use.STRING, Use.DEFINED) if name[0].isupper() else (Use.STRING, Use.DEFINED, Use.CODE)
+        # A type or an argument that was used and never defined is a library's, and stays what the note says it is.
+        is_librarys = name[0].isupper() or reference.style is Style.SNIPPET
+        uses = (Use.STRING, Use.DEFINED) if is_librarys else (Use.STRING, Use.DEFINED, Use.CODE)
     departure = last_use(project, name, uses)
     if departure is None:
         return None

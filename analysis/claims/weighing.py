@@ -63,7 +63,8 @@ def _names_its_heir(claim: Claim, alarm: Outcome) -> bool:
     """A sentence with both the old name and the new one tells of the change, whatever its language."""
     now, mention = alarm.now or "", claim.mention
     is_same_sort = alarm.verdict == "renamed" or (alarm.verdict == "moved" and claim.kind == "path")
-    if not is_same_sort or now.endswith("/") or (now.isalpha() and now.islower()):
+    is_plain_word = now.rstrip("/").isalpha() and (now.islower() or now.endswith("/"))
+    if not is_same_sort or is_plain_word:
         return False
     (start, end), text = mention.sentence, mention.block.text
     return holds_word(now.encode(), f"{text[start : mention.start]} {text[mention.end : end]}".encode())

@@ -95,7 +95,10 @@ FORMER_AFTER = _compile(rf"{_GLUE}{_FEW_WORDS}(?:{_WAS}+|[—–:|(-]+\s*|已经
 NEGATED_BEFORE = _compile(rf"{_NEGATION}:?\s*(?:(?:use|using|call|import|add|create|need|have)\s)?{_GLUE}$")
 EXAMPLE_BEFORE = _compile(rf"{_cue(_ILLUSTRATES, '例如 比如 例えば')}:?{_GLUE}$")
 ARROW_AFTER = _compile(rf"\s*(?:→|->|=>|⇒)\s*[\w{CODE}]")
+ARROW_BEFORE = _compile(r"(?:→|->|=>|⇒)\s*$")
+TWO_ARROWS_AFTER = _compile(r"\s*(?:→|->|=>|⇒)[^,;]{1,80}(?:→|->|=>|⇒)")
 
+MIGRATION_TITLE = _compile(_cue(r"changed breaking migrat\w+ upgrad\w+ renames"))
 PAST = _compile(f"{_REMOVED}|{_REPLACED}|{_FORMERLY}|{_CHANGED}")
 PAST_TITLE = _compile(f"{_REMOVED}|{_REPLACED}|{_cue('history historical changelog old former previous before')}|历史")
 REMOVAL_TITLE = _compile(rf"^\W*(?:\w+\s+){{0,2}}{_REMOVED}(?:\s+\w+){{0,2}}\W*(?:$|\()")

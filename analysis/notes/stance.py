@@ -65,11 +65,12 @@ def may_recall_the_past(mention: Mention) -> bool:
     sentence = f"{mention.before} {mention.after}"
     if cues.PAST.search(sentence) or cues.NEGATION.search(_clause(mention.before)[-40:]):
         return True
-    is_flow = sum(sentence.count(arrow) for arrow in ("→", "->")) > 1 or mention.block.kind == "code"
-    if cues.ARROW_AFTER.match(mention.after) and not is_flow:
+    is_flow = cues.ARROW_BEFORE.search(mention.before[-10:]) or cues.TWO_ARROWS_AFTER.match(mention.after)
+    if cues.ARROW_AFTER.match(mention.after) and not is_flow and mention.block.kind != "code":
         return True
     titles = [title.prose[:_REACH] for title in _titles(mention.block)] + [mention.block.column_title(mention.start)]
-    return any(map(cues.PAST_TITLE.search, titles))
+    is_migration_table = mention.block.kind == "row" and any(map(cues.MIGRATION_TITLE.search, titles))
+    return is_migration_table or any(map(cues.PAST_TITLE.search, titles))
 
 
 def is_plainly_asserted(mention: Mention) -> bool:
