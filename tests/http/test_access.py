@@ -6,7 +6,7 @@ from fastapi import Request, Response
 from prometheus_client.parser import text_string_to_metric_families
 
 from api.cli.root import run
-from api.http import service
+from api.http import state
 from api.http.guard import MAX_BODY_BYTES
 from api.operations import access
 from stilltrue.errors import StilltrueError
@@ -104,7 +104,7 @@ def test_the_first_token_is_kept_private_and_a_changed_one_replaces_the_old(sqli
 def test_a_link_starts_one_session_which_ends_with_its_token(plain, sqlite_context, cli):
     @plain.app.get("/test-sign-in")
     def sign_in(request: Request, response: Response, code: str):
-        service.sign_in(request, response, code)
+        state.sign_in(request, response, code)
 
     secret = plain.headers.pop("Authorization").split()[1]
     credential = access.authenticate(sqlite_context.database, "bearer", secret)
