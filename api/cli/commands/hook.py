@@ -15,17 +15,22 @@ def command(project: str, hosts: tuple[str, ...], limit: int) -> None:
     It prints nothing when all is well, and exits with 0 whatever happens, so that it never gets in a session's way.
     Native memory is read only where `stilltrue memory allow` has allowed it.
     """
+    try:
+        _print_briefing(project, hosts, limit)
+    except StilltrueError as error:
+        print_error(error.code, error.message)
+    except Exception as error:
+        print_error("system_error" if isinstance(error, OSError) else "internal_error", repr(error))
+
+
+def _print_briefing(project: str, hosts: tuple[str, ...], limit: int) -> None:
     prestart([project])
     from api.operations.memory.briefing import brief
     from api.operations.memory.health import usable_memory
     from api.reports.report import plural
 
-    try:
-        with usable_memory() as context:
-            briefing = brief(context, project, hosts)
-    except StilltrueError as error:
-        print_error(error.code, error.message)
-        return
+    with usable_memory() as context:
+        briefing = brief(context, project, hosts)
     for notice in briefing.notices:
         print_notice(notice)
     if count := len(briefing.report.alarms):
