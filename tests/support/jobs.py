@@ -4,6 +4,7 @@ from stilltrue.errors import StilltrueError
 from store import jobs, tasks
 from store.inputs import Repository, load_input
 from store.packing import pack_artifact
+from tests.support.findings import artifact, finding
 
 COMMIT = "c" * 40
 LASTING = StilltrueError("broken", "It will fail again.")
@@ -29,25 +30,13 @@ def queue_job(context, projects=1, runner=None, timeout_ms=60_000):
 
 
 def make_finding(number, *, note="CLAUDE.md", kind="symbol", text=None, **fields):
-    claim = {"snapshotDigest": "d" * 64, "note": note, "line": number + 1, "column": 1, "kind": kind}
-    return {
-        "id": f"{number:016x}",
-        "projectId": "p0",
-        "revision": COMMIT,
-        "verdict": "holds",
-        "severity": "none",
-        "claim": claim | {"text": text or f"näme_{number}"},
-        "message": "It is there.",
-        "now": None,
-        "since": None,
-        "basis": "b",
-        "evidence": [],
-    } | fields
+    """One of many that differ by their number."""
+    made = finding(text or f"näme_{number}", line=number + 1, verdict="holds", note=note, kind=kind)
+    return made | {"id": f"{number:016x}", "projectId": "p0", "revision": COMMIT} | fields
 
 
 def make_artifact(findings=(), **fields):
-    described = {"version": 1, "inputDigest": "0" * 64, "input": {}, "analyser": {}, "state": "succeeded"}
-    return described | {"projects": [], "failures": [], "findings": list(findings)} | fields
+    return artifact() | {"projects": [], "findings": list(findings)} | fields
 
 
 def reach_merge(database):
@@ -61,7 +50,7 @@ def complete_job(context, findings=(), **fields):
     """Publishes the only queued job, and returns the artifact's id."""
     lease = reach_merge(context.database)
     job = load_input(context.database, lease.job_id)
-    artifact = make_artifact(findings, input=job.input, inputDigest=job.input_digest, **fields)
-    assert tasks.publish(context.database, lease, pack_artifact(artifact))
+    made = make_artifact(findings, input=job.input, inputDigest=job.input_digest, **fields)
+    assert tasks.publish(context.database, lease, pack_artifact(made))
     with context.database.read() as connection:
         return jobs.get_job(connection, context.caller.workspace_id, lease.job_id).artifact_id

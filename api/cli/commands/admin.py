@@ -14,6 +14,8 @@ from api.cli.output import print_json, print_notice, print_table, print_text
 if TYPE_CHECKING:
     from sqlalchemy import Connection
 
+    from store.owner import Owner
+
 _in_workspace = click.option("--workspace", default="default", show_default=True, help="The workspace's name.")
 
 
@@ -29,6 +31,12 @@ def _transaction() -> Iterator["Connection"]:
 
     with local_context() as context, context.database.write() as connection:
         yield connection
+
+
+def _find_user(connection: "Connection", workspace: str, name: str) -> "Owner":
+    from store import access
+
+    return access.find_user(connection, access.find_workspace(connection, workspace), name)
 
 
 def _print_rows(output_format: str, fields: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
@@ -121,9 +129,7 @@ def remove_user(name: str, workspace: str) -> None:
     from store import access
 
     with _transaction() as connection:
-        access.remove_membership(
-            connection, access.find_user(connection, access.find_workspace(connection, workspace), name)
-        )
+        access.remove_membership(connection, _find_user(connection, workspace, name))
     print_text(f"{name} is no longer in {workspace}.")
 
 
@@ -140,10 +146,10 @@ def token() -> None:
 @format_option()
 def add_token(user: str, workspace: str, label: str, days: float | None, output_format: str) -> None:
     """Print a new token for a user. It cannot be shown again."""
-    from store import access, tokens
+    from store import tokens
 
     with _transaction() as connection:
-        owner = access.find_user(connection, access.find_workspace(connection, workspace), user)
+        owner = _find_user(connection, workspace, user)
         issued = tokens.issue_token(connection, owner, "bearer", label=label, seconds=days and days * 86_400)
     _print_result(output_format, {"tokenId": issued.token_id, "token": issued.secret}, issued.secret)
     if output_format == "text":
@@ -181,8 +187,7 @@ def revoke_token(token_id: str) -> None:
 def print_link(user: str, workspace: str, url: str) -> None:
     """Print a link that signs a user in to Studio, once, within an hour."""
     from api.operations.access import issue_link, sign_in_url
-    from store import access
 
     with _transaction() as connection:
-        code = issue_link(connection, access.find_user(connection, access.find_workspace(connection, workspace), user))
+        code = issue_link(connection, _find_user(connection, workspace, user))
     print_text(sign_in_url(url, code))
