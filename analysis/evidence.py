@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import closing
 from functools import lru_cache, partial
 from pathlib import Path
 
@@ -68,12 +67,6 @@ class Verifier:
 
     def _read_tree(self, revision: str, digest: str) -> Tree:
         return read_tree(self._objects, revision, self._overlays.get(digest))
-
-
-def verify_evidence(record: Evidence, git_dir: Path, overlay: Overlay | None, services: Services) -> None:
-    """`Verifier`, for a single record."""
-    with closing(Verifier(git_dir, {overlay.digest: overlay} if overlay else {}, services)) as verifier:
-        verifier.verify(record)
 
 
 def definition_cited(

@@ -13,7 +13,7 @@ from analysis.mentions.scope import Scope
 from analysis.notes.blocks import Style
 from analysis.repository.owners import SELF, find_members, inherited, is_inside, is_module, types_named
 from analysis.repository.project import Project
-from analysis.repository.roles import is_test
+from analysis.repository.roles import is_peripheral, is_test
 from analysis.repository.sightings import Use
 from analysis.repository.words import folded
 
@@ -63,7 +63,8 @@ def _left_its_owner(reference: Reference, project: Project) -> Outcome | None:
     *qualifiers, name = reference.parts
     owner = qualifiers[-1]
     with_owner = {change.old for change in project.changes_with(owner)}
-    changes = (one for one in project.changes_with(name) if one.old in with_owner or folded(owner) in folded(one.path))
+    own = (change for change in project.changes_with(name) if not is_peripheral(change.path))
+    changes = (change for change in own if change.old in with_owner or folded(owner) in folded(change.path))
     lost = find_lost(project, name, changes, lambda file, old: is_own(file, old) and is_inside(qualifiers, file, old))
     if lost is None:
         return None

@@ -12,16 +12,19 @@ from analysis.mentions.scope import Scope
 from analysis.notes.blocks import Block, Mention, Style
 from analysis.notes.stance import is_plainly_asserted
 from analysis.repository.declarations import keys_of, package_key
+from analysis.repository.declaring import line_around
 from analysis.repository.files import File
 from analysis.repository.history import Departure, last_departure
 from analysis.repository.roles import Role, role_of
 from analysis.repository.sightings import Sighting, Use
+from analysis.repository.words import offsets_of
 
 PACKAGE = r"@?[A-Za-z][\w.+#]*(?:[-/:][A-Za-z@][\w.+#]*)*+"
 _FIRST_WORD = re.compile(rf"[\s|]*`?(?P<name>{PACKAGE})")
 _PRODUCT = re.compile(r"(?<![\w.@-])[A-Z][a-z]+(?:[A-Z][A-Za-z]+)+(?![\w(-]|\.\w)")
 _ONLY_PACKAGE = re.compile(PACKAGE)
 _DEPENDENCIES = re.compile(r"depend[eê]n|依赖", re.IGNORECASE)
+_IMPORTS = re.compile(rb"^\s*(?:import|from|use|require)\s+[\"']?$|(?:from|require\()\s*[\"']$")
 _STACK = re.compile(r"depend[eê]n|\bstack\b|librar|packages|requirements|依赖|技术栈", re.IGNORECASE)
 
 
@@ -96,15 +99,12 @@ def _check_name(mention: Mention, scope: Scope) -> Outcome | None:
 
 def _import_of(name: str, files: Iterable[File], scope: Scope) -> Sighting | None:
     """A package that the code imports is a dependency, declared or not."""
-    module = re.escape(_module_of(name)).replace("_", "[-_]").encode()
-    statement = re.compile(
-        rb"^\s*(?:import|from|use|require)\s+[\"']?%s\b|(?:from|require\()\s*[\"']%s[\"'/]" % (module, module),
-        re.MULTILINE,
-    )
     for file in islice(files, 50):
         content = scope.project.files.content(file.blob)
-        if found := statement.search(content):
-            return Sighting(Use.CODE, file, content.count(b"\n", 0, found.end()) + 1)
+        for spelling in dict.fromkeys((_module_of(name), name)):
+            for at in islice(offsets_of(spelling.encode(), content), 20):
+                if _IMPORTS.search(content[line_around(content, at)[0] : at]):
+                    return Sighting(Use.CODE, file, content.count(b"\n", 0, at) + 1)
     return None
 
 

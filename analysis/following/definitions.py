@@ -19,8 +19,8 @@ from analysis.repository.sightings import Defined, definitions_in, find_definiti
 from analysis.repository.tree import extension_of
 
 _MAX_BODY_BYTES = 20_000
-_TELLING_TOKENS = 14
-_TOKEN = re.compile(rb"\w+|[^\w\s]")
+_TELLING_WORDS = 7
+_WORD = re.compile(rb"\w+")
 
 
 def follow_definition(project: Project, lost: Lost) -> tuple[Defined | None, Lost]:
@@ -42,16 +42,14 @@ def follow_definition(project: Project, lost: Lost) -> tuple[Defined | None, Los
 
 
 def body_of(project: Project, file: File, definition: Definition) -> list[bytes]:
-    """Its tokens, with its own name left out."""
+    """Its words, with its own name left out. Any two definitions share their punctuation."""
     text = project.files.content(file.blob)[definition.start_byte : definition.end_byte][:_MAX_BODY_BYTES]
     name = definition.name.encode()
-    return [token for token in _TOKEN.findall(text) if token != name]
+    return [word for word in _WORD.findall(text) if word != name]
 
 
 def likeness(one: list[bytes], other: list[bytes]) -> float:
-    """By words alone: any two definitions share their punctuation."""
-    words = [[token for token in tokens if token[:1].isalnum() or token[:1] == b"_"] for tokens in (one, other)]
-    return fuzz.ratio(*words) / 100
+    return fuzz.ratio(one, other) / 100
 
 
 def _sort_of(definition: Definition) -> str:
@@ -128,7 +126,7 @@ class _Succession:
         if new.name == old.name or not (_sort_of(old) == _sort_of(new) or has_callers or spelling == 1):
             return 0
         similarity = self._similarity(found)
-        is_telling = len(self._body) >= _TELLING_TOKENS and new.container[-1:] == old.container[-1:]
+        is_telling = len(self._body) >= _TELLING_WORDS and new.container[-1:] == old.container[-1:]
         enough = (
             (has_callers and (similarity >= 0.5 or spelling >= 0.6))
             or (is_telling and similarity >= 0.85)

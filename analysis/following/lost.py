@@ -11,6 +11,8 @@ from analysis.repository.project import Project
 from analysis.repository.roles import Role, role_of
 from analysis.repository.sightings import definitions_in
 
+# A name that is in more changes than this is an everyday word, and its oldest ones say nothing about today's note.
+_MAX_CHANGES = 600
 _MAX_SUSPECTS = 30
 
 
@@ -51,7 +53,7 @@ def find_lost(
         before, after = (files.declarations(name, blob, in_detail) for blob in (change.old, change.new))
         return bool(before - after)
 
-    suspects = islice(filter(may_have_lost, changes), _MAX_SUSPECTS)
+    suspects = islice(filter(may_have_lost, islice(changes, _MAX_CHANGES)), _MAX_SUSPECTS)
     departure = last_departure(suspects, lambda path, blob: bool(accepted(path, blob)))
     if departure is None:
         return None

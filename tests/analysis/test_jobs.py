@@ -1,10 +1,11 @@
 """What spans projects and artifacts: moves between them, unbound notes, and evidence that comes back."""
 
 import hashlib
+from contextlib import closing
 
 import pytest
 
-from analysis.evidence import verify_evidence
+from analysis.evidence import Verifier
 from analysis.inputs import Passage
 from stilltrue.errors import StilltrueError
 from tests.support.checks import alarms, analyse, check_together, note_of, services, verdicts
@@ -109,9 +110,10 @@ def test_earlier_evidence_is_followed(shop):
 def test_forged_evidence_is_refused(shop, forgery):
     shop.commit({"cart.py": TOTAL})
     (record,) = analyse(shop, "`cart_total`").findings[0]["evidence"]
-    verify_evidence(record, shop.git_dir, None, services())
 
-    with pytest.raises(StilltrueError) as refusal:
-        verify_evidence(record | forgery, shop.git_dir, None, services())
+    with closing(Verifier(shop.git_dir, {}, services())) as verifier:
+        verifier.verify(record)
+        with pytest.raises(StilltrueError) as refusal:
+            verifier.verify(record | forgery)
 
     assert refusal.value.code == "forged_evidence"
