@@ -84,7 +84,7 @@ class LocalService:
 
     def _run(self, submit: Callable[..., Job], on_event: OnEvent, *, needs_this_disk: bool) -> Job:
         """In fleet mode the workers run what they can reach."""
-        if self.context.settings.redis_url and not needs_this_disk:
+        if self.context.settings.fleet and not needs_this_disk:
             return self._wait_or_cancel(submit(runner=None).job_id, on_event)
         from worker.embedded import run_job
 

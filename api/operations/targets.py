@@ -11,6 +11,7 @@ from api.operations.service import Service, all_projects
 from api.reports.dismissals import BASELINE_FILE, Baseline, parse_baseline
 from api.reports.report import SHORT_COMMIT
 from api.reports.settings import SETTINGS_FILE, ProjectSettings, parse_settings
+from hosts.checkouts import repository_folder
 from stilltrue.contract import Project
 from stilltrue.errors import StilltrueError
 from stilltrue.git import find_blob
@@ -114,7 +115,7 @@ def _registered(service: Service, project: Project, revision: str | None = None)
     """A project whose clones are all gone is left to fail in the job, so that the others still run."""
     for git_dir in service.clones_of(project):
         try:
-            repository = locate_repository(git_dir.parent if git_dir.name == ".git" else git_dir)
+            repository = locate_repository(repository_folder(git_dir))
         except StilltrueError:
             continue
         return Target(project, repository, _pin(repository, revision))
