@@ -3,6 +3,8 @@
 import os
 import re
 import subprocess
+from collections.abc import Iterable, Iterator
+from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
 
@@ -64,7 +66,25 @@ class Blob(NamedTuple):
 
 def find_blob(git_dir: Path, revision: str, path: str) -> Blob | None:
     """The file at that path, not yet read. A link is followed only within the revision."""
-    question = os.fsencode(f"{revision}:{path}\n")
+    return next(iter(find_blobs(git_dir, revision, [path])), None)
+
+
+def find_blobs(git_dir: Path, revision: str, paths: Iterable[str]) -> list[Blob]:
+    """Those of the paths that are files, from one process. A line break would be read as the start of another path."""
+    questions = os.fsencode("".join(f"{revision}:{path}\n" for path in paths if "\n" not in path))
     command = (f"--git-dir={git_dir}", "cat-file", "--batch-check", "--follow-symlinks")
-    found = re.fullmatch(rb"([0-9a-f]+) blob (\d+)\n", run_git(*command, stdin=question, check=False).stdout)
-    return Blob(git_dir, found[1].decode(), int(found[2])) if found else None
+    answers, blobs = BytesIO(run_git(*command, stdin=questions, check=False).stdout), []
+    for answer in answers:
+        if found := re.fullmatch(rb"([0-9a-f]+) blob (\d+)\n", answer):
+            blobs.append(Blob(git_dir, found[1].decode(), int(found[2])))
+        elif link := re.fullmatch(rb"(?:symlink|dangling|loop|notdir) (\d+)\n", answer):
+            answers.read(int(link[1]) + 1)  # where it points
+    return blobs
+
+
+def read_blobs(git_dir: Path, blobs: Iterable[Blob]) -> Iterator[bytes]:
+    questions = "".join(f"{blob.id}\n" for blob in blobs).encode()
+    answers = BytesIO(run_git(f"--git-dir={git_dir}", "cat-file", "--batch", stdin=questions).stdout)
+    for header in answers:
+        if not header.endswith(b" missing\n"):
+            yield answers.read(int(header.split()[2]) + 1)[:-1]

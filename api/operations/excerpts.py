@@ -1,5 +1,6 @@
 """The notes and the code that an artifact speaks of. Every path comes from the artifact, none from the caller."""
 
+import hashlib
 import re
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
@@ -13,7 +14,7 @@ from api.operations.snapshots import note_text
 from stilltrue.artifact import Claim, Evidence, Finding, ProjectSummary
 from stilltrue.contract import NoteText, SourceExcerpt
 from stilltrue.errors import StilltrueError
-from stilltrue.git import find_blob
+from stilltrue.git import find_blob, find_blobs, read_blobs
 from store.artifacts import find_artifact, read_outline
 from store.database import AnyRow
 from store.jobs import project_tasks, read_input
@@ -41,6 +42,16 @@ def read_note(context: Context, artifact_id: str, digest: str) -> NoteText:
             if note["snapshotDigest"] == digest and "path" in note:
                 return note_text(digest, note["note"], read_project_file(context, artifact, project, note["path"]))
     raise StilltrueError("unknown_note", "The artifact checked no note with that digest.", status=404)
+
+
+def read_committed_notes(context: Context, artifact: AnyRow, project: ProjectSummary) -> dict[str, bytes]:
+    """By digest, all at once. A note with uncommitted edits is not among them."""
+    paths = [note["path"] for note in project["notes"] if "path" in note]
+    if not paths:
+        return {}
+    with _git_dir(context, artifact, project["projectId"], project["revision"]) as git_dir:
+        blobs = [blob for blob in find_blobs(git_dir, project["revision"], paths) if blob.size <= MAX_FILE_BYTES]
+        return {hashlib.sha256(content).hexdigest(): content for content in read_blobs(git_dir, blobs)}
 
 
 def read_source(

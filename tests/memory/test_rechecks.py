@@ -11,6 +11,7 @@ from api.operations.memory.recall import recall
 from api.operations.memory.reviewing import review_card
 from api.operations.projects import remove_project
 from stilltrue.errors import StilltrueError
+from stilltrue.git import find_blobs, read_blobs
 from stilltrue.inbox import InboxFilter, Review
 from stilltrue.memory import Deletion, ItemEdit, NewItem, PromotionRequest
 from stilltrue.recall import RecallRequest
@@ -123,3 +124,22 @@ def test_an_item_that_missed_a_check_is_not_called_true(context, repo, project, 
     assert check().job.state == "succeeded"
     items.restore_item(context, deleted.item_id)
     assert verdict(context, deleted) == verdict(context, failing) == "unchecked"
+
+
+def test_cards_have_the_text_of_committed_and_edited_notes(context, repo, check):
+    notes = {"AGENTS.md": "Settings are in `app/cfg.py`.", "CLAUDE.md": "We load them with `load_cfg`."}
+    repo.commit(notes | {"app/AGENTS.md": "Nothing yet."})
+    repo.write({"app/AGENTS.md": "Retries are bounded by `MAX_RETRIES`."})
+    check()
+    texts = {card.entry.text for card in read_inbox(context, InboxFilter()).cards}
+    assert texts == {*notes.values(), "Retries are bounded by `MAX_RETRIES`."}
+
+
+def test_files_are_read_together_past_paths_that_are_none(repo):
+    for name, target in {"inside": "a.md", "outside": "../elsewhere", "dangling": "nothing"}.items():
+        (repo.path / name).symlink_to(target)
+        repo.git("add", name)
+    repo.commit({"a.md": "one\n", "empty.md": "", "b.md": "two"})
+    paths = ["outside", "a.md", "dangling", "app", "absent", "empty.md", "inside", "b.md"]
+    git_dir = repo.path / ".git"
+    assert list(read_blobs(git_dir, find_blobs(git_dir, "HEAD", paths))) == [b"one\n", b"", b"one\n", b"two"]

@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, delete, select
 
 from api.operations.artifacts import load_artifact
 from api.operations.context import Context
-from api.operations.excerpts import read_project_file
+from api.operations.excerpts import read_committed_notes, read_project_file
 from api.operations.memory.entries import findings_by_entry, split_entries
 from api.reports.report import Report
 from stilltrue.artifact import Artifact, Finding
@@ -91,8 +91,10 @@ def _passages(
     name = Report(artifact, []).project_name(project_id)
     rows = []
     for project in (each for each in artifact["projects"] if (each["projectId"], _pin(each)) == place):
+        committed = read_committed_notes(context, stored, project)
         for note in (each for each in project["notes"] if each["snapshotDigest"] not in snapshots):
-            text = read_project_file(context, stored, project, note["path"]).decode("utf-8-sig", errors="replace")
+            content = committed.get(note["snapshotDigest"]) or read_project_file(context, stored, project, note["path"])
+            text = content.decode("utf-8-sig", errors="replace")
             for entry, own in findings_by_entry(split_entries(text), by_note[note["note"]]):
                 truth = truth_of(own, job.id, project["revision"], job.finished_at)
                 rows.append(

@@ -1,15 +1,15 @@
 """Make a job's Inbox, once. A check never waits for this: it is done on first opening, or by a server in advance."""
 
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
-from typing import Any
 
 from sqlalchemy import Connection, exists, select
 
 from api.operations.artifacts import load_artifact
 from api.operations.context import Caller, Context
-from api.operations.excerpts import read_note, read_project_file
+from api.operations.excerpts import read_committed_notes, read_note, read_project_file
 from api.operations.memory.cards import Note, make_cards
 from api.operations.memory.inbox import LARGE_ARTIFACT_BYTES
 from api.operations.snapshots import note_text
@@ -44,10 +44,10 @@ def build_inbox(context: Context, job: AnyRow) -> None:
                 if is_ready(connection, job.id):
                     return
                 granted = _grants(connection, owner, job.id)
+                stored = find_artifact(connection, context.caller, job.artifact_id)
             artifact = load_artifact(context, job.artifact_id)
-            snapshots = {(each["name"], each["digest"]): each for each in artifact["input"].get("snapshots", [])}
-            note_of = partial(_note, context, job.artifact_id, snapshots, granted)
-            cards = make_cards(artifact, note_of, _dismissals(context, job.artifact_id, artifact))
+            notes = _Notes(context, stored, artifact, granted)
+            cards = make_cards(artifact, notes.read, _dismissals(context, stored, artifact))
             rows, grounds = inbox_rows(cards, _commit_subjects(artifact)), key_of(repr(sorted(granted)))
             with database.write() as connection:
                 lock_owner(connection, owner)
@@ -76,52 +76,68 @@ def _grants(connection: Connection, owner: Owner, job_id: str) -> _Grants:
     return {(row.digest, row.document_id): row for row in connection.execute(query)}
 
 
-def _dismissals(context: Context, artifact_id: str, artifact: Artifact) -> dict[str, list[Dismissal]]:
+def _dismissals(context: Context, stored: AnyRow, artifact: Artifact) -> dict[str, list[Dismissal]]:
     """For each project, what its settings dismissed when it was checked. Settings out of reach dismiss nothing."""
-    with context.database.read() as connection:
-        stored = find_artifact(connection, context.caller, artifact_id)
     stale = {finding["projectId"] for finding in alarms_in(artifact)}
     # The cards are the same for every reader, so it is the job's owner who reads its uncommitted settings.
     as_owner = replace(context, caller=Caller(stored.workspace_id, stored.owner_id, "reviewer"))
     found: dict[str, list[Dismissal]] = {project_id: [] for project_id in stale}
     for project in (each for each in artifact["projects"] if each["projectId"] in stale):
-        try:
+        with _unless_out_of_reach():
             settings = parse_settings(read_project_file(as_owner, stored, project, SETTINGS_FILE))
             found[project["projectId"]] += settings.dismissed
-        except StilltrueError as error:
-            if error.code == "database_unavailable":
-                raise
     return found
 
 
-def _note(
-    context: Context, artifact_id: str, snapshots: dict[tuple[str, str], Any], granted: _Grants, name: str, digest: str
-) -> Note:
-    snapshot = snapshots.get((name, digest))
-    grant = granted.get((digest, snapshot["documentId"])) if snapshot else None
-    content = None
+@contextmanager
+def _unless_out_of_reach() -> Iterator[None]:
+    """A repository or a snapshot may be gone. A database that is away must not leave its mark on an Inbox."""
     try:
-        if grant:
-            with context.database.read() as connection:
-                stored = read_snapshot(connection, Owner(grant.workspace_id, grant.owner_id), digest)
-            content = note_text(digest, name, stored.content).content
-        elif snapshot is None:
-            content = read_note(context, artifact_id, digest).content
+        yield
     except StilltrueError as error:
         if error.code == "database_unavailable":
             raise
-    if snapshot is None:
-        return Note(name, digest, content, reading={"repositoryPath": name})
-    about_a_project = bool(snapshot.get("projectIds")) and not (grant and grant.scope == "user")
-    return Note(
-        name,
-        digest,
-        content,
-        personal=not (about_a_project or (grant and grant.shared)),
-        document_id=snapshot["documentId"],
-        host=grant.host if grant else None,
-        reading={key: snapshot[key] for key in ("repositoryPath", "writtenAt") if key in snapshot},
-    )
+
+
+class _Notes:
+    """The notes of one artifact, as its cards need them."""
+
+    def __init__(self, context: Context, stored: AnyRow, artifact: Artifact, granted: _Grants) -> None:
+        self._context, self._artifact_id, self._granted = context, stored.id, granted
+        self._snapshots = {(each["name"], each["digest"]): each for each in artifact["input"].get("snapshots", [])}
+        self._committed: dict[str, bytes] = {}
+        for project in artifact["projects"]:
+            with _unless_out_of_reach():
+                self._committed |= read_committed_notes(context, stored, project)
+
+    def read(self, name: str, digest: str) -> Note:
+        snapshot = self._snapshots.get((name, digest))
+        if snapshot is None:
+            return Note(name, digest, self._project_text(name, digest), reading={"repositoryPath": name})
+        grant = self._granted.get((digest, snapshot["documentId"]))
+        about_a_project = bool(snapshot.get("projectIds")) and not (grant and grant.scope == "user")
+        return Note(
+            name,
+            digest,
+            self._granted_text(name, grant) if grant else None,
+            personal=not (about_a_project or (grant and grant.shared)),
+            document_id=snapshot["documentId"],
+            host=grant.host if grant else None,
+            reading={key: snapshot[key] for key in ("repositoryPath", "writtenAt") if key in snapshot},
+        )
+
+    def _project_text(self, name: str, digest: str) -> str | None:
+        with _unless_out_of_reach():
+            if digest in self._committed:
+                return note_text(digest, name, self._committed[digest]).content
+            return read_note(self._context, self._artifact_id, digest).content
+        return None
+
+    def _granted_text(self, name: str, grant: AnyRow) -> str | None:
+        with _unless_out_of_reach(), self._context.database.read() as connection:
+            stored = read_snapshot(connection, Owner(grant.workspace_id, grant.owner_id), grant.digest)
+            return note_text(grant.digest, name, stored.content).content
+        return None
 
 
 def _commit_subjects(artifact: Artifact) -> dict[str, str]:
