@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, TextualSelect, column
+from sqlalchemy import text as sql_text
 
 from store.database import AnyRow
 from store.memory.terms import index_terms, query_terms
@@ -23,11 +24,14 @@ _MATCHES = {
     "postgresql": "passages p WHERE passages_search @@ (SELECT to_tsquery('passages_search', :query))",
 }
 # Both databases look up an item's truth only for the rows that can still be among the best.
+# Each hit has the reader's outdated mark, which spares recall a second round trip.
 _HITS = """
     SELECT p.kind, p.origin_id, p.source, p.text, {score} AS score, p.project_id, p.note, p.line,
-           CAST(coalesce(p.truth, (SELECT truth FROM items WHERE number = p.item_number)) AS TEXT) AS truth
+           CAST(coalesce(p.truth, (SELECT truth FROM items WHERE number = p.item_number)) AS TEXT) AS truth,
+           (SELECT mark FROM outdated_indexes WHERE workspace_id = :workspace_id AND owner_id = :owner_id) AS mark
       FROM {matches} AND p.workspace_id = :workspace_id AND (p.public OR p.owner_id = :owner_id) {conditions}
      ORDER BY score DESC, p.number DESC LIMIT :most"""
+_HIT_COLUMNS = ("kind", "origin_id", "source", "text", "score", "project_id", "note", "line", "truth", "mark")
 _CONDITIONS = {
     "project_id": "AND (p.project_id = :project_id OR p.project_id IS NULL)",
     "source": "AND :source IN (p.kind, p.source)",
@@ -52,7 +56,7 @@ def search_passages(
     dialect = connection.dialect.name
     given = {name: value for name, value in filters.items() if value is not None}
     parameters = {"query": any_of(dialect, terms), "most": limit, **reader.columns, **given}
-    return connection.exec_driver_sql(_statement(dialect, tuple(given)), parameters).all()
+    return connection.execute(_statement(dialect, tuple(given)), parameters).all()
 
 
 def any_of(dialect: str, terms: Sequence[str]) -> str:
@@ -66,10 +70,8 @@ def compact_index(connection: Connection) -> None:
 
 
 @cache
-def _statement(dialect: str, filters: tuple[str, ...]) -> str:
+def _statement(dialect: str, filters: tuple[str, ...]) -> TextualSelect:
+    """With its columns named, SQLAlchemy describes the result once and not on every call."""
     conditions = " ".join(_CONDITIONS[name] for name in filters)
     statement = _HITS.format(score=_SCORES[dialect], matches=_MATCHES[dialect], conditions=conditions)
-    if dialect == "postgresql":
-        for name in ("query", "most", "workspace_id", "owner_id", *filters):
-            statement = statement.replace(f":{name}", f"%({name})s")
-    return statement
+    return sql_text(statement).columns(*map(column, _HIT_COLUMNS))

@@ -15,9 +15,8 @@ def recall(context: Context, request: RecallRequest) -> Recalled:
         host_named(request.source)  # a mistyped one is refused, not answered with nothing
     filters = {"project_id": request.project_id, "source": request.source}
     with context.database.read() as connection:
-        mark = outdated_mark(connection, context.caller)
-        if mark is None:
-            rows = search_passages(connection, context.caller, request.query, request.limit, **filters)
+        rows = search_passages(connection, context.caller, request.query, request.limit, **filters)
+        mark = rows[0].mark if rows else outdated_mark(connection, context.caller)
     if mark is not None:
         from api.operations.memory.note_index import index_notes
 
@@ -36,6 +35,6 @@ def recall(context: Context, request: RecallRequest) -> Recalled:
             "line": line,
             "truth": Truth.model_validate_json(truth) if truth else unchecked_truth(kind, project_id is not None),
         }
-        for kind, origin_id, source, text, score, project_id, note, line, truth in rows
+        for kind, origin_id, source, text, score, project_id, note, line, truth, _ in rows
     ]
     return Recalled.model_validate({"hits": hits})
