@@ -4,10 +4,13 @@ import asyncio
 import inspect
 import json
 import os
+import shlex
 import subprocess
 from importlib import import_module
+from pathlib import Path
 
 import pytest
+import yaml
 from mcp import Client as McpClient
 from mcp import StdioServerParameters
 
@@ -16,6 +19,7 @@ from stilltrue import Client
 from stilltrue.client.memory import MemoryCalls
 from stilltrue.errors import StilltrueError
 from stilltrue.memory import ItemEdit
+from store.memory.tables import inboxes
 from tests.support.cli import COMMAND, stilltrue
 from tests.support.homes import claude_memory
 from tests.support.memory import pass_hours, publish, said
@@ -158,9 +162,7 @@ def allow_memory(cli, repo):
     cli("memory", "allow", *(source["sourceId"] for source in sources if source["scope"] == "project"))
 
 
-def test_the_hook_tells_an_agent_of_stale_notes_only_under_standing_consent(
-    database_url, stale_memory, repo, cli, home
-):
+def test_the_hook_tells_an_agent_of_stale_notes_only_under_standing_consent(database, stale_memory, repo, cli, home):
     assert stilltrue("hook", cwd=repo.path, status=0).stdout == ""
     allow_memory(cli, repo)
     lines = stilltrue(
@@ -168,9 +170,21 @@ def test_the_hook_tells_an_agent_of_stale_notes_only_under_standing_consent(
     ).stdout.splitlines()
     assert len(lines) == 3
     assert all(part in lines[1] for part in ("MEMORY.md:1", "load_cfg", "read_config"))
+    with database.read() as connection:
+        assert connection.execute(inboxes.select()).all() == []
     page = cli("inbox", "list", "--format", "json")
     cli("inbox", "dismiss", f"{page['jobId']}:0")
     assert cli("hook", repo.path) == cli("hook", home) == ""
+
+
+def test_the_pre_commit_hook_fails_once_a_change_makes_a_note_stale(repo):
+    (hook,) = yaml.safe_load((Path(__file__).parents[2] / ".pre-commit-hooks.yaml").read_text())
+    program, *arguments = shlex.split(hook["entry"])
+    assert (program, hook["always_run"], hook["pass_filenames"]) == ("stilltrue", True, False)
+    repo.commit({"AGENTS.md": "- Settings are read in `app/cfg.py`.\n"})
+    stilltrue(*arguments, cwd=repo.path, status=0)
+    repo.git("mv", "app/cfg.py", "app/settings.py")
+    assert "app/settings.py" in stilltrue(*arguments, cwd=repo.path, status=1).stdout
 
 
 def test_a_real_mcp_client_uses_all_five_tools(database_url, stale_memory, repo, cli):
