@@ -33,7 +33,7 @@ def check_at_home(reference: Reference, scope: Scope) -> Outcome | None:
     else:
         files = [file for path in paths if (file := project.file(path))]
     found = best_sighting(project, name, files)
-    if found and found.use < Use.TEXT:
+    if found and (found.use < Use.TEXT or (reference.is_word and home.tie is Tie.LISTED and found.use is Use.CODE)):
         found = None
     if found and (found.definition or home.place.is_module or _passes_on(project, found.file, name)):
         return holds(found, project)

@@ -19,6 +19,7 @@ from analysis.repository.history import Change, Departure, last_departure
 from analysis.repository.owners import find_members
 from analysis.repository.sightings import Sighting, Use
 from analysis.repository.tree import stem_of
+from analysis.repository.words import holds_word
 
 _MAX_VERSIONS = 40
 _DAY = 86_400
@@ -109,10 +110,19 @@ class _Line:
             is_past_end = self._first > len(lines) and self._numbers.is_attached
             return self._changed(today, None, None, changes) if is_past_end else None
         if self._is_near(now) or (now is None and is_inside):
-            # A note that was committed together with the code may describe it as it was before.
-            predates_note = any(change.new == then.blob and change.time < self._written for change in changes)
-            return self._holds(today) if is_inside or predates_note else None
+            return self._holds(today) if is_inside or self._was_surely_seen(then, versions, changes) else None
         return self._changed(today, now or anchors.line_today(today), then, changes)
+
+    def _was_surely_seen(self, then: File, versions: list[File], changes: list[Change]) -> bool:
+        """With no anchor at the line, that it has not moved says little unless the number was taken from `then`."""
+        content = self._files.content(then.blob)
+        if any(holds_word(anchor.name.encode(), content) for anchor in self._anchors.telling if anchor.is_distinctive):
+            return False
+        if self._scope.is_dated_exactly:
+            # A note that was committed together with the code may describe it as it was before.
+            return any(change.new == then.blob and change.time < self._written for change in changes)
+        at = slice(self._first - 1, self._first)
+        return len({line for version in versions for line in self._files.lines(version.blob)[at]}) == 1
 
     def _is_near(self, line: int | None) -> bool:
         slack = self._numbers.slack

@@ -30,6 +30,7 @@ from analysis.repository.files import File
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, is_peripheral, role_of
 from analysis.repository.sightings import Sighting, Use
+from analysis.repository.words import holds_word
 
 _MAJOR_KINDS = ("class", "interface", "enum", "type", "function", "method", "macro", "constant", "module")
 
@@ -41,8 +42,8 @@ def check_name(reference: Reference, scope: Scope) -> Outcome | None:
     found = best_sighting(project, reference.name)
     if found is None:
         return _left(reference, None, scope) or never_seen(reference, scope)
-    if _is_missing_from_company(reference, scope):
-        return unchecked("other_owner", "Something of that name exists, but not beside those that it is listed with.")
+    if _is_coincidence(reference, found, scope) or _is_missing_from_company(reference, scope):
+        return unchecked("other_owner", "Something of that name exists, but it may not be the one that the note means.")
     is_firm = reference.is_word or (found.use >= Use.TEXT and not is_peripheral(found.file.path))
     return (None if is_firm else _left(reference, found, scope)) or holds(found, project)
 
@@ -85,6 +86,16 @@ def _as_file(reference: Reference, scope: Scope) -> Outcome | None:
     return replace(outcome, replacement=None) if outcome and (located.today or outcome.verdict == "gone") else None
 
 
+def _is_coincidence(reference: Reference, found: Sighting, scope: Scope) -> bool:
+    """A mere use vouches neither for an everyday word, nor for a name whose own file was deleted."""
+    if found.definition:
+        return False
+    fate = reference.home.place.fate if reference.home else None
+    if fate and fate.last and holds_word(reference.name.encode(), scope.project.files.content(fate.last.blob)):
+        return not reference.name.isupper()
+    return reference.is_word and reference.name.islower() and found.use is not Use.STRING
+
+
 def _is_missing_from_company(reference: Reference, scope: Scope) -> bool:
     """Any project has a `run()` somewhere, which says nothing for the one in a list of one file's functions."""
     if reference.arguments != "" or reference.is_distinctive:
@@ -116,8 +127,8 @@ def _once_used(reference: Reference, project: Project) -> Outcome | None:
         return None
     uses: tuple[Use, ...] = (*QUOTED, Use.CODE)
     if not name.isupper():
-        # A type or an argument that was used and never defined is a library's, and stays what the note says it is.
-        is_librarys = name[0].isupper() or reference.style is Style.SNIPPET
+        # A type or a label that was used and never defined is a library's, and stays what the note says it is.
+        is_librarys = name[0].isupper() or reference.mention.block.text.startswith(":", reference.mention.end)
         uses = (Use.STRING, Use.DEFINED) if is_librarys else (Use.STRING, Use.DEFINED, Use.CODE)
     departure = last_use(project, name, uses)
     if departure is None:

@@ -24,6 +24,7 @@ _DISTINCTIVE = re.compile(
 )
 _NAME_LIST = re.compile(rf"[\s*-]*{_NAME}(?:\(\))?(?:,\s*{_NAME}(?:\(\))?)*,?\s*(?:\(.*\))?\s*")
 _EXPORTED = re.compile(r"[a-z]{2,}\.[A-Z][a-z]+")
+_QUOTED_OR_WRAPPED = re.compile(r"\n|\(\s*[\"']")
 _MAX_ARGUMENTS = 400
 
 _SIBLINGS = rf"(?:[\s,/+&{CODE}]|\b(?:and|or)\b)*+"
@@ -126,7 +127,9 @@ def read_references(block: Block, scope: "Scope") -> list[Reference]:
             continue
         if _is_fragment(text, start, end) or looks_secret(found[0]):
             continue
-        mention = Mention(block, start, closing + 1 if closing and "\n" not in text[end:closing] else end)
+        # Quoted arguments are not checked, so a verdict must not seem to cover them.
+        is_whole_call = closing is not None and not _QUOTED_OR_WRAPPED.search(text, end, closing)
+        mention = Mention(block, start, closing + 1 if closing and is_whole_call else end)
         style = Style.CODE if is_list and in_code and "(" not in text[:start].replace("()", "") else mention.style
         if style is Style.CODE or distinctive or is_call or (closing and len(parts) > 1 and in_code):
             arguments = text[end + 1 : closing] if closing else None
