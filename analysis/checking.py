@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, islice
 
 from analysis.claims import (
+    amounts,
     enums,
     environment,
     lines,
@@ -35,7 +36,7 @@ MAX_CLAIMS_PER_NOTE = 20_000
 # These take the text that they read, so that it is not also read as paths or names.
 _READ_FIRST = (links, scripts, versions, packages)
 # Where several read the same words, the first to decide them is kept.
-_READ_NEXT = (paths, lines, signatures, environment, enums, symbols, values, pins, literals)
+_READ_NEXT = (paths, lines, signatures, environment, enums, symbols, values, pins, amounts, literals)
 
 
 def check_notes(project: Project, notes: Sequence[Note]) -> Iterator[tuple[Scope, Claim, Outcome]]:

@@ -81,7 +81,10 @@ def _check_name(mention: Mention, scope: Scope) -> Outcome | None:
             package_key(name) in keys_of(found) and found.ecosystem not in ("tool", "image") for found in dependencies
         )
 
-    if not is_listed and not is_product and name.isalpha() and not _STACK.search(mention.before + mention.after):
+    is_everyday = (
+        not is_listed and not is_product and name.isalpha() and not _STACK.search(mention.before + mention.after)
+    )
+    if is_everyday and (len(name) < 5 or scope.project.files_with(name)):
         return None
     departure = last_departure(declarations.changes_with(name), was_declared)
     if found := _import_of(name, scope.project.files_with(_module_of(name)), scope):

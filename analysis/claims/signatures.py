@@ -17,16 +17,21 @@ from analysis.repository.roles import is_test
 
 _NESTED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}|<[^<>]*>|\"[^\"]*\"|'[^']*'")
 _KEYWORD = re.compile(r"(\w+)\??\s*[=:](?![=:])")
+_TYPED = re.compile(r"\w+\??\s*:\s*&?(?!(?i:true|false|nil|null)\b)[A-Za-z]")
 _DECLARED = re.compile(r"(?:[\w:.*&]+\s+)*[*&]*([A-Za-z_]\w*)\??")
 
 
 @dataclass(frozen=True)
 class _Arguments:
-    """`names` has None for an argument that is a value, and `keywords` those that are given by name."""
+    """`names` has None for an argument that is a value, and `keywords` those that are given by name.
+
+    `is_typed` says that each has a type, as in a declaration, which lists them all.
+    """
 
     names: tuple[str | None, ...]
     keywords: frozenset[str]
     is_open: bool
+    is_typed: bool
 
     def fit(self, parameters: Sequence[Parameter]) -> bool:
         """Whether a call written so could be made."""
@@ -39,7 +44,7 @@ class _Arguments:
     def spell_out(self, parameters: Sequence[Parameter]) -> bool:
         """Whether they are these parameters, by name, rather than somebody's own variables."""
         named = set(filter(None, self.names))
-        if self.keywords:
+        if self.keywords and not self.is_typed:
             return self.keywords <= _names(parameters)
         is_whole = self.is_open or self.fit(parameters)
         return len(named) == len(self.names) and named <= _names(parameters) and is_whole
@@ -62,7 +67,9 @@ def _read(arguments: str) -> _Arguments:
     keywords = [_KEYWORD.match(piece) for piece in pieces]
     found = [keyword or _DECLARED.fullmatch(piece) for keyword, piece in zip(keywords, pieces, strict=True)]
     names = tuple(name[1] if name else None for name in found)
-    return _Arguments(names, frozenset(keyword[1] for keyword in keywords if keyword), is_open)
+    return _Arguments(
+        names, frozenset(keyword[1] for keyword in keywords if keyword), is_open, all(map(_TYPED.match, pieces))
+    )
 
 
 def find(block: Block, scope: Scope) -> Iterator[Claim]:

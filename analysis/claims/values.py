@@ -33,6 +33,7 @@ def find(block: Block, scope: Scope) -> Iterator[Claim]:
     references = scope.references[block]
     for reference in references:
         if value := read_value(reference, references):
+            block.take(*value.span)
             check = _Value(reference, value, scope.project).check
             yield Claim("value", value.mention, check, reference.parts, reference.chain, value.stated.text)
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from analysis.mentions.locate import Located
 from analysis.mentions.places import Place
+from analysis.mentions.quantities import LITERAL
 from analysis.notes.blocks import CODE, Block, Mention, Style
 from analysis.repository.roles import Role, role_of
 from analysis.secrets import looks_secret
@@ -25,6 +26,8 @@ _DISTINCTIVE = re.compile(
 _NAME_LIST = re.compile(rf"[\s*-]*{_NAME}(?:\(\))?(?:,\s*{_NAME}(?:\(\))?)*,?\s*(?:\(.*\))?\s*")
 _EXPORTED = re.compile(r"[a-z]{2,}\.[A-Z][a-z]+")
 _QUOTED_OR_WRAPPED = re.compile(r"\n|\(\s*[\"']")
+_DECLARATION = re.compile(r"(?:\w+ ){0,3}(?:def|func|fn|fun|function|void) ")
+_SETTING = re.compile(rf"(?:: | = ){LITERAL}")
 _MAX_ARGUMENTS = 400
 
 _SIBLINGS = rf"(?:[\s,/+&{CODE}]|\b(?:and|or)\b)*+"
@@ -131,10 +134,26 @@ def read_references(block: Block, scope: "Scope") -> list[Reference]:
         is_whole_call = closing is not None and not _QUOTED_OR_WRAPPED.search(text, end, closing)
         mention = Mention(block, start, closing + 1 if closing and is_whole_call else end)
         style = Style.CODE if is_list and in_code and "(" not in text[:start].replace("()", "") else mention.style
-        if style is Style.CODE or distinctive or is_call or (closing and len(parts) > 1 and in_code):
+        if (
+            style is Style.CODE
+            or distinctive
+            or is_call
+            or _is_spelled_out(block, start, end, closing)
+            or (closing and len(parts) > 1 and in_code)
+        ):
             arguments = text[end + 1 : closing] if closing else None
             references.append(Reference(mention, parts, arguments, style, _home(mention, scope)))
     return references
+
+
+def _is_spelled_out(block: Block, start: int, end: int, closing: int | None) -> bool:
+    """Whether a code span declares an everyday word, as `def send(to)` does, or is all about it, as `port: 80` is."""
+    span = block.code_span_at(start)
+    if span is None or block.kind == "code":
+        return False
+    if closing:
+        return bool(_DECLARATION.fullmatch(block.text, span[0], start))
+    return start == span[0] and bool(_SETTING.fullmatch(block.text, end, span[1]))
 
 
 def _is_fragment(text: str, start: int, end: int) -> bool:

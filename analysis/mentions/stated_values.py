@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from analysis.mentions.quantities import LITERAL, Stated
+from analysis.mentions.quantities import LITERAL, NUMBER, Stated
 from analysis.mentions.references import Reference
 from analysis.notes.blocks import Mention, Span
 
@@ -19,6 +19,7 @@ _DEFAULT = re.compile(
     rf"[^`|\n]{{0,70}}?(?P<cue>\b(?:defaults?(?: to| is| of)?|padrão|por defecto|par défaut)|默认值?为?|デフォルト)"
     rf"[\s:=]*(?:[\d.]+\s?(?:->|→)\s?)?{_VALUE}"
 )
+_NAMED_AFTER = re.compile(rf"(?:\b(?:is|of|to|after|every) |: )({NUMBER}) \($")
 _CELL = re.compile(rf"\|\s*{_VALUE}\s*(?=\||$)")
 _VALUE_COLUMN = re.compile(r"value|default|valor|wert|默认|值", re.IGNORECASE)
 _ENDS_CLAUSE = re.compile(r"[\s`]*(?:$|[,;.)|—(#/]|--|->|→|\b(?:in|for|by|and|means|on|at)\b)|[^\x00-\x7f]")
@@ -52,15 +53,21 @@ def read_value(reference: Reference, neighbours: Sequence[Reference]) -> StatedV
         is_aside = "(" in text[name_end : found.start("cue")] or found.start("cue") - name_end > 4
         start = found.start("cue") if is_aside else mention.start
         return StatedValue(Mention.spanning(mention.block, start, found.end()), _value_span(found), is_default=True)
+    if text.startswith(")", mention.outer[1]) and (
+        found := _NAMED_AFTER.search(text, max(0, mention.start - 40), mention.outer[0])
+    ):
+        return StatedValue(Mention(mention.block, *found.span(1)), found.span(1), is_default=True)
     return _in_value_column(mention)
 
 
 def _assigned(name: Mention, found: re.Match[str]) -> StatedValue | None:
-    """Without an equals sign, "`parse`: 3 steps" and "`x` is `y`" give no value."""
+    """Without an equals sign, "`parse`: 3 steps" and "`shape` is `Circle`" give no value."""
     block, end = name.block, found.end()
     if "=" not in found[0]:
         is_marked = block.code_span_at(end - 1) or block.text[end - 1] in "`)"
-        if found["word"] or not (is_marked or _ENDS_CLAUSE.match(block.text, end)):
+        if (found["word"] and not (name.text.isupper() and " is " in found[0])) or not (
+            is_marked or _ENDS_CLAUSE.match(block.text, end)
+        ):
             return None
     return StatedValue(Mention.spanning(block, name.start, end), _value_span(found), is_default=False)
 

@@ -1,12 +1,13 @@
 """The notes that a revision itself holds."""
 
 import hashlib
+import posixpath
 from collections.abc import Collection, Iterator
 
 from analysis.inputs import Note
 from analysis.repository.project import Project
 from analysis.repository.roles import is_borrowed
-from analysis.repository.tree import extension_of, name_of, path_patterns
+from analysis.repository.tree import extension_of, folder_of, name_of, path_patterns
 
 MAX_NOTE_BYTES = 1 << 20
 
@@ -14,24 +15,36 @@ _NOTE_EXTENSIONS = ("md", "mdc", "mdx", "markdown")
 
 
 def committed_notes(project: Project, already_given: Collection[str | None]) -> Iterator[Note]:
-    """The globs read like a .gitignore file. A folder means its Markdown files; other files must be named."""
-    globs = project.pinned.note_globs
-    patterns = path_patterns(globs)
-    named = {name_of(glob) for glob in globs}
-    named_extensions = {extension_of(name) for name in named if name.startswith("*.")}
-    for path in project.tree.paths.files if globs else ():
-        is_note = extension_of(path) in (*_NOTE_EXTENSIONS, *named_extensions) or name_of(path) in named
-        if not is_note or path in already_given or is_borrowed(path) or not patterns.match_file(path):
+    for path in dict.fromkeys(_through_link(path, project) for path in _matching(project)):
+        if path in already_given or project.tree.opaque.get(path) == "submodule":
             continue
-        if path in project.tree.opaque:
-            # A link such as CLAUDE.md -> AGENTS.md is no note of its own.
-            if project.tree.opaque[path] not in ("symlink", "submodule"):
-                project.skip(path, project.tree.opaque[path])
-            continue
-        blob = project.tree.blobs[path]
+        blob = project.tree.blobs.get(path, "")
         content = project.files.content(blob)
-        if reason := project.objects.unreadable.get(blob) or ("note_too_large" * (len(content) > MAX_NOTE_BYTES)):
+        too_large = "note_too_large" if len(content) > MAX_NOTE_BYTES else None
+        if reason := project.tree.opaque.get(path) or project.objects.unreadable.get(blob) or too_large:
             project.skip(path, reason)
         else:
             digest = hashlib.sha256(content).hexdigest()
             yield Note(path, digest, content, project_ids=(project.pinned.project_id,), repository_path=path)
+
+
+def _matching(project: Project) -> Iterator[str]:
+    """The globs read like a .gitignore file. A folder means its Markdown files; other files must be named."""
+    globs = project.pinned.note_globs
+    patterns = path_patterns(globs)
+    named = {name_of(glob) for glob in globs}
+    extensions = {*_NOTE_EXTENSIONS, *(extension_of(name) for name in named if name.startswith("*."))}
+    for path in project.tree.paths.files if globs else ():
+        is_note = extension_of(path) in extensions or name_of(path) in named
+        if is_note and not is_borrowed(path) and patterns.match_file(path):
+            yield path
+
+
+def _through_link(path: str, project: Project) -> str:
+    """CLAUDE.md is often a link to the real note. Only one that stays inside the revision is followed."""
+    if project.tree.opaque.get(path) != "symlink":
+        return path
+    link = project.tree.links.get(path)
+    target = project.files.text(link) if link and path not in project.tree.edits else ""
+    inside = posixpath.normpath(posixpath.join(folder_of(path), target))
+    return inside if inside in project.tree.blobs else path

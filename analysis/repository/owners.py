@@ -12,7 +12,8 @@ from analysis.repository.sightings import Defined, find_definitions
 from analysis.repository.tree import stem_of
 from analysis.repository.words import folded
 
-SELF = ("self", "this", "cls", "Self", "super", "crate", "window", "globalThis")
+SELF = ("self", "this", "cls", "Self", "super", "crate", "window", "globalThis", "env", "environ")
+"""Qualifiers that say nothing of where a name is defined."""
 _TYPES = ("class", "interface", "enum", "type", "module", "extension")
 _MAX_ANCESTORS = 24
 

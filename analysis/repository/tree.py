@@ -97,11 +97,13 @@ class PathIndex:
 class Tree:
     """`blobs` maps each regular file to its blob id; `opaque`, every other entry to why it cannot be read.
 
+    `links` maps each committed symbolic link to the blob that names its target.
     `uncommitted` holds the content of an overlay's blobs, and `edits` the committed blob of each path that it changes.
     """
 
     blobs: dict[str, str] = field(default_factory=dict)
     opaque: dict[str, str] = field(default_factory=dict)
+    links: dict[str, str] = field(default_factory=dict)
     uncommitted: dict[str, bytes] = field(default_factory=dict)
     edits: dict[str, str | None] = field(default_factory=dict)
 
@@ -125,6 +127,8 @@ def read_tree(objects: GitObjects, revision: str, overlay: Overlay | None = None
         mode, _, object_id = header.split()
         if mode in (SYMLINK_MODE, SUBMODULE_MODE):
             tree.opaque[path] = "symlink" if mode == SYMLINK_MODE else "submodule"
+            if mode == SYMLINK_MODE:
+                tree.links[path] = object_id
         else:
             tree.blobs[path] = object_id
     if overlay:

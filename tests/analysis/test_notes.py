@@ -98,6 +98,17 @@ def test_a_password_in_a_call_is_masked(repo):
     assert alarms(findings) == {"cart_total(password='••••')": "gone"}
 
 
+def test_a_committed_note_is_read_once_through_links_that_stay_inside(repo):
+    for name, target in (("CLAUDE.md", "app/rules.txt"), ("AGENTS.md", "app/rules.txt"), ("QWEN.md", "../secret.md")):
+        (repo.path / name).symlink_to(target)
+    repo.commit({"app/rules.txt": "`cart_total`"})
+
+    summary = analyse(repo, note_globs=("*.md",)).summary
+
+    assert [note["note"] for note in summary["notes"]] == ["app/rules.txt"]
+    assert summary["coverage"]["skipped"] == [{"path": "QWEN.md", "reason": "symlink"}]
+
+
 def test_links_between_committed_notes(tmp_path):
     repo = Repo(tmp_path / "shop")
     index = "[[Tax rules]], [[shipping]], [[someday]], [cart](cart.md), [stock](stock.md)\n"
