@@ -83,7 +83,7 @@ class _Version:
 
     def check(self) -> Outcome | None:
         declared = [(file, found) for file, found in self.declared if self._compare(found) != "unknown"]
-        if declared and declared[0][1].ecosystem == "tool" and not self._is_about_the_toolchain(declared):
+        if declared and declared[0][1].ecosystem in ("tool", "image") and not self._is_about_the_toolchain(declared):
             agreeing = (entry for entry in declared if self._compare(entry[1]) == "agrees")
             return next((declared_in(*entry) for entry in agreeing), None)
         if self.stated.endswith("+") and declared and (raised := self._raised_minimum(declared)):

@@ -84,7 +84,7 @@ NARROWED = _compile(
     r"^[^.;(—]{0,40}\b(?:from|in|on|for|of|call|calls|usage|import|when|if|after|before|by|and re\w+)\b"
     r"|^\s*[a-z]+s\b(?<!was)(?<!has)(?<!is)(?<!does)"
 )
-MISSING_BEFORE = _compile(r"\b(?:missing|lacks|(?:has|have|with) no)\s+$")
+MISSING_BEFORE = _compile(r"^\W*(?:still )?missing\s+$")
 IF_PRESENT = _compile(r"\b(?:if|when|where) (?:\w+ ){0,2}(?:present|exists?|available|any|needed)\b")
 CONDITIONAL = _compile(r"\b(?:if|when|unless|whether|until|once|after|before)\b")
 FORMER_BEFORE = _compile(
