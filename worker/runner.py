@@ -21,7 +21,7 @@ from worker.messages import Answer, Request, Resources
 from worker.requests import analyse_request, merge_request
 
 CANCEL_POLL_SECONDS = 0.075
-_PROGRESS_SECONDS = 0.2
+_PROGRESS_SECONDS = 0.5
 # Projects may use up all of `timeoutMs`; what they found is still published.
 _MERGE_SECONDS = 120.0
 

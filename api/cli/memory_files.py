@@ -11,7 +11,7 @@ from api.cli.output import print_exactly, print_json, print_notice, print_text
 from api.operations.memory import transfer
 from api.operations.memory.items import get_item
 from api.operations.memory.promotion import promote_item, promotion_path
-from api.operations.memory.requests import request_of
+from api.operations.requests import request_of
 from api.reports.memory import indented
 from stilltrue.errors import StilltrueError
 from stilltrue.memory import MAX_IMPORT_LENGTH, ImportPlan, ImportRequest, PromotionRequest, Resolution

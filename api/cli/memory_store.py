@@ -8,7 +8,7 @@ import click
 from api.cli.options import Command, connect, open_service
 from api.operations.context import Context
 from api.operations.memory.health import naming_failed_probe, unreachable, usable_memory
-from api.operations.memory.requests import local_project_id
+from api.operations.memory.local_project import local_project_id
 from stilltrue.errors import StilltrueError
 from stilltrue.recall import Probe
 

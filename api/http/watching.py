@@ -1,6 +1,7 @@
 """Wait for jobs to move on. However many readers wait, one query at a time serves them all."""
 
 import asyncio
+import time
 from contextlib import suppress
 
 from starlette.concurrency import run_in_threadpool
@@ -9,7 +10,10 @@ from stilltrue.errors import StilltrueError
 from store.database import Database
 from store.jobs import unfinished_sequences
 
-_POLL_SECONDS = 0.025
+# Most checks end within a second and should be seen to at once. Longer work should not share its cores with polling.
+_EAGER_SECONDS = 1.5
+_EAGER_POLL_SECONDS = 0.025
+_POLL_SECONDS = 0.15
 
 
 class Watcher:
@@ -17,6 +21,7 @@ class Watcher:
         self.closed = False
         self._database = database
         self._waiting: dict[asyncio.Event, tuple[str, int]] = {}
+        self._watched_since: dict[str, float] = {}
         self._polling: asyncio.Task[None] | None = None
 
     async def wait(self, job_id: str, after: int, seconds: float) -> None:
@@ -45,7 +50,10 @@ class Watcher:
             for moved, (job_id, after) in waiting.items():
                 if job_id not in sequences or sequences[job_id] > after:
                     moved.set()
-            await asyncio.sleep(_POLL_SECONDS)
+            now = time.monotonic()
+            self._watched_since = {job_id: self._watched_since.get(job_id, now) for job_id in sequences}
+            is_eager = not sequences or now - max(self._watched_since.values()) < _EAGER_SECONDS
+            await asyncio.sleep(_EAGER_POLL_SECONDS if is_eager else _POLL_SECONDS)
 
     def _read(self, job_ids: set[str]) -> dict[str, int]:
         try:

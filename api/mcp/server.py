@@ -13,8 +13,9 @@ from api.operations.context import Context
 from api.operations.memory import items, journal
 from api.operations.memory.briefing import brief
 from api.operations.memory.health import naming_failed_probe
+from api.operations.memory.local_project import local_project_id
 from api.operations.memory.recall import recall
-from api.operations.memory.requests import local_project_id, request_of
+from api.operations.requests import request_of
 from api.reports.memory import decision_text, hit_text
 from api.reports.report import tally
 from stilltrue import __version__

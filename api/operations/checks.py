@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
-from pydantic import ValidationError
 
 from analysis.worktree import capture_overlay, ignored_notes
 from api.operations.note_files import NoteFile, NoteFiles, read_notes
 from api.operations.outcome import Outcome, from_here
+from api.operations.requests import request_of
 from api.operations.service import OnEvent, Service
 from api.operations.targets import Target, find_targets
 from api.reports.dismissals import Baseline
@@ -45,19 +45,14 @@ def run_check(service: Service, check: Check, on_event: OnEvent = lambda _: None
     """Raises StilltrueError unless an artifact was published. An interrupt cancels the job."""
     targets = find_targets(service, check.projects, everything=check.all_projects)
     notes = _gather_notes(service, check, targets)
-    try:
-        request = JobRequest.model_validate(
-            {
-                "kind": check.kind,
-                "projects": [_reference(service, target, check) for target in targets],
-                "snapshots": [_snapshot(service, note, targets) for note in notes.read],
-                "evidence": _evidence_for(check.evidence, targets),
-                "limits": _limits(check, targets),
-            }
-        )
-    except ValidationError as error:
-        problem = error.errors()[0]
-        raise StilltrueError("invalid_request", f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}.") from error
+    request = request_of(
+        JobRequest,
+        kind=check.kind,
+        projects=[_reference(service, target, check) for target in targets],
+        snapshots=[_snapshot(service, note, targets) for note in notes.read],
+        evidence=_evidence_for(check.evidence, targets),
+        limits=_limits(check, targets),
+    )
     job = service.run(request, [target.folder for target in targets], on_event)
     return Outcome(job, service.download(job), targets, notes, check.baseline, service.undismissed)
 

@@ -6,8 +6,8 @@ from api.cli.memory_store import MemoryStore, project_option
 from api.cli.options import Command, format_option, server_option
 from api.cli.output import print_json, print_notice, print_text
 from api.operations.memory.inbox import read_inbox, summarise_inbox
-from api.operations.memory.requests import request_of
 from api.operations.memory.reviewing import review_card
+from api.operations.requests import request_of
 from api.reports.memory import indented
 from stilltrue.artifact import Verdict
 from stilltrue.errors import StilltrueError

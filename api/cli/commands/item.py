@@ -9,8 +9,8 @@ from api.cli.memory_store import MemoryStore, project_option
 from api.cli.options import Command, format_option, server_option
 from api.cli.output import print_json, print_notice, print_table, print_text
 from api.operations.memory import erasure, items
-from api.operations.memory.requests import request_of
 from api.operations.memory.search import search_items
+from api.operations.requests import request_of
 from api.reports.memory import indented, stale_claim_lines, verdict_text
 from api.reports.report import SHORT_COMMIT
 from stilltrue.memory import (

@@ -4,7 +4,7 @@ from api.cli.memory_store import MemoryStore, project_option
 from api.cli.options import format_option, server_option
 from api.cli.output import print_json, print_notice, print_text
 from api.operations.memory.journal import why
-from api.operations.memory.requests import request_of
+from api.operations.requests import request_of
 from api.reports.memory import decision_text
 from stilltrue.recall import WhyRequest
 

@@ -3,8 +3,8 @@
 from fastapi import Response
 
 from api.operations.memory.items import count_items, list_items
-from api.operations.memory.requests import request_of
 from api.operations.projects import get_project, list_project_runs, list_projects
+from api.operations.requests import request_of
 from api.studio.visit import CurrentVisit, new_router
 from stilltrue.memory import ItemFilter, ItemListing
 

@@ -4,7 +4,6 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from api.operations.context import Context
 from stilltrue.contract import Model
 from stilltrue.errors import StilltrueError
 
@@ -18,13 +17,3 @@ def request_of(model: type[Request], /, **arguments: Any) -> Request:
     except ValidationError as error:
         problem = error.errors()[0]
         raise StilltrueError("invalid_request", f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}.") from None
-
-
-def local_project_id(context: Context, project: str | None) -> str | None:
-    """`project` is a folder, which is registered if it is new, or a registered project's id, URL or name."""
-    if project is None:
-        return None
-    from api.operations.local_service import LocalService
-    from api.operations.targets import find_targets
-
-    return find_targets(LocalService(context), [project])[0].project.project_id
