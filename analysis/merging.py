@@ -12,7 +12,9 @@ from analysis.findings import fingerprint
 from analysis.following.definitions import body_of, likeness
 from analysis.following.files import share, substance
 from analysis.inputs import Note
+from analysis.manifests import is_manifest
 from analysis.repository.project import Project
+from analysis.repository.roles import Role, role_of
 from analysis.repository.sightings import find_definitions
 from analysis.repository.tree import extension_of, name_of
 from stilltrue.artifact import QUIET_VERDICTS, Finding
@@ -36,6 +38,9 @@ def trace_of(index: int, outcome: Outcome, project: Project) -> Trace | None:
     if lost := outcome.lost:
         body = body_of(project, lost.file, lost.definition)[:_MAX_TRACE_ITEMS]
         return Trace(index, lost.definition.name, extension_of(lost.file.path), body, is_file=False)
+    # Unrelated projects have near-identical manifests and tool settings, from the same generators.
+    if outcome.last and (is_manifest(outcome.last.path) or role_of(outcome.last.path) in (Role.CONFIG, Role.TEXT)):
+        return None
     if outcome.last and (lines := sorted(substance(project.files, outcome.last.blob))[:_MAX_TRACE_ITEMS]):
         return Trace(index, name_of(outcome.last.path), extension_of(outcome.last.path), lines, is_file=True)
     return None

@@ -46,6 +46,17 @@ def test_a_namesake_in_another_project_is_no_move(shop, billing):
     assert alarms(findings) == {"cart_total": "gone"}
 
 
+def test_boilerplate_that_another_project_has_too_is_no_move(shop, billing):
+    boilerplate = {"tsconfig.json": '{"compilerOptions": {}}', "Package.swift": "let package = Package(name: name)"}
+    shop.commit(boilerplate)
+    shop.commit(dict.fromkeys(boilerplate))
+    billing.commit(boilerplate)
+
+    findings = check_together([shop, billing], note_of("`tsconfig.json`, `Package.swift`", project_ids=("shop",)))
+
+    assert alarms(findings) == dict.fromkeys(boilerplate, "gone")
+
+
 def test_an_unbound_note_is_stale_only_where_no_project_bears_it_out(shop, billing):
     shop.commit({"a.py": "def open_till():\n    pass\n\n\nTILL_COUNT = 2\n"})
     shop.commit({"a.py": ""})
