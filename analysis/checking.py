@@ -35,7 +35,7 @@ MAX_CLAIMS_PER_NOTE = 20_000
 
 # These take the text that they read, so that it is not also read as paths or names.
 _READ_FIRST = (links, scripts, versions, packages)
-# Where several read the same words, the first to decide them is kept.
+# Where several read the same words, `_rank` chooses; between equals, the first is kept.
 _READ_NEXT = (paths, lines, signatures, environment, enums, symbols, values, pins, amounts, literals)
 
 

@@ -11,7 +11,7 @@ from benchmarks.findings import publish
 from benchmarks.measuring import MAX_PEAK_MB, STILLTRUE, environment, in_turns, report, run, seconds_of
 from benchmarks.repositories import generate
 from benchmarks.serving import serving
-from stilltrue.contract import MAX_NOTE_BYTES
+from stilltrue.notes import MAX_NOTE_BYTES
 from stilltrue.settings import Settings
 
 _USUAL = {"files": 5000, "commits": 5000, "claims": 500}

@@ -7,8 +7,8 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, StringConstrai
 from pydantic.alias_generators import to_camel
 
 from stilltrue.artifact import ClaimKind, Evidence, Failure, Finding, ProjectSummary, Severity, Verdict
+from stilltrue.notes import MAX_NOTE_BYTES
 
-MAX_NOTE_BYTES = 1 << 20
 MAX_PROJECTS = 1000
 MAX_PAGE = 1000
 

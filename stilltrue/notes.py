@@ -1,4 +1,6 @@
-"""Where projects usually commit their agents' notes, as patterns in the syntax of `.gitignore`."""
+"""How large a note may be, and where projects usually commit theirs, in the syntax of `.gitignore`."""
+
+MAX_NOTE_BYTES = 1 << 20
 
 USUAL_NOTES = (
     "CLAUDE.md",

@@ -67,7 +67,7 @@ def _departed(place: Place, former: str, fate: Fate, project: Project) -> Outcom
     if _is_made_locally(place, former, fate, project):
         return unchecked("ignored_by_git", "Git no longer tracks it, but it may well exist on disk.")
     if not fate.places:
-        if "/" not in place.written and is_pattern(place.written) and place.written.startswith("*."):
+        if "/" not in place.written and place.written.startswith("*."):
             return None
         return Outcome("gone", f"{former} was removed.", departure=fate.departure, last=fate.last)
     if len(fate.places) > 1:
@@ -144,7 +144,7 @@ def _never_seen(place: Place, scope: Scope) -> Outcome | None:
         return unchecked("ignored_by_git", "Git ignores it.")
     if "/" in path or role_of(path) is Role.SOURCE:
         for branch, files in project.history.other_branches:
-            if there := next((other for other in files if f"/{other}/".find(f"/{path}/") >= 0), None):
+            if there := next((other for other in files if f"/{path}/" in f"/{other}/"), None):
                 return on_branch(branch, there)
     if not _is_tied(place, path, scope) or not is_plainly_asserted(mention):
         return not_here()

@@ -10,7 +10,7 @@ from analysis.following.lost import Lost
 from analysis.languages.registry import language_of
 from analysis.repository.files import File
 from analysis.repository.history import Departure, last_departure
-from analysis.repository.project import Project
+from analysis.repository.project import LIMIT_REASONS, Project
 from analysis.repository.roles import Role, is_borrowed, is_peripheral, is_test, role_of
 from analysis.repository.sightings import Sighting, Use, find_definitions, sight
 from analysis.repository.words import holds_word
@@ -109,7 +109,7 @@ def blocked_by_unread(project: Project, name: str, former_path: str) -> Outcome 
             return skipped(project, file.path, reason)
     language = language_of(former_path)
     for path, reason in project.unread.items():
-        if (language_of(path) == language and not is_borrowed(path)) or reason.startswith("max_"):
+        if (language_of(path) == language and not is_borrowed(path)) or reason in LIMIT_REASONS:
             return skipped(project, path, reason)
     return None
 

@@ -10,6 +10,7 @@ from analysis.mentions.references import Reference, Tie
 from analysis.mentions.scope import Scope
 from analysis.notes.blocks import Style
 from analysis.notes.stance import is_plainly_asserted
+from analysis.repository.project import LIMIT_REASONS
 from analysis.repository.roles import Role, role_of
 from analysis.repository.sightings import find_definitions
 
@@ -29,7 +30,7 @@ def never_seen(reference: Reference, scope: Scope, *, is_tied: bool = False) -> 
         return None
     if not reference.is_distinctive and not (reference.arguments is not None and reference.home) and not is_tied:
         return not_here()
-    if unread := next((path for path, reason in project.unread.items() if reason.startswith("max_")), None):
+    if unread := next((path for path, reason in project.unread.items() if reason in LIMIT_REASONS), None):
         return skipped(project, unread, project.unread[unread])
     for branch, file in project.branch_files_with(name)[:5]:
         if reference.is_distinctive and next(find_definitions(project, name, [file], is_visible), None):

@@ -8,8 +8,7 @@ from analysis.inputs import Note
 from analysis.repository.project import Project
 from analysis.repository.roles import is_borrowed
 from analysis.repository.tree import extension_of, folder_of, name_of, path_patterns
-
-MAX_NOTE_BYTES = 1 << 20
+from stilltrue.notes import MAX_NOTE_BYTES
 
 _NOTE_EXTENSIONS = ("md", "mdc", "mdx", "markdown")
 

@@ -20,8 +20,7 @@ from analysis.repository.versions import EarlierVersions, earlier_versions, size
 from stilltrue.artifact import Coverage
 
 MAX_LISTED_SKIPS = 1000
-
-_LIMIT_REASONS = ("max_files", "max_bytes")
+LIMIT_REASONS = ("max_files", "max_bytes")
 
 
 class Project:
@@ -35,7 +34,7 @@ class Project:
         self.files = Files(objects, self.tree.uncommitted, services)
         self.unread = {path: reason for path, reason in self.tree.opaque.items() if _is_unread_source(path, reason)}
         self.searchable = self._within(limits)
-        self._skipped = {path: reason for path, reason in self.unread.items() if reason in _LIMIT_REASONS}
+        self._skipped = {path: reason for path, reason in self.unread.items() if reason in LIMIT_REASONS}
         self._changes_with: dict[str, list[Change]] = {}
         self._scan_of: dict[str, _Scan] = {}
 

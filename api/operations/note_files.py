@@ -9,8 +9,9 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from api.reports.report import UnreadNote
-from stilltrue.contract import MAX_NOTE_BYTES, Passage, SnapshotReference
+from stilltrue.contract import Passage, SnapshotReference
 from stilltrue.errors import StilltrueError
+from stilltrue.notes import MAX_NOTE_BYTES
 
 MAX_NOTES = 10_000
 _NOTE_SUFFIXES = (".md", ".mdc", ".markdown")

@@ -17,7 +17,8 @@ from api.reports.fix import LeftOut, Rewrite, rewrite_note
 from api.reports.patch import unified_diff
 from api.reports.report import Report, alarms_in
 from stilltrue.artifact import Artifact, Finding
-from stilltrue.contract import MAX_NOTE_BYTES, Job
+from stilltrue.contract import Job
+from stilltrue.notes import MAX_NOTE_BYTES
 
 
 @dataclass

@@ -7,7 +7,6 @@ import msgspec
 
 from api.operations.context import Context
 from stilltrue.contract import (
-    MAX_NOTE_BYTES,
     NoteText,
     OverlayUpload,
     Page,
@@ -17,6 +16,7 @@ from stilltrue.contract import (
     StoredOverlay,
 )
 from stilltrue.errors import StilltrueError
+from stilltrue.notes import MAX_NOTE_BYTES
 from store import erasure
 from store import snapshots as stored
 from store.database import AnyRow
