@@ -9,6 +9,7 @@ from analysis.facts import Definition
 from analysis.inputs import Overlay, Services
 from analysis.languages.registry import language_of, parser_identity
 from analysis.repository.files import File, Files
+from analysis.repository.kept import Kept, kept
 from analysis.repository.objects import GitObjects
 from analysis.repository.project import Project
 from analysis.repository.tree import Tree, read_tree
@@ -43,6 +44,7 @@ def record_of(project: Project, file: File, digest: str, revision: str | None = 
     return record
 
 
+@kept
 def content_digest(project: Project, file: File) -> str:
     return hashlib.sha256(project.files.content(file.blob)).hexdigest()
 
@@ -96,7 +98,7 @@ def definition_cited(
     if record["path"] not in tree.blobs:
         raise refuse("that revision has no such file")
     file = File(record["path"], tree.blobs[record["path"]])
-    files = Files(objects, tree.uncommitted, services)
+    files = Files(objects, tree.uncommitted, services, Kept())
     if hashlib.sha256(files.content(file.blob)).hexdigest() != record["contentDigest"]:
         raise refuse("the file's digest differs")
     if record["language"] != language_of(file.path):

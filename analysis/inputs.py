@@ -1,12 +1,12 @@
 """What an analysis is given: pinned values, and the services that its host process lends it."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from analysis.facts import FileFacts
+from analysis.repository.kept import Shelf
 from stilltrue.artifact import Evidence
 
 
@@ -103,10 +103,10 @@ class Parser(Protocol):
         """For each language and content, in order: its facts, or why there are none, such as `parser_deadline`."""
 
 
-@dataclass(frozen=True)
-class Services:
-    """`progress` is told how many more files were processed."""
+class Services(Struct, frozen=True):
+    """`progress` is told how many more files were processed. A `shelf` may serve one task after another."""
 
     cache: Cache
     parser: Parser
     progress: Callable[[int], None]
+    shelf: Shelf = field(default_factory=Shelf)

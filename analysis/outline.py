@@ -62,7 +62,7 @@ def outline(project: Project) -> list[FileSymbols]:
         outlines = _outlines(project, batch)
         for file in batch:
             if file not in outlines:
-                project.skip(file.path, project.files.unparsed[file.blob])
+                project.skip(file.path, project.files.why_unparsed(file) or "")
             elif (found := outlines[file]).values:
                 record = _JSON.encode({**record_of(project, file, found.content_digest), **_BLANK})
                 symbols.append(FileSymbols(record.decode(), found.values))

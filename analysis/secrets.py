@@ -1,6 +1,7 @@
 """Keep values that look like secrets out of artifacts."""
 
 import re
+from functools import lru_cache
 
 MASK = "••••"
 
@@ -33,4 +34,9 @@ def masked(text: str, *secrets: str) -> str:
     """Hides the given values, and anything shaped like a key, a password in a URL, or `password=...`."""
     for secret in filter(None, secrets):
         text = text.replace(secret, MASK)
+    return _without_likely_secrets(text)
+
+
+@lru_cache(maxsize=1 << 14)
+def _without_likely_secrets(text: str) -> str:
     return _SECRET_SHAPE.sub(MASK, _SECRET_GIVEN.sub(rf"\1{MASK}", text))

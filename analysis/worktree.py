@@ -16,6 +16,7 @@ from analysis.languages.registry import is_unsupported_source, language_of
 from analysis.manifests import is_manifest
 from analysis.pinning import Repository
 from analysis.repository.objects import decode_path
+from analysis.repository.tree import path_patterns
 from stilltrue.errors import StilltrueError
 from stilltrue.git import run_git
 from stilltrue.notes import USUAL_NOTES
@@ -127,8 +128,6 @@ def _is_wanted(untracked_path: str, note_globs: tuple[str, ...]) -> bool:
 
 @lru_cache(maxsize=4)
 def _note_matcher(note_globs: tuple[str, ...]) -> Callable[[str], bool]:
-    from analysis.repository.tree import path_patterns  # slow to import, and most work trees never need it
-
     return path_patterns(note_globs).match_file
 
 

@@ -1,7 +1,8 @@
 """A claim, and what checking it comes to."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 from analysis.following.lost import Lost
 from analysis.notes.blocks import Mention
@@ -11,8 +12,7 @@ from analysis.repository.sightings import Sighting
 from stilltrue.artifact import ClaimKind, Verdict
 
 
-@dataclass
-class Outcome:
+class Outcome(Struct):
     """`found` is what stands today, and `lost` the definition that stood before.
 
     `is_minor` lowers an error to a warning. `last` is the final version of a file that left, to be looked for in
@@ -36,14 +36,13 @@ class Outcome:
     """Whether history only shows that the word was once used, which may have been in another sense."""
 
 
-@dataclass
-class Claim:
+class Claim(Struct):
     """`check` gives None where the mention turns out to be no claim at all. It may ask the project for `names`."""
 
     kind: ClaimKind
     mention: Mention
     check: Callable[[], Outcome | None]
-    names: Sequence[str] = field(default_factory=tuple)
+    names: Sequence[str] = ()
     subject: str | None = None
     stated: str | None = None
 

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cached_property
 from itertools import islice
+
+from msgspec.structs import replace
 
 from analysis.claims.claim import Claim, Outcome
 from analysis.claims.paths import check_place

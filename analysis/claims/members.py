@@ -1,7 +1,8 @@
 """Whether a qualified name holds: this member on that class, in that module, or on such an instance."""
 
-from dataclasses import replace
 from itertools import islice
+
+from msgspec.structs import replace
 
 from analysis.claims.claim import Outcome, not_here
 from analysis.claims.names import check_name, wherever_it_went

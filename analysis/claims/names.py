@@ -1,7 +1,8 @@
 """Whether a bare name holds anywhere in the project."""
 
-from dataclasses import replace
 from functools import partial
+
+from msgspec.structs import replace
 
 from analysis.claims.claim import Outcome, unchecked
 from analysis.claims.company import files_of_company

@@ -104,8 +104,8 @@ def no_longer_used(project: Project, name: str, departure: Departure) -> Outcome
 def blocked_by_unread(project: Project, name: str, former_path: str) -> Outcome | None:
     """What was skipped may be where the name went, so it cannot be called gone."""
     for file in project.files_with(name):
-        reason = _why_unparsed(project, file)
-        if reason and (found := sight(project, file, name)) and found.use > Use.COMMENT:
+        found = sight(project, file, name) if role_of(file.path) in (Role.SOURCE, Role.UNSUPPORTED) else None
+        if found and found.use > Use.COMMENT and (reason := _why_unparsed(project, file)):
             return skipped(project, file.path, reason)
     language = language_of(former_path)
     for path, reason in project.unread.items():
@@ -117,4 +117,4 @@ def blocked_by_unread(project: Project, name: str, former_path: str) -> Outcome 
 def _why_unparsed(project: Project, file: File) -> str | None:
     if role_of(file.path) is Role.UNSUPPORTED:
         return "unsupported_language"
-    return project.files.unparsed.get(file.blob) if role_of(file.path) is Role.SOURCE else None
+    return project.files.why_unparsed(file) if role_of(file.path) is Role.SOURCE else None

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from analysis.claims.claim import Claim, Outcome, not_here, on_branch
 from analysis.following.words import follow_word
@@ -66,8 +67,7 @@ def find(block: Block, scope: Scope) -> Iterator[Claim]:
                 yield Claim("script", mention, script.check)
 
 
-@dataclass
-class _Script:
+class _Script(Struct):
     scope: Scope
     mention: Mention
     runner: str

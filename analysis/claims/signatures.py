@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from itertools import islice
+
+from msgspec import Struct
 
 from analysis.claims.claim import Claim, Outcome
 from analysis.facts import Definition, Parameter
@@ -21,8 +22,7 @@ _TYPED = re.compile(r"\w+\??\s*:\s*&?(?!(?i:true|false|nil|null)\b)[A-Za-z]")
 _DECLARED = re.compile(r"(?:[\w:.*&]+\s+)*[*&]*([A-Za-z_]\w*)\??")
 
 
-@dataclass(frozen=True)
-class _Arguments:
+class _Arguments(Struct, frozen=True):
     """`names` has None for an argument that is a value, and `keywords` those that are given by name.
 
     `is_typed` says that each has a type, as in a declaration, which lists them all.

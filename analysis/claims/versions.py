@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from analysis.claims.claim import Claim, Outcome
 from analysis.claims.packages import PACKAGE, declared_in
@@ -73,8 +75,7 @@ def _declared(name: str, scope: Scope, *, is_loose: bool) -> Declared:
     )
 
 
-@dataclass
-class _Version:
+class _Version(Struct):
     scope: Scope
     mention: Mention
     declared: Declared

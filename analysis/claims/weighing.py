@@ -1,6 +1,6 @@
 """Weigh what was found against how the note speaks of it: one that records a removal is not stale for it."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from analysis.claims import absence
 from analysis.claims.claim import Claim, Outcome, too_little_history, unchecked

@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
 from itertools import dropwhile
+
+from msgspec import Struct
 
 from analysis.repository.files import File, Files
 from analysis.repository.history import Change, Departure, last_departure
@@ -20,8 +21,7 @@ _BOILERPLATE = (b"import ", b"from ", b"using ", b"use ", b"#include", b"package
 Lines = frozenset[bytes]
 
 
-@dataclass(frozen=True)
-class Fate:
+class Fate(Struct, frozen=True):
     """Where a path's content is today: nowhere, in one place, or split over several.
 
     `last` is its final version where the trail ends in a deletion.

@@ -1,8 +1,9 @@
 """Find the commit that took a definition away."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from itertools import islice
+
+from msgspec import Struct
 
 from analysis.facts import Definition
 from analysis.repository.files import File
@@ -16,8 +17,7 @@ _MAX_CHANGES = 600
 _MAX_SUSPECTS = 30
 
 
-@dataclass(frozen=True)
-class Lost:
+class Lost(Struct, frozen=True):
     """A definition as it last stood, and the change that took it away."""
 
     departure: Departure

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from analysis.mentions.places import Place
 from analysis.mentions.references import subjects
@@ -24,8 +25,7 @@ _LINE_COLUMN = re.compile(r"\s*(?:lines?|line\(s\)|linhas?|行号?)\s*", re.IGNO
 _OF_FILE = re.compile(r"\s*(?:of|in|de|do|da)\s+$")
 
 
-@dataclass(frozen=True)
-class LineNumbers:
+class LineNumbers(Struct, frozen=True):
     """`ranges` include both ends. `is_beside` says that the file is named in the same sentence."""
 
     mention: Mention

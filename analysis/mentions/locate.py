@@ -3,8 +3,9 @@
 import posixpath
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
+
+from msgspec import Struct
 
 from analysis.following.files import departure_of, follow_path
 from analysis.repository.project import Project
@@ -15,8 +16,7 @@ _ELLIPSIS = re.compile(r"(?<![^/])(?:\.{3}|…)(?![^/])")
 _MAX_FORMER = 30
 
 
-@dataclass(frozen=True)
-class Located:
+class Located(Struct, frozen=True):
     """The paths that it matches `today`, or else the one that it `formerly` did."""
 
     today: tuple[str, ...] = ()
@@ -30,8 +30,7 @@ class Located:
         return (self.formerly,) if self.formerly else self.today
 
 
-@dataclass(frozen=True)
-class Search:
+class Search(Struct, frozen=True):
     """`bases` are the folders that the context suggests, nearest first, and `written` is when the line was.
 
     `anchored` says that the first base is certain, as in a directory tree; `from_root`, that the path is meant to be

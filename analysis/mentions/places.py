@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice, product
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from analysis.following.files import Fate, follow_path
 from analysis.mentions.locate import Located, Search, join, locate, locate_module
@@ -38,8 +39,7 @@ _SHELLS = ("bash", "sh", "shell", "zsh", "console")
 _MAX_PATH = 400
 
 
-@dataclass(eq=False)
-class Place:
+class Place(Struct, eq=False, dict=True):
     """A path as `written`, after shorthand, and what it was found to mean.
 
     `within` is the folder that the note puts it in for certain, if any.

@@ -5,7 +5,8 @@ import math
 import operator
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 _DIGITS = r"0[xX][0-9a-fA-F_]+|(?:\d{1,3}(?:[, ]\d{3})+(?!\d)|\d[\d_']*)(?:\.\d+)?(?:[eE][-+]?\d+)?"
 _SECONDS = {"ms": 0.001, "millisecond": 0.001, "s": 1, "sec": 1, "second": 1, "秒": 1, "m": 60, "min": 60, "minute": 60}
@@ -37,8 +38,7 @@ _OPERATORS: dict[type[ast.operator], Callable[[float, float], float]] = {
 }
 
 
-@dataclass(frozen=True)
-class Stated:
+class Stated(Struct, frozen=True):
     """A value in a note. A unit lets it agree with the same amount counted in another."""
 
     text: str

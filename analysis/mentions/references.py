@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from enum import IntEnum
 from itertools import islice
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from analysis.mentions.locate import Located
 from analysis.mentions.places import Place
@@ -53,14 +54,12 @@ class Tie(IntEnum):
     STATED = 2
 
 
-@dataclass(frozen=True)
-class Home:
+class Home(Struct, frozen=True):
     place: Place
     tie: Tie
 
 
-@dataclass(eq=False)
-class Reference:
+class Reference(Struct, eq=False):
     """`arguments` is the text between its parentheses, where it has any."""
 
     mention: Mention

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from analysis.mentions.quantities import LITERAL, NUMBER, Stated
 from analysis.mentions.references import Reference
@@ -25,8 +26,7 @@ _VALUE_COLUMN = re.compile(r"value|default|valor|wert|默认|值", re.IGNORECASE
 _ENDS_CLAUSE = re.compile(r"[\s`]*(?:$|[,;.)|—(#/]|--|->|→|\b(?:in|for|by|and|means|on|at)\b)|[^\x00-\x7f]")
 
 
-@dataclass(frozen=True)
-class StatedValue:
+class StatedValue(Struct, frozen=True):
     """`span` is where the value itself stands in the block."""
 
     mention: Mention

@@ -3,10 +3,11 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
 from typing import Literal
+
+from msgspec import Struct
 
 BlockKind = Literal["paragraph", "heading", "row", "code", "tree", "front_matter"]
 Span = tuple[int, int]
@@ -15,7 +16,7 @@ _BACKTICKS = re.compile(r"(?<!\\)`+")
 _BOLD = re.compile(r"\*\*(?=\S)([^*\n]{1,300}?(?:\*[^*\n]{1,300}?){0,3})(?<=\S)\*\*")
 _UNREAD = re.compile(r"~~[^~\n]{1,2000}~~|\b(?:https?|ftp|wss?|ssh|git|file)://[^\s`<>)|\"']*|\\(?=[_*])")
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)[.!?](?=\s)|[。！？]")
-CODE = "\ue000"
+CODE = "\x01"
 """Stands for each character of a code span in `Block.prose`."""
 
 
@@ -29,8 +30,7 @@ class Style(IntEnum):
     CODE = 3
 
 
-@dataclass(eq=False)
-class Block:
+class Block(Struct, eq=False, dict=True):
     """A paragraph, heading or table row, or one line of fenced code, of a directory tree or of front matter.
 
     `parent` introduces it: the item above a nested one, the line before a list or fence, the folder above an entry.
@@ -44,12 +44,12 @@ class Block:
     heading: "Block | None" = None
     parent: "Block | None" = None
     columns: "Block | None" = None
-    group: "list[Block]" = field(default_factory=list)
-    children: "list[Block]" = field(default_factory=list)
+    group: "list[Block]" = []
+    children: "list[Block]" = []
     is_item: bool = False
     is_quote: bool = False
     language: str = ""
-    _taken: bytearray = field(init=False)
+    _taken: bytearray = bytearray()
 
     def __post_init__(self) -> None:
         self._taken = bytearray(len(self.source))
@@ -150,8 +150,7 @@ def _trimmed(source: str, start: int, end: int) -> Span:
     )
 
 
-@dataclass(frozen=True)
-class Mention:
+class Mention(Struct, frozen=True, dict=True):
     block: Block
     start: int
     end: int

@@ -15,7 +15,7 @@ MAX_BLOCK_CHARACTERS = 50_000
 
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["inline", "reference"])
 _AS_TYPED = str.maketrans(
-    dict.fromkeys("\u00a0\u2007\u2009\u202f\u3000\u200b\ufeff\0\ue000", " ")
+    dict.fromkeys("\u00a0\u2007\u2009\u202f\u3000\u200b\ufeff\0\x01", " ")
     | dict.fromkeys("‘’", "'")
     | dict.fromkeys("“”", '"')
     | {"\u2011": "-", "（": "(", "）": ")", "：": ":", "，": ",", "；": ";", "、": ","}

@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from analysis.inputs import Cache
+from analysis.repository.kept import Kept
 from analysis.repository.objects import GitObjects, decode_path
 from analysis.repository.tree import SUBMODULE_MODE, SYMLINK_MODE
 
@@ -42,12 +43,16 @@ class _Walked(Struct):
 class CommitStore:
     """`complete` turns false when git could not read a commit or a tree that was asked for."""
 
-    def __init__(self, objects: GitObjects, cache: Cache, repository_identity: str) -> None:
+    def __init__(self, objects: GitObjects, cache: Cache, kept: Kept, repository_identity: str) -> None:
         self._objects = objects
         self._cache = cache
         self._key = "commits:1:" + hashlib.sha256(repository_identity.encode() + objects.shallow_boundary).hexdigest()
-        stored = cache.get_many([self._key]).get(self._key)
-        self._walked = msgspec.msgpack.decode(stored, type=_Walked) if stored else _Walked()
+        self._kept = kept
+        walks: dict[str, _Walked] = kept.answers["walks"]
+        if self._key not in walks:
+            stored = cache.get_many([self._key]).get(self._key)
+            walks[self._key] = msgspec.msgpack.decode(stored, type=_Walked) if stored else _Walked()
+        self._walked = walks[self._key]
         self.commits = self._walked.commits
         self.complete = True
 
@@ -67,6 +72,7 @@ class CommitStore:
                 found[commit_id] = Commit(tuple(parents), int(time), [])
         self.complete &= self._read_edits(found) and listing.returncode == 0
         self.commits.update(found)
+        self._kept.is_sound &= self.complete
         if self.complete:
             tips_now = [tip for tip in new_tips if tip in found] + self._walked.tips
             self._walked.tips = tips_now[:_MAX_REMEMBERED_TIPS]

@@ -44,7 +44,7 @@ def keys_of(dependency: Dependency) -> set[str]:
 class Declarations:
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._manifests: dict[File, Manifest] = {}
+        self._manifests: dict[File, Manifest] = project.kept.answers["manifests"]
 
     def manifest(self, path: str, blob: str) -> Manifest:
         file = File(path, blob)
@@ -119,6 +119,7 @@ class Declarations:
             yield from ((branch, File(path, blob)) for path, blob in files.items() if _counts(path))
 
 
+@lru_cache(maxsize=1 << 16)
 def _counts(path: str) -> bool:
     return is_manifest(path) and not is_borrowed(path)
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from enum import IntEnum
+from functools import lru_cache
 from itertools import islice
 
 from analysis.repository.words import offsets_of
@@ -40,17 +41,24 @@ def declaring_lines(name: str, content: bytes) -> Iterator[tuple[Odds, bytes]]:
     word = name.encode()
     for at in islice(offsets_of(word, content), MAX_OCCURRENCES):
         start, end = line_around(content, at)
-        before = content[max(start, at - 200) : at]
-        if _NO_DEFINITION.match(before):
-            continue
-        if before.strip() and _KEYWORD.search(before):
-            yield Odds.SURE, content[start:end]
-        elif after := _AFTER_NAME.match(content, at + len(word), end):
-            if _TYPE_OR_NOTHING.match(before):
-                has_type = bool(before.strip(b" \t\"'")) and not before.rstrip().endswith(b",")
-                yield Odds.FAIR if has_type or after["gives"] else Odds.SLIGHT, content[start:end]
-            elif _IN_BRACKETS.search(before):
-                yield Odds.SLIGHT, content[start:end]
+        odds = _odds_between(content[max(start, at - 200) : at], content[at + len(word) : end])
+        if odds is not None:
+            yield odds, content[start:end]
+
+
+@lru_cache(maxsize=1 << 14)
+def _odds_between(before: bytes, after: bytes) -> Odds | None:
+    """The same lines recur in every version of a file."""
+    if _NO_DEFINITION.match(before):
+        return None
+    if before.strip() and _KEYWORD.search(before):
+        return Odds.SURE
+    if not (follows := _AFTER_NAME.match(after)):
+        return None
+    if _TYPE_OR_NOTHING.match(before):
+        has_type = bool(before.strip(b" \t\"'")) and not before.rstrip().endswith(b",")
+        return Odds.FAIR if has_type or follows["gives"] else Odds.SLIGHT
+    return Odds.SLIGHT if _IN_BRACKETS.search(before) else None
 
 
 def odds_of_defining(name: str, content: bytes) -> Odds | None:

@@ -2,7 +2,7 @@
 
 from collections import Counter, deque
 from collections.abc import Collection, Iterable, Iterator
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import msgspec
@@ -11,10 +11,11 @@ from analysis.facts import FileFacts
 from analysis.inputs import Services
 from analysis.languages.registry import facts_version, language_of
 from analysis.repository.declaring import Odds, declarations, odds_of_defining
+from analysis.repository.kept import Kept, kept
 from analysis.repository.objects import GitObjects
 
 MAX_PARSED_BYTES = 4 << 20
-_KEPT_BYTES = 96 << 20
+_HELD_BYTES = 48 << 20
 _decode_facts = msgspec.msgpack.Decoder(FileFacts).decode
 
 
@@ -26,38 +27,42 @@ class File(NamedTuple):
 
 
 class Files:
-    """`unparsed` says why each blob that has no facts has none."""
-
-    def __init__(self, objects: GitObjects, uncommitted: dict[str, bytes], services: Services) -> None:
+    def __init__(self, objects: GitObjects, uncommitted: dict[str, bytes], services: Services, kept: Kept) -> None:
+        self.kept = kept
         self._objects = objects
         self._uncommitted = uncommitted
         self._services = services
-        self._contents: dict[str, bytes] = {}
-        self._kept_bytes = 0
-        self._facts: dict[str, FileFacts | None] = {}
-        self.unparsed: dict[str, str] = {}
-        self.odds_of_defining = cache(self._odds_of_defining)
-        self.declarations = lru_cache(maxsize=1 << 16)(self._declarations)
+        self._contents: dict[str, bytes] = kept.answers["contents"]
+        self._facts: dict[str, FileFacts | str] = kept.answers["facts"]
+        self._sizes: dict[str, int] = kept.answers["sizes"]
+        self._read_ahead: dict[str, bytes] = {}
+        self._read_ahead_bytes = 0
         self.lines = lru_cache(maxsize=512)(self._lines)
 
     def content(self, blob: str) -> bytes:
         """Empty where the blob cannot be read."""
-        if blob in self._uncommitted:
-            return self._uncommitted[blob]
-        if blob not in self._contents:
-            self._keep(blob, (self._objects.read(blob) if len(blob) > 1 else None) or b"")
-        return self._contents[blob]
+        content = self._contents.get(blob)
+        if content is None:
+            if blob in self._uncommitted or len(blob) < 2:
+                return self._uncommitted.get(blob, b"")
+            if self.kept.content_bytes > _HELD_BYTES:
+                self._forget_contents()
+            content = self._contents[blob] = self._read_ahead.pop(blob, None) or self._objects.read(blob) or b""
+            self.kept.content_bytes += len(content)
+        return content
 
     def text(self, blob: str) -> str:
         return self.content(blob).decode("utf-8-sig", errors="replace")
 
     def stream(self, blobs: Collection[str]) -> Iterator[tuple[str, bytes]]:
-        """What is read stays in memory while there is room, since some of it is wanted again soon."""
-        at_hand = {blob: self.content(blob) for blob in blobs if blob in self._uncommitted or blob in self._contents}
+        """What is read stays at hand while there is room, since some of it is wanted again soon."""
+        places = self._uncommitted, self._contents, self._read_ahead
+        at_hand = {blob: place[blob] for place in places if place for blob in blobs if blob in place}
         yield from at_hand.items()
         for blob, content in self._objects.read_many([blob for blob in blobs if blob not in at_hand]):
-            if self._kept_bytes < _KEPT_BYTES * 3 // 4:
-                self._keep(blob, content)
+            if self._read_ahead_bytes < _HELD_BYTES:
+                self._read_ahead[blob] = content
+                self._read_ahead_bytes += len(content)
             yield blob, content
 
     def load(self, blobs: Collection[str]) -> None:
@@ -66,27 +71,33 @@ class Files:
 
     def sizes(self, blobs: Collection[str]) -> dict[str, int]:
         """Blobs that are absent are left out."""
-        uncommitted = {blob: len(self._uncommitted[blob]) for blob in blobs if blob in self._uncommitted}
-        return self._objects.sizes([blob for blob in blobs if blob not in uncommitted]) | uncommitted
-
-    def _keep(self, blob: str, content: bytes) -> None:
-        if self._kept_bytes > _KEPT_BYTES:
-            self._contents.clear()
-            self._kept_bytes = 0
-        self._contents[blob] = content
-        self._kept_bytes += len(content)
+        known = self._sizes
+        known |= self._objects.sizes([blob for blob in blobs if blob not in known and blob not in self._uncommitted])
+        uncommitted = {blob: len(content) for blob, content in self._uncommitted.items()}
+        return known | uncommitted if uncommitted else known
 
     def _lines(self, blob: str) -> list[bytes]:
         """Stripped, so that indentation and line endings never tell two lines apart."""
-        return [line.strip() for line in self.content(blob).split(b"\n")]
+        return list(map(bytes.strip, self.content(blob).split(b"\n")))
 
-    def _odds_of_defining(self, name: str, blob: str) -> Odds | None:
+    @kept
+    def odds_of_defining(self, name: str, blob: str) -> Odds | None:
         return odds_of_defining(name, self.content(blob))
 
-    def _declarations(self, name: str, blob: str, in_detail: bool) -> Counter[bytes]:
+    @kept
+    def declarations(self, name: str, blob: str, in_detail: bool) -> Counter[bytes]:
         return declarations(name, self.content(blob), in_detail)
 
     def facts(self, file: File) -> FileFacts | None:
+        found = self._facts_or_reason(file)
+        return None if isinstance(found, str) else found
+
+    def why_unparsed(self, file: File) -> str | None:
+        """For a file that a parser should have read."""
+        found = self._facts_or_reason(file)
+        return found if isinstance(found, str) else None
+
+    def _facts_or_reason(self, file: File) -> FileFacts | str | None:
         key = facts_key(file)
         if key and key not in self._facts:
             self.parse([file])
@@ -103,32 +114,38 @@ class Files:
         sources = {}
         for key, file in wanted.items():
             if key not in self._facts:
-                self._facts[key] = None
                 content = self.content(file.blob)
                 if reason := self._objects.unreadable.get(file.blob) or _why_unparsable(content):
-                    self.unparsed[file.blob] = reason
+                    self._facts[key] = reason
                 else:
                     sources[key] = (language_of(file.path) or "", content)
-        fresh = {}
-        for key, facts in zip(sources, self._services.parser.parse_many(list(sources.values())), strict=True):
-            if isinstance(facts, str):
-                self.unparsed[wanted[key].blob] = facts
-            else:
-                self._facts[key] = facts
-                fresh[key] = msgspec.msgpack.encode(facts)
-        if fresh:
-            self._services.cache.put_many(fresh)
+        fresh = dict(zip(sources, self._services.parser.parse_many(list(sources.values())), strict=True))
+        self._facts |= fresh
+        parsed = {key: msgspec.msgpack.encode(facts) for key, facts in fresh.items() if not isinstance(facts, str)}
+        self.kept.is_sound &= len(parsed) == len(fresh)
+        self._services.cache.put_many(parsed)
 
     def forget(self) -> None:
         self._facts.clear()
+        self._read_ahead.clear()
+        self._read_ahead_bytes = 0
+        self._forget_contents()
+
+    def _forget_contents(self) -> None:
         self._contents.clear()
-        self._kept_bytes = 0
+        self.kept.content_bytes = 0
 
 
 def facts_key(file: File) -> str:
     """Empty where no parser reads the file."""
-    language = language_of(file.path)
-    return f"facts:{language}:{facts_version(language)}:{file.blob}" if language else ""
+    prefix = _facts_prefix(file.path)
+    return prefix and prefix + file.blob
+
+
+@lru_cache(maxsize=1 << 16)
+def _facts_prefix(path: str) -> str:
+    language = language_of(path)
+    return f"facts:{language}:{facts_version(language)}:" if language else ""
 
 
 def _why_unparsable(content: bytes) -> str | None:

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from analysis.repository.commits import Commit, CommitStore, Edit
 from analysis.repository.tree import PathIndex, Tree
 
@@ -14,7 +16,7 @@ WORK_TREE = ""
 _END_OF_TIME = 1 << 62
 
 
-class Change(NamedTuple):
+class Change(Struct, frozen=True, order=True, gc=False):
     """An edit in its place in history. Changes sort newest first.
 
     `landing` is the commit on the first-parent line that brought it in. A merge sorts behind the commits that it

@@ -5,19 +5,22 @@ from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 from functools import cached_property
 from pathlib import Path
-
-from pathspec import GitIgnoreSpec
+from typing import TYPE_CHECKING
 
 from analysis.inputs import Limits, PinnedProject, Services
 from analysis.repository.commits import CommitStore
 from analysis.repository.files import File, Files
 from analysis.repository.history import Change, History
+from analysis.repository.kept import Kept, kept
 from analysis.repository.objects import GitObjects
 from analysis.repository.roles import Role, is_borrowed, prominence, role_of
 from analysis.repository.scan import Scanner
 from analysis.repository.tree import extension_of, name_of, path_patterns, read_tree
 from analysis.repository.versions import EarlierVersions, earlier_versions, size_limit
 from stilltrue.artifact import Coverage
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 MAX_LISTED_SKIPS = 1000
 LIMIT_REASONS = ("max_files", "max_bytes")
@@ -26,15 +29,19 @@ LIMIT_REASONS = ("max_files", "max_bytes")
 class Project:
     """`unread` says why each source file that could not be searched was not."""
 
-    def __init__(self, pinned: PinnedProject, limits: Limits, objects: GitObjects, services: Services) -> None:
+    def __init__(
+        self, pinned: PinnedProject, limits: Limits, objects: GitObjects, services: Services, kept: Kept
+    ) -> None:
         self.pinned = pinned
+        self.kept = kept
         self.objects = objects
         self.services = services
         self.tree = read_tree(objects, pinned.revision, pinned.overlay)
-        self.files = Files(objects, self.tree.uncommitted, services)
+        self.files = Files(objects, self.tree.uncommitted, services, kept)
         self.unread = {path: reason for path, reason in self.tree.opaque.items() if _is_unread_source(path, reason)}
         self.searchable = self._within(limits)
         self._skipped = {path: reason for path, reason in self.unread.items() if reason in LIMIT_REASONS}
+        self._files_with: dict[str, list[File]] = {}
         self._changes_with: dict[str, list[Change]] = {}
         self._scan_of: dict[str, _Scan] = {}
 
@@ -66,7 +73,7 @@ class Project:
 
     @cached_property
     def history(self) -> History:
-        store = CommitStore(self.objects, self.services.cache, self.pinned.repository_identity)
+        store = CommitStore(self.objects, self.services.cache, self.kept, self.pinned.repository_identity)
         return History(store, self.pinned.revision, self.tree, self.pinned.branches)
 
     @property
@@ -115,7 +122,10 @@ class Project:
 
     def files_with(self, name: str) -> list[File]:
         """Today's files that may hold `name`, the most prominent first."""
-        return [file for blob in self._scan(name).today.get(name, ()) for file in self.searchable[blob]]
+        if name not in self._files_with:
+            blobs = self._scan(name).today.get(name, ())
+            self._files_with[name] = [file for blob in blobs for file in self.searchable[blob]]
+        return self._files_with[name]
 
     def changes_with(self, name: str) -> list[Change]:
         """The changes to files that may have held `name`, newest first."""
@@ -132,26 +142,24 @@ class Project:
 
     def is_ignored(self, path: str) -> bool:
         """By the revision's own .gitignore files. A folder ends in a slash."""
-        return any(path.startswith(base) and spec.match_file(path[len(base) :]) for base, spec in self._ignore_rules)
+        lists = filter(None, map(self.file, self.tree.paths.named(".gitignore")))
+        return any(self._ignores(*each, path) for each in lists)
 
-    @cached_property
-    def _ignore_rules(self) -> list[tuple[str, GitIgnoreSpec]]:
-        return [
-            (path.removesuffix(".gitignore"), path_patterns(self.files.text(file.blob).splitlines()))
-            for path in self.tree.paths.named(".gitignore")
-            if (file := self.file(path))
-        ]
+    def _ignores(self, list_path: str, blob: str, path: str) -> bool:
+        base = list_path.removesuffix(".gitignore")
+        return path.startswith(base) and self._ignore_rules(blob).match_file(path[len(base) :])
+
+    @kept
+    def _ignore_rules(self, blob: str) -> "GitIgnoreSpec":
+        return path_patterns(self.files.text(blob).splitlines())
 
     def was_only_untracked(self, deletion: Change) -> bool:
         """Whether the commit that deleted a file was also the one to have git ignore it."""
-
-        def ignores(path: str, blob: str) -> bool:
-            base = path.removesuffix(".gitignore")
-            rules = path_patterns(self.files.text(blob).splitlines())
-            return deletion.path.startswith(base) and rules.match_file(deletion.path[len(base) :])
-
         edits = (other for other in self.history.changes_in(deletion.commit) if name_of(other.path) == ".gitignore")
-        return any(ignores(edit.path, edit.new) and not ignores(edit.path, edit.old) for edit in edits)
+        return any(
+            self._ignores(edit.path, edit.new, deletion.path) > self._ignores(edit.path, edit.old, deletion.path)
+            for edit in edits
+        )
 
     def skip(self, path: str, reason: str) -> None:
         """Record that something which could have changed the result was left out."""
@@ -201,5 +209,6 @@ def _is_unread_source(path: str, reason: str) -> bool:
 
 @contextmanager
 def open_project(pinned: PinnedProject, limits: Limits, git_dir: Path, services: Services) -> Iterator[Project]:
-    with closing(GitObjects(git_dir)) as objects:
-        yield Project(pinned, limits, objects, services)
+    with closing(GitObjects(git_dir)) as objects, services.shelf.lend((git_dir, objects.shallow_boundary)) as kept:
+        yield Project(pinned, limits, objects, services, kept)
+        kept.is_sound &= not objects.unreadable

@@ -73,6 +73,7 @@ def is_borrowed(path: str) -> bool:
     return bool(_BORROWED.search(path))
 
 
+@lru_cache(maxsize=1 << 16)
 def is_peripheral(path: str) -> bool:
     return is_test(path) or is_borrowed(path)
 

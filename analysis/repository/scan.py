@@ -15,6 +15,8 @@ from analysis.repository.words import WORD_BYTES, holds_word
 
 _SPACE_OUT = bytes(byte if byte in WORD_BYTES or byte > 127 else 32 for byte in range(256))
 _FEW_NAMES = 4
+# These are scanned again more quickly than all the hits are stored.
+_FEW_BLOBS = 8
 _SLICE_BYTES = 1 << 20
 _pattern_of = itemgetter(0)
 
@@ -35,13 +37,15 @@ class Scanner:
         if not self.names:
             return found
         key = f"{self._key}:{place}"
-        stored = self._services.cache.get_many([key]).get(key)
-        hits = msgspec.msgpack.decode(stored, type=dict[str, list[int]]) if stored else {}
-        if unseen := [blob for blob in blobs if blob not in hits]:
-            for blob, content in self._files.stream(unseen):
-                hits[blob] = self._match(content)
-            hits = {blob: hits[blob] for blob in blobs if blob in hits}
-            self._services.cache.put_many({key: msgspec.msgpack.encode(hits)})
+        hits: dict[str, list[int]] = self._files.kept.answers[key]
+        if not hits and (stored := self._services.cache.get_many([key]).get(key)):
+            hits |= msgspec.msgpack.decode(stored, type=dict[str, list[int]])
+        unseen = [blob for blob in blobs if blob not in hits]
+        for blob, content in self._files.stream(unseen):
+            hits[blob] = self._match(content)
+        if len(unseen) > _FEW_BLOBS:
+            current = {blob: hits[blob] for blob in blobs if blob in hits}
+            self._services.cache.put_many({key: msgspec.msgpack.encode(current)})
         for blob in blobs:
             for index in hits.get(blob, ()):
                 found[self.names[index]].append(blob)

@@ -3,13 +3,15 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from enum import IntEnum
 from itertools import islice
+
+from msgspec import Struct
 
 from analysis.facts import Definition
 from analysis.repository.declaring import MAX_OCCURRENCES, Odds, line_around
 from analysis.repository.files import File, is_binary
+from analysis.repository.kept import kept
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, role_of
 from analysis.repository.words import offsets_of
@@ -32,16 +34,14 @@ class Use(IntEnum):
     DEFINED = 5
 
 
-@dataclass(frozen=True)
-class Sighting:
+class Sighting(Struct, frozen=True):
     use: Use
     file: File
     line: int
     definition: Definition | None = None
 
 
-@dataclass(frozen=True)
-class Defined(Sighting):
+class Defined(Sighting, frozen=True):
     definition: Definition
 
     @classmethod
@@ -49,6 +49,7 @@ class Defined(Sighting):
         return cls(Use.DEFINED, file, definition.line, definition)
 
 
+@kept
 def definitions_in(project: Project, file: File, name: str) -> list[Definition]:
     """Those that the rest of the program can see come first."""
     facts = project.files.facts(file)
@@ -78,6 +79,7 @@ def find_definitions(
                 yield Defined.at(file, definition)
 
 
+@kept
 def sight(project: Project, file: File, name: str) -> Sighting | None:
     """The strongest occurrence of `name` in one file."""
     content = project.files.content(file.blob)

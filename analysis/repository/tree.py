@@ -7,14 +7,17 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING
 
-from pathspec import GitIgnoreSpec
+from msgspec import Struct
 
 from analysis.inputs import Overlay
 from analysis.repository.objects import GitObjects, decode_path
 from stilltrue.errors import StilltrueError
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 SYMLINK_MODE = "120000"
 SUBMODULE_MODE = "160000"
@@ -28,22 +31,27 @@ def folder_of(path: str) -> str:
     return path.rpartition("/")[0]
 
 
+@lru_cache(maxsize=1 << 16)
 def stem_of(path: str) -> str:
     return name_of(path).rsplit(".", 1)[0]
 
 
+@lru_cache(maxsize=1 << 16)
 def extension_of(path: str) -> str:
     stem, _, extension = name_of(path).rpartition(".")
     return extension.lower() if stem else ""
 
 
-def path_patterns(lines: Iterable[str]) -> GitIgnoreSpec:
+def path_patterns(lines: Iterable[str]) -> "GitIgnoreSpec":
     """Like git, passes over a pattern that is malformed."""
-    specs = []
-    for line in lines:
+    from pathspec import GitIgnoreSpec  # slow to import, and many checks never need it
+    from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
+
+    patterns = []
+    for line in filter(None, lines):
         with suppress(ValueError, re.error):
-            specs.append(GitIgnoreSpec.from_lines([line], backend="simple"))
-    return GitIgnoreSpec([pattern for spec in specs for pattern in spec.patterns], backend="simple")
+            patterns.append(GitIgnoreSpecPattern(line))
+    return GitIgnoreSpec(patterns, backend="simple")
 
 
 def _composed(text: str) -> str:
@@ -93,19 +101,18 @@ class PathIndex:
         return [found for found in self.named(name_of(suffix)) if ("/" + _composed(found)).endswith(ending)]
 
 
-@dataclass
-class Tree:
+class Tree(Struct, dict=True):
     """`blobs` maps each regular file to its blob id; `opaque`, every other entry to why it cannot be read.
 
     `links` maps each committed symbolic link to the blob that names its target.
     `uncommitted` holds the content of an overlay's blobs, and `edits` the committed blob of each path that it changes.
     """
 
-    blobs: dict[str, str] = field(default_factory=dict)
-    opaque: dict[str, str] = field(default_factory=dict)
-    links: dict[str, str] = field(default_factory=dict)
-    uncommitted: dict[str, bytes] = field(default_factory=dict)
-    edits: dict[str, str | None] = field(default_factory=dict)
+    blobs: dict[str, str] = {}
+    opaque: dict[str, str] = {}
+    links: dict[str, str] = {}
+    uncommitted: dict[str, bytes] = {}
+    edits: dict[str, str | None] = {}
 
     @cached_property
     def paths(self) -> PathIndex:

@@ -1,6 +1,6 @@
 """Choose the earlier versions of files in which to search for names."""
 
-from dataclasses import dataclass, field
+from msgspec import Struct
 
 from analysis.repository.files import Files
 from analysis.repository.history import History
@@ -15,12 +15,11 @@ _ALWAYS_RECENT_BYTES = 48 << 20
 _RECENT_SECONDS = 2 * 365 * 86_400
 
 
-@dataclass
-class EarlierVersions:
+class EarlierVersions(Struct):
     """Blobs, newest first. `distant` ones are only searched before saying that something never existed."""
 
-    recent: list[str] = field(default_factory=list)
-    distant: list[str] = field(default_factory=list)
+    recent: list[str] = []
+    distant: list[str] = []
     has_gaps: bool = False
     """Whether the clone lacks some of the recent ones."""
     is_whole: bool = True

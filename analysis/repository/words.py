@@ -1,6 +1,7 @@
 """Find a name as a whole word, and compare names."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 WORD_BYTES = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")
 
@@ -21,6 +22,7 @@ def holds_word(name: bytes, content: bytes) -> bool:
     return next(offsets_of(name, content), None) is not None
 
 
+@lru_cache(maxsize=1 << 16)
 def folded(name: str) -> str:
     """`userRepo`, `user_repo` and `user-repo` are one name in three spellings."""
     return name.lower().replace("_", "").replace("-", "")
