@@ -50,7 +50,7 @@ def _arrival_of_path(claim: Claim, presence: Outcome, project: Project) -> Chang
 
 def _arrival_of_name(claim: Claim, presence: Outcome, project: Project) -> Change | None:
     """Only for a name that is too long to be a coincidence, and that one file alone has or defines."""
-    name = claim.names[0] if claim.kind == "symbol" and len(claim.names) == 1 else ""
+    name = claim.names[0] if claim.kind == "symbol" and len({each.lower() for each in claim.names}) == 1 else ""
     if len(name) < 7 or not presence.found or is_peripheral(path := presence.found[0].file.path):
         return None
     if not presence.found[0].definition and sum(not is_peripheral(file.path) for file in project.files_with(name)) > 1:

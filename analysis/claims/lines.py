@@ -13,6 +13,7 @@ from analysis.claims.presence import is_own, skipped
 from analysis.following.lines import follow_line
 from analysis.mentions.anchors import Anchors
 from analysis.mentions.line_numbers import LineNumbers, read_line_numbers
+from analysis.mentions.references import is_distinctive
 from analysis.mentions.scope import Scope
 from analysis.notes.blocks import Block
 from analysis.repository.files import File
@@ -24,6 +25,7 @@ from analysis.repository.words import holds_word
 
 _MAX_VERSIONS = 40
 _DAY = 86_400
+_WORD = re.compile(r"[A-Za-z_][\w-]*")
 
 
 def find(block: Block, scope: Scope) -> Iterator[Claim]:
@@ -50,6 +52,8 @@ class _Line:
             return outcome
         if place is None or not place.located:
             return None
+        if self._follows_another_file and not any(self._is_anchored_in(path) for path in place.located.paths):
+            return None
         if place.fate and len(place.fate.places) != 1:
             outcome = check_place(place, self._scope) if numbers.is_beside and not numbers.is_attached else None
             return outcome and replace(outcome, replacement=None, last=None)
@@ -65,12 +69,13 @@ class _Line:
     def _follows_another_file(self) -> bool:
         """Whether a module is named, without its extension, between the last path and the number."""
         place, number = self._numbers.place, self._numbers.mention
-        between = (
-            one
-            for one in self._anchors.nearest_first[:2]
-            if place and place.mention.end < one.mention.start < number.start
-        )
-        return any(one.is_distinctive and self._scope.project.tree.paths.with_stem(one.name) for one in between)
+        between = number.block.text[place.mention.end : number.start] if place and not self._numbers.is_attached else ""
+        words = (word for word in _WORD.findall(between)[-3:] if is_distinctive(word) or "-" in word)
+        return any(map(self._scope.project.tree.paths.with_stem, words))
+
+    def _is_anchored_in(self, path: str) -> bool:
+        versions = self._versions(self._scope.project.history.changes_of(path))
+        return any(self._anchors.stands_in(anchor, old) for anchor in self._anchors.telling for old in versions)
 
     def _check_in_file_of_anchor(self) -> Outcome | None:
         anchors = self._anchors.nearest_first[:2]

@@ -22,7 +22,7 @@ from analysis.claims.unseen import never_seen
 from analysis.facts import Definition
 from analysis.following.lost import Lost, find_lost
 from analysis.following.words import follow_word
-from analysis.mentions.locate import locate_module
+from analysis.mentions.locate import Located, locate_module
 from analysis.mentions.places import Place
 from analysis.mentions.references import Reference
 from analysis.mentions.scope import Scope
@@ -30,7 +30,7 @@ from analysis.notes.blocks import Style
 from analysis.repository.files import File
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, is_peripheral, role_of
-from analysis.repository.sightings import Sighting, Use
+from analysis.repository.sightings import Sighting, Use, find_definitions
 from analysis.repository.words import holds_word
 
 _MAJOR_KINDS = ("class", "interface", "enum", "type", "function", "method", "macro", "constant", "module")
@@ -41,12 +41,38 @@ def check_name(reference: Reference, scope: Scope) -> Outcome | None:
     if outcome := check_at_home(reference, scope) or lost_with_section(reference, scope):
         return outcome
     found = best_sighting(project, reference.name)
+    if (found is None or found.use < Use.CODE or is_peripheral(found.file.path)) and (
+        field := _as_setting(reference, project)
+    ):
+        return holds(field, project)
     if found is None:
         return _left(reference, None, scope) or never_seen(reference, scope)
+    if found.use < Use.CODE and (outcome := _as_lost_folder(reference, scope)):
+        return outcome
     if _is_coincidence(reference, found, scope) or _is_missing_from_company(reference, scope):
         return unchecked("other_owner", "Something of that name exists, but it may not be the one that the note means.")
     is_firm = reference.is_word or (found.use >= Use.TEXT and not is_peripheral(found.file.path))
     return (None if is_firm else _left(reference, found, scope)) or holds(found, project)
+
+
+def _as_setting(reference: Reference, project: Project) -> Sighting | None:
+    """Libraries for settings fill a field from the variable of the environment that has its name in capitals."""
+    name = reference.as_field
+    return next(find_definitions(project, name, project.files_with(name), _is_setting), None) if name else None
+
+
+def _is_setting(file: File, definition: Definition) -> bool:
+    return is_own(file, definition) and definition.kind == "field" and "Settings" in "".join(definition.container)
+
+
+def _as_lost_folder(reference: Reference, scope: Scope) -> Outcome | None:
+    """A word in a string, such as a pattern of files to leave out, does not vouch for a folder of that name."""
+    project, name = scope.project, reference.name
+    if reference.style is not Style.CODE or reference.arguments is not None or project.tree.paths.named(name):
+        return None
+    if name not in project.history.paths.folders or reference.mention.before.strip():
+        return None
+    return check_place(Place(project, reference.mention, name, Located(formerly=name)), scope)
 
 
 def _left(reference: Reference, remnant: Sighting | None, scope: Scope) -> Outcome | None:

@@ -25,13 +25,19 @@ _PRODUCT = re.compile(r"(?<![\w.@-])[A-Z][a-z]+(?:[A-Z][A-Za-z]+)+(?![\w(-]|\.\w
 _ONLY_PACKAGE = re.compile(PACKAGE)
 _DEPENDENCIES = re.compile(r"depend[eê]n|依赖", re.IGNORECASE)
 _IMPORTS = re.compile(rb"^\s*(?:import|from|use|require)\s+[\"']?$|(?:from|require\()\s*[\"']$")
+_INSTALLS = re.compile(rb"^[^#]*\b(?:(?:pip|npm|gem|cargo|go|tool) install|npx|uvx|pipx \w+) ")
 _STACK = re.compile(r"depend[eê]n|\bstack\b|librar|packages|requirements|依赖|技术栈", re.IGNORECASE)
 
 
 def find(block: Block, scope: Scope) -> Iterator[Claim]:
     for mention in _bare_names(block):
         if block.is_free(mention.start, mention.end):
-            yield Claim("dependency", mention, partial(_check_name, mention, scope), [_module_of(mention.text)])
+            yield Claim(
+                "dependency",
+                mention,
+                partial(_check_name, mention, scope),
+                [_module_of(mention.text), mention.text.lower()],
+            )
 
 
 def declared_in(file: File, dependency: Dependency) -> Outcome:
@@ -93,11 +99,24 @@ def _check_name(mention: Mention, scope: Scope) -> Outcome | None:
         return _undeclared(mention, scope) if is_listed and name.islower() else None
     if any(is_manifest(file.path) for file in scope.project.files_with(_module_of(name))):
         return None
+    if _is_run_by_script(name, scope):
+        return None
     if heir := _successor(name, departure, scope):
         file, dependency = heir
         message = f"{dependency.name} took its place in {file.path}."
         return Outcome("renamed", message, dependency.name, departure, declared_in(*heir).found)
     return Outcome("gone", f"It was removed from {departure.change.path}.", departure=departure)
+
+
+def _is_run_by_script(name: str, scope: Scope) -> bool:
+    """A tool that a workflow installs for itself is in no manifest."""
+    project, word = scope.project, name.lower()
+    for file in islice(project.files_with(word), 50):
+        content = project.files.content(file.blob)
+        lines = (content[line_around(content, at)[0] : at] for at in offsets_of(word.encode(), content))
+        if role_of(file.path) is not Role.SOURCE and any(map(_INSTALLS.search, islice(lines, 20))):
+            return True
+    return False
 
 
 def _import_of(name: str, files: Iterable[File], scope: Scope) -> Sighting | None:

@@ -13,7 +13,7 @@ from analysis.mentions.places import Place
 from analysis.mentions.references import is_distinctive
 from analysis.mentions.scope import Scope
 from analysis.notes.blocks import Block, Style
-from analysis.notes.stance import is_plainly_asserted
+from analysis.notes.stance import is_plainly_asserted, may_recall_the_past
 from analysis.repository.project import Project
 from analysis.repository.roles import DOCUMENTS, Role, is_peripheral, role_of
 from analysis.repository.sightings import Use, sight
@@ -22,6 +22,7 @@ from analysis.repository.tree import extension_of, folder_of, name_of, stem_of
 _PLACEHOLDER = re.compile(
     r"[<{$%]|YYYY|NNN|\bpath/to\b|(?<![A-Za-z])(?:foo|bar|baz|x{2,}|xyz|my|your|some|example|sample|name|new)(?![a-z])"
     r"|(?:Foo|Bar|Xxx|XXX|My|Your|Some|Example|New)(?![a-z])|(?:^|[/_-])[A-Za-z]\.\w+$"
+    r"|\]\w|\w\["
 )
 
 
@@ -146,11 +147,14 @@ def _never_seen(place: Place, scope: Scope) -> Outcome | None:
         for branch, files in project.history.other_branches:
             if there := next((other for other in files if f"/{path}/" in f"/{other}/"), None):
                 return on_branch(branch, there)
-    if not _is_tied(place, path, scope) or not is_plainly_asserted(mention):
+    is_link = mention.block.text.endswith("](", 0, mention.start) and not may_recall_the_past(mention)
+    if not _is_tied(place, path, scope) or not (is_link or is_plainly_asserted(mention)):
         return not_here()
     if not project.knows_all_paths:
         return too_little_history()
-    return Outcome("never_existed", "No commit ever had it.")
+    namesakes = project.tree.paths.named(name_of(path))
+    elsewhere = f" There is {namesakes[0]}." if len(namesakes) == 1 else ""
+    return Outcome("never_existed", f"No commit ever had {path}.{elsewhere}")
 
 
 def _is_tied(place: Place, path: str, scope: Scope) -> bool:

@@ -11,7 +11,7 @@ from analysis.languages.registry import language_of
 from analysis.repository.files import File
 from analysis.repository.history import Departure, last_departure
 from analysis.repository.project import LIMIT_REASONS, Project
-from analysis.repository.roles import Role, is_borrowed, is_peripheral, is_test, role_of
+from analysis.repository.roles import Role, is_borrowed, is_peripheral, is_test, is_tool_setting, role_of
 from analysis.repository.sightings import Sighting, Use, find_definitions, sight
 from analysis.repository.words import holds_word
 
@@ -87,7 +87,7 @@ def last_use(project: Project, name: str, uses: Container[Use]) -> Departure | N
     changes = (
         change
         for change in project.changes_with(name)
-        if not is_test(change.path)
+        if not (is_test(change.path) or is_tool_setting(change.path))
         and (
             project.tree.blobs.get(change.path) == change.new or not holds_word(word, project.files.content(change.new))
         )

@@ -13,7 +13,8 @@ from analysis.notes.blocks import Block
 
 def find(block: Block, scope: Scope) -> Iterator[Claim]:
     for reference in scope.references[block]:
-        names = [*reference.parts, reference.tail] if len(reference.parts) > 1 else reference.parts
+        also = reference.tail if len(reference.parts) > 1 else reference.as_field
+        names = [*reference.parts, also] if also else reference.parts
         yield Claim("symbol", reference.mention, partial(check_reference, reference, scope), names)
 
 

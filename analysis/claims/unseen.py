@@ -15,6 +15,7 @@ from analysis.repository.roles import Role, role_of
 from analysis.repository.sightings import find_definitions
 
 _CALLED_OURS_BEFORE = re.compile(r"\b(?:our|helper:?)\s*$", re.IGNORECASE)
+_PLACEHOLDER = re.compile(r"[a-z][NX](?![a-z])|(?:Foo|Bar|Xxx|XXX|^[Mm]y|^[Yy]our)(?![a-z])")
 _KIND_AFTER = re.compile(r"\s+(?:\w+\s)?(?:class|enum|interface|method|function|constant)\b")
 _CALLED_OURS_AFTER = re.compile(r"\s*helper\b")
 
@@ -42,7 +43,12 @@ def never_seen(reference: Reference, scope: Scope, *, is_tied: bool = False) -> 
         or _is_placed_in_source(reference, scope)
         or _is_called_ours(reference)
     )
-    if not is_tied or not is_plainly_asserted(reference.mention) or not scope.is_about_project:
+    if (
+        not is_tied
+        or _PLACEHOLDER.search(name)
+        or not is_plainly_asserted(reference.mention)
+        or not scope.is_about_project
+    ):
         return not_here()
     if project.ever_had(name):
         return not_here()

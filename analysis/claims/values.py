@@ -68,6 +68,8 @@ class _Value:
             return None
         if not self._defined:
             return self._changed_use()
+        if self._may_be_another_key():
+            return None
         return self._changed_definition() or self._never_right()
 
     def _agreeing(self) -> Iterator[Sighting]:
@@ -91,12 +93,22 @@ class _Value:
         if _INSTRUCTS.search(mention.before[-40:]) or mention.block.language in ("bash", "sh"):
             return False
         is_setting = "=" in mention.text and " =" not in mention.text
+        is_on_instance = len(reference.parts) > 1 and reference.parts[0].islower() and not reference.name.isupper()
+        if is_on_instance and (is_setting or ("=" in mention.text and mention.block.kind == "code")):
+            return False
         if not (reference.is_distinctive or reference.home or len(reference.parts) > 1):
             return reference.name.isupper() and not is_setting
         if not self._is_constant:
             return self._stated.sort == "number" and not is_setting
         sorts = {sort_of(found.definition.value or "") for found in self._defined}
         return not is_setting or (bool(sorts) and "expression" not in sorts)
+
+    def _may_be_another_key(self) -> bool:
+        """Many files of settings have the same keys, and a sample of one need not be any of them."""
+        paths, home = {found.file.path for found in self._defined}, self._reference.home
+        if self._value.mention.block.kind != "code" or any(found.definition.kind != "key" for found in self._defined):
+            return False
+        return not paths.intersection(home.place.located.today) if home else len(paths) > 1
 
     def _changed_definition(self) -> Outcome | None:
         *qualifiers, name = self._reference.parts

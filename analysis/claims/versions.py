@@ -26,11 +26,16 @@ _NAME_BEFORE = re.compile(
     rf"(?P<name>(?<![\w@/.-])(?:[a-z]?[A-Z][\w.+#-]*+ ){{0,2}}{PACKAGE})(?:\[[\w,]+\])?[`\"']*"
     r"(?:\s*(?:[(:—–=]|-\s|\bversion\b:?|\bat\b|\bis\b|\bpinned (?:to|at)\b))*[\s`\"'@]*$"
 )
+_SINCE = re.compile(
+    r"\b(?:since|before|until|(?:added|introduced|removed|deprecated|fixed|new) in)\s+`?$", re.IGNORECASE
+)
 _COUNTED = re.compile(r"\s+(?:[a-z]+\s+)?[a-z]+s\b")
 _VERSION_COLUMN = re.compile(r"vers|版本|バージョン", re.IGNORECASE)
 _OTHER_SENSE = re.compile(
     r" +(?:and (?:up|above|later)|APIs?\b|(?!(?:and|with|for|is|on|in|via|required|as|using)\b)[a-z])"
 )
+# There a package that carries a product's name is anybody's, and has versions of its own.
+_LOOSELY_NAMED = ("pypi", "image")
 _SAME_TOOL = {
     "nodejs": "node",
     "postgresql": "postgres",
@@ -52,7 +57,7 @@ def find(block: Block, scope: Scope) -> Iterator[Claim]:
             name, start = re.match(rf"[\s|`]*(?P<name>{PACKAGE}(?: [A-Z]\w*)*)", text), found.start("version")
         else:
             name, start = _NAME_BEFORE.search(text, max(0, found.start() - 120), found.start()), None
-        if name and block.is_free(*found.span()):
+        if name and block.is_free(*found.span()) and not _SINCE.search(text, max(0, name.start() - 20), name.start()):
             for offset in (0, *(space.end() for space in re.finditer(" ", name["name"]))):
                 name_start = name.start("name") + offset
                 if declared := _declared(name["name"][offset:], scope, is_loose="." in found["number"]):
@@ -71,7 +76,7 @@ def _declared(name: str, scope: Scope, *, is_loose: bool) -> Declared:
     return (
         declared
         if any(found.version for _, found in declared) or not is_product
-        else [*declared, *declarations.family(name)]
+        else [*declared, *(entry for entry in declarations.family(name) if entry[1].ecosystem not in _LOOSELY_NAMED)]
     )
 
 
@@ -149,6 +154,8 @@ class _Version(Struct):
 
     def _is_beyond_doubt(self, declared: Declared) -> bool:
         """Where no manifest ever had that version, the number may be anything, unless it is plainly a version."""
-        is_one_answer = len({dependency.version for _, dependency in declared}) == 1
+        versions = {dependency.version or "" for _, dependency in declared}
+        # Go gives a commit without a tag the version 0.0.0.
+        is_one_answer = len(versions) == 1 and "0.0.0-" not in min(versions)
         is_tool = declared[0][1].ecosystem == "tool"
         return is_one_answer and not is_tool and self.stated.count(".") >= 1 and is_plainly_asserted(self.mention)

@@ -6,8 +6,8 @@ from analysis.claims import absence
 from analysis.claims.claim import Claim, Outcome, too_little_history, unchecked
 from analysis.mentions.references import is_distinctive
 from analysis.mentions.scope import Scope
-from analysis.notes.blocks import Style
-from analysis.notes.stance import Stance, may_be_an_example, may_recall_the_past, stance_of
+from analysis.notes.blocks import Mention, Style
+from analysis.notes.stance import Stance, may_be_an_example, may_recall_the_past, stance_from_afar, stance_of
 from analysis.repository.tree import stem_of
 from analysis.repository.words import holds_word
 
@@ -37,13 +37,14 @@ def _excuse(claim: Claim, alarm: Outcome, stance: Stance, scope: Scope) -> Outco
     is_telling = _is_unmistakable(claim) or (broke_later and "/" in mention.text)
     if not scope.is_surely_about_project(mention) and not (alarm.departure and is_telling):
         return unchecked("not_in_repository", "The note may be about another repository.")
+    stance = stance_from_afar(mention) if stance is Stance.ASSERTED else stance
     if stance is not Stance.ASSERTED and not (broke_later and stance is Stance.EXAMPLE and claim.kind == "path"):
         return unchecked(stance.value, "The note does not say that it is there.")
     if _names_its_heir(claim, alarm):
         return unchecked("historical", "The note names what it became, too.")
     if broke_later:
         return None
-    if may_recall_the_past(mention):
+    if may_recall_the_past(mention) or any(map(_is_disowned, scope.repeats_of(mention))):
         return unchecked("historical", "It had left when the line was written, and the note may record that.")
     is_vague = claim.stated is None and (mention.style < Style.CODE or mention.text.rstrip("/").isalpha())
     if is_vague and may_be_an_example(mention):
@@ -51,6 +52,10 @@ def _excuse(claim: Claim, alarm: Outcome, stance: Stance, scope: Scope) -> Outco
     if alarm.is_circumstantial and age < -_LONG_BEFORE and scope.is_dated_exactly:
         return unchecked("not_in_repository", "Its last use here was long before the line was written.")
     return None
+
+
+def _is_disowned(mention: Mention) -> bool:
+    return stance_of(mention) is Stance.REMOVED or stance_from_afar(mention) is Stance.UNASSERTED
 
 
 def _is_unmistakable(claim: Claim) -> bool:

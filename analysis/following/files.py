@@ -9,7 +9,7 @@ from msgspec import Struct
 from analysis.repository.files import File, Files
 from analysis.repository.history import Change, Departure, last_departure
 from analysis.repository.project import Project
-from analysis.repository.roles import is_test
+from analysis.repository.roles import Role, is_test, role_of
 from analysis.repository.tree import extension_of, folder_of, name_of, stem_of
 
 _MAX_CANDIDATES = 400
@@ -91,6 +91,7 @@ def heirs_of(project: Project, deletion: Change) -> list[str]:
         or _moved_with_edits(project.files, deletion.path, old, changes)
         or [change.path for change in added if package and change.path.startswith(f"{package}/")][:5]
         or _copied_before(project, deletion.path, old)
+        or _rewritten(deletion.path, added)
     )
 
 
@@ -134,6 +135,14 @@ def _moved_with_edits(files: Files, path: str, old: Lines, changes: list[Change]
     if len(parts) > 1 and share(old, left) <= 0.5:
         return parts
     return [best.path] if most >= (0.2 if is_namesake(best) else 0.7 if best.old else 0.5) else []
+
+
+def _rewritten(path: str, added: list[Change]) -> list[str]:
+    """A file that was put into another language or format keeps its folder and its stem, and none of its lines."""
+    stem, role = path.rpartition(".")[0], role_of(path)
+    kinds = (Role.SOURCE, Role.UNSUPPORTED, Role.CONFIG)
+    twins = [change.path for change in added if extension_of(path) and change.path.rpartition(".")[0] == stem]
+    return twins if len(twins) == 1 and role in kinds and role_of(twins[0]) in kinds else []
 
 
 def _copied_before(project: Project, path: str, old: Lines) -> list[str]:

@@ -9,6 +9,7 @@ from msgspec import Struct
 from analysis.mentions.places import Place
 from analysis.mentions.references import subjects
 from analysis.notes.blocks import Block, Mention
+from analysis.repository.roles import Role, role_of
 
 if TYPE_CHECKING:
     from analysis.mentions.scope import Scope
@@ -17,11 +18,12 @@ _RANGE = r"\d{1,6}(?!\d)(?:\s?[-–]\s?L?\d{1,6}(?!\d))?"
 _NUMBERS = rf"(?P<numbers>{_RANGE}(?:(?:,\s?|\sand\s|/)~?{_RANGE}(?!\s?[a-z]{{2}}\w*s\b))*)"
 _ATTACHED = re.compile(rf"`?(?::~?|#L|:L|\sL){_NUMBERS}(?![\w.]\w)")
 _DETACHED = re.compile(
-    rf"(?:(?<![\w-])~?(?i:lines?|linhas?|líneas?|lignes?|zeilen?|строк[аеи])\s~?|(?<=[`(]):|(?<![\w/-])L(?=\d\d)|第\s?(?=[\d-]+\s?行))"
+    rf"(?:(?<![\w-])~?(?i:lines?|linhas?|líneas?|lignes?|zeilen?|строк[аеи])\s~?|(?<=[`(]):|(?<![\w/#-])L(?=\d\d)|第\s?(?=[\d-]+\s?行))"
     rf"{_NUMBERS}(?![\w%]|\.\d)(?:\s?行)?"
 )
 _CELL = re.compile(rf"(?<=\|)\s*~?L?{_NUMBERS}\s*(?=\||$)")
 _LINE_COLUMN = re.compile(r"\s*(?:lines?|line\(s\)|linhas?|行号?)\s*", re.IGNORECASE)
+_TEST_COMMAND = re.compile(r"(?:test|spec|cucumber) +$")
 _OF_FILE = re.compile(r"\s*(?:of|in|de|do|da)\s+$")
 
 
@@ -50,6 +52,8 @@ def read_line_numbers(block: Block, scope: "Scope") -> Iterator[LineNumbers]:
         if found := _ATTACHED.match(block.text, place.mention.end):
             attached_ends.add(found.end())
             mention = Mention(block, place.mention.start, found.end())
+            if _is_argument(mention):
+                continue
             yield LineNumbers(mention, found.span("numbers"), _ranges(found), place, is_beside=True, is_attached=True)
     detached = [(found, found.span()) for found in _DETACHED.finditer(block.text)]
     if block.columns:
@@ -65,6 +69,12 @@ def read_line_numbers(block: Block, scope: "Scope") -> Iterator[LineNumbers]:
         if span[1] not in attached_ends and block.kind != "code":
             mention = Mention(block, *span)
             yield LineNumbers(mention, found.span("numbers"), _ranges(found), *_file_of(mention, files, scope))
+
+
+def _is_argument(mention: Mention) -> bool:
+    """`rspec user_spec.rb:42` shows how to run one test."""
+    span = mention.block.code_span_at(mention.start)
+    return span is not None and bool(_TEST_COMMAND.search(mention.block.text, span[0], mention.start))
 
 
 def _ranges(found: re.Match[str]) -> list[tuple[int, int]]:
@@ -83,4 +93,7 @@ def _file_of(mention: Mention, files: list[Place], scope: "Scope") -> tuple[Plac
         return before[-1], before[-1].mention.start >= mention.sentence[0] or before[-1].leads
     if subject := next(subjects(block, scope), None):
         return subject, True
-    return next(reversed(scope.section_places(block)), None), False
+    sources = (
+        place for place in reversed(scope.section_places(block)) if role_of(place.located.paths[0]) is not Role.INERT
+    )
+    return next(sources, None), False

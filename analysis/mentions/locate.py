@@ -58,7 +58,7 @@ def locate(project: Project, path: str, search: Search) -> Located:
     for base in search.bases[:1] if search.anchored else search.bases:
         if found := today.exactly(join(base, path)):
             return Located((found,))
-        is_binding = search.anchored or (base and not today.exactly(path))
+        is_binding = search.anchored or (base and not today.exactly(path) and not _is_below(project, base, path))
         if is_binding and (former := _former(project, join(base, path))):
             return Located(formerly=former)
     if not search.anchored and (found := today.exactly(path)):
@@ -75,6 +75,12 @@ def locate(project: Project, path: str, search: Search) -> Located:
     if matches and not _only_namesakes(project, path, matches, search.written):
         return Located(tuple(matches))
     return Located(formerly=whole or _latest(project, _formers(project, path, ""), search.written))
+
+
+def _is_below(project: Project, base: str, path: str) -> bool:
+    """A bare file name does not say how deep in the folder it lies."""
+    namesakes = project.tree.paths.named(path)
+    return any(found.startswith(f"{base}/") and found in project.tree.blobs for found in namesakes)
 
 
 def _former(project: Project, path: str) -> str | None:

@@ -83,6 +83,11 @@ class Reference(Struct, eq=False):
         return self.chain[self.chain.rindex(self.parts[-2], 0, len(self.chain) - len(self.name)) :]
 
     @property
+    def as_field(self) -> str:
+        """The field that a variable of the environment would fill; empty if the name cannot be such a variable."""
+        return self.name.lower() if self.name.isupper() and "_" in self.name else ""
+
+    @property
     def is_distinctive(self) -> bool:
         return is_distinctive(self.name)
 

@@ -9,11 +9,14 @@ from analysis.mentions.places import Place
 from analysis.mentions.references import Reference
 from analysis.notes.age import NoteAge
 from analysis.notes.blocks import Block, Mention
+from analysis.notes.logs import is_log
 from analysis.notes.markdown import Document
 from analysis.notes.stance import is_retired
 from analysis.repository.declarations import Declarations
 from analysis.repository.project import Project
-from analysis.repository.tree import folder_of
+from analysis.repository.tree import folder_of, name_of
+
+_MAX_REPEATS = 8
 
 
 class Scope:
@@ -30,7 +33,7 @@ class Scope:
         self.references: dict[Block, list[Reference]] = {}
         self.tree_tops: dict[Block, str | None] = {}
         self.declared_shares: dict[Block, float] = {}
-        self.is_retired = is_retired(document.blocks)
+        self.is_retired = is_retired(document.blocks) or is_log(self.path or name_of(note.name))
         self._section_files: dict[Block | None, list[Place]] = defaultdict(list)
         self._age = NoteAge(note, project, self.path)
 
@@ -62,6 +65,18 @@ class Scope:
         files = self._section_files[block if block.kind == "heading" else block.heading]
         end = bisect_right(files, block.start, key=lambda place: place.mention.block.start)
         return files[max(0, end - 12) : end]
+
+    def repeats_of(self, mention: Mention) -> list[Mention]:
+        """The first few other places where the note names the same path or symbol."""
+        return [other for other in self._mentions_by_text[mention.text][:_MAX_REPEATS] if other != mention]
+
+    @cached_property
+    def _mentions_by_text(self) -> dict[str, list[Mention]]:
+        by_text = defaultdict(list)
+        for block, places in self.places.items():
+            for mention in (*(each.mention for each in places), *(each.mention for each in self.references[block])):
+                by_text[mention.text].append(mention)
+        return by_text
 
     @cached_property
     def is_about_project(self) -> bool:

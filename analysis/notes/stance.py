@@ -8,6 +8,7 @@ from rapidfuzz import fuzz
 
 from analysis.notes import cues
 from analysis.notes.blocks import Block, Mention
+from analysis.notes.logs import is_in_log
 
 _REACH = 160
 
@@ -18,6 +19,7 @@ class Stance(StrEnum):
     HISTORICAL = "historical"
     NEGATED = "negated"
     EXAMPLE = "example"
+    UNASSERTED = "not_asserted"
 
 
 def stance_of(mention: Mention) -> Stance:
@@ -27,13 +29,25 @@ def stance_of(mention: Mention) -> Stance:
         return Stance.REMOVED
     if cues.FORMER_BEFORE.search(before) or cues.FORMER_AFTER.match(after):
         return Stance.HISTORICAL
-    if not mention.before.strip("| ") and cues.BECAME.fullmatch(after) and _is_spelled_alike(mention):
+    if not mention.before.strip("| ") and cues.BECAME.match(after) and _is_spelled_alike(mention):
         return Stance.HISTORICAL
     if cues.NEGATED_BEFORE.search(before):
         return Stance.NEGATED
     if any(cues.REMOVAL_TITLE.search(title.prose[:_REACH]) for title in _titles(mention.block)):
         return Stance.HISTORICAL
     return Stance.EXAMPLE if cues.EXAMPLE_BEFORE.search(before) else Stance.ASSERTED
+
+
+def stance_from_afar(mention: Mention) -> Stance:
+    """By weaker signs, which excuse an alarm and change no other verdict."""
+    before, after, block = mention.before[-_REACH:], mention.after[:_REACH], mention.block
+    if cues.TO_CREATE_BEFORE.search(before) or (cues.IF_BEFORE.search(before) and cues.EXISTS_AFTER.match(after)):
+        return Stance.UNASSERTED
+    if block.parent and cues.FORBIDDING_TITLE.search(block.parent.prose[:_REACH]) and not before.strip():
+        return Stance.NEGATED
+    if cues.EXAMPLE_COLUMN.search(block.column_title(mention.start)):
+        return Stance.EXAMPLE
+    return Stance.HISTORICAL if is_in_log(mention) else Stance.ASSERTED
 
 
 def _is_spelled_alike(mention: Mention) -> bool:
@@ -64,6 +78,8 @@ def may_recall_the_past(mention: Mention) -> bool:
     """Whether any cue around it could explain why the note names something that had already left."""
     sentence = f"{mention.before} {mention.after}"
     if cues.PAST.search(sentence) or cues.NEGATION.search(_clause(mention.before)[-40:]):
+        return True
+    if cues.FORBIDS.match(_clause(mention.before)):
         return True
     is_flow = cues.ARROW_BEFORE.search(mention.before[-10:]) or cues.TWO_ARROWS_AFTER.match(mention.after)
     if cues.ARROW_AFTER.match(mention.after) and not is_flow and mention.block.kind != "code":

@@ -47,7 +47,7 @@ class Files:
                 return self._uncommitted.get(blob, b"")
             if self.kept.content_bytes > _HELD_BYTES:
                 self._forget_contents()
-            content = self._contents[blob] = self._read_ahead.pop(blob, None) or self._objects.read(blob) or b""
+            content = self._contents[blob] = self._read_ahead.pop(blob, b"") or self._objects.read(blob) or b""
             self.kept.content_bytes += len(content)
         return content
 

@@ -47,6 +47,9 @@ _TEST = re.compile(
     r"(^|/)(tests?|specs?|__tests__|__mocks__|testdata|fixtures?|e2e|\w+Tests?)/"
     r"|(^|/)(test_[^/]*|conftest\.py)$|[._-](tests?|spec)\.\w+$|[a-z](Tests?|Spec)\.\w+$"
 )
+_TOOL_SETTING = re.compile(
+    r"(^|/)\.(claude|codex|cursor|gemini|qwen|serena|roo|kiro|vscode|idea)/[^/]+\.(json|ya?ml|toml|xml)$"
+)
 _BORROWED = re.compile(
     r"(^|/)(node_modules|vendor|third_party|site-packages|Pods|\.?venv|\.\w+/skills)/|\.min\.(js|css)$"
 )
@@ -71,6 +74,11 @@ def is_test(path: str) -> bool:
 def is_borrowed(path: str) -> bool:
     """Whether it is somebody else's code that was checked in."""
     return bool(_BORROWED.search(path))
+
+
+def is_tool_setting(path: str) -> bool:
+    """Whether it sets up an editor or an agent. It names things of that tool's, which outlive the setting."""
+    return bool(_TOOL_SETTING.search(path))
 
 
 @lru_cache(maxsize=1 << 16)

@@ -1,0 +1,40 @@
+"""Tell an account of past work from a statement about today. What a log names may leave without making it untrue."""
+
+import re
+
+from analysis.notes import cues
+from analysis.notes.blocks import Block, Mention
+
+_REACH = 160
+_ARCHIVED = re.compile(
+    r"(?:^|/)[._]?(?:history|archived?|archives|sessions|logs)/"
+    r"|(?:change|decision|session|work|dev|progress)[-_ ]?(?:log|history)s?\.\w+$"
+    r"|[-_.](?:deprecated|archived?|old)\.\w+$",
+    re.IGNORECASE,
+)
+
+
+def is_log(path: str) -> bool:
+    """By where a note is filed in its project, or by its name."""
+    return bool(_ARCHIVED.search(path))
+
+
+def is_in_log(mention: Mention) -> bool:
+    """The nearest sign decides, so that an open issue counts as open under whatever date it was found."""
+    block = mention.block
+    if _tells_of_work(block, mention.sentence[0]) or (block.is_item and cues.TIMESTAMP.search(block.prose[-40:])):
+        return True
+    for outer in (block, *block.context()):
+        opening = outer.prose[:_REACH]
+        is_title = outer.kind == "heading" or (outer is not block and not outer.is_item)
+        if is_title and cues.OPEN_TITLE.search(opening):
+            return False
+        if cues.DATED_ENTRY.match(opening) or cues.MARKED_SOLVED.search(outer.prose[-_REACH:] if is_title else opening):
+            return True
+        if (is_title and cues.LOG_TITLE.search(opening)) or _tells_of_work(outer, 0):
+            return True
+    return False
+
+
+def _tells_of_work(block: Block, at: int) -> bool:
+    return block.kind == "paragraph" and cues.WORK_DONE.match(block.prose[at : at + _REACH])
