@@ -11,8 +11,7 @@ from pathlib import Path
 
 from stilltrue.documents import short_path
 from stilltrue.errors import StilltrueError
-
-MAX_BYTES = 1 << 20
+from stilltrue.notes import MAX_NOTE_BYTES
 
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY
 _FILE = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
@@ -124,7 +123,7 @@ def _require_small_file(status: os.stat_result, path: Path) -> None:
         raise SymbolicLinkError
     if not stat.S_ISREG(status.st_mode):
         raise refusal("not_regular_file", path)
-    if status.st_size > MAX_BYTES:
+    if status.st_size > MAX_NOTE_BYTES:
         raise refusal("document_too_large", path)
 
 

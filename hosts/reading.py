@@ -1,6 +1,5 @@
 """Read one document. Consent is the caller's to establish."""
 
-import re
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,10 +13,9 @@ from hosts.files import printable, read_file, refusal
 from hosts.listing import identifier, timestamp
 from stilltrue.documents import SHORT_ID, DocumentRead, short_path
 from stilltrue.errors import StilltrueError
+from stilltrue.notes import note_lines
 
 T = TypeVar("T")
-
-_LINE_END = re.compile(r"\r\n|\r|\n")
 
 
 class Place(NamedTuple):
@@ -43,8 +41,7 @@ class Body:
 
     @cached_property
     def lines(self) -> list[str]:
-        """As an editor and Markdown number them; `str.splitlines` also breaks at form feeds and the like."""
-        return _LINE_END.split(self.text.removeprefix("\ufeff").removesuffix("\n").removesuffix("\r"))
+        return note_lines(self.text.removesuffix("\n").removesuffix("\r"))
 
 
 def places(found: FoundSource) -> list[Place]:

@@ -1,7 +1,10 @@
-"""How large a note may be, and where projects usually commit theirs, in the syntax of `.gitignore`."""
+"""What every reader of a note agrees on: its size, its lines, its front matter, and where projects commit theirs."""
+
+import re
 
 MAX_NOTE_BYTES = 1 << 20
 
+# In the syntax of `.gitignore`.
 USUAL_NOTES = (
     "CLAUDE.md",
     "CLAUDE.local.md",
@@ -30,3 +33,16 @@ USUAL_NOTES = (
     "!**/third_party/**",
     "!**/vendor/**",
 )
+
+
+def note_lines(text: str) -> list[str]:
+    """As an editor and Markdown number them; `str.splitlines` also breaks at form feeds and the like."""
+    return re.split(r"\r\n|\r|\n", text.removeprefix("\ufeff"))
+
+
+def front_matter(text: str) -> re.Match[str] | None:
+    """`text` has line feeds only. Group 1 is the lines between the fences; the match ends before the last line feed.
+
+    It must open with a key, or a note that begins with a rule would lose everything up to the next one.
+    """
+    return re.match(r"\s*---[^\S\n]*\n([\w-]+:.*\n(?:.*\n){0,200}?)(?:---|\.\.\.)[^\S\n]*$", text, re.MULTILINE)

@@ -15,9 +15,9 @@ from pygments.lexers.special import TextLexer
 from pygments.token import Token
 from pygments.util import ClassNotFound
 
-from api.operations.memory.entries import note_lines
 from stilltrue.artifact import Claim
 from stilltrue.contract import SourceExcerpt
+from stilltrue.notes import note_lines
 
 MAX_LINES = 16
 # Lexers are regular expressions, and a minified file is one line.

@@ -13,8 +13,8 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
-from api.operations.memory.entries import note_lines
 from stilltrue.artifact import Finding
+from stilltrue.notes import front_matter, note_lines
 
 MAX_MARKS = 20_000
 
@@ -23,7 +23,6 @@ _END = "\U0010fffd"
 _SIGN = re.compile("([\U00100000-\U0010fffd])")
 # A character reference could spell a sign.
 _SPELLED_SIGN = re.compile(r"&#(?:[xX]10[0-9a-fA-F]{4}|1[01][0-9]{5});")
-_FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 _FOLLOWABLE = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _RANKS = {"error": 0, "warning": 1, "none": 2}
 
@@ -34,9 +33,9 @@ Marker = Callable[[Finding, Markup, bool], str]
 def render_markdown(text: str, findings: Sequence[Finding] = (), mark: Marker | None = None) -> Markup:
     source = _with_signs(text, findings[:MAX_MARKS])
     writer, html = _Writer(findings, mark), []
-    if front_matter := _FRONT_MATTER.match(source):
-        html.append(f'<pre class="front-matter">{writer.text(front_matter[1].rstrip())}</pre>')
-        source = source[front_matter.end() :]
+    if front := front_matter(source):
+        html.append(f'<pre class="front-matter">{writer.text(front[1].rstrip())}</pre>')
+        source = source[front.end() :]
     return Markup("".join([*html, *writer.tokens(_parser().parse(source))]))
 
 

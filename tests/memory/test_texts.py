@@ -168,3 +168,7 @@ def test_a_text_has_the_terms_of_what_finds_it(text, query):
 def test_a_description_with_a_mebibyte_of_spaces_is_read():
     description = "a" + " " * (1 << 20) + "b"
     assert [entry.text for entry in split_entries(f'---\ndescription: "{description}" \n---\n')] == [description]
+
+
+def test_a_note_that_opens_with_a_rule_has_no_front_matter():
+    assert [entry.text for entry in split_entries("---\n\n- First\n\n---\n\n- Second\n")] == ["First", "Second"]

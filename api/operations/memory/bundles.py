@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 
 from pydantic import AwareDatetime, TypeAdapter, ValidationError
 
-from api.operations.memory.entries import note_lines
 from stilltrue.contract import Model
 from stilltrue.memory import CATEGORIES, AddedBy, Category, ImportProblem, ItemText, Label, Owner
+from stilltrue.notes import note_lines
 
 MAX_BUNDLE_ITEMS = 200_000
 _MAX_PROBLEMS = 100

@@ -7,13 +7,14 @@ from typing import Any
 
 import msgspec
 
-from api.operations.memory.entries import Entry, findings_by_entry, note_lines, split_entries
+from api.operations.memory.entries import Entry, findings_by_entry, split_entries
 from api.operations.memory.similarity import NearTexts, Wording
 from api.reports.dismissals import InlineComments, is_dismissed
 from api.reports.fix import rewrite_note
 from api.reports.settings import Dismissal
 from stilltrue.artifact import QUIET_VERDICTS, Artifact, Finding
 from stilltrue.memory import MAX_TEXT_LENGTH
+from stilltrue.notes import note_lines
 from store.memory.inboxes import PackedCard
 from store.memory.keys import dismissal_key, key_of
 from store.memory.terms import fold

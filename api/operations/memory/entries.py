@@ -13,8 +13,8 @@ from markdown_it.token import Token
 
 from stilltrue.artifact import QUIET_VERDICTS, Finding
 from stilltrue.memory import CATEGORIES, Category
+from stilltrue.notes import front_matter, note_lines
 
-_FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 # Agents write front matter that is often not valid YAML, so its two fields of interest are read by line.
 _DECLARED_TYPE = re.compile(r"^([ \t]*)type:\s*[\"']?(\w+)", re.MULTILINE)
 _DESCRIPTION = re.compile(r"^description:[ \t]*[\"']?([^\s|>].*)", re.MULTILINE)
@@ -36,10 +36,6 @@ class Entry:
     heading_lines: tuple[int, ...] = ()
 
 
-def note_lines(content: str) -> list[str]:
-    return re.split(r"\r\n|\r|\n", content.removeprefix("\ufeff"))
-
-
 def split_entries(content: str) -> list[Entry]:
     """A top-level list item, a table row, a paragraph with the code that it introduces, or the text between two `§`."""
     lines = note_lines(content.replace("\0", "\ufffd"))
@@ -47,13 +43,13 @@ def split_entries(content: str) -> list[Entry]:
         return list(_separated_entries(lines))
     entries: list[Entry] = []
     category = None
-    if front_matter := _FRONT_MATTER.match("\n".join(lines)):
-        header = front_matter[0]
+    if front := front_matter("\n".join(lines)):
+        header = front[0]
         category = _declared_category(header)
         if description := _DESCRIPTION.search(header):
             line = header.count("\n", 0, description.start()) + 1
             entries.append(Entry(line, line, re.sub(r"[\"']$", "", description[1].rstrip(" \t")), "", category))
-        length = header.rstrip("\n").count("\n") + 1
+        length = header.count("\n") + 1
         lines[:length] = [""] * length
     return entries + list(_markdown_entries(lines, category))
 
@@ -76,9 +72,9 @@ def findings_by_entry(entries: Sequence[Entry], findings: Iterable[Finding]) -> 
     ]
 
 
-def _declared_category(front_matter: str) -> Category | None:
+def _declared_category(header: str) -> Category | None:
     """`metadata.type` wins over a top-level `type`."""
-    declared = sorted(_DECLARED_TYPE.findall(front_matter), key=lambda found: -len(found[0]))
+    declared = sorted(_DECLARED_TYPE.findall(header), key=lambda found: -len(found[0]))
     return next((category for _, name in declared for category in CATEGORIES if category == name.lower()), None)
 
 
