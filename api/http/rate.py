@@ -8,7 +8,7 @@ from api.http.problems import TooManyRequests
 
 
 class RateLimit:
-    """A minute's allowance may be spent at once, and comes back evenly."""
+    """A minute's allowance may be spent at once, and comes back evenly. An allowance of 0 is no limit."""
 
     def __init__(self, per_minute: int) -> None:
         self._size = per_minute
@@ -17,6 +17,8 @@ class RateLimit:
         self._lock = threading.Lock()
 
     def admit(self, user_id: str) -> None:
+        if not self._size:
+            return
         with self._lock:
             now = time.monotonic()
             left, then = self._buckets.get(user_id, (self._size, now))

@@ -52,6 +52,8 @@ def serve(context: Context, listener: socket.socket, host: str, on_ready: Callab
         log_level="warning",
         access_log=False,
         server_header=False,
+        # A proxy's address is not known, and all that its headers decide is whether cookies are marked Secure.
+        forwarded_allow_ips="*",
         timeout_graceful_shutdown=_GRACE_SECONDS,
     )
     Server(config).run([listener])

@@ -165,3 +165,13 @@ def test_jobs_are_accepted_without_redis_and_refused_only_while_the_database_is_
         assert http.get("/healthz").status_code == 200
         postgres.start()
         assert ok(http.get(f"/v1/jobs/{job['jobId']}")) == job
+
+
+def test_behind_a_tls_proxy_at_any_address_the_session_cookie_is_secure(start_server):
+    server = start_server(FORWARDED_ALLOW_IPS="192.0.2.1")
+    answer = server.http().post("/sign-in", data={"token": server.token}, headers={"X-Forwarded-Proto": "https"})
+    assert "Secure" in answer.headers["set-cookie"]
+
+
+def test_a_rate_limit_of_zero_is_no_limit(start_server):
+    assert start_server(STILLTRUE_REQUESTS_PER_MINUTE="0").http().get("/v1/me").status_code == 200
