@@ -17,8 +17,10 @@ x-stilltrue: &stilltrue
     redis: {condition: service_started}
 
 x-connections: &connections
-  STILLTRUE_DATABASE_URL: postgresql://stilltrue:${POSTGRES_PASSWORD:?make one with openssl rand -hex 24}@postgres:5432/stilltrue
-  STILLTRUE_REDIS_URL: redis://:${REDIS_PASSWORD:?make one with openssl rand -hex 24}@redis:6379/0
+  STILLTRUE_DATABASE_URL: postgresql://stilltrue@postgres:5432/stilltrue
+  STILLTRUE_DATABASE_PASSWORD: ${POSTGRES_PASSWORD:?make one with openssl rand -hex 24}
+  STILLTRUE_REDIS_URL: redis://redis:6379/0
+  STILLTRUE_REDIS_PASSWORD: ${REDIS_PASSWORD:?make one with openssl rand -hex 24}
 
 services:
   postgres:

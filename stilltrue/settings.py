@@ -2,10 +2,12 @@
 
 import math
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self
+from urllib.parse import quote
 
 from stilltrue.errors import StilltrueError
 from stilltrue.system import usable_cores
@@ -79,8 +81,8 @@ class Settings:
         }
         return cls(
             home=_absolute(given.get("STILLTRUE_HOME") or _default_home()),
-            database_url=given.get("STILLTRUE_DATABASE_URL", ""),
-            redis_url=given.get("STILLTRUE_REDIS_URL"),
+            database_url=_url_of("DATABASE", environment),
+            redis_url=_url_of("REDIS", environment) or None,
             token=given.get("STILLTRUE_TOKEN"),
             embedding_model=given.get("STILLTRUE_EMBEDDING_MODEL", cls.embedding_model),
             allowed_hosts=tuple(given.get("STILLTRUE_ALLOWED_HOSTS", "").lower().replace(",", " ").split()),
@@ -92,6 +94,16 @@ class Settings:
             },
             **numbers,
         )
+
+
+def _url_of(service: str, environment: Mapping[str, str]) -> str:
+    """A password that is set apart needs no escaping, and keeps the spaces at its ends."""
+    url = environment.get(f"STILLTRUE_{service}_URL", "").strip()
+    password = environment.get(f"STILLTRUE_{service}_PASSWORD")
+    if not password or url.startswith("sqlite"):
+        return url
+    escaped = quote(os.fsencode(password), safe="")
+    return re.sub(r"://(?:([^:/@]*)(?::[^/]*)?@)?", lambda found: f"://{found[1] or ''}:{escaped}@", url, count=1)
 
 
 def _absolute(path: str) -> Path:

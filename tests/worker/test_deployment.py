@@ -19,7 +19,8 @@ from tests.support.repos import Repo
 
 pytestmark = pytest.mark.needs_compose
 
-SECRETS = {"POSTGRES_PASSWORD": "a1" * 24, "REDIS_PASSWORD": "b2" * 24, "STILLTRUE_TOKEN": "c3" * 24}
+PASSWORD = "--p@ss:/w%41rd?#[é] \"'$HOME\\ "
+SECRETS = {"POSTGRES_PASSWORD": f"{PASSWORD}1", "REDIS_PASSWORD": PASSWORD, "STILLTRUE_TOKEN": "c3" * 24}
 
 
 def compose_config(secrets):
@@ -53,7 +54,15 @@ def test_every_service_has_a_health_check_and_is_not_root(services):
     assert published == [("api", "127.0.0.1")]
 
 
+def require_password(postgres, url, password):
+    rules = postgres.folder / "data/pg_hba.conf"
+    rules.write_text(f"host {url.rpartition('/')[2]} all 127.0.0.1/32 scram-sha-256\n{rules.read_text()}")
+    postgres.execute(f"ALTER ROLE stilltrue PASSWORD $quoted${password}$quoted$")
+    postgres.execute("SELECT pg_reload_conf()")
+
+
 def test_the_files_commands_make_a_healthy_fleet_that_runs_a_job(services, postgres, postgres_url, tmp_path):
+    require_password(postgres, postgres_url, SECRETS["POSTGRES_PASSWORD"])
     api_port, redis_port = str(free_port()), str(free_port())
     here = {
         "postgres:5432/stilltrue": postgres_url.partition("@")[2],
@@ -90,5 +99,6 @@ def test_the_files_commands_make_a_healthy_fleet_that_runs_a_job(services, postg
         add = ["stilltrue", "project", "add", repo.path.as_uri(), "--format", "json"]
         project = json.loads(launch("api", add, stdout=subprocess.PIPE).communicate()[0])
         client = Client(f"http://127.0.0.1:{api_port}", token=SECRETS["STILLTRUE_TOKEN"])
+        assert client.request("GET", "/readyz").json()["redis"] == "up"
         job = client.submit(JobRequest(kind="symbols", projects=[{"projectId": project["projectId"]}]))
         assert list(client.follow(job.job_id))[-1].state == "succeeded"

@@ -34,3 +34,17 @@ def test_variables_are_read_and_secrets_stay_out_of_the_repr():
 def test_a_bad_value_is_refused_by_name(name, value):
     with pytest.raises(StilltrueError, match=f"STILLTRUE_{name}"):
         Settings.from_environment({f"STILLTRUE_{name}": value})
+
+
+@pytest.mark.parametrize(
+    ("url", "expected"),
+    [
+        ("redis://host/0", "redis://:a%40%2F%20@host/0"),
+        ("rediss://ana:old@host:1", "rediss://ana:a%40%2F%20@host:1"),
+        ("unix:///run/redis.sock", "unix://:a%40%2F%20@/run/redis.sock"),
+    ],
+)
+def test_a_password_set_apart_needs_no_escaping(url, expected):
+    given = {"DATABASE_URL": "sqlite:///a.db", "DATABASE_PASSWORD": "x", "REDIS_URL": url, "REDIS_PASSWORD": "a@/ "}
+    settings = Settings.from_environment({f"STILLTRUE_{name}": value for name, value in given.items()})
+    assert (settings.database_url, settings.redis_url) == ("sqlite:///a.db", expected)
