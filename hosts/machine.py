@@ -91,11 +91,12 @@ class Machine:
         """Each `folder/*/leaf`."""
         return list(filter(may_exist, (subfolder / leaf for subfolder in self.subfolders(folder))))
 
-    def settings(self, file: Path, mentioning: str, parse: Callable[[str], Any] = json.loads) -> Any:
-        """A host's settings. A file that does not mention the wanted name is not parsed, so it may be broken."""
+    def settings(self, file: Path, mentioning: str | tuple[str, ...], parse: Callable[[str], Any] = json.loads) -> Any:
+        """A host's settings. A file that mentions no wanted name is not parsed, so it may be broken."""
         try:
             text = read_settings_file(file)
-            return parse(text) if text and mentioning in text else None
+            names = (mentioning,) if isinstance(mentioning, str) else mentioning
+            return parse(text) if text and any(name in text for name in names) else None
         except (StilltrueError, ValueError, RecursionError):
             self.problems.append((file, "unreadable_settings"))
             return None

@@ -1,13 +1,16 @@
 """OpenClaw: memory lies in each agent's workspace, and an entry may carry a comment that names its project."""
 
+import glob
+import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from hosts.contract import Host, Layout, Store
-from hosts.files import is_folder
+from hosts.contract import Host, Layout, Store, any_folder, no_folder
+from hosts.files import is_folder, may_exist
+from hosts.globs import matches_any
 from hosts.limits import LoadLimit
 from hosts.machine import Machine, dig, parse_json5
 from stilltrue.documents import DocumentEntry, DocumentRole, RootOrigin
@@ -36,7 +39,8 @@ def _stores(machine: Machine) -> Iterator[Store]:
         legacy = tilde / ".clawdbot"
         state = legacy if is_folder(legacy) and not is_folder(usual) else usual
     file = (not overridden and machine.variable("OPENCLAW_CONFIG_PATH")) or state / "openclaw.json"
-    settings = dig(machine.settings(file, "agents", parse_json5), "agents")
+    configuration = machine.settings(file, ("agents", "extraPaths"), parse_json5)
+    settings = dig(configuration, "agents")
 
     def path(value: object) -> Path | None:
         expanded = f"{tilde}{value[1:]}" if isinstance(value, str) and value.startswith("~/") else value
@@ -54,6 +58,7 @@ def _stores(machine: Machine) -> Iterator[Store]:
     agents = _agents(settings)
     default = next((agent for agent, entry in agents.items() if dig(entry, "default") is True), next(iter(agents)))
     common = path(dig(settings, "defaults", "workspace"))
+    workspaces, extras = list[Store](), list[tuple[Path, str]]()
     for agent, entry in agents.items():
         if agent == default:
             chosen = common or (None if overridden else machine.variable("OPENCLAW_WORKSPACE_DIR"))
@@ -61,11 +66,49 @@ def _stores(machine: Machine) -> Iterator[Store]:
             chosen = common and common / agent
         chosen = path(dig(entry, "workspace")) or chosen
         usual_name = "workspace" if agent == default else f"workspace-{agent}"
-        yield store(agent, chosen or state / usual_name, "config" if chosen else origin, entry)
+        workspace = chosen or state / usual_name
+        workspaces.append(store(agent, workspace, "config" if chosen else origin, entry))
+        for holder in (configuration, dig(settings, "defaults"), entry):
+            extras += _extra_paths(machine, holder, workspace)
     for folder in machine.subfolders(state):
         agent = folder.name.removeprefix("workspace-")
         if agent != folder.name and agent not in agents:
-            yield store(agent, folder, "host-discovery")
+            workspaces.append(store(agent, folder, "host-discovery"))
+    yield from workspaces
+    yield from _extra_stores(extras, workspaces)
+
+
+def _extra_paths(machine: Machine, holder: Any, workspace: Path) -> Iterator[tuple[Path, str]]:
+    """Each folder, with a glob for what counts in it. Older versions call the setting `memorySearch`."""
+    listed = dig(holder, "memory", "search", "extraPaths") or dig(holder, "memorySearch", "extraPaths")
+    for entry in listed if isinstance(listed, list) else ():
+        path, pattern = machine.path(dig(entry, "path") or entry, relative_to=workspace), dig(entry, "pattern")
+        if path is None or os.path.islink(path):  # noqa: PTH114 (Path raises for a forbidden one)
+            continue
+        if is_folder(path):
+            yield path, pattern.strip().replace("\\", "/") if isinstance(pattern, str) and pattern.strip() else "**"
+        elif path.suffix == ".md" and may_exist(path):
+            yield path.parent, glob.escape(path.name)
+
+
+def _extra_stores(extras: Iterable[tuple[Path, str]], workspaces: Sequence[Store]) -> list[Store]:
+    """Sources of their own, which a workspace's consent does not cover. Where they overlap, the outer has the file."""
+    globs: dict[Path, list[str]] = {}
+    for folder, pattern in extras:
+        globs.setdefault(folder, []).append(pattern)
+
+    def lister_of(file: Path) -> Path | None:
+        if any(file.is_relative_to(each.root) and _role(str(file.relative_to(each.root))) for each in workspaces):
+            return None
+        around = (folder for folder in reversed(file.parents) if folder in globs)
+        return next((each for each in around if matches_any(str(file.relative_to(each)), globs[each])), None)
+
+    def store(folder: Path) -> Store:
+        enters = any_folder if any("/" in each or "**" in each for each in globs[folder]) else no_folder
+        layout = Layout(lambda path: "topic" if lister_of(folder / path) == folder else None, enters)
+        return Store(folder, "user", layout, "config", library="extra")
+
+    return list(map(store, globs))
 
 
 def _agents(settings: Any) -> dict[str, Any]:

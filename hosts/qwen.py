@@ -1,6 +1,7 @@
-"""Qwen Code: a store per checkout, one for the user, and a team's inside the repository."""
+"""Qwen Code: a store per checkout, one for the user, a team's inside the repository, and what was imported."""
 
 from collections.abc import Iterator
+from hashlib import sha256
 from pathlib import Path
 
 from hosts import keys
@@ -13,6 +14,7 @@ from hosts.tracing import KeyTracer
 from stilltrue.documents import DocumentRole, RootOrigin
 
 _SETTING = "runtimeOutputDir"
+_IMPORTED = "imported-project-memory"
 
 
 def _role(path: str) -> DocumentRole | None:
@@ -24,13 +26,23 @@ _LAYOUT = Layout(_role, lambda path: path != "archive", {"MEMORY.md": LoadLimit(
 
 def _stores(machine: Machine) -> Iterator[Store]:
     home, origin = machine.home("qwen", ".qwen", "QWEN_HOME")
-    forced = None if "qwen" in machine.homes else machine.variable("QWEN_CODE_MEMORY_BASE_DIR", "QWEN_RUNTIME_DIR")
+    forced, memory_base = (
+        None if "qwen" in machine.homes else machine.variable(name)
+        for name in ("QWEN_RUNTIME_DIR", "QWEN_CODE_MEMORY_BASE_DIR")
+    )
     users_choice = None if forced else _setting(machine, home / "settings.json")
-    base = forced or machine.path(users_choice) or home
+    runtime = forced or machine.path(users_choice) or home
+    base = memory_base or runtime
     stores = list(_stores_under(machine, base, origin if base == home else "config"))
     yield from stores
 
-    for checkout in checkouts_to_search(machine, stores):
+    checkouts = checkouts_to_search(machine, stores)
+    for root in machine.subfolders(runtime / _IMPORTED):
+        owners = tuple(checkout for checkout in checkouts if _import_key(checkout) == root.name)
+        about = About("project" if owners else "unknown", owners, root.name)
+        yield Store(root, "project", _LAYOUT, origin if runtime == home else "config", about, library="imported")
+
+    for checkout in checkouts:
         about = About("project", (checkout,), per_checkout=True)
         yield Store(checkout.root / ".qwen/team-memory", "team", _LAYOUT, about=about, anchor=checkout.root)
         for folder in checkout.launch_folders:
@@ -38,7 +50,7 @@ def _stores(machine: Machine) -> Iterator[Store]:
             file = folder / ".qwen/settings.json"
             choice = None if forced or folder == machine.real_home else _setting(machine, file)
             chosen = machine.path(choice or users_choice, relative_to=folder)
-            for store in _stores_of(checkout, chosen) if chosen and chosen != base else ():
+            for store in _stores_of(checkout, chosen, bool(memory_base)) if chosen and chosen != runtime else ():
                 yield relocated(machine, checkout, file if choice else None, store)
 
 
@@ -56,9 +68,18 @@ def _stores_under(machine: Machine, base: Path, origin: RootOrigin) -> Iterator[
         yield Store(root, "project", _LAYOUT, origin, about)
 
 
-def _stores_of(checkout: Checkout, base: Path) -> Iterator[Store]:
-    """What a base holds when only this checkout uses it."""
+def _import_key(checkout: Checkout) -> str:
+    """Of the git directory that worktrees share. A submodule, like a plain folder, goes by its own path."""
+    is_shared = checkout.main != checkout.root or checkout.common_dir == checkout.root / ".git"
+    return sha256(bytes(checkout.common_dir if is_shared and checkout.common_dir else checkout.root)).hexdigest()
+
+
+def _stores_of(checkout: Checkout, base: Path, only_imported: bool) -> Iterator[Store]:
+    """What a runtime folder holds when only this checkout uses it."""
     about = About("project", (checkout,), per_checkout=True)
+    yield Store(base / _IMPORTED / _import_key(checkout), "project", _LAYOUT, "config", about, library="imported")
+    if only_imported:
+        return
     yield Store(base / "memories", "user", _LAYOUT, "config", about)
     for key in dict.fromkeys(key for path in checkout.launch_folders for key in keys.QWEN.keys(str(path))):
         yield Store(base / "projects" / key / "memory", "project", _LAYOUT, "config", about)

@@ -1,3 +1,4 @@
+import hashlib
 import json
 
 import pytest
@@ -208,6 +209,25 @@ def test_qwens_runtime_folder_is_followed_inside_the_repository_but_not_out_of_i
     assert titles(look(home, "qwen", repo.path)) == ["outside.md"]
 
 
+def imported(identity):
+    return f"imported-project-memory/{hashlib.sha256(bytes(identity)).hexdigest()}"
+
+
+def test_what_qwen_imported_belongs_to_the_repository_and_its_worktrees(home, repo, worktree, submodule):
+    folders = {"ours.md": imported(repo.git_dir), "lib.md": imported(submodule), "lost.md": imported(home / "gone")}
+    write(home / ".qwen", {f"{folder}/{name}": "" for name, folder in folders.items()})
+    moved_memory = {"QWEN_CODE_MEMORY_BASE_DIR": home / "elsewhere"}
+
+    assert titles(look(home, "qwen", repo.path, environment=moved_memory)) == ["ours.md"]
+    assert titles(look(home, "qwen", worktree)) == ["ours.md"]
+    assert titles(look(home, "qwen", submodule)) == ["lib.md"]
+    assert [source["binding"] for source in look(home, "qwen").sources] == ["unknown"] * 3
+
+    repo.commit({".qwen/settings.json": '{"advanced": {"runtimeOutputDir": "out"}}'})
+    repo.write({f"out/{imported(repo.git_dir)}/inside.md": "", "out/memories/unused.md": ""})
+    assert titles(look(home, "qwen", repo.path, environment=moved_memory)) == ["inside.md", "ours.md"]
+
+
 @pytest.mark.parametrize("link", [".qwen", ".qwen/team-memory"])
 def test_a_committed_link_cannot_pass_for_team_memory(home, repo, link):
     private = write(home / "private", {"diary.md": "", "team-memory/diary.md": ""})
@@ -266,6 +286,31 @@ def test_openclaws_other_agents_live_below_the_default_workspace(home):
     agents = {"defaults": {"workspace": "~/w"}, "list": [{"id": "ops"}, {"id": "chief", "default": True}]}
     write(home, {".openclaw/openclaw.json": json.dumps({"agents": agents}), "w/USER.md": "", "w/ops/MEMORY.md": ""})
     assert libraries(look(home, "openclaw")) == [("chief", "agent", "USER.md"), ("ops", "agent", "MEMORY.md")]
+
+
+@pytest.mark.parametrize(
+    "settings_with",
+    [
+        lambda search: {"memory": {"search": search}},
+        lambda search: {"agents": {"entries": {"main": {"memory": {"search": search}}}}},
+        lambda search: {"agents": {"defaults": {"memorySearch": search}}},
+    ],
+)
+def test_openclaws_extra_paths_are_sources_that_list_each_file_once(home, settings_with):
+    runbooks = {"path": "~/wiki", "pattern": "{run,play}books/**/*.md"}
+    paths = ["docs", "docs/deep", "memory", "[a] b.md", runbooks, "~/one.md", "~/linked", "absent", 7]
+    kept = ["docs/a.md", "docs/deep/b.md", "memory/day.md", "[a] b.md"]
+    write(home / ".openclaw/workspace", dict.fromkeys([*kept, "other.md"], ""))
+    elsewhere = ["wiki/runbooks/db/c.md", "wiki/playbooks/d.md", "one.md"]
+    write(home, dict.fromkeys([*elsewhere, "wiki/diary.md", "two.md", "private/e.md"], ""))
+    (home / "linked").symlink_to("private")
+    write(home, {".openclaw/openclaw.json": json.dumps(settings_with({"extraPaths": paths}))})
+
+    discovery = look(home, "openclaw")
+
+    expected = [*(home / ".openclaw/workspace" / name for name in kept), *(home / name for name in elsewhere)]
+    assert sorted(each["nativeIdentity"]["path"] for each in discovery.documents) == sorted(map(str, expected))
+    assert [each for each in libraries(discovery) if each[0] == "main"] == [("main", "agent", "memory/day.md")]
 
 
 def test_an_openclaw_comment_covers_its_entry_or_standing_alone_its_section(home):
