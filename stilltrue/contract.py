@@ -327,6 +327,15 @@ class Outline(Model):
     failures: list[Failure]
 
 
+class SetAside(Model):
+    """The ids of the findings that one project's own files set aside. `problems` says what could not be applied."""
+
+    version: Literal[1] = 1
+    dismissed: list[str] = []
+    baselined: list[str] = []
+    problems: list[str] = []
+
+
 class Change(Model):
     """A side is null where its artifact has no such claim."""
 

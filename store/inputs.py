@@ -88,7 +88,7 @@ def load_input(database: Database, job_id: str, position: int | None = None) -> 
         row = connection.execute(query).one_or_none()
         if row is None:
             raise _erased()
-        owner = Owner(row.workspace_id, row.owner_id)
+        owner = Owner.of(row)
         pinned: PinnedInput = row.input
         places = select(tasks.c.git_dir, tasks.c.url).where(tasks.c.job_id == job_id, tasks.c.project_id.is_not(None))
         repositories = [Repository(*place) for place in connection.execute(places.order_by(tasks.c.position))]

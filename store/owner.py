@@ -1,14 +1,19 @@
 """Whose a row is."""
 
 from dataclasses import dataclass
+from typing import Any
 
-from sqlalchemy import ColumnElement, Table
+from sqlalchemy import ColumnElement, Row, Table
 
 
 @dataclass(frozen=True)
 class Owner:
     workspace_id: str
     user_id: str
+
+    @staticmethod
+    def of(row: Row[*tuple[Any, ...]]) -> "Owner":
+        return Owner(row.workspace_id, row.owner_id)
 
     @property
     def columns(self) -> dict[str, str]:

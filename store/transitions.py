@@ -35,7 +35,7 @@ class LockedJob:
 
     @property
     def owner(self) -> Owner:
-        return Owner(self.row.workspace_id, self.row.owner_id)
+        return Owner.of(self.row)
 
     @property
     def finished(self) -> bool:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, NoReturn
 
 import click
 
-from api.cli.output import Exit, finish, print_error, print_exactly, print_json, wants_colour
-from api.reports.safe_text import safe_json
+from api.cli.output import Exit, finish, print_error, print_exactly, print_json, print_notice, wants_colour
+from api.reports.safe_text import safe_json, safe_line
 from stilltrue.errors import StilltrueError
 
 if TYPE_CHECKING:
@@ -70,6 +70,8 @@ def print_report(outcome: "Outcome", output_format: str, *, verbose: bool = Fals
         from api.reports.markdown import render_markdown
 
         click.echo(render_markdown(outcome.report))
+    for problem in outcome.unapplied if outcome.job.kind == "check" else ():
+        print_notice(safe_line(f"Dismissals or a baseline may not have been applied. {problem}"))
 
 
 def print_unread(outcome: "Outcome") -> None:

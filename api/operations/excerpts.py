@@ -1,31 +1,23 @@
 """The notes and the code that an artifact speaks of. Every path comes from the artifact, none from the caller."""
 
-import hashlib
 import re
-from contextlib import AbstractContextManager, nullcontext
-from pathlib import Path
 from typing import Any, Literal
 
-from analysis.worktree import decode_overlay
 from api.operations.artifacts import get_finding
 from api.operations.context import Context
-from api.operations.projects import git_dirs_of
+from api.operations.project_files import ProjectFiles
 from api.operations.snapshots import note_text
-from stilltrue.artifact import Claim, Evidence, Finding, ProjectSummary
+from stilltrue.artifact import Claim, Finding, ProjectSummary
 from stilltrue.contract import NoteText, SourceExcerpt
 from stilltrue.errors import StilltrueError
-from stilltrue.git import find_blob, find_blobs, read_blobs
 from store.artifacts import find_artifact, read_outline
-from store.database import AnyRow
-from store.jobs import project_tasks, read_input
+from store.jobs import read_input
 from store.owner import Owner
-from store.snapshots import read_overlay, read_snapshot
+from store.snapshots import read_snapshot
 
 Part = Literal["evidence", "formerEvidence", "locations", "formerLocation"]
 
-MAX_FILE_BYTES = 16 << 20
 MAX_EXCERPT_BYTES = 64 << 10
-_FETCH_SECONDS = 60.0
 
 
 def read_note(context: Context, artifact_id: str, digest: str) -> NoteText:
@@ -35,23 +27,13 @@ def read_note(context: Context, artifact_id: str, digest: str) -> NoteText:
         projects: list[ProjectSummary] = read_outline(connection, artifact.id)["projects"]
         for snapshot in read_input(connection, artifact.job_id)["snapshots"]:
             if snapshot["digest"] == digest:
-                stored = read_snapshot(connection, Owner(artifact.workspace_id, artifact.owner_id), digest)
+                stored = read_snapshot(connection, Owner.of(artifact), digest)
                 return note_text(digest, snapshot["name"], stored.content)
     for project in projects:
         for note in project["notes"]:
             if note["snapshotDigest"] == digest and "path" in note:
-                return note_text(digest, note["note"], read_project_file(context, artifact, project, note["path"]))
+                return note_text(digest, note["note"], ProjectFiles(context, artifact, project).read(note["path"]))
     raise StilltrueError("unknown_note", "The artifact checked no note with that digest.", status=404)
-
-
-def read_committed_notes(context: Context, artifact: AnyRow, project: ProjectSummary) -> dict[str, bytes]:
-    """By digest, all at once. A note with uncommitted edits is not among them."""
-    paths = [note["path"] for note in project["notes"] if "path" in note]
-    if not paths:
-        return {}
-    with _git_dir(context, artifact, project["projectId"], project["revision"]) as git_dir:
-        blobs = [blob for blob in find_blobs(git_dir, project["revision"], paths) if blob.size <= MAX_FILE_BYTES]
-        return {hashlib.sha256(content).hexdigest(): content for content in read_blobs(git_dir, blobs)}
 
 
 def read_source(
@@ -74,7 +56,7 @@ def read_source(
         raise StilltrueError("unknown_evidence", f"The finding has no {part}[{index}].", status=404)
     record = records[index]
     at = finding if part == "locations" else {"projectId": finding["projectId"]} | record
-    content = read_project_file(context, artifact, at, record["path"])
+    content = ProjectFiles(context, artifact, at).read(record["path"])
     start = end = 0
     if "range" in record:
         start, end = record["range"]["startByte"], record["range"]["endByte"]
@@ -120,41 +102,3 @@ def _lines_on(content: bytes, offset: int, count: int) -> int:
     for _ in range(count):
         offset = content.find(b"\n", offset) + 1 or len(content)
     return offset
-
-
-def read_project_file(context: Context, artifact: AnyRow, at: Evidence | Finding | ProjectSummary, path: str) -> bytes:
-    """As the artifact's job saw it, uncommitted edits included."""
-    if digest := at.get("workingTreeDigest"):
-        with context.database.read() as connection:
-            overlay = decode_overlay(read_overlay(connection, Owner(artifact.workspace_id, artifact.owner_id), digest))
-        if file := overlay.files.get(path):
-            if artifact.owner_id != context.caller.user_id:
-                raise _unavailable("It is uncommitted work, which only its owner may read.")
-            if file.content is None or file.symlink:
-                raise _unavailable("Its content was not captured.")
-            return file.content
-    with _git_dir(context, artifact, at["projectId"], at["revision"]) as git_dir:
-        blob = find_blob(git_dir, at["revision"], path)
-        if blob is None or blob.size > MAX_FILE_BYTES:
-            raise _unavailable(f"The repository has no file of up to {MAX_FILE_BYTES >> 20} MiB there.")
-        return blob.read()
-
-
-def _git_dir(context: Context, artifact: AnyRow, project_id: str, revision: str) -> AbstractContextManager[Path]:
-    with context.database.read() as connection:
-        tasks = [task for task in project_tasks(connection, artifact.job_id) if task.project_id == project_id]
-    used = [Path(task.git_dir) for task in tasks if task.git_dir and Path(task.git_dir).exists()]
-    if used:
-        return nullcontext(used[0])
-    if tasks and tasks[0].url:
-        from worker.mirrors import Mirrors
-
-        mirrors = Mirrors(context.settings.mirror_dir, context.settings.mirror_bytes, _FETCH_SECONDS)
-        return mirrors.hold_files(tasks[0].url, revision)
-    for clone in git_dirs_of(context, project_id):
-        return nullcontext(clone)
-    raise _unavailable("The repository is no longer where it was registered.")
-
-
-def _unavailable(cause: str) -> StilltrueError:
-    return StilltrueError("source_unavailable", f"The file cannot be shown. {cause}", status=404)

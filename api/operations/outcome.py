@@ -11,13 +11,15 @@ from pathlib import Path
 import msgspec
 
 from api.operations.note_files import NoteFiles
+from api.operations.service import Service, ask_set_aside
 from api.operations.targets import Target
-from api.reports.dismissals import Baseline, InlineComments, is_dismissed, is_in_baseline
+from api.reports.dismissals import Baseline, Rules
 from api.reports.fix import LeftOut, Rewrite, rewrite_note
 from api.reports.patch import unified_diff
-from api.reports.report import Report, alarms_in
+from api.reports.report import PinKey, Report, alarms_in, pin_key
+from api.reports.settings import Dismissal
 from stilltrue.artifact import Artifact, Finding
-from stilltrue.contract import Job
+from stilltrue.contract import Job, SetAside
 from stilltrue.notes import MAX_NOTE_BYTES
 
 
@@ -34,7 +36,10 @@ class Fix:
 
 @dataclass(frozen=True)
 class Outcome:
-    """`content` is the artifact, byte for byte. `undismissed` drops what the user dismissed in the Inbox."""
+    """`content` is the artifact, byte for byte. `undismissed` drops what the user dismissed in the Inbox.
+
+    The `service` is asked what a project sets aside, where there is no clone of it among the `targets`.
+    """
 
     job: Job
     content: bytes
@@ -42,6 +47,7 @@ class Outcome:
     notes: NoteFiles = field(default_factory=NoteFiles)
     baseline: Baseline | None = None
     undismissed: Callable[[Sequence[Finding]], list[Finding]] = list
+    service: Service | None = None
 
     @property
     def is_partial(self) -> bool:
@@ -69,17 +75,38 @@ class Outcome:
         """As anyone with these files sees it, CI included: the user's own Inbox has no say."""
         folders = {each.project.project_id: from_here(each.work_tree) for each in self.targets if each.work_tree}
         report = Report(self.artifact, [], folders=folders, unread=self.notes.unread)
-        comments: dict[str, InlineComments] = {}
+        places = {"dismissed": report.dismissed, "baselined": report.baselined, None: report.alarms}
+        rules = {key: self._rules_for(finding) for key, finding in self._first_alarms.items()}
         for finding in alarms_in(self.artifact):
-            target, digest = self.target_of(finding), finding["claim"]["snapshotDigest"]
-            if digest not in comments:
-                comments[digest] = InlineComments.read(self._text_of(finding) or b"")
-            baseline = target.baseline if target and self.baseline is None else self.baseline
-            if comments[digest].dismiss(finding) or (target and is_dismissed(finding, target.settings.dismissed)):
-                report.dismissed.append(finding)
-            else:
-                (report.baselined if is_in_baseline(finding, baseline or {}) else report.alarms).append(finding)
+            places[rules[pin_key(finding)].standing_of(finding)].append(finding)
         return report
+
+    @property
+    def unapplied(self) -> list[str]:
+        """Why findings may be shown that a project sets aside."""
+        name_of = self.shared_report.project_name
+        return [f"{name_of(key[0])}: {problem}" for key, found in self._set_aside.items() for problem in found.problems]
+
+    def _rules_for(self, alarm: Finding) -> Rules:
+        """A clone here is read directly. For any other project, the service has said what its files set aside."""
+        if (found := self._set_aside.get(pin_key(alarm))) is not None:
+            baseline: Baseline = dict.fromkeys(found.baselined, "error") if self.baseline is None else self.baseline
+            return Rules([Dismissal(each, "") for each in found.dismissed], baseline, self._text_of)
+        target = self.target_of(alarm)
+        own = target.baseline if target and self.baseline is None else self.baseline
+        return Rules(target.settings.dismissed if target else (), own or {}, self._text_of)
+
+    @cached_property
+    def _first_alarms(self) -> dict[PinKey, Finding]:
+        return {pin_key(finding): finding for finding in reversed(alarms_in(self.artifact))}
+
+    @cached_property
+    def _set_aside(self) -> dict[PinKey, SetAside]:
+        targets = {key: self.target_of(finding) for key, finding in self._first_alarms.items()}
+        without_clone = [key for key, target in targets.items() if not (target and target.repository)]
+        if self.service is None or not without_clone:
+            return {}
+        return ask_set_aside(self.service, self.job, without_clone)
 
     def target_of(self, finding: Finding) -> Target | None:
         """Of several revisions of one project, the one that was named; otherwise the work tree."""

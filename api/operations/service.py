@@ -2,19 +2,36 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, Protocol
+from typing import TYPE_CHECKING, ClassVar, Protocol, cast
 
-from stilltrue.contract import MAX_PAGE, Event, Job, JobKind, JobRequest, JobState, Page, Project, SnapshotReference
+from stilltrue.contract import (
+    MAX_PAGE,
+    Event,
+    Job,
+    JobKind,
+    JobRequest,
+    JobState,
+    Page,
+    Project,
+    SetAside,
+    SnapshotReference,
+)
 from stilltrue.errors import StilltrueError
+from stilltrue.results import result_of
 
 if TYPE_CHECKING:
     from analysis.inputs import Overlay
     from analysis.pinning import Repository
     from api.operations.note_files import NoteFile
+    from api.reports.report import PinKey
     from stilltrue.artifact import Finding
+    from stilltrue.client import Client
 
 OnEvent = Callable[[Event], None]
+
+_ASKED_AT_ONCE = 8
 
 
 class Service(Protocol):
@@ -84,3 +101,25 @@ def all_projects(service: Service, query: str | None = None) -> Iterator[Project
         yield from page.items
         if not (cursor := page.next_cursor):
             return
+
+
+def ask_set_aside(service: Service, job: Job, pins: Sequence["PinKey"]) -> dict["PinKey", SetAside]:
+    """Several at once, since each may take a fetch. One that cannot be answered does not cost the whole report."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    from api.operations.local_service import LocalService
+    from api.operations.set_aside import list_set_aside
+
+    if isinstance(service, LocalService):
+        call = partial(list_set_aside, service.context)
+    else:
+        call = partial(cast("Client", service).list_set_aside)
+
+    def ask(pin: "PinKey") -> SetAside:
+        try:
+            return call(result_of(job).artifact_id, pin[0], revision=pin[1], working_tree_digest=pin[2])
+        except StilltrueError as error:
+            return SetAside(problems=[error.message])
+
+    with ThreadPoolExecutor(_ASKED_AT_ONCE) as pool:
+        return dict(zip(pins, pool.map(ask, pins), strict=True))

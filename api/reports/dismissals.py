@@ -3,7 +3,8 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -12,12 +13,13 @@ import msgspec
 from api.reports.fix import lines_with_endings
 from api.reports.report import SHORT_FINGERPRINT, Report
 from api.reports.safe_text import safe_line
-from api.reports.settings import Dismissal
+from api.reports.settings import SHORTEST_FINGERPRINT, Dismissal
 from stilltrue.artifact import QUIET_VERDICTS, Finding, Severity
 from stilltrue.errors import StilltrueError
 
 BASELINE_FILE = ".stilltrue-baseline.json"
 Baseline = Mapping[str, Severity]
+Standing = Literal["dismissed", "baselined"]
 
 _COMMENT = re.compile(r"(?<!`)<!--\s*stilltrue:\s*(?:ignore|dismiss((?:\s+[0-9a-f]{6,64})+))\b[^>]{0,500}?-->")
 
@@ -124,3 +126,24 @@ def parse_baseline(content: bytes, name: str) -> Baseline:
 def is_in_baseline(finding: Finding, baseline: Baseline) -> bool:
     """A warning that has become an error is new."""
     return baseline.get(finding["id"]) in ("error", finding["severity"])
+
+
+class Rules:
+    """All that one project sets aside. `note_of` gives the bytes of a finding's note, where they are at hand."""
+
+    def __init__(
+        self, dismissals: Iterable[Dismissal], baseline: Baseline, note_of: Callable[[Finding], bytes | None]
+    ) -> None:
+        self._baseline, self._note_of = baseline, note_of
+        self._comments: dict[str, InlineComments] = {}
+        self._dismissals: defaultdict[str, list[Dismissal]] = defaultdict(list)
+        for dismissal in dismissals:
+            self._dismissals[dismissal.id[:SHORTEST_FINGERPRINT]].append(dismissal)
+
+    def standing_of(self, alarm: Finding) -> Standing | None:
+        if (digest := alarm["claim"]["snapshotDigest"]) not in self._comments:
+            self._comments[digest] = InlineComments.read(self._note_of(alarm) or b"")
+        alike = self._dismissals[alarm["id"][:SHORTEST_FINGERPRINT]]
+        if is_dismissed(alarm, alike) or self._comments[digest].dismiss(alarm):
+            return "dismissed"
+        return "baselined" if is_in_baseline(alarm, self._baseline) else None

@@ -12,7 +12,9 @@ from stilltrue.errors import StilltrueError
 
 SETTINGS_FILE = ".stilltrue.toml"
 
-_Fingerprint = Annotated[str, msgspec.Meta(min_length=6)]
+SHORTEST_FINGERPRINT = 6
+
+_Fingerprint = Annotated[str, msgspec.Meta(min_length=SHORTEST_FINGERPRINT)]
 _Positive = Annotated[int, msgspec.Meta(gt=0)]
 
 

@@ -9,13 +9,14 @@ from typing import TypeVar
 
 from stilltrue.artifact import Artifact
 from stilltrue.client.transport import Transport, segment
-from stilltrue.contract import FINISHED_STATES, Event, Events, Job, JobKind, JobRequest, JobState, Page, Rerun
+from stilltrue.contract import FINISHED_STATES, Event, Events, Job, JobKind, JobRequest, JobState, Page, Rerun, SetAside
 from stilltrue.errors import StilltrueError
 from stilltrue.results import result_of
 
 T = TypeVar("T")
 
 _LONG_POLL_SECONDS = 20
+_FETCH_SECONDS = 60
 _SUBMIT_PATIENCE = 5.0
 _FOLLOW_PATIENCE = 120.0
 
@@ -90,6 +91,14 @@ class JobCalls(Transport):
     def artifact(self, job: Job) -> Artifact:
         artifact: Artifact = json.loads(self.download(job))
         return artifact
+
+    def list_set_aside(
+        self, artifact_id: str, project_id: str, *, revision: str | None = None, working_tree_digest: str | None = None
+    ) -> SetAside:
+        """What the project's settings, baseline and comments set aside. The server may first have to fetch them."""
+        query = {"projectId": project_id, "revision": revision, "workingTreeDigest": working_tree_digest}
+        path = f"/v1/artifacts/{segment(artifact_id)}/set-aside"
+        return self.call(SetAside, "GET", path, query=query, wait=_FETCH_SECONDS)
 
 
 def _retrying(call: Callable[[], T], patience: float) -> T:

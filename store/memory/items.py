@@ -116,7 +116,7 @@ def _record(connection: Connection, actor: Owner, action: str, rows: Sequence[An
     connection.execute(item_changes.insert(), changes)
     searchable = [
         passage(
-            Owner(row.workspace_id, row.owner_id),
+            Owner.of(row),
             "item",
             row.id,
             row.text,

@@ -99,7 +99,7 @@ def record_truth(
     if not connection.execute(update(items).where(*same, items.c.state != "deleted").values(values)).rowcount:
         return
     if keys := {key_of(item.project_id, claim.subject) for claim in truth.claims if claim.subject}:
-        owner = Owner(item.workspace_id, item.owner_id)
+        owner = Owner.of(item)
         connection.execute(delete(item_subjects).where(item_subjects.c.item_number == item.number))
         rows = [{"item_number": item.number, "subject_key": key, **owner.columns} for key in keys]
         connection.execute(item_subjects.insert(), rows)

@@ -176,3 +176,12 @@ def test_a_project_charts_its_share_of_true_claims_and_lists_its_items(user, sho
     page.get_by_role("button", name="Delete: Totals").click()
     page.locator("#confirm").get_by_role("button", name="Delete").click()
     expect(page.locator("#project-items .item")).to_have_count(0)
+
+
+def test_a_jobs_page_says_which_findings_its_project_sets_aside(user, shop):
+    note = (shop.path / "CLAUDE.md").read_text()
+    shop.commit({"CLAUDE.md": note.replace("coupons.py`.", "coupons.py`. <!-- stilltrue: ignore -->")})
+    job_id = start(user, shop)
+    follow(user.http, job_id)
+    user.open(f"/jobs/{job_id}")
+    expect(user.page.locator("#findings tr", has_text="Dismissed by the project")).to_contain_text("app/coupons.py")

@@ -5,7 +5,6 @@ import click
 from api.cli.checking import JobArguments, note_options, project_options
 from api.cli.output import print_notice, print_text
 from api.reports.safe_text import safe_line
-from stilltrue.errors import StilltrueError
 
 
 @click.command()
@@ -32,8 +31,6 @@ def command(fingerprint: str, reason: str | None, inline: bool, **arguments: Any
         print_text(dismissal_comment(found))
         print_notice(safe_line(f"Put this at the end of {where}, or on a line of its own above a fenced block."))
         return
-    if not any((target := outcome.target_of(each)) and target.repository for each in found):
-        raise StilltrueError("no_clone", "Settings are read from a clone of the project. Name one, or use --inline.")
     print_text("\n".join(dict.fromkeys(dismissal_entry(each, report.path_in_project(each), reason) for each in found)))
     files = dict.fromkeys(report.file_label(each["projectId"], SETTINGS_FILE) for each in found)
     print_notice(safe_line(f"Once in {' and '.join(files)}, this dismisses {found[0]['claim']['text']} at {where}."))

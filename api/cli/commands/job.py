@@ -101,7 +101,7 @@ def cancel(job_id: str, output_format: str, server: str | None) -> None:
 @_verbose_option
 @server_option
 def download(job_id: str, output: Path | None, output_format: str, verbose: bool, server: str | None) -> None:
-    """Print a job's artifact, or a report of all its findings."""
+    """Print a job's artifact, or a report that leaves out what its projects set aside."""
     if output and output_format != "json":
         raise click.UsageError("--output saves the artifact itself. To save a report, redirect it.")
     service = open_service(server)
@@ -111,7 +111,7 @@ def download(job_id: str, output: Path | None, output_format: str, verbose: bool
     elif output_format == "json":
         print_artifact(service.download(job))
     else:
-        _report(service, job, output_format, verbose)
+        _report(service, job, output_format, verbose, is_own=False)
 
 
 @command.command()
@@ -127,15 +127,15 @@ def rerun(job_id: str, only_failed: bool, output_format: str, verbose: bool, ser
     service = open_service(server)
     with ProgressLine() as progress:
         job = service.run_again(job_id, only_failed=only_failed, on_event=progress)
-    finish_with(_report(service, job, output_format, verbose))
+    finish_with(_report(service, job, output_format, verbose, is_own=True))
 
 
-def _report(service: "Service", job: "Job", output_format: str, verbose: bool) -> "Outcome":
+def _report(service: "Service", job: "Job", output_format: str, verbose: bool, *, is_own: bool) -> "Outcome":
     from api.operations.outcome import Outcome
 
     if job.kind == "symbols" and output_format not in ("json", "text"):
         raise click.UsageError(f"A symbols job has no findings to print as {output_format}.")
-    outcome = Outcome(job, service.download(job))
+    outcome = Outcome(job, service.download(job), undismissed=service.undismissed if is_own else list, service=service)
     print_report(outcome, output_format, verbose=verbose)
     return outcome
 

@@ -6,9 +6,19 @@ from pydantic import Field
 
 from api.http.dependencies import CurrentContext
 from api.http.routing import new_router
-from api.operations import artifacts, excerpts
+from api.operations import artifacts, excerpts, set_aside
 from stilltrue.artifact import Artifact, Finding
-from stilltrue.contract import MAX_PAGE, Comparison, Facet, FindingFilter, FindingPage, NoteText, Outline, SourceExcerpt
+from stilltrue.contract import (
+    MAX_PAGE,
+    Comparison,
+    Facet,
+    FindingFilter,
+    FindingPage,
+    NoteText,
+    Outline,
+    SetAside,
+    SourceExcerpt,
+)
 
 router = new_router("artifacts")
 
@@ -87,6 +97,18 @@ def read_source(
 def read_note(context: CurrentContext, artifact_id: ArtifactId, digest: str) -> NoteText:
     """The text of a note that was checked, by a claim's `snapshotDigest`."""
     return excerpts.read_note(context, artifact_id, digest)
+
+
+@router.get("/artifacts/{artifactId}/set-aside")
+def list_set_aside(
+    context: CurrentContext,
+    artifact_id: ArtifactId,
+    project_id: Annotated[str, Query(alias="projectId")],
+    revision: str | None = None,
+    digest: Annotated[str | None, Query(alias="workingTreeDigest")] = None,
+) -> SetAside:
+    """The findings that a project's `.stilltrue.toml`, baseline and comments set aside, as they were checked."""
+    return set_aside.list_set_aside(context, artifact_id, project_id, revision=revision, working_tree_digest=digest)
 
 
 @router.get("/artifacts/{artifactId}/comparison")

@@ -9,10 +9,8 @@ import msgspec
 
 from api.operations.memory.entries import Entry, findings_by_entry, split_entries
 from api.operations.memory.similarity import NearTexts, Wording
-from api.reports.dismissals import InlineComments, is_dismissed
 from api.reports.fix import rewrite_note
-from api.reports.settings import Dismissal
-from stilltrue.artifact import QUIET_VERDICTS, Artifact, Finding
+from stilltrue.artifact import QUIET_VERDICTS, Finding
 from stilltrue.memory import MAX_TEXT_LENGTH
 from stilltrue.notes import note_lines
 from store.memory.inboxes import PackedCard
@@ -35,6 +33,7 @@ class Note:
     digest: str
     content: str | None
     personal: bool = False
+    uncommitted: bool = False
     document_id: str | None = None
     host: str | None = None
     reading: Mapping[str, Any] = field(default_factory=dict)
@@ -85,14 +84,11 @@ class _Candidate:
         return self.subjects <= other.subjects or other.subjects <= self.subjects
 
 
-def make_cards(
-    artifact: Artifact, note_of: Callable[[str, str], Note], dismissals: Mapping[str, Sequence[Dismissal]]
-) -> list[PackedCard]:
+def make_cards(findings: Sequence[Finding], note_of: Callable[[str, str], Note]) -> list[PackedCard]:
     """`note_of` is given a note's name and digest. Stale statements come first, each kind in the notes' order."""
     by_note: defaultdict[tuple[str, str], list[Finding]] = defaultdict(list)
-    for finding in artifact.get("findings", []):
-        if finding["verdict"] in QUIET_VERDICTS or not is_dismissed(finding, dismissals[finding["projectId"]]):
-            by_note[finding["claim"]["note"], finding["claim"]["snapshotDigest"]].append(finding)
+    for finding in findings:
+        by_note[finding["claim"]["note"], finding["claim"]["snapshotDigest"]].append(finding)
     statements = [each for key in sorted(by_note) for each in _statements(note_of(*key), by_note[key])]
     _mark_differing_values(statements)
     candidates = _without_duplicates([_Candidate(each) for each in statements if _is_candidate(each)])
@@ -111,8 +107,6 @@ def _is_candidate(statement: _Statement) -> bool:
 
 def _statements(note: Note, findings: list[Finding]) -> list[_Statement]:
     content = (note.content or "").replace("\0", "\ufffd")
-    comments = InlineComments.read(content.encode())
-    findings = [each for each in findings if each["verdict"] in QUIET_VERDICTS or not comments.dismiss(each)]
     rewrite = rewrite_note(content.encode(), _alarms(findings))
     fixed = {id(finding) for finding in rewrite.fixed}
     corrected = {entry.line: entry.text for entry in split_entries(rewrite.content.decode())} if fixed else {}
@@ -209,7 +203,11 @@ def _pack(
         "suggestedText": text,
         "suggestedCategory": entry.declared_category,
     }
-    body = {"card": card, "keys": keys, "reading": {**note.reading, "headings": entry.headings[:_MAX_REPEATED_LENGTH]}}
+    reading = {**note.reading, "headings": entry.headings[:_MAX_REPEATED_LENGTH]}
+    body: dict[str, Any] = {"card": card, "keys": keys, "reading": reading}
+    quoted = (statement, *statement.duplicates, *(other for other, _ in statement.conflicts))
+    if uncommitted := sorted({each.note.digest for each in quoted if each.note.uncommitted}):
+        body["uncommitted"] = uncommitted
     facets = {"kind": kind, "note": note.name, "verdict": first["verdict"], "project": first["projectId"]}
     since = first["since"] if kind == "stale" else None
     committed_at = first["cause"]["committedAt"] if "cause" in first else ""

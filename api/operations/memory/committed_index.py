@@ -9,8 +9,9 @@ from sqlalchemy import ColumnElement, Connection, delete, select
 
 from api.operations.artifacts import load_artifact
 from api.operations.context import Context
-from api.operations.excerpts import read_committed_notes, read_project_file
 from api.operations.memory.entries import findings_by_entry, split_entries
+from api.operations.project_files import ProjectFiles
+from api.operations.set_aside import CheckedRules
 from api.reports.report import Report
 from stilltrue.artifact import Artifact, Finding
 from stilltrue.errors import StilltrueError
@@ -82,18 +83,19 @@ def _passages(
 ) -> list[dict[str, Any]]:
     place = (project_id, _pin(job.input["projects"][job.position]))
     by_note: defaultdict[str, list[Finding]] = defaultdict(list)
-    for finding in artifact.get("findings", []):
-        if (finding["projectId"], _pin(finding)) == place:
-            by_note[finding["claim"]["note"]].append(finding)
+    findings = [each for each in artifact.get("findings", []) if (each["projectId"], _pin(each)) == place]
+    for finding in CheckedRules(context, job.artifact_id).undismissed(findings):
+        by_note[finding["claim"]["note"]].append(finding)
     with context.database.read() as connection:
         stored = find_artifact(connection, context.caller, job.artifact_id)
     snapshots = {snapshot["digest"] for snapshot in job.input["snapshots"]}
     name = Report(artifact, []).project_name(project_id)
     rows = []
     for project in (each for each in artifact["projects"] if (each["projectId"], _pin(each)) == place):
-        committed = read_committed_notes(context, stored, project)
+        files = ProjectFiles(context, stored, project)
+        committed = files.committed_notes(project["notes"])
         for note in (each for each in project["notes"] if each["snapshotDigest"] not in snapshots):
-            content = committed.get(note["snapshotDigest"]) or read_project_file(context, stored, project, note["path"])
+            content = committed.get(note["snapshotDigest"]) or files.read(note["path"])
             text = content.decode("utf-8-sig", errors="replace")
             for entry, own in findings_by_entry(split_entries(text), by_note[note["note"]]):
                 truth = truth_of(own, job.id, project["revision"], job.finished_at)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import msgspec
 from pyroaring import BitMap
@@ -44,15 +45,17 @@ def read_inbox(context: Context, wanted: InboxFilter) -> InboxPage:
         left.remove_range(0, wanted.cursor or 0)
         places = list(left[: wanted.limit + 1]) if left else []
         bodies = stored.read_cards(connection, job.id, places[: wanted.limit], by_commit=by_commit)
-        cards = show_cards(connection, context.caller, bodies, {each.position: each.outcome for each in reviews})
+        cards = show_cards(connection, context.caller, job, bodies, {each.position: each.outcome for each in reviews})
     return InboxPage(job_id=job.id, cards=cards, next_cursor=places[-1] if len(places) > wanted.limit else None)
 
 
 def get_card(context: Context, job_id: str, card_id: int) -> Card:
-    open_inbox(context, job_id)
+    job = open_inbox(context, job_id)
+    assert job is not None
     with context.database.read() as connection:
         outcomes = {each.position: each.outcome for each in stored.decided_cards(connection, context.caller, job_id)}
-        return show_cards(connection, context.caller, [(card_id, card_body(connection, job_id, card_id))], outcomes)[0]
+        bodies = [(card_id, card_body(connection, job_id, card_id))]
+        return show_cards(connection, context.caller, job, bodies, outcomes)[0]
 
 
 def summarise_inbox(context: Context, job_id: str | None = None) -> InboxSummary:
@@ -120,18 +123,39 @@ def card_body(connection: Connection, job_id: str, card_id: int) -> bytes:
 
 
 def show_cards(
-    connection: Connection, caller: Caller, bodies: Iterable[tuple[int, bytes]], outcomes: Mapping[int, str]
+    connection: Connection,
+    caller: Caller,
+    job: AnyRow,
+    bodies: Iterable[tuple[int, bytes]],
+    outcomes: Mapping[int, str],
 ) -> list[Card]:
-    cards = [_unpack(body, position, outcomes.get(position)) for position, body in bodies]
+    cards = [
+        _unpack(body, position, outcomes.get(position), job.owner_id == caller.user_id) for position, body in bodies
+    ]
     _add_conflicts_with_items(connection, caller, cards)
     return cards
 
 
-def _unpack(body: bytes, position: int, outcome: str | None) -> Card:
+def _unpack(body: bytes, position: int, outcome: str | None, is_owner: bool) -> Card:
     """Most cards are never shown, so a category that the note does not declare is guessed only now."""
-    card = msgspec.json.decode(body)["card"]
+    unpacked = msgspec.json.decode(body)
+    card = unpacked["card"]
+    if not is_owner:
+        _withhold(card, unpacked.get("uncommitted", ()))
     category = card["suggestedCategory"] or suggest_category(card["entry"]["text"] or "")
     return Card.model_validate(card | {"cardId": position, "outcome": outcome, "suggestedCategory": category})
+
+
+def _withhold(card: dict[str, Any], digests: Sequence[str]) -> None:
+    """The cards are made once for every reader, but uncommitted work is its owner's alone."""
+    for entry in (card["entry"], *card["duplicates"]):
+        if entry["snapshotDigest"] in digests:
+            entry["text"] = None
+    for conflict in card["conflicts"]:
+        if conflict["entry"]["snapshotDigest"] in digests:
+            conflict["text"] = conflict["entry"]["text"] = None
+    if card["entry"]["snapshotDigest"] in digests:
+        card["suggestedText"] = None
 
 
 def _latest_check(connection: Connection, caller: Caller) -> AnyRow | None:

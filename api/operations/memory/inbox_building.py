@@ -3,18 +3,16 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 
 from sqlalchemy import Connection, exists, select
 
 from api.operations.artifacts import load_artifact
 from api.operations.context import Caller, Context
-from api.operations.excerpts import read_committed_notes, read_note, read_project_file
 from api.operations.memory.cards import Note, make_cards
 from api.operations.memory.inbox import LARGE_ARTIFACT_BYTES
+from api.operations.project_files import ProjectFiles
+from api.operations.set_aside import CheckedRules
 from api.operations.snapshots import note_text
-from api.reports.report import alarms_in
-from api.reports.settings import SETTINGS_FILE, Dismissal, parse_settings
 from stilltrue.artifact import Artifact
 from stilltrue.errors import StilltrueError
 from stilltrue.settings import Settings
@@ -37,7 +35,7 @@ _Grants = dict[tuple[str, str], AnyRow]
 
 def build_inbox(context: Context, job: AnyRow) -> None:
     """It goes round again only where a note is revoked while the Inbox is being made."""
-    database, owner = context.database, Owner(job.workspace_id, job.owner_id)
+    database, owner = context.database, Owner.of(job)
     with _building[hash(job.id) % len(_building)]:
         while True:
             with database.read() as connection:
@@ -47,7 +45,8 @@ def build_inbox(context: Context, job: AnyRow) -> None:
                 stored = find_artifact(connection, context.caller, job.artifact_id)
             artifact = load_artifact(context, job.artifact_id)
             notes = _Notes(context, stored, artifact, granted)
-            cards = make_cards(artifact, notes.read, _dismissals(context, stored, artifact))
+            findings = CheckedRules(context, stored.id).undismissed(artifact.get("findings", []))
+            cards = make_cards(findings, notes.read)
             rows, grounds = inbox_rows(cards, _commit_subjects(artifact)), key_of(repr(sorted(granted)))
             with database.write() as connection:
                 lock_owner(connection, owner)
@@ -76,19 +75,6 @@ def _grants(connection: Connection, owner: Owner, job_id: str) -> _Grants:
     return {(row.digest, row.document_id): row for row in connection.execute(query)}
 
 
-def _dismissals(context: Context, stored: AnyRow, artifact: Artifact) -> dict[str, list[Dismissal]]:
-    """For each project, what its settings dismissed when it was checked. Settings out of reach dismiss nothing."""
-    stale = {finding["projectId"] for finding in alarms_in(artifact)}
-    # The cards are the same for every reader, so it is the job's owner who reads its uncommitted settings.
-    as_owner = replace(context, caller=Caller(stored.workspace_id, stored.owner_id, "reviewer"))
-    found: dict[str, list[Dismissal]] = {project_id: [] for project_id in stale}
-    for project in (each for each in artifact["projects"] if each["projectId"] in stale):
-        with _unless_out_of_reach():
-            settings = parse_settings(read_project_file(as_owner, stored, project, SETTINGS_FILE))
-            found[project["projectId"]] += settings.dismissed
-    return found
-
-
 @contextmanager
 def _unless_out_of_reach() -> Iterator[None]:
     """A repository or a snapshot may be gone. A database that is away must not leave its mark on an Inbox."""
@@ -103,17 +89,22 @@ class _Notes:
     """The notes of one artifact, as its cards need them."""
 
     def __init__(self, context: Context, stored: AnyRow, artifact: Artifact, granted: _Grants) -> None:
-        self._context, self._artifact_id, self._granted = context, stored.id, granted
+        self._context, self._granted = context, granted
         self._snapshots = {(each["name"], each["digest"]): each for each in artifact["input"].get("snapshots", [])}
         self._committed: dict[str, bytes] = {}
+        self._uncommitted: dict[str, bytes] = {}
         for project in artifact["projects"]:
+            files = ProjectFiles(context, stored, project)
             with _unless_out_of_reach():
-                self._committed |= read_committed_notes(context, stored, project)
+                self._uncommitted |= files.uncommitted_notes(project["notes"])
+            with _unless_out_of_reach():
+                self._committed |= files.committed_notes(project["notes"])
 
     def read(self, name: str, digest: str) -> Note:
         snapshot = self._snapshots.get((name, digest))
         if snapshot is None:
-            return Note(name, digest, self._project_text(name, digest), reading={"repositoryPath": name})
+            text, is_uncommitted = self._project_text(name, digest), digest not in self._committed
+            return Note(name, digest, text, uncommitted=is_uncommitted, reading={"repositoryPath": name})
         grant = self._granted.get((digest, snapshot["documentId"]))
         about_a_project = bool(snapshot.get("projectIds")) and not (grant and grant.scope == "user")
         return Note(
@@ -128,14 +119,13 @@ class _Notes:
 
     def _project_text(self, name: str, digest: str) -> str | None:
         with _unless_out_of_reach():
-            if digest in self._committed:
-                return note_text(digest, name, self._committed[digest]).content
-            return read_note(self._context, self._artifact_id, digest).content
+            if content := self._committed.get(digest) or self._uncommitted.get(digest):
+                return note_text(digest, name, content).content
         return None
 
     def _granted_text(self, name: str, grant: AnyRow) -> str | None:
         with _unless_out_of_reach(), self._context.database.read() as connection:
-            stored = read_snapshot(connection, Owner(grant.workspace_id, grant.owner_id), grant.digest)
+            stored = read_snapshot(connection, Owner.of(grant), grant.digest)
             return note_text(grant.digest, name, stored.content).content
         return None
 

@@ -12,6 +12,7 @@ from api.operations.artifacts import load_artifact
 from api.operations.context import Context
 from api.operations.memory.committed_index import index_committed_notes
 from api.operations.memory.entries import findings_by_entry, split_entries
+from api.operations.set_aside import CheckedRules
 from stilltrue.artifact import Finding
 from stilltrue.errors import StilltrueError
 from store.access import lock_owner
@@ -94,12 +95,13 @@ _Findings = dict[tuple[str, str], tuple[list[Finding], list[str]]]
 def _read_findings(context: Context, artifact_id: str) -> _Findings | None:
     try:
         artifact = load_artifact(context, artifact_id)
+        findings = CheckedRules(context, artifact_id).undismissed(artifact.get("findings", []))
     except StilltrueError as error:
         if error.status in (404, 410):
             return None
         raise
     by_note = defaultdict(list)
-    for finding in artifact.get("findings", []):
+    for finding in findings:
         by_note[finding["claim"]["snapshotDigest"], finding["claim"]["note"]].append(finding)
     return {
         (each["digest"], each["documentId"]): (by_note[each["digest"], each["name"]], each.get("projectIds", []))

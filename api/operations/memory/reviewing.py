@@ -44,7 +44,7 @@ def review_card(context: Context, job_id: str, card_id: int, review: Review) -> 
             )
         item = None
         if outcome == "accepted":
-            card = show_cards(connection, caller, [(card_id, packed)], {})[0]
+            card = show_cards(connection, caller, job, [(card_id, packed)], {})[0]
             item = item_view(caller, _accept(connection, caller, job, card, body["reading"], review))
         stored.record_review(connection, caller, body["keys"][outcome], outcome, item.item_id if item else None)
     return Reviewed(card_id=card_id, outcome=outcome, item=item)

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from api.operations import artifacts, jobs
 from api.operations.context import Context
 from api.operations.projects import list_projects
+from api.operations.set_aside import CheckedRules
 from api.operations.snapshots import list_snapshots
 from api.studio.visit import CurrentVisit, attempt, if_readable, new_router
 from stilltrue.artifact import Verdict
@@ -19,6 +20,8 @@ from stilltrue.results import result_of
 JOBS_SHOWN = 15
 FINDINGS_SHOWN = 30
 CHANGES_SHOWN = 200
+# A slow remote costs the page its marks on what is set aside, and no longer a wait than this.
+_FETCH_SECONDS = 3.0
 
 router = new_router()
 
@@ -73,6 +76,7 @@ def job_page(visit: CurrentVisit, job_id: str, shown: Annotated[FindingsShown, Q
             result["findings"] = artifacts.list_findings(
                 context, result_of(job).artifact_id, wanted, count_by=(), cursor=str(shown.start), limit=FINDINGS_SHOWN
             )
+            result["standing_of"] = CheckedRules(context, result_of(job).artifact_id, _FETCH_SECONDS).standing_of
     return visit.show(
         "jobs/job.html",
         job=job,
