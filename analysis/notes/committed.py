@@ -8,7 +8,9 @@ from analysis.inputs import Note
 from analysis.repository.project import Project
 from analysis.repository.roles import is_borrowed
 from analysis.repository.tree import extension_of, folder_of, name_of, path_patterns
-from stilltrue.notes import MAX_NOTE_BYTES
+from stilltrue.errors import StilltrueError
+from stilltrue.notes import MAX_NOTE_BYTES, USUAL_NOTES
+from stilltrue.project_settings import SETTINGS_FILE, parse_settings
 
 _NOTE_EXTENSIONS = ("md", "mdc", "mdx", "markdown")
 
@@ -30,6 +32,8 @@ def committed_notes(project: Project, already_given: Collection[str | None]) -> 
 def _matching(project: Project) -> Iterator[str]:
     """The globs read like a .gitignore file. A folder means its Markdown files; other files must be named."""
     globs = project.pinned.note_globs
+    if globs == USUAL_NOTES:
+        globs += _added_by_settings(project)
     patterns = path_patterns(globs)
     named = {name_of(glob) for glob in globs}
     extensions = {*_NOTE_EXTENSIONS, *(extension_of(name) for name in named if name.startswith("*."))}
@@ -37,6 +41,17 @@ def _matching(project: Project) -> Iterator[str]:
         is_note = extension_of(path) in extensions or name_of(path) in named
         if is_note and not is_borrowed(path) and patterns.match_file(path):
             yield path
+
+
+def _added_by_settings(project: Project) -> tuple[str, ...]:
+    """A caller with a clone has added these already. One without, such as a re-check, could not read them."""
+    if SETTINGS_FILE not in project.tree.blobs:
+        return ()
+    try:
+        return parse_settings(project.files.content(project.tree.blobs[SETTINGS_FILE])).notes
+    except StilltrueError as error:
+        project.skip(SETTINGS_FILE, error.code)
+        return ()
 
 
 def _through_link(path: str, project: Project) -> str:

@@ -54,7 +54,7 @@ def run_check(service: Service, check: Check, on_event: OnEvent = lambda _: None
         limits=_limits(check, targets),
     )
     job = service.run(request, [target.folder for target in targets], on_event)
-    return Outcome(job, service.download(job), targets, notes, check.baseline, service.undismissed)
+    return Outcome(job, service.download(job), targets, notes, check.baseline, service.undismissed, service)
 
 
 def _gather_notes(service: Service, check: Check, targets: Sequence[Target]) -> NoteFiles:

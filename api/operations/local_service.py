@@ -10,7 +10,18 @@ from typing import TYPE_CHECKING, ClassVar
 from api.operations import jobs
 from api.operations.context import Context
 from api.operations.service import OnEvent, cancelled_on_interrupt
-from stilltrue.contract import Event, Job, JobKind, JobRequest, JobState, Page, Project, Rerun, SnapshotReference
+from stilltrue.contract import (
+    Event,
+    Job,
+    JobKind,
+    JobRequest,
+    JobState,
+    Page,
+    Project,
+    Rerun,
+    SetAside,
+    SnapshotReference,
+)
 from stilltrue.results import result_of
 from store.jobs import project_tasks
 from store.sweep import new_runner
@@ -128,6 +139,15 @@ class LocalService:
         from api.operations.artifacts import open_artifact
 
         return b"".join(open_artifact(self.context, result_of(job).artifact_id).chunks)
+
+    def list_set_aside(
+        self, artifact_id: str, project_id: str, *, revision: str | None = None, working_tree_digest: str | None = None
+    ) -> SetAside:
+        from api.operations.set_aside import list_set_aside
+
+        return list_set_aside(
+            self.context, artifact_id, project_id, revision=revision, working_tree_digest=working_tree_digest
+        )
 
     def undismissed(self, alarms: Sequence["Finding"]) -> list["Finding"]:
         from store.memory.inboxes import dismissed_keys

@@ -17,10 +17,10 @@ from api.reports.dismissals import Baseline, Rules
 from api.reports.fix import LeftOut, Rewrite, rewrite_note
 from api.reports.patch import unified_diff
 from api.reports.report import PinKey, Report, alarms_in, pin_key
-from api.reports.settings import Dismissal
 from stilltrue.artifact import Artifact, Finding
 from stilltrue.contract import Job, SetAside
 from stilltrue.notes import MAX_NOTE_BYTES
+from stilltrue.project_settings import Dismissal
 
 
 @dataclass

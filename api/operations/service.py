@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, Protocol, cast
+from typing import TYPE_CHECKING, ClassVar, Protocol
 
 from stilltrue.contract import (
     MAX_PAGE,
@@ -27,7 +26,6 @@ if TYPE_CHECKING:
     from api.operations.note_files import NoteFile
     from api.reports.report import PinKey
     from stilltrue.artifact import Finding
-    from stilltrue.client import Client
 
 OnEvent = Callable[[Event], None]
 
@@ -80,6 +78,10 @@ class Service(Protocol):
 
     def download(self, job: Job) -> bytes: ...
 
+    def list_set_aside(
+        self, artifact_id: str, project_id: str, *, revision: str | None = None, working_tree_digest: str | None = None
+    ) -> SetAside: ...
+
     def undismissed(self, alarms: Sequence["Finding"]) -> list["Finding"]:
         """Those of the alarms that the caller has not dismissed in the Inbox."""
 
@@ -107,17 +109,11 @@ def ask_set_aside(service: Service, job: Job, pins: Sequence["PinKey"]) -> dict[
     """Several at once, since each may take a fetch. One that cannot be answered does not cost the whole report."""
     from concurrent.futures import ThreadPoolExecutor
 
-    from api.operations.local_service import LocalService
-    from api.operations.set_aside import list_set_aside
-
-    if isinstance(service, LocalService):
-        call = partial(list_set_aside, service.context)
-    else:
-        call = partial(cast("Client", service).list_set_aside)
+    artifact_id = result_of(job).artifact_id
 
     def ask(pin: "PinKey") -> SetAside:
         try:
-            return call(result_of(job).artifact_id, pin[0], revision=pin[1], working_tree_digest=pin[2])
+            return service.list_set_aside(artifact_id, pin[0], revision=pin[1], working_tree_digest=pin[2])
         except StilltrueError as error:
             return SetAside(problems=[error.message])
 

@@ -11,10 +11,10 @@ from api.operations.context import Context
 from api.operations.project_files import FETCH_SECONDS, ProjectFiles
 from api.reports.dismissals import BASELINE_FILE, Baseline, Rules, Standing, parse_baseline
 from api.reports.report import PinKey, pin_key
-from api.reports.settings import SETTINGS_FILE, ProjectSettings, parse_settings
 from stilltrue.artifact import QUIET_VERDICTS, Finding, ProjectSummary, Verdict
 from stilltrue.contract import FindingFilter, SetAside
 from stilltrue.errors import StilltrueError
+from stilltrue.project_settings import SETTINGS_FILE, ProjectSettings, parse_settings
 from store.artifacts import find_artifact, read_outline
 from store.owner import Owner
 from store.snapshots import read_snapshot

@@ -10,11 +10,11 @@ from analysis.pinning import Repository, locate_repository, normalise_remote, re
 from api.operations.service import Service, all_projects
 from api.reports.dismissals import BASELINE_FILE, Baseline, parse_baseline
 from api.reports.report import SHORT_COMMIT
-from api.reports.settings import SETTINGS_FILE, ProjectSettings, parse_settings
 from hosts.checkouts import repository_folder
 from stilltrue.contract import Project
 from stilltrue.errors import StilltrueError
 from stilltrue.git import find_blob
+from stilltrue.project_settings import SETTINGS_FILE, ProjectSettings, parse_settings
 
 MAX_SETTINGS_BYTES = 16 << 20
 

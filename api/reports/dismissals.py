@@ -13,9 +13,9 @@ import msgspec
 from api.reports.fix import lines_with_endings
 from api.reports.report import SHORT_FINGERPRINT, Report
 from api.reports.safe_text import safe_line
-from api.reports.settings import SHORTEST_FINGERPRINT, Dismissal
 from stilltrue.artifact import QUIET_VERDICTS, Finding, Severity
 from stilltrue.errors import StilltrueError
+from stilltrue.project_settings import SHORTEST_FINGERPRINT, Dismissal
 
 BASELINE_FILE = ".stilltrue-baseline.json"
 Baseline = Mapping[str, Severity]

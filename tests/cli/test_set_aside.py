@@ -58,6 +58,15 @@ def test_a_jobs_reports_and_recall_leave_out_what_its_project_sets_aside(where):
     assert [card["entry"]["line"] for card in stilltrue_json("inbox", "list", *where)["cards"]] == [3, 4]
 
 
+def test_a_check_by_url_goes_by_the_projects_settings_and_baseline(remote, where, tmp_path):
+    assert "1 stale, 2 dismissed, 1 in the baseline" in stilltrue("check", "shop", *where, status=1).stdout
+    (tmp_path / "empty").write_text('{"version": 1, "findings": []}')
+    assert "2 stale, 2 dismissed" in stilltrue("check", "shop", "--baseline", tmp_path / "empty", *where).stdout
+    remote.commit({".stilltrue.toml": 'notes = ["!CLAUDE.md", "docs/*.md"]', "docs/a.md": "See `app/main.py`.\n"})
+    findings = stilltrue_json("check", "shop", *where, status=0)["findings"]
+    assert [each["claim"]["note"] for each in findings] == ["docs/a.md"]
+
+
 def test_a_job_goes_by_the_files_as_it_checked_them(remote):
     remote.write({".stilltrue.toml": None})
     stilltrue("check", remote.path, status=1)

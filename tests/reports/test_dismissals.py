@@ -9,8 +9,8 @@ from api.reports.dismissals import (
     parse_baseline,
     render_baseline,
 )
-from api.reports.settings import parse_settings
 from stilltrue.errors import StilltrueError
+from stilltrue.project_settings import parse_settings
 from tests.support.findings import finding
 
 STALE = finding("a.py", "b.py")

@@ -22,7 +22,7 @@ def command(fingerprint: str, reason: str | None, inline: bool, **arguments: Any
     outcome = JobArguments(**arguments).run()
 
     from api.reports.dismissals import dismissal_comment, dismissal_entry, find_alarms
-    from api.reports.settings import SETTINGS_FILE
+    from stilltrue.project_settings import SETTINGS_FILE
 
     report = outcome.shared_report
     found = find_alarms(report, fingerprint)
