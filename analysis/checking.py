@@ -57,6 +57,7 @@ def check_notes(project: Project, notes: Sequence[Note]) -> Iterator[tuple[Scope
     for scope, claims in claims_by_scope.items():
         claims.sort(key=_span)
         for _, rivals in groupby(claims, key=_span):
+            project.services.progress(0)
             if decided := _decide(list(rivals)):
                 yield scope, *weigh(*decided, scope)
 

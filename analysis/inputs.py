@@ -98,13 +98,20 @@ class Cache(Protocol):
     def put_many(self, entries: Mapping[str, bytes]) -> None: ...
 
 
+ParseOrder = tuple[str, bytes, bool]
+"""A language, a file's content, and whether only its outline is wanted."""
+
+
 class Parser(Protocol):
-    def parse_many(self, sources: Sequence[tuple[str, bytes]]) -> list[FileFacts | str]:
-        """For each language and content, in order: its facts, or why there are none, such as `parser_deadline`."""
+    def parse_many(self, sources: Sequence[ParseOrder]) -> list[FileFacts | str]:
+        """For each, in order: its facts, or why there are none, such as `parser_deadline`."""
 
 
 class Services(Struct, frozen=True):
-    """`progress` is told how many more files were processed. A `shelf` may serve one task after another."""
+    """`progress` is told often how many more files were processed, and may raise to end the task.
+
+    A `shelf` may serve one task after another.
+    """
 
     cache: Cache
     parser: Parser

@@ -61,31 +61,32 @@ def outline(project: Project) -> list[FileSymbols]:
         batch = sources[start : start + _FILES_AT_ONCE]
         outlines = _outlines(project, batch)
         for file in batch:
-            if file not in outlines:
-                project.skip(file.path, project.files.why_unparsed(file) or "")
-            elif (found := outlines[file]).values:
+            if isinstance(found := outlines[file], str):
+                project.skip(file.path, found)
+            elif found.values:
                 record = _JSON.encode({**record_of(project, file, found.content_digest), **_BLANK})
                 symbols.append(FileSymbols(record.decode(), found.values))
     return symbols
 
 
-def _outlines(project: Project, files: list[File]) -> dict[File, _Outline]:
-    """Files that cannot be parsed are left out."""
+def _outlines(project: Project, files: list[File]) -> dict[File, _Outline | str]:
+    """For a file that cannot be parsed, the reason."""
     keys = {file: f"outline:{analyser_digest()}:{facts_key(file)}" for file in files}
     stored = project.services.cache.get_many(set(keys.values()))
-    outlines = {file: msgpack.decode(stored[key], type=_Outline) for file, key in keys.items() if key in stored}
-    project.services.progress(len(outlines))
-    unseen = [file for file in files if file not in outlines]
-    project.files.load({file.blob for file in unseen})
-    project.files.parse(unseen)
-    fresh = {
-        file: _Outline(content_digest(project, file), _values_of(facts.definitions))
-        for file in unseen
-        if (facts := project.files.facts(file))
-    }
-    project.services.cache.put_many({keys[file]: msgpack.encode(found) for file, found in fresh.items()})
-    project.files.forget()
-    return outlines | fresh
+    outlines: dict[str, _Outline | str] = {key: msgpack.decode(value, type=_Outline) for key, value in stored.items()}
+    unseen = {key: file for file, key in keys.items() if key not in stored}
+    project.files.load({file.blob for file in unseen.values()})
+    fresh = {}
+    for key, facts in project.files.run_parser(unseen, outline_only=True).items():
+        if isinstance(facts, str):
+            outlines[key] = facts
+        else:
+            outlines[key] = _Outline(content_digest(project, unseen[key]), _values_of(facts.definitions))
+            fresh[key] = msgpack.encode(outlines[key])
+    project.services.cache.put_many(fresh)
+    project.services.progress(len(files))
+    project.files.forget_contents()
+    return {file: outlines[key] for file, key in keys.items()}
 
 
 def _values_of(definitions: Iterable[Definition]) -> str:
@@ -93,7 +94,6 @@ def _values_of(definitions: Iterable[Definition]) -> str:
     values = [
         value
         for each in definitions
-        if not each.local
         for value in (each.kind, each.end_byte, each.end_line, each.start_byte, each.start_line, each.name)
     ]
     return _JSON.encode_lines(values)[:-1].decode()

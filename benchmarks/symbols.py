@@ -37,7 +37,7 @@ def _extraction_and_parse(sources: Sources) -> tuple[Figure, Figure]:
         started = time.process_time()
         Parser(load_grammar(language)).parse(content)
         parsed = time.process_time()
-        extract_facts(language, content)
+        extract_facts(language, content, outline_only=True)
         parsing += parsed - started
         extracting += time.process_time() - parsed
     return Figure(extracting), Figure(parsing)

@@ -7,10 +7,11 @@ from sqlalchemy import Connection, delete, select
 
 from stilltrue.errors import StilltrueError
 from store.database import AnyRow, now, upsert
+from store.identities import FIRST_WORKSPACE
 from store.owner import Owner
 from store.tables import memberships, users, workspaces
 
-FIRST_OPERATOR = Owner(workspace_id="default", user_id="operator")
+FIRST_OPERATOR = Owner(workspace_id=FIRST_WORKSPACE, user_id="operator")
 
 
 def add_first_operator(connection: Connection) -> None:

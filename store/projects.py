@@ -1,9 +1,7 @@
 """Projects, the aliases that they are known by, and the recorded tips of their remotes."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, delete, func, select, tuple_, update
@@ -11,12 +9,12 @@ from typing_extensions import TypedDict
 
 from stilltrue.errors import StilltrueError
 from store.database import AnyRow, Database, now, upsert
+from store.identities import LOCAL_PREFIX, local_identity, project_id_of
 from store.memory.derived import forget_committed_notes
 from store.owner import Owner
 from store.paging import read_page
 from store.tables import project_aliases, projects
 
-_LOCAL = "local:"
 _SMALL_COLUMNS = [column for column in projects.c if column.name != "tips"]
 
 
@@ -41,12 +39,12 @@ def register_project(connection: Connection, owner: Owner, *, remote: str | None
     name = identity.rpartition("/")[2].removesuffix(".git")
     project_id = find_project_id(connection, owner.workspace_id, remote=remote, directory=directory)
     if project_id is None:
-        project_id = f"prj_{_short_hash(identity, 20)}"
+        project_id = project_id_of(identity)
         row = {"id": project_id, "repository_identity": identity, "name": name, "refresh_at": 0, "created_at": moment}
         upsert(connection, projects, row | owner.columns, key=["workspace_id", "id"])
     elif remote:
         # A repository that has been pushed for the first time stays the project that it was.
-        was_local = projects.c.repository_identity.startswith(_LOCAL)
+        was_local = projects.c.repository_identity.startswith(LOCAL_PREFIX)
         this = (projects.c.workspace_id == owner.workspace_id, projects.c.id == project_id)
         connection.execute(update(projects).where(*this, was_local).values(repository_identity=remote, name=name))
     for kind, alias in (("remote", remote), ("directory", directory)):
@@ -65,7 +63,7 @@ def find_project_id(
     by_remote = query.where(project_aliases.c.kind == "remote", project_aliases.c.alias == remote)
     by_directory = query.where(project_aliases.c.kind == "directory", project_aliases.c.alias == directory)
     found: str | None = connection.scalar(by_remote) if remote else None
-    return found or connection.scalar(by_directory.where(projects.c.repository_identity.startswith(_LOCAL)))
+    return found or connection.scalar(by_directory.where(projects.c.repository_identity.startswith(LOCAL_PREFIX)))
 
 
 def update_project(connection: Connection, workspace_id: str, project_id: str, **changes: Any) -> None:
@@ -127,13 +125,3 @@ def claim_due_refresh(database: Database, interval_seconds: float, limit: int = 
     claimed = update(projects).where(tuple_(*key).in_(oldest)).values(refresh_at=moment + interval_seconds)
     with database.write() as connection:
         return [DueProject(*row) for row in connection.execute(claimed.returning(*key, projects.c.url))]
-
-
-def local_identity(directory: str) -> str:
-    """Of a repository that has no remote, by its git common directory. Artifacts show it, so the path is hashed."""
-    path = PurePath(directory)
-    return f"{_LOCAL}{_short_hash(directory, 12)}/{path.parent.name if path.name == '.git' else path.name}"
-
-
-def _short_hash(text: str, length: int) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:length]

@@ -10,17 +10,26 @@ import struct
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from stilltrue.system import kill_group, usable_cores
-from worker.channel import LIKELY_PROJECT, Channel
+from worker.channel import Channel
 
 _BOOT = "import sys; sys.path[:] = sys.argv[3:]; from worker.child.main import main; main(*map(int, sys.argv[1:3]))"
+# glibc would hand each syntax tree's memory back to the kernel and fault it in again, which is a sixth of a parse.
+_ALLOCATOR = {
+    "MALLOC_TOP_PAD_": str(4 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(32 << 20),
+    "MALLOC_MMAP_THRESHOLD_": str(4 << 20),
+}
 
 
 class Analyst:
-    def __init__(self, likely_project: str = "") -> None:
+    """`subject` is the project that it worked on last, and so knows best."""
+
+    def __init__(self) -> None:
+        self.subject: str | None = None
         self.channel, far_end = Channel.pair()
         watched, self._lifeline = os.pipe()
         self._lock = threading.Lock()
@@ -28,12 +37,11 @@ class Analyst:
         self.is_spent = False
         # Untrusted repositories are parsed there, so it gets none of our secrets.
         environment = {name: value for name, value in os.environ.items() if not name.startswith(("STILLTRUE_", "PG"))}
-        environment[LIKELY_PROJECT] = likely_project
         try:
             self._process = subprocess.Popen(
                 [
                     sys.executable,
-                    "-P",
+                    "-PS",
                     "-c",
                     _BOOT,
                     str(far_end.fileno()),
@@ -45,7 +53,7 @@ class Analyst:
                 pass_fds=(far_end.fileno(), watched),
                 start_new_session=True,
                 cwd="/",
-                env=environment,
+                env=_ALLOCATOR | environment,
             )
         finally:
             far_end.close()
@@ -83,21 +91,22 @@ class Analyst:
 
 
 class AnalystPool:
-    """Keeps analysts warm between tasks. The one used last is lent first, since it remembers the most."""
+    """Keeps analysts warm between tasks. One that knows the project is lent first, then one that knows none."""
 
     def __init__(self) -> None:
         self.lent: set[Analyst] = set()
         self._idle: list[Analyst] = []
         self._lock = threading.Lock()
 
-    def prestart(self, likely_projects: Sequence[str]) -> None:
+    def prestart(self, count: int) -> None:
         with self._lock:
-            self._idle[:0] = [Analyst(project) for project in likely_projects[len(self._idle) :]]
+            self._idle[:0] = [Analyst() for _ in range(len(self._idle), count)]
 
     @contextmanager
-    def borrow(self) -> Iterator[Analyst]:
+    def borrow(self, subject: str | None = None) -> Iterator[Analyst]:
         """An analyst that is stopped while lent is not lent again."""
-        analyst = self._take()
+        analyst = self._take(subject)
+        analyst.subject = subject or analyst.subject
         self.lent.add(analyst)
         try:
             yield analyst
@@ -110,8 +119,10 @@ class AnalystPool:
             else:
                 analyst.close()
 
-    def _take(self) -> Analyst:
+    def _take(self, subject: str | None) -> Analyst:
         with self._lock:
+            if subject:
+                self._idle.sort(key=lambda analyst: (analyst.subject == subject, analyst.subject is None))
             while self._idle:
                 analyst = self._idle.pop()
                 if analyst.is_ready:
@@ -129,9 +140,6 @@ pool = AnalystPool()
 atexit.register(pool.close_idle)
 
 
-def prestart(projects: Sequence[str] = ()) -> None:
-    """Let analysts load the analysis on another core while the caller is still starting.
-
-    `projects` are as a person types them. They only tell how many analysts, and which grammars, are worth loading.
-    """
-    pool.prestart([os.path.abspath(project) for project in projects[: usable_cores()]] or [""])  # noqa: PTH100
+def prestart(projects: int = 1) -> None:
+    """Let analysts load the analysis on other cores while the caller is still starting."""
+    pool.prestart(max(1, min(projects, usable_cores())))

@@ -11,6 +11,7 @@ from pathlib import Path
 
 _DAY = 86_400
 _KEYS_PER_QUERY = 900
+_UNWRITTEN_BYTES = 4 << 20
 _SET_UP = """
 PRAGMA auto_vacuum = INCREMENTAL;
 PRAGMA journal_mode = WAL;
@@ -40,10 +41,12 @@ class FileCache:
         self._path = path
         self._max_bytes = max_bytes
         self._connection: sqlite3.Connection | None = None
+        self._unwritten: dict[str, bytes] = {}
+        self._unwritten_bytes = 0
 
     def get_many(self, keys: Collection[str]) -> dict[str, bytes]:
-        found: dict[str, bytes] = {}
-        wanted, today, aged = list(keys), _today(), []
+        found = {key: self._unwritten[key] for key in keys if key in self._unwritten}
+        wanted, today, aged = [key for key in keys if key not in found], _today(), []
         with self._forgiving():
             for start in range(0, len(wanted), _KEYS_PER_QUERY):
                 batch = wanted[start : start + _KEYS_PER_QUERY]
@@ -60,10 +63,20 @@ class FileCache:
                 with self._open() as connection:
                     connection.executemany("UPDATE entries SET used_day = ? WHERE key = ?", aged)
         self.hits += len(found)
-        self.misses += len(wanted) - len(found)
+        self.misses += len(keys) - len(found)
         return found
 
     def put_many(self, entries: Mapping[str, bytes]) -> None:
+        """They are written once there are many, or on closing: each transaction has its price."""
+        with self._forgiving():
+            self._open()  # now, so that a cache that is wiped meanwhile is not made anew with them
+        self._unwritten |= entries
+        self._unwritten_bytes += sum(map(len, entries.values()))
+        if self._unwritten_bytes > _UNWRITTEN_BYTES:
+            self._write()
+
+    def _write(self) -> None:
+        entries, self._unwritten, self._unwritten_bytes = self._unwritten, {}, 0
         if not entries:
             return
         today = _today()
@@ -80,6 +93,10 @@ class FileCache:
             connection.executescript("PRAGMA incremental_vacuum")
 
     def close(self) -> None:
+        self._write()
+        self._disconnect()
+
+    def _disconnect(self) -> None:
         if self._connection is not None:
             with suppress(sqlite3.Error):
                 self._connection.close()
@@ -105,7 +122,7 @@ class FileCache:
         try:
             yield
         except (sqlite3.Error, OSError, UnicodeError) as error:
-            self.close()
+            self._disconnect()
             if not getattr(error, "sqlite_errorname", "").startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
                 _remove(self._path)
 

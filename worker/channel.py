@@ -6,8 +6,6 @@ from stilltrue.system import readable
 
 _HEADER_BYTES = 8
 
-LIKELY_PROJECT = "STILLTRUE_LIKELY_PROJECT"
-"""The variable that tells a new analyst which project its first request may be about."""
 # About Linux's default. macOS gives 8 KiB, so a parser would wait for its parent within each answer.
 _BUFFER_BYTES = 200 << 10
 

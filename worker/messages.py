@@ -107,6 +107,12 @@ class Prefetch(Struct, tag=True):
     commits: list[str]
 
 
+class Rehearse(Struct, tag=True):
+    """Not answered. If the next request is `likely`, its answer is ready the sooner."""
+
+    likely: Analyse
+
+
 Request = Analyse | Merge | Verify | Descendants | Prefetch
 
 

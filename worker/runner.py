@@ -101,7 +101,7 @@ class Attempt:
         )
 
     def _call(self, job: JobInput, request: Request, attachments: Iterable[bytes] = ()) -> Answer:
-        with pool.borrow() as analyst:
+        with pool.borrow(self._lease.project_id) as analyst:
             with self._lock:
                 if self._interruption:
                     raise self._interruption

@@ -15,7 +15,7 @@ from analysis.repository.sightings import Sighting, Use
 
 _WORDS = r"[A-Za-z][\w.]*+(?:[-/:][\w.]++)*+"
 _LITERAL = re.compile(rf"[\"']?(?P<literal>#[0-9A-Fa-f]{{6,8}}|(?:--|/)?{_WORDS})(?::?\*)?[\"']?")
-_IN_PROSE = re.compile(r"(?<![\w./-])(?=[\w./-]{0,60}-[\w./]{0,20}\d)[A-Za-z][\w./]*+(?:-[\w./]++){2,}+(?<!\.)")
+_IN_PROSE = re.compile(r"(?<![\w./-])(?=[\w./-]{0,60}-[\w./]{0,20}\d)[A-Za-z][\w./]*+(?:-\w++(?:[./]\w++)*+){2,}+")
 _MESSAGE = re.compile(r"\"(?=[^\"\n]* )(\w[^\"\n]{14,200})\"")
 _FLAG = re.compile(r"(?<![\w-])--[a-z][\w-]*\w")
 _COMMAND = re.compile(r"(?P<program>[a-z][\w-]+)(?: --[\w-]+ <?\w+>?)* (?P<word>[a-z][\w-]*)(?= |$)")
@@ -47,7 +47,7 @@ def find(block: Block, scope: Scope) -> Iterator[Claim]:
             yield Claim("value", Mention(block, *found.span(1)), partial(_check_message, found[1], project), [found[1]])
     for found in _IN_PROSE.finditer(block.prose):
         if block.is_free(*found.span()):
-            yield Claim("value", Mention(block, *found.span()), partial(_check_presence, found[0], project), [found[0]])
+            yield Claim("value", Mention(block, *found.span()), partial(_check, found[0], project), [found[0]])
 
 
 def _is_own_program(name: str, scope: Scope) -> bool:

@@ -144,8 +144,10 @@ def wherever_it_went(lost: Lost, reference: Reference, project: Project) -> Outc
 
 def _is_part_of_a_name(word: str, project: Project) -> bool:
     """Prose shortens `PayPalClient` to PayPal."""
-    part = word.encode()
-    return any(part in content for _, content in project.files.stream(project.searchable))
+    part, has_part = word.encode(), project.kept.answers["part of a name", word]
+    unseen = [blob for blob in project.searchable if blob not in has_part]
+    has_part |= {blob: part in content for blob, content in project.files.stream(unseen)}
+    return any(map(has_part.get, project.searchable))
 
 
 def _once_used(reference: Reference, project: Project) -> Outcome | None:
@@ -161,7 +163,8 @@ def _once_used(reference: Reference, project: Project) -> Outcome | None:
     if departure is None:
         return None
     is_product = reference.style < Style.SNIPPET and not name.isupper() and "_" not in name
-    if is_product and (role_of(departure.change.path) is not Role.SOURCE or _is_part_of_a_name(name, project)):
+    path = departure.change.path
+    if is_product and (role_of(path) is not Role.SOURCE or ".config." in path or _is_part_of_a_name(name, project)):
         return None
     if (now := follow_word(project, name, departure)) and (found := best_sighting(project, now)):
         replacement = reference.with_name(name, now)

@@ -22,6 +22,7 @@ from analysis.repository.words import offsets_of
 PACKAGE = r"@?[A-Za-z][\w.+#]*(?:[-/:][A-Za-z@][\w.+#]*)*+"
 _FIRST_WORD = re.compile(rf"[\s|]*`?(?P<name>{PACKAGE})")
 _PRODUCT = re.compile(r"(?<![\w.@-])[A-Z][a-z]+(?:[A-Z][A-Za-z]+)+(?![\w(-]|\.\w)")
+_LABELLED = re.compile(r"[\w /&]{1,40}:\s+(?P<name>[A-Z][a-z]{3,})\s*(?:$|[(,]|for\b|with\b)")
 _ONLY_PACKAGE = re.compile(PACKAGE)
 _DEPENDENCIES = re.compile(r"depend[eê]n|依赖", re.IGNORECASE)
 _IMPORTS = re.compile(rb"^\s*(?:import|from|use|require)\s+[\"']?$|(?:from|require\()\s*[\"']$")
@@ -58,6 +59,8 @@ def _bare_names(block: Block) -> Iterator[Mention]:
     spans |= {found.span() for found in _PRODUCT.finditer(block.prose)}
     if first := _leading_name(block):
         spans.add(first.span("name"))
+    if block.is_item and (labelled := _LABELLED.match(block.text)):
+        spans.add(labelled.span("name"))
     yield from (Mention(block, *span) for span in sorted(spans))
 
 
@@ -92,7 +95,7 @@ def _check_name(mention: Mention, scope: Scope) -> Outcome | None:
     )
     if is_everyday and (len(name) < 5 or scope.project.files_with(name)):
         return None
-    departure = last_departure(declarations.changes_with(name), was_declared)
+    departure = last_departure(declarations.changes_dropping(name), was_declared)
     if found := _import_of(name, scope.project.files_with(_module_of(name)), scope):
         return Outcome("holds", f"It is imported by {found.file.path}.", found=[found]) if is_listed else None
     if departure is None:

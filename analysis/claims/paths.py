@@ -22,7 +22,7 @@ from analysis.repository.tree import extension_of, folder_of, name_of, stem_of
 _PLACEHOLDER = re.compile(
     r"[<{$%]|YYYY|NNN|\bpath/to\b|(?<![A-Za-z])(?:foo|bar|baz|x{2,}|xyz|my|your|some|example|sample|name|new)(?![a-z])"
     r"|(?:Foo|Bar|Xxx|XXX|My|Your|Some|Example|New)(?![a-z])|(?:^|[/_-])[A-Za-z]\.\w+$"
-    r"|\]\w|\w\["
+    r"|\]\w|\w\[|^(?:\.{3}|…)"
 )
 
 
@@ -112,6 +112,8 @@ def _is_made_locally(place: Place, path: str, fate: Fate, project: Project) -> b
         return not is_document
     if project.is_ignored(path + "/" * place.is_folder):
         return not is_document or project.was_only_untracked(fate.departure.change)
+    if place.is_folder and project.ignores_within(path):
+        return True
     is_data = role_of(path) is not Role.SOURCE and not is_document and not place.is_folder
     is_bare = "/" not in place.written and not place.is_folder and place.within is None
     if is_bare and role_of(path) is not Role.SOURCE and _is_named_by_code(name_of(path), project, Role.SOURCE):

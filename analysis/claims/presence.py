@@ -68,12 +68,30 @@ def what_became_of(lost: Lost, project: Project) -> Outcome:
     heir, last = follow_definition(project, lost)
     if heir is None:
         gone = Outcome("gone", f"It was removed from {lost.file.path}.", departure=lost.departure, lost=last)
-        return blocked_by_unread(project, name, lost.file.path) or gone
+        return _left_with_borrowed_owner(lost, project) or blocked_by_unread(project, name, lost.file.path) or gone
     now, path = heir.definition.name, heir.file.path
     if now != name:
         return Outcome("renamed", f"It was renamed to {now}, in {path}.", now, lost.departure, [heir], lost=lost)
     owner = f"{heir.definition.container[-1]} in " if heir.definition.container else ""
     return Outcome("moved", f"It moved to {owner}{path}.", path, lost.departure, [heir], lost=lost)
+
+
+def _left_with_borrowed_owner(lost: Lost, project: Project) -> Outcome | None:
+    """A class that the program no longer defines, and still imports, has gone into a library with its members."""
+    owner = (
+        lost.definition.container[-1]
+        if lost.definition.kind in ("method", "field") and lost.definition.container
+        else ""
+    )
+    if not owner or lost.file.path in project.tree:
+        return None
+    found = best_sighting(project, owner)
+    facts = (
+        project.files.facts(found.file) if found and found.use is Use.CODE and not is_test(found.file.path) else None
+    )
+    if facts and any(each.name == owner and not each.module.startswith(".") for each in facts.imports):
+        return unchecked("not_in_repository", f"{owner} comes from a library now.")
+    return None
 
 
 def last_use(project: Project, name: str, uses: Container[Use]) -> Departure | None:

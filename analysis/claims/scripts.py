@@ -93,7 +93,7 @@ class _Script(Struct):
         ]
         if not self.is_sure and declarations.named(self.name):
             return None
-        if departure := last_departure(declarations.changes_with(self.name), self._was_declared):
+        if departure := last_departure(declarations.changes_dropping(self.name), self._was_declared):
             # In package.json the line holds the command too, so the rest of it being the same is proof enough.
             now = follow_word(
                 project, self.name, departure, rb"[\w:.-]*\w", least_likeness=0 if self.runner == "npm" else 0.5

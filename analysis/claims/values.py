@@ -20,6 +20,7 @@ from analysis.repository.owners import find_members, is_inside
 from analysis.repository.project import Project
 from analysis.repository.roles import is_peripheral
 from analysis.repository.sightings import Defined, Sighting, Use, use_at
+from analysis.repository.tree import name_of
 from analysis.repository.words import offsets_of
 
 _INSTRUCTS = re.compile(r"(?i)\b(?:set(?:s|ting)?|pass(?:ing)?|with|when|if|override|use|export|try|unless|while)\b")
@@ -144,7 +145,19 @@ class _Value:
             or not (self._is_constant or is_default or reference.style is Style.CODE)
             or reference.mention.block.kind == "code"
         )
-        return None if others or is_doubtful else self._changed(actual, None, self._defined[0])
+        is_doubtful = is_doubtful or any(
+            found.definition.local or _is_deployment(found.file.path) for found in self._defined
+        )
+        return (
+            None
+            if others or is_doubtful or self._is_given_somewhere()
+            else self._changed(actual, None, self._defined[0])
+        )
+
+    def _is_given_somewhere(self) -> bool:
+        """The default may stand where the variable is read, or in a sample of the environment."""
+        uses = (given for file in self._files for _, given in self._uses(file))
+        return self._reference.name.isupper() and any(map(self._is, uses))
 
     def _uses(self, file: File) -> Iterator[tuple[int, str]]:
         """Each line that gives the name a value without defining it, with the text of that value."""
@@ -182,6 +195,11 @@ class _Value:
         quote = stated.text[0] if stated.sort == "string" else ""
         source = mention.block.source
         return f"{source[mention.start : start]}{quote}{bare(actual)}{quote}{source[end : mention.end]}"
+
+
+def _is_deployment(path: str) -> bool:
+    """A Compose file overrides defaults."""
+    return "compose" in name_of(path)
 
 
 def _shown(expression: str, stated: Stated) -> str:

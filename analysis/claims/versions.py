@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from analysis.claims.claim import Claim, Outcome
 from analysis.claims.packages import PACKAGE, declared_in
 from analysis.manifests import Dependency
-from analysis.manifests.versions import bare_version, compare
+from analysis.manifests.versions import bare_version, compare, is_older
 from analysis.mentions.scope import Scope
 from analysis.notes.blocks import Block, Mention
 from analysis.notes.stance import is_plainly_asserted
@@ -31,11 +31,10 @@ _SINCE = re.compile(
 )
 _COUNTED = re.compile(r"\s+(?:[a-z]+\s+)?[a-z]+s\b")
 _VERSION_COLUMN = re.compile(r"vers|版本|バージョン", re.IGNORECASE)
+_CELL = re.compile(rf"(?:^|\|)[\s`]*(?P<name>{PACKAGE}(?: [A-Z]\w*)*)")
 _OTHER_SENSE = re.compile(
     r" +(?:and (?:up|above|later)|APIs?\b|(?!(?:and|with|for|is|on|in|via|required|as|using)\b)[a-z])"
 )
-# There a package that carries a product's name is anybody's, and has versions of its own.
-_LOOSELY_NAMED = ("pypi", "image")
 _SAME_TOOL = {
     "nodejs": "node",
     "postgresql": "postgres",
@@ -53,19 +52,33 @@ def find(block: Block, scope: Scope) -> Iterator[Claim]:
     for found in _VERSION.finditer(text):
         if "." not in found["number"] and _COUNTED.match(text, found.end()):
             continue
-        if block.columns and _VERSION_COLUMN.search(block.column_title(found.start("version"))):
-            name, start = re.match(rf"[\s|`]*(?P<name>{PACKAGE}(?: [A-Z]\w*)*)", text), found.start("version")
+        is_in_column = block.columns and _VERSION_COLUMN.search(block.column_title(found.start("version")))
+        if is_in_column and not re.search(r"\w", text[: found.start()].rpartition("|")[2]):
+            name, start = _package_in_row(text[: found.start()], scope), found.start("version")
         else:
             name, start = _NAME_BEFORE.search(text, max(0, found.start() - 120), found.start()), None
         if name and block.is_free(*found.span()) and not _SINCE.search(text, max(0, name.start() - 20), name.start()):
             for offset in (0, *(space.end() for space in re.finditer(" ", name["name"]))):
                 name_start = name.start("name") + offset
                 if declared := _declared(name["name"][offset:], scope, is_loose="." in found["number"]):
+                    is_by_family = (
+                        not scope.declarations.named(name["name"][offset:]) and declared[0][1].ecosystem != "image"
+                    )
                     mention = Mention.spanning(block, start or name_start, found.end())
-                    check = _Version(scope, mention, declared, found["version"], found.span("number")).check
+                    check = _Version(
+                        scope, mention, declared, found["version"], found.span("number"), is_by_family
+                    ).check
                     yield Claim("dependency", mention, check, subject=declared[0][1].name, stated=found["number"])
                     block.take(name_start, name.end("name"))
                     break
+
+
+def _package_in_row(row: str, scope: Scope) -> re.Match[str] | None:
+    """Of the cells before a version, the last that names a package: the first may be a label, such as CORS."""
+    cells = list(_CELL.finditer(row, 0, len(row.rpartition("|")[0])))
+    return next(
+        (cell for cell in reversed(cells) if scope.declarations.named(cell["name"])), cells[-1] if cells else None
+    )
 
 
 def _declared(name: str, scope: Scope, *, is_loose: bool) -> Declared:
@@ -76,8 +89,13 @@ def _declared(name: str, scope: Scope, *, is_loose: bool) -> Declared:
     return (
         declared
         if any(found.version for _, found in declared) or not is_product
-        else [*declared, *(entry for entry in declarations.family(name) if entry[1].ecosystem not in _LOOSELY_NAMED)]
+        else [*declared, *(entry for entry in declarations.family(name) if _is_of_one_maker(entry[1]))]
     )
+
+
+def _is_of_one_maker(dependency: Dependency) -> bool:
+    """Elsewhere a package that carries a product's name is anybody's, and has versions of its own."""
+    return dependency.ecosystem not in ("pypi", "image", "npm", "cargo") or dependency.name.startswith("@")
 
 
 class _Version(Struct):
@@ -86,6 +104,7 @@ class _Version(Struct):
     declared: Declared
     stated: str
     number: tuple[int, int]
+    is_by_family: bool
 
     def check(self) -> Outcome | None:
         declared = [(file, found) for file, found in self.declared if self._compare(found) != "unknown"]
@@ -97,9 +116,14 @@ class _Version(Struct):
         for file, dependency in declared:
             if self._compare(dependency) == "agrees":
                 return declared_in(file, dependency)
+        own = self.declared[0][1].name
+        kin = self.scope.declarations.family(own)
+        if any(each.name.startswith(f"@{own}/") and self._compare(each) == "agrees" for _, each in kin):
+            return None  # the product may be meant by one of the packages in its scope
         file, dependency = (declared or self.declared)[0]
         names = dict.fromkeys((dependency.name, *dependency.aliases))
         locked = [version for name in names for version in self.scope.declarations.locked(name)]
+        locked = [version for version in locked if not is_older(version, dependency.version or "")]
         if any(compare(self.stated, version, dependency.ecosystem) == "agrees" for version in locked):
             return declared_in(file, dependency)
         if not declared:
@@ -158,4 +182,7 @@ class _Version(Struct):
         # Go gives a commit without a tag the version 0.0.0.
         is_one_answer = len(versions) == 1 and "0.0.0-" not in min(versions)
         is_tool = declared[0][1].ecosystem == "tool"
+        major = (bare_version(self.stated) or "").partition(".")[0]
+        if self.is_by_family and major != (bare_version(min(versions)) or "").partition(".")[0]:
+            return False
         return is_one_answer and not is_tool and self.stated.count(".") >= 1 and is_plainly_asserted(self.mention)

@@ -1,5 +1,7 @@
 """Weigh what was found against how the note speaks of it: one that records a removal is not stale for it."""
 
+import re
+
 from msgspec.structs import replace
 
 from analysis.claims import absence
@@ -7,13 +9,21 @@ from analysis.claims.claim import Claim, Outcome, too_little_history, unchecked
 from analysis.mentions.references import is_distinctive
 from analysis.mentions.scope import Scope
 from analysis.notes.blocks import Mention, Style
-from analysis.notes.stance import Stance, may_be_an_example, may_recall_the_past, stance_from_afar, stance_of
+from analysis.notes.stance import (
+    Stance,
+    may_be_an_example,
+    may_be_planned,
+    may_recall_the_past,
+    stance_from_afar,
+    stance_of,
+)
 from analysis.repository.tree import stem_of
 from analysis.repository.words import holds_word
 
 # A note is often committed a little before the change that it already describes.
 _SAME_SITTING = 3600
 _LONG_BEFORE = 30 * 86_400
+_DECLARES = re.compile(r"\b(?:class|def|fn|fun|func|function)\s+$")
 
 
 def weigh(claim: Claim, outcome: Outcome, scope: Scope) -> tuple[Claim, Outcome]:
@@ -38,7 +48,7 @@ def _excuse(claim: Claim, alarm: Outcome, stance: Stance, scope: Scope) -> Outco
     if not scope.is_surely_about_project(mention) and not (alarm.departure and is_telling):
         return unchecked("not_in_repository", "The note may be about another repository.")
     stance = stance_from_afar(mention) if stance is Stance.ASSERTED else stance
-    if stance is not Stance.ASSERTED and not (broke_later and stance is Stance.EXAMPLE and claim.kind == "path"):
+    if stance is not Stance.ASSERTED and not (broke_later and stance is Stance.EXAMPLE and _was_real(claim, alarm)):
         return unchecked(stance.value, "The note does not say that it is there.")
     if _names_its_heir(claim, alarm):
         return unchecked("historical", "The note names what it became, too.")
@@ -49,9 +59,19 @@ def _excuse(claim: Claim, alarm: Outcome, stance: Stance, scope: Scope) -> Outco
     is_vague = claim.stated is None and (mention.style < Style.CODE or mention.text.rstrip("/").isalpha())
     if is_vague and may_be_an_example(mention):
         return unchecked("example", "It had left when the line was written, and may only be an example.")
+    is_in_passing = claim.kind == "dependency" and alarm.verdict == "gone" and mention.style is Style.PROSE
+    if is_in_passing and may_be_planned(mention):
+        return unchecked("not_asserted", "The note does not say that the project depends on it.")
+    if mention.block.kind == "code" and _DECLARES.search(mention.block.text, 0, mention.start):
+        return unchecked("example", "It had left when the line was written, and the sample defines its own.")
     if alarm.is_circumstantial and age < -_LONG_BEFORE and scope.is_dated_exactly:
         return unchecked("not_in_repository", "Its last use here was long before the line was written.")
     return None
+
+
+def _was_real(claim: Claim, alarm: Outcome) -> bool:
+    """An example that was taken from the code sends the reader looking for it."""
+    return claim.kind in ("path", "script") or (claim.kind == "symbol" and alarm.lost is not None)
 
 
 def _is_disowned(mention: Mention) -> bool:

@@ -1,5 +1,6 @@
 """Parses one file and runs its language's query. docs/languages.md explains the captures."""
 
+import re
 from collections.abc import Iterator
 from functools import cache
 from typing import Any, cast
@@ -18,6 +19,9 @@ from analysis.languages.registry import LANGUAGES, grammar_of, query_source
 MAX_DEPTH = 200
 MAX_ERROR_WIDTH = 2000
 
+_DETAILS = ("comment", "string", "code", "import")
+_CAPTURE = re.compile(r"@(\w+)")
+
 Span = tuple[int, int]
 
 
@@ -27,16 +31,23 @@ def load_grammar(language: str) -> tree_sitter.Language:
 
 
 @cache
-def load_language(language: str) -> tuple[Parser, Query, list[str]]:
-    """The list gives the role of each pattern, once it has matched."""
-    grammar = load_grammar(language)
-    query = Query(grammar, query_source(language))
-    return Parser(grammar), query, [""] * query.pattern_count
+def _load_language(language: str, outline_only: bool) -> tuple[Parser, Query, list[str]]:
+    """The list gives the role of each pattern."""
+    grammar, source = load_grammar(language), query_source(language)
+    query, encoded, roles = Query(grammar, source), source.encode(), []
+    for pattern in range(query.pattern_count):
+        text = encoded[query.start_byte_for_pattern(pattern) : query.end_byte_for_pattern(pattern)].decode()
+        captures = _CAPTURE.findall(text)
+        roles.append(next(name for name in (*_DETAILS, *ROLES) if name in captures))
+        if outline_only and roles[-1] in (*_DETAILS, "base"):
+            query.disable_pattern(pattern)
+    return Parser(grammar), query, roles
 
 
-def extract_facts(language: str, content: bytes) -> FileFacts:
+def extract_facts(language: str, content: bytes, outline_only: bool = False) -> FileFacts:
+    """An outline is the name, kind and range of each definition that is not local, and nothing else."""
     descriptor = LANGUAGES[language]
-    parser, query, roles = load_language(language)
+    parser, query, roles = _load_language(language, outline_only)
     # Query predicates raise on invalid UTF-8. Each bad byte becomes one `?`, so nothing moves.
     source = content if content.isascii() else content.decode("utf-8", "surrogateescape").encode("utf-8", "replace")
     root = parser.parse(hide_macros(source) if descriptor.has_macros else source).root_node
@@ -50,8 +61,6 @@ def extract_facts(language: str, content: bytes) -> FileFacts:
     for subtree in _searchable(root, errors):
         for pattern, captures in cursor.matches(subtree):
             role = roles[pattern]
-            if not role:
-                role = roles[pattern] = next(name for name in (*spans, "import", *ROLES) if name in captures)
             node = captures[role][0]
             if role in spans:
                 spans[role].append(node.byte_range)
@@ -64,7 +73,7 @@ def extract_facts(language: str, content: bytes) -> FileFacts:
     comments = spans["comment"]
     strings = set(spans["string"]).difference(comments)
     return FileFacts(
-        build_outline(descriptor, content, matches),
+        build_outline(descriptor, content, matches, outline_only),
         tuple(imports),
         _flatten(sorted(comments)),
         _without_code(strings, spans["code"] + comments) if spans["code"] else _flatten(sorted(strings)),

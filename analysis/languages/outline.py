@@ -34,8 +34,10 @@ class _Scope(Struct):
     definition: Definition | None = None
 
 
-def build_outline(language: Language, content: bytes, matches: list[Match]) -> tuple[Definition, ...]:
-    outline = _Outline(language, content)
+def build_outline(
+    language: Language, content: bytes, matches: list[Match], outline_only: bool
+) -> tuple[Definition, ...]:
+    outline = _Outline(language, content, outline_only)
     scopes = outline.scopes
     for start, negated_end, _, _, role, node, captures in matches:
         while scopes[-1].end <= start:
@@ -53,16 +55,16 @@ def build_outline(language: Language, content: bytes, matches: list[Match]) -> t
             outline.declare(role, node, captures, start, -negated_end)
         elif role != "variable" or not scope.local or scope.kind in _TYPES or _is_upper(content, captures["name"][0]):
             outline.define(role, node, captures, start, -negated_end)
-    return tuple(outline.definitions)
+    return tuple(each for each in outline.definitions if not each.local) if outline_only else tuple(outline.definitions)
 
 
 class _Outline:
-    def __init__(self, language: Language, content: bytes) -> None:
+    def __init__(self, language: Language, content: bytes, outline_only: bool) -> None:
         self.definitions: list[Definition] = []
         self.scopes = [_Scope(len(content) + 1, "exports" if language.config else "module", (), False)]
         self._language = language
         self._content = content
-        self._read_parts = PartReader(language, content).read
+        self._read_parts = None if outline_only else PartReader(language, content).read
         self._name_starts: set[int] = set()
         self._members: set[tuple[tuple[str, ...], str]] = set()
 
@@ -120,7 +122,7 @@ class _Outline:
             self._members.add((container, name))
 
         kind = self._kind(role, name, scope.kind, container)
-        parameters, declared, value = self._read_parts(kind, node, captures)
+        parameters, declared, value = self._read_parts(kind, node, captures) if self._read_parts else (None, None, None)
         first_line = node.start_point[0] + 1
         last_row, last_column = node.end_point
         last_line = last_row + 1 if last_column or last_row < first_line else last_row

@@ -41,6 +41,15 @@ def compare(stated: str, declared: str, ecosystem: str) -> Agreement:
     return next((outcome for outcome in ranked if outcome in outcomes), "unknown")
 
 
+def is_older(locked: str, declared: str) -> bool:
+    """Whether a lock file has fallen behind the manifest, and so says nothing of what is installed."""
+    have, need = (
+        min(filter(None, map(_lowest, _alternatives(each))), key=lambda clause: clause.numbers, default=None)
+        for each in (locked, declared)
+    )
+    return bool(have and need and _padded(have.numbers, len(need.numbers)) < need.numbers)
+
+
 def _alternatives(requirement: str) -> list[list[_Clause]]:
     requirement = re.sub(r"^npm:.+@", "", requirement.strip()[:200])
     if _NOT_A_RELEASE.search(requirement):

@@ -2,6 +2,7 @@
 
 import re
 from functools import cached_property
+from itertools import takewhile
 
 from analysis.facts import Definition
 from analysis.mentions.line_numbers import LineNumbers
@@ -13,6 +14,7 @@ from analysis.repository.tree import stem_of
 from analysis.repository.words import holds_word
 
 _MAX_ANCHORS = 4
+_MAX_DECORATORS = 6
 _ADJACENT = re.compile(r"\W*(?:(?:is|defined|at|in|on|method|function|field|constant|call)\W*)*")
 
 
@@ -40,8 +42,11 @@ class Anchors:
 
     def stands_in(self, anchor: Reference, file: File) -> bool:
         (first, last), slack = self._numbers.ranges[0], self._numbers.slack
-        lines = self._project.files.lines(file.blob)[max(0, first - 1 - slack) : last + slack]
-        return holds_word(anchor.name.encode(), b"\n".join(lines))
+        lines = self._project.files.lines(file.blob)
+        # A definition begins at its first decorator.
+        decorators = takewhile(lambda line: line.startswith((b"@", b"#[")), lines[last - 1 : last + _MAX_DECORATORS])
+        end = last + max(slack, len(list(decorators)))
+        return holds_word(anchor.name.encode(), b"\n".join(lines[max(0, first - 1 - slack) : end]))
 
     def around(self, file: File, line: int) -> Definition | None:
         """The definition of an anchor that holds the line. A class holds too many to say anything."""

@@ -35,7 +35,7 @@ class StatedValue(Struct, frozen=True):
 
     @property
     def stated(self) -> Stated:
-        return Stated(self.mention.block.text[slice(*self.span)])
+        return Stated(self.mention.block.source[slice(*self.span)])  # its text has URLs blanked
 
 
 def read_value(reference: Reference, neighbours: Sequence[Reference]) -> StatedValue | None:

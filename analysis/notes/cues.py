@@ -69,7 +69,7 @@ _PLANNED = _words(
 _ILLUSTRATES = r"e\.g\.?,? eg examples? ex for_instance such_as like say exemplos? ejemplos? z\.b\. например"
 _EXAMPLE = _words(
     f"{_ILLUSTRATES} templates? conventions? naming hypothetical wrong bad incorrect anti-patterns?",
-    "例如 比如 示例 例えば 예: 예시 ❌",
+    "例如 比如 示例 例えば 例: 예: 예시 ❌",
 )
 _ELSEWHERE = _words(
     r"""upstream external third-party another other sibling separate remote library framework sdk generated generates?
@@ -115,11 +115,14 @@ TWO_ARROWS_AFTER = _Cue(r"\s*(?:→|->|=>|⇒)[^,;]{1,80}(?:→|->|=>|⇒)")
 
 MIGRATION_TITLE = _Cue(_words(r"changed breaking migrat\w+ upgrad\w+ renames"))
 PAST = _Cue(f"{_REMOVED}|{_REPLACED}|{_FORMERLY}|{_CHANGED}")
-PAST_TITLE = _Cue(f"{_REMOVED}|{_REPLACED}|{_words('history historical changelog old former previous before')}|历史")
+PAST_TITLE = _Cue(
+    f"{_REMOVED}|{_REPLACED}|{_words('history historical changelog old former previous before past completed')}|历史"
+)
 REMOVAL_TITLE = _Cue(rf"^\W*(?:\w+\s+){{0,2}}{_REMOVED}(?:\s+\w+){{0,2}}\W*(?:$|\()")
 NEGATION = _Cue(_NEGATION)
 EXAMPLE = _Cue(_EXAMPLE)
 BECAME = _Cue(rf"\s*(?:→|->|=>|\|)\s*{CODE}+[\s|]*$")
+PLANNED = _Cue(_PLANNED)
 UNTIED = _Cue(f"{_PLANNED}|{_EXAMPLE}|{_ELSEWHERE}")
 UNTIED_TITLE = _Cue(f"{_PLANNED}|{_EXAMPLE}|{_words('plan plans design adding creating new gaps? ideas? target')}")
 RETIRED_BANNER = _Cue(
@@ -136,10 +139,11 @@ TO_CREATE_BEFORE = _Cue(
 )
 IF_BEFORE = _Cue(r"\b(?:if|when|unless)\s+(?:\w+\s+){0,2}$")
 EXISTS_AFTER = _Cue(r"\s*(?:files?\s+)?(?:exists?|(?:is|are)\s+(?:present|available|missing|absent))\b")
+UNUSED_AFTER = _Cue(r"\s+(?:is|are) (?:disabled|not used|not set|turned off)\b")
 FORBIDS = _Cue(r"\W*(?:do not|don't|never|avoid)\b")
 FORBIDDING_TITLE = _Cue(
     r"^\W*(?:do not|don't|don'ts|never|avoid)(?: \w+){0,2}\W*$"
-    r"|\b(?:forbidden|banned|prohibited|anti-?patterns?)\b|^\W*禁止"
+    r"|\b(?:forbidden|banned|prohibited|anti-?patterns?)\b|^\W*禁止|\b(?:never|do not|don't) use\W*$"
 )
 EXAMPLE_COLUMN = _Cue(_words("examples? exemplos? ejemplos? beispiele? примеры?", "示例 예시 ^\\s*例\\s*$"))
 
@@ -161,7 +165,8 @@ WORK_DONE = _Cue(
 LOG_TITLE = _Cue(
     r"\b(?:work (?:done|completed|log)|completed (?:work|tasks)|achievements|accomplishments"
     r"|(?:session|progress|decision|update|change|version|revision) (?:log|history|summary)"
-    r"|(?:previous|past|last) (?:sessions?|weeks?|sprints?)|recent(?:ly)? (?:changes|work|updates|fixes|completed))\b"
+    r"|(?:previous|past|last) (?:sessions?|weeks?|sprints?|audits?|reviews?)"
+    r"|recent(?:ly)? (?:changes|work|updates|fixes|completed))\b"
     r"|^\W*(?:history|change ?log)\W*$|(?:更新|变更|変更)(?:日志|记录|履歴)|변경 ?이력"
 )
 MARKED_SOLVED = _Cue(

@@ -7,7 +7,8 @@ from analysis.notes.blocks import Block, Mention
 
 _REACH = 160
 _ARCHIVED = re.compile(
-    r"(?:^|/)[._]?(?:history|archived?|archives|sessions|logs)/"
+    r"(?:^|/)[._]?(?:history|archives?|archived|journal|sessions|logs|incidents)/"
+    r"|(?:^|/)(?:20\d\d[-_]?\d\d[-_]?\d\d|incident[-_]|post-?mortem)[^/]*$"
     r"|(?:change|decision|session|work|dev|progress)[-_ ]?(?:log|history)s?\.\w+$"
     r"|[-_.](?:deprecated|archived?|old)\.\w+$",
     re.IGNORECASE,

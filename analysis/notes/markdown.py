@@ -10,6 +10,7 @@ from markdown_it.token import Token
 
 from analysis.notes.blocks import Block, BlockKind
 from analysis.notes.trees import arrange_tree, is_tree
+from stilltrue.notes import front_matter
 
 MAX_BLOCK_CHARACTERS = 50_000
 
@@ -20,7 +21,6 @@ _AS_TYPED = str.maketrans(
     | dict.fromkeys("“”", '"')
     | {"\u2011": "-", "（": "(", "）": ")", "：": ":", "，": ",", "；": ";", "、": ","}
 )
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n((?:[\w-]+:.*\n)(?:.*\n){0,200}?)---[ \t]*$", re.MULTILINE)
 _FRONT_MATTER_PROSE = re.compile(r"^(?:description|summary|title):(.*)$", re.MULTILINE)
 _ENTRY_DELIMITER = re.compile(r"^§$", re.MULTILINE)
 _MARKERS = re.compile(r"(?:\s*(?:>|#{1,6}(?=\s)|[-*+](?=\s)|\d{1,9}[.)](?=\s)))*\s*")
@@ -53,7 +53,7 @@ class Document:
         return self.written[self._line_starts[number - 1] : self._line_starts[number] - 1]
 
     def _body(self) -> str:
-        if not (front := _FRONT_MATTER.match(self._text)):
+        if not (front := front_matter(self._text)):
             return self._text
         for found in _FRONT_MATTER_PROSE.finditer(self._text, *front.span(1)):
             self._add("front_matter", *found.span(1), None, [])

@@ -43,7 +43,8 @@ def stance_from_afar(mention: Mention) -> Stance:
     before, after, block = mention.before[-_REACH:], mention.after[:_REACH], mention.block
     if cues.TO_CREATE_BEFORE.search(before) or (cues.IF_BEFORE.search(before) and cues.EXISTS_AFTER.match(after)):
         return Stance.UNASSERTED
-    if block.parent and cues.FORBIDDING_TITLE.search(block.parent.prose[:_REACH]) and not before.strip():
+    titles = [] if before.strip("| ") else [title.prose[:_REACH] for title in _titles(block)[:1]]
+    if any(map(cues.FORBIDDING_TITLE.search, titles)) or cues.UNUSED_AFTER.match(after):
         return Stance.NEGATED
     if cues.EXAMPLE_COLUMN.search(block.column_title(mention.start)):
         return Stance.EXAMPLE
@@ -59,6 +60,11 @@ def _is_spelled_alike(mention: Mention) -> bool:
 def may_be_an_example(mention: Mention) -> bool:
     titles = [title.prose[:_REACH] for title in _titles(mention.block)]
     return any(map(cues.EXAMPLE.search, (mention.before, *titles)))
+
+
+def may_be_planned(mention: Mention) -> bool:
+    titles = [title.prose[:_REACH] for title in _titles(mention.block)]
+    return any(map(cues.PLANNED.search, (mention.before, *titles)))
 
 
 def denies_existence(mention: Mention) -> bool:

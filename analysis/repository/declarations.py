@@ -17,6 +17,7 @@ from analysis.repository.tree import name_of
 
 _MAX_MANIFESTS = 400
 _MAX_CHANGES = 3000
+_MAX_MANIFEST_BYTES = 128 << 10
 _DECORATION = re.compile(
     r"^(?:python|py|node|go|ruby|rust|swift)[-_ ]|[-_. ](?:js|rs|py|go|rb|swift|ios|sdk|bom)$|(?<=[a-z])SDK$"
 )
@@ -71,7 +72,7 @@ class Declarations:
         found: dict[str, list[tuple[File, Dependency]]] = defaultdict(list)
         for file, manifest in self.today:
             for dependency in manifest.dependencies:
-                names = (dependency.name, *dependency.aliases)
+                names = (dependency.name, *dependency.aliases, _as_product(dependency.name))
                 for key in keys_of(dependency) | {f"~{short_key(name)}" for name in names}:
                     found[key].append((file, dependency))
         return found
@@ -96,23 +97,30 @@ class Declarations:
 
     def changes_with(self, name: str) -> list[Change]:
         """The changes to manifests that may have held a name, however it is punctuated, newest first."""
-        key = name.lower().encode().translate(None, _SEPARATORS)
-        return [change for change in self._changes if key in self._squeezed[change.old]]
+        key = _squeezed(name.encode())
+        return [change for change, before, _ in self._changes if key in before]
+
+    def changes_dropping(self, name: str) -> list[Change]:
+        """Those of them that took away a line with the name."""
+        key = _squeezed(name.encode())
+        return [change for change, _, dropped in self._changes if key in dropped]
 
     @cached_property
-    def _changes(self) -> list[Change]:
-        history = self._project.history
-        changes = (change for path in filter(_counts, history.paths.files) for change in history.changes_of(path))
-        return sorted(change for change in changes if len(change.old) > 1)[:_MAX_CHANGES]
-
-    @cached_property
-    def _squeezed(self) -> dict[str, bytes]:
-        """Each old manifest without its punctuation, after its name: that is all a version file says of its tool."""
-        names = {change.old: name_of(change.path).encode() for change in self._changes}
-        squeezed: dict[str, bytes] = defaultdict(bytes)
-        for blob, content in self._project.files.stream(names):
-            squeezed[blob] = (names[blob] + content[: 1 << 17]).lower().translate(None, _SEPARATORS)
-        return squeezed
+    def _changes(self) -> list[tuple[Change, bytes, bytes]]:
+        """Each with the old text and the lines that it dropped, squeezed."""
+        history, files = self._project.history, self._project.files
+        every = (change for path in filter(_counts, history.paths.files) for change in history.changes_of(path))
+        changes = sorted(change for change in every if len(change.old) > 1)[:_MAX_CHANGES]
+        known: dict[tuple[str, str, str], tuple[bytes, bytes]] = self._project.kept.answers["manifest edits"]
+        unseen = {key: None for each in changes if (key := (each.path, each.old, each.new)) not in known}
+        files.load({blob for _, *blobs in unseen for blob in blobs if len(blob) > 1})
+        for path, old, new in unseen:
+            before, after = (files.content(blob)[:_MAX_MANIFEST_BYTES].splitlines() for blob in (old, new))
+            # Its name is all that a version file says of its tool.
+            name, kept_lines = name_of(path).encode(), set(after)
+            dropped = [line for line in before if line not in kept_lines]
+            known[path, old, new] = _squeezed(b"\n".join([name, *before])), _squeezed(b"\n".join([name, *dropped]))
+        return [(each, *known[each.path, each.old, each.new]) for each in changes]
 
     def on_branches(self) -> Iterator[tuple[str, File]]:
         for branch, files in self._project.history.other_branches:
@@ -122,6 +130,16 @@ class Declarations:
 @lru_cache(maxsize=1 << 16)
 def _counts(path: str) -> bool:
     return is_manifest(path) and not is_borrowed(path)
+
+
+def _as_product(name: str) -> str:
+    """`@sveltejs/kit` is SvelteKit."""
+    scope, _, package = name.partition("/")
+    return scope.removesuffix("js") + package if name.startswith("@") else name
+
+
+def _squeezed(text: bytes) -> bytes:
+    return text.lower().translate(None, _SEPARATORS)
 
 
 def _runs_of_words(name: str) -> set[str]:

@@ -1,7 +1,7 @@
 """The content and parsed facts of blobs, each fetched at most once."""
 
 from collections import Counter, deque
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -46,7 +46,7 @@ class Files:
             if blob in self._uncommitted or len(blob) < 2:
                 return self._uncommitted.get(blob, b"")
             if self.kept.content_bytes > _HELD_BYTES:
-                self._forget_contents()
+                self.forget_contents()
             content = self._contents[blob] = self._read_ahead.pop(blob, b"") or self._objects.read(blob) or b""
             self.kept.content_bytes += len(content)
         return content
@@ -55,19 +55,23 @@ class Files:
         return self.content(blob).decode("utf-8-sig", errors="replace")
 
     def stream(self, blobs: Collection[str]) -> Iterator[tuple[str, bytes]]:
-        """What is read stays at hand while there is room, since some of it is wanted again soon."""
+        """In order. What is read stays at hand while there is room, since some of it is wanted again soon."""
         places = self._uncommitted, self._contents, self._read_ahead
         at_hand = {blob: place[blob] for place in places if place for blob in blobs if blob in place}
-        yield from at_hand.items()
-        for blob, content in self._objects.read_many([blob for blob in blobs if blob not in at_hand]):
-            if self._read_ahead_bytes < _HELD_BYTES:
+        from_git = self._objects.read_many([blob for blob in blobs if blob not in at_hand])
+        for blob in blobs:
+            content = at_hand.get(blob)
+            if content is None and (content := next(from_git)) and self._read_ahead_bytes < _HELD_BYTES:
                 self._read_ahead[blob] = content
                 self._read_ahead_bytes += len(content)
-            yield blob, content
+            yield blob, content or b""
 
     def load(self, blobs: Collection[str]) -> None:
         """Read ahead: one stream is much quicker than a request for each blob."""
         deque(self.stream(blobs), maxlen=0)
+
+    def were_readable(self, blobs: Iterable[str]) -> bool:
+        return self._objects.unreadable.keys().isdisjoint(blobs)
 
     def sizes(self, blobs: Collection[str]) -> dict[str, int]:
         """Blobs that are absent are left out."""
@@ -111,27 +115,28 @@ class Files:
         for key, stored in self._services.cache.get_many(wanted).items():
             self._facts[key] = _decode_facts(stored)
         self._services.progress(len(wanted))
-        sources = {}
-        for key, file in wanted.items():
-            if key not in self._facts:
-                content = self.content(file.blob)
-                if reason := self._objects.unreadable.get(file.blob) or _why_unparsable(content):
-                    self._facts[key] = reason
-                else:
-                    sources[key] = (language_of(file.path) or "", content)
-        fresh = dict(zip(sources, self._services.parser.parse_many(list(sources.values())), strict=True))
+        fresh = self.run_parser({key: file for key, file in wanted.items() if key not in self._facts})
         self._facts |= fresh
         parsed = {key: msgspec.msgpack.encode(facts) for key, facts in fresh.items() if not isinstance(facts, str)}
-        self.kept.is_sound &= len(parsed) == len(fresh)
         self._services.cache.put_many(parsed)
 
-    def forget(self) -> None:
-        self._facts.clear()
+    def run_parser(self, files: Mapping[str, File], *, outline_only: bool = False) -> dict[str, FileFacts | str]:
+        """Under each key, the file's facts or why there are none. No cache is asked."""
+        answers: dict[str, FileFacts | str] = {}
+        sources = {}
+        for key, file in files.items():
+            content = self.content(file.blob)
+            if reason := self._objects.unreadable.get(file.blob) or _why_unparsable(content):
+                answers[key] = reason
+            else:
+                sources[key] = (language_of(file.path) or "", content, outline_only)
+        parsed = self._services.parser.parse_many(list(sources.values())) if sources else []
+        self.kept.is_sound &= not any(isinstance(facts, str) for facts in parsed)
+        return answers | dict(zip(sources, parsed, strict=True))
+
+    def forget_contents(self) -> None:
         self._read_ahead.clear()
         self._read_ahead_bytes = 0
-        self._forget_contents()
-
-    def _forget_contents(self) -> None:
         self._contents.clear()
         self.kept.content_bytes = 0
 

@@ -1,7 +1,7 @@
 """The changes that led to a revision, newest first."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -120,9 +120,10 @@ class History:
     def changes_in(self, commit_id: str) -> list[Change]:
         return [self._change(commit_id, edit) for edit in self._commits[commit_id].edits]
 
-    def changes_from(self, blobs: Iterable[str]) -> list[Change]:
-        """The changes that replaced or deleted any of `blobs`."""
-        return sorted(self._change(*entry) for blob in blobs for entry in self.superseded.get(blob, ()))
+    def changes_between(self, pairs: Iterable[Sequence[str]]) -> list[Change]:
+        """The changes that replaced the first blob of a pair with the second."""
+        entries = (entry for old, new in pairs for entry in self.superseded[old] if entry[1].new == new)
+        return sorted(self._change(*entry) for entry in entries)
 
     @cached_property
     def superseded(self) -> dict[str, list[tuple[str, Edit]]]:

@@ -45,20 +45,16 @@ class GitObjects:
         requests.flush()
         return self._reply(object_id, replies)
 
-    def read_many(self, object_ids: Collection[str]) -> Iterator[tuple[str, bytes]]:
-        """Stream the readable ones in order, while git unpacks ahead on another core."""
-        wanted = [object_id for object_id in object_ids if self._may_ask_for(object_id)]
-        if not wanted:
-            return
+    def read_many(self, object_ids: Collection[str]) -> Iterator[bytes | None]:
+        """Stream them in order, while git unpacks ahead on another core."""
+        wanted = dict.fromkeys(filter(self._may_ask_for, object_ids))
         with tempfile.TemporaryFile() as requests:
-            requests.write("\n".join(wanted).encode() + b"\n")
+            requests.write("".join(f"{object_id}\n" for object_id in wanted).encode())
             requests.seek(0)
             with self._start_reader(requests, "--buffer") as process:
                 widen_pipe(cast(IO[bytes], process.stdout).fileno(), 1 << 20)
-                for object_id in wanted:
-                    content = self._reply(object_id, cast(IO[bytes], process.stdout))
-                    if content is not None:
-                        yield object_id, content
+                for object_id in object_ids:
+                    yield self._reply(object_id, cast(IO[bytes], process.stdout)) if object_id in wanted else None
 
     def sizes(self, object_ids: Collection[str]) -> dict[str, int]:
         wanted = [object_id for object_id in object_ids if self._may_ask_for(object_id)]

@@ -128,9 +128,9 @@ class Project:
         return self._files_with[name]
 
     def changes_with(self, name: str) -> list[Change]:
-        """The changes to files that may have held `name`, newest first."""
+        """The changes that may have removed `name` or altered what stands near it, newest first."""
         if name not in self._changes_with:
-            changes = self.history.changes_from(self._scan(name).earlier.get(name, ()))
+            changes = self.history.changes_between(key.split(" ") for key in self._scan(name).earlier.get(name, ()))
             self._changes_with[name] = [change for change in changes if role_of(change.path) is not Role.INERT]
         return self._changes_with[name]
 
@@ -144,6 +144,11 @@ class Project:
         """By the revision's own .gitignore files. A folder ends in a slash."""
         lists = filter(None, map(self.file, self.tree.paths.named(".gitignore")))
         return any(self._ignores(*each, path) for each in lists)
+
+    def ignores_within(self, folder: str) -> bool:
+        """Whether the top .gitignore names files in it, which then keep it alive on disk."""
+        lines = self.files.text(self.tree.blobs.get(".gitignore", "")).splitlines()
+        return any(line.lstrip("/").startswith(f"{folder}/*") for line in lines)
 
     def _ignores(self, list_path: str, blob: str, path: str) -> bool:
         base = list_path.removesuffix(".gitignore")
@@ -192,11 +197,11 @@ class _Scan:
 
     @cached_property
     def earlier(self) -> dict[str, list[str]]:
-        return self._scanner.blobs_by_name(self._project.earlier_versions.recent, "earlier")
+        return self._scanner.edits_by_name(self._project.earlier_versions.recent, "earlier")
 
     @cached_property
     def distant(self) -> dict[str, list[str]]:
-        return self._scanner.blobs_by_name(self._project.earlier_versions.distant, "distant")
+        return self._scanner.edits_by_name(self._project.earlier_versions.distant, "distant")
 
     @cached_property
     def elsewhere(self) -> dict[str, list[str]]:

@@ -43,6 +43,7 @@ _ALSO_MEMBERS = _words(
 )
 _BARE_NAMES = _words("Makefile Dockerfile Justfile justfile Gemfile Rakefile Podfile Procfile Pipfile Jenkinsfile")
 _BUILD_TEXT = re.compile(r"CMakeLists\.txt|requirements.*\.txt|conanfile\.txt")
+_AGENT_RULES = re.compile(r"\.\w+rules")
 _TEST = re.compile(
     r"(^|/)(tests?|specs?|__tests__|__mocks__|testdata|fixtures?|e2e|\w+Tests?)/"
     r"|(^|/)(test_[^/]*|conftest\.py)$|[._-](tests?|spec)\.\w+$|[a-z](Tests?|Spec)\.\w+$"
@@ -51,13 +52,15 @@ _TOOL_SETTING = re.compile(
     r"(^|/)\.(claude|codex|cursor|gemini|qwen|serena|roo|kiro|vscode|idea)/[^/]+\.(json|ya?ml|toml|xml)$"
 )
 _BORROWED = re.compile(
-    r"(^|/)(node_modules|vendor|third_party|site-packages|Pods|\.?venv|\.\w+/skills)/|\.min\.(js|css)$"
+    r"(^|/)(node_modules|vendor|third_party|site-packages|Pods|dist|\.?venv|\.\w+/skills)/|\.min\.(js|css)$"
 )
 
 
 @lru_cache(maxsize=1 << 16)
 def role_of(path: str) -> Role:
     extension = extension_of(path)
+    if _AGENT_RULES.fullmatch(name_of(path)):
+        return Role.INERT
     if is_lock_file(path) or (extension in _INERT and not _BUILD_TEXT.fullmatch(name_of(path))):
         return Role.INERT
     if language := language_of(path):
@@ -72,7 +75,7 @@ def is_test(path: str) -> bool:
 
 @lru_cache(maxsize=1 << 16)
 def is_borrowed(path: str) -> bool:
-    """Whether it is somebody else's code that was checked in."""
+    """Whether it is somebody else's code, or a build's output, that was checked in."""
     return bool(_BORROWED.search(path))
 
 

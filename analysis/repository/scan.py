@@ -3,22 +3,26 @@
 import hashlib
 from codecs import BOM_UTF8
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable
+from functools import partial
 from operator import itemgetter
 
 import msgspec
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from analysis.inputs import Services
+from analysis.repository.edits import stream_touched
 from analysis.repository.files import Files
 from analysis.repository.words import WORD_BYTES, holds_word
 
 _SPACE_OUT = bytes(byte if byte in WORD_BYTES or byte > 127 else 32 for byte in range(256))
 _FEW_NAMES = 4
 # These are scanned again more quickly than all the hits are stored.
-_FEW_BLOBS = 8
+_FEW_TEXTS = 8
 _SLICE_BYTES = 1 << 20
 _pattern_of = itemgetter(0)
+
+Reader = Callable[[Collection[str]], Iterable[tuple[str, bytes]]]
 
 
 class Scanner:
@@ -28,27 +32,36 @@ class Scanner:
         self.names = sorted(name for name in names if name.encode().translate(_SPACE_OUT).strip())
         self._files = files
         self._services = services
-        self._key = "scan:1:" + hashlib.sha256("\0".join([scope, *self.names]).encode()).hexdigest()
+        self._key = "scan:2:" + hashlib.sha256("\0".join([scope, *self.names]).encode()).hexdigest()
         self._matcher: BytesAhoCorasick | None = None
 
     def blobs_by_name(self, blobs: Collection[str], place: str) -> dict[str, list[str]]:
         """Each list keeps the order of `blobs`. `place` keeps the cached scans of different sets of blobs apart."""
+        return self._by_name(blobs, place, self._files.stream)
+
+    def edits_by_name(self, edits: Collection[str], place: str) -> dict[str, list[str]]:
+        """The same for the text that each edit replaced, by `edit_key`."""
+        return self._by_name(edits, place, partial(stream_touched, self._files))
+
+    def _by_name(self, keys: Collection[str], place: str, read: Reader) -> dict[str, list[str]]:
         found: dict[str, list[str]] = defaultdict(list)
         if not self.names:
             return found
-        key = f"{self._key}:{place}"
-        hits: dict[str, list[int]] = self._files.kept.answers[key]
-        if not hits and (stored := self._services.cache.get_many([key]).get(key)):
+        entry = f"{self._key}:{place}"
+        hits: dict[str, list[int]] = self._files.kept.answers[entry]
+        if not hits and (stored := self._services.cache.get_many([entry]).get(entry)):
             hits |= msgspec.msgpack.decode(stored, type=dict[str, list[int]])
-        unseen = [blob for blob in blobs if blob not in hits]
-        for blob, content in self._files.stream(unseen):
-            hits[blob] = self._match(content)
-        if len(unseen) > _FEW_BLOBS:
-            current = {blob: hits[blob] for blob in blobs if blob in hits}
-            self._services.cache.put_many({key: msgspec.msgpack.encode(current)})
-        for blob in blobs:
-            for index in hits.get(blob, ()):
-                found[self.names[index]].append(blob)
+        unseen = [key for key in keys if key not in hits]
+        for key, text in read(unseen):
+            hits[key] = self._match(text)
+            self._services.progress(0)
+        # A text that could not be read has no hits today, and may have some another time.
+        if len(unseen) > _FEW_TEXTS:
+            current = {key: hits[key] for key in keys if self._files.were_readable(key.split(" "))}
+            self._services.cache.put_many({entry: msgspec.msgpack.encode(current)})
+        for key in keys:
+            for index in hits[key]:
+                found[self.names[index]].append(key)
         return found
 
     def _match(self, content: bytes) -> list[int]:

@@ -1,7 +1,11 @@
 """Choose the earlier versions of files in which to search for names."""
 
+from collections import defaultdict
+from itertools import chain
+
 from msgspec import Struct
 
+from analysis.repository.edits import edit_key
 from analysis.repository.files import Files
 from analysis.repository.history import History
 from analysis.repository.objects import MAX_BLOB_BYTES
@@ -16,7 +20,10 @@ _RECENT_SECONDS = 2 * 365 * 86_400
 
 
 class EarlierVersions(Struct):
-    """Blobs, newest first. `distant` ones are only searched before saying that something never existed."""
+    """The edits that replaced them, by `edit_key` and file by file.
+
+    `distant` ones are only searched before saying that something never existed.
+    """
 
     recent: list[str] = []
     distant: list[str] = []
@@ -38,6 +45,8 @@ def earlier_versions(history: History, files: Files, revision: str) -> EarlierVe
     sizes = files.sizes(last_edits)
     horizon = history.time_of(revision) - _RECENT_SECONDS if history.complete else 0
     versions, total = EarlierVersions(), 0
+    recent: dict[str, list[str]] = defaultdict(list)
+    distant: dict[str, list[str]] = defaultdict(list)
     for blob, (commit, edit) in last_edits.items():
         role, size = role_of(edit.path), sizes.get(blob)
         is_recent = total <= _ALWAYS_RECENT_BYTES or history.time_of(commit) > horizon
@@ -48,5 +57,7 @@ def earlier_versions(history: History, files: Files, revision: str) -> EarlierVe
             versions.is_whole = False
             break
         else:
-            (versions.recent if is_recent else versions.distant).append(blob)
+            keys = (recent if is_recent else distant)[edit.path]
+            keys += {edit_key(blob, each.new): None for _, each in history.superseded[blob]}
+    versions.recent, versions.distant = ([*chain.from_iterable(by_path.values())] for by_path in (recent, distant))
     return versions

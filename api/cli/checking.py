@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from api.operations.native_notes import NativeNotes
     from api.operations.outcome import Outcome
     from api.operations.service import Service
+    from api.operations.survey import Survey
     from stilltrue.artifact import Evidence
 
 
@@ -61,6 +62,27 @@ def evidence_option(command: Command) -> Command:
     return click.option("--evidence", type=INPUT_FILE, metavar="ARTIFACT", help=help_text)(command)
 
 
+def start_early(
+    kind: Literal["check", "symbols"],
+    projects: Sequence[str],
+    notes: Sequence[str],
+    limits: Mapping[str, int],
+    *,
+    may_guess: bool = True,
+) -> "Survey":
+    """Set analysts to work on other cores, before this one loads the store."""
+    from worker.analysts import prestart
+
+    prestart(len(projects))
+    from api.operations.rehearsal import rehearse_check
+    from api.operations.survey import Survey
+
+    survey = Survey(kind, notes, limits)
+    if may_guess:
+        rehearse_check(kind, projects, survey)
+    return survey
+
+
 @dataclass(frozen=True)
 class JobArguments:
     """What the options above pass."""
@@ -82,15 +104,19 @@ class JobArguments:
     def run(self, kind: Literal["check", "symbols"] = "check") -> "Outcome":
         if self.no_memory and self.include_memory_content:
             raise click.UsageError("--no-memory and --include-memory-content contradict each other.")
-        if self.server is None:
-            from worker.analysts import prestart
-
-            prestart(self.projects or ["."])  # it loads on another core while the imports below run on this one
+        given = {"max_files": self.max_files, "max_bytes": self.max_bytes, "timeout_ms": self.timeout_ms}
+        limits = {name: value for name, value in given.items() if value}
+        survey = (
+            None
+            if self.server
+            else start_early(
+                kind, self.projects, self.notes, limits, may_guess=not (self.all_projects or self.evidence)
+            )
+        )
         from api.cli.progress import ProgressLine
         from api.operations.checks import Check, run_check
         from api.reports.dismissals import parse_baseline
 
-        limits = {"max_files": self.max_files, "max_bytes": self.max_bytes, "timeout_ms": self.timeout_ms}
         service = open_service(self.server)
         check = Check(
             kind=kind,
@@ -99,12 +125,12 @@ class JobArguments:
             notes=self.notes,
             native_notes=partial(self._native_notes, service) if kind == "check" and self._offers_memory() else None,
             evidence=self._earlier_evidence(),
-            limits={name: value for name, value in limits.items() if value},
+            limits=limits,
             baseline=parse_baseline(read_input(self.baseline), self.baseline) if self.baseline else None,
         )
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # a CI run that is stopped cancels its job too
         with ProgressLine() as progress:
-            return run_check(service, check, progress)
+            return run_check(service, check, progress, survey)
 
     def _offers_memory(self) -> bool:
         if self.hosts or self.homes:

@@ -5,19 +5,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import msgspec
-
-from analysis.worktree import capture_overlay, ignored_notes
-from api.operations.note_files import NoteFile, NoteFiles, read_notes
-from api.operations.outcome import Outcome, from_here
+from api.operations.note_files import NoteFile, NoteFiles
+from api.operations.outcome import Outcome
 from api.operations.requests import request_of
 from api.operations.service import OnEvent, Service
+from api.operations.survey import Survey
 from api.operations.targets import Target, find_targets
 from api.reports.dismissals import Baseline
 from stilltrue.artifact import Evidence
 from stilltrue.contract import JobKind, JobRequest, ProjectReference, SnapshotReference
 from stilltrue.errors import StilltrueError
-from stilltrue.notes import USUAL_NOTES
 
 if TYPE_CHECKING:
     from api.operations.native_notes import NativeNotes
@@ -41,26 +38,32 @@ class Check:
     kind: JobKind = "check"
 
 
-def run_check(service: Service, check: Check, on_event: OnEvent = lambda _: None) -> Outcome:
-    """Raises StilltrueError unless an artifact was published. An interrupt cancels the job."""
-    targets = find_targets(service, check.projects, everything=check.all_projects)
-    notes = _gather_notes(service, check, targets)
+def run_check(
+    service: Service, check: Check, on_event: OnEvent = lambda _: None, survey: Survey | None = None
+) -> Outcome:
+    """Raises StilltrueError unless an artifact was published. An interrupt cancels the job.
+
+    A caller that has begun to read the check's files passes its `survey`.
+    """
+    survey = survey or Survey(check.kind, check.notes, check.limits)
+    targets = find_targets(service, check.projects, everything=check.all_projects, site_of=survey.site_of)
+    notes = _gather_notes(service, check, targets, survey)
+    is_alone = len({target.project.project_id for target in targets}) == 1
     request = request_of(
         JobRequest,
         kind=check.kind,
-        projects=[_reference(service, target, check) for target in targets],
+        projects=[_reference(service, target, survey) for target in targets],
         snapshots=[_snapshot(service, note, targets) for note in notes.read],
         evidence=_evidence_for(check.evidence, targets),
-        limits=_limits(check, targets),
+        limits=survey.limits(targets[0] if is_alone else None),
     )
     job = service.run(request, [target.folder for target in targets], on_event)
     return Outcome(job, service.download(job), targets, notes, check.baseline, service.undismissed, service)
 
 
-def _gather_notes(service: Service, check: Check, targets: Sequence[Target]) -> NoteFiles:
+def _gather_notes(service: Service, check: Check, targets: Sequence[Target], survey: Survey) -> NoteFiles:
     # What a user keeps out of git is not sent to a server unasked.
-    ignored = [] if service.uploads else [path for target in targets for path in _ignored_notes(target, check)]
-    notes = read_notes(check.notes or ignored, [target.work_tree for target in targets if target.work_tree])
+    notes = survey.notes(targets, with_ignored=not service.uploads)
     if check.native_notes:
         named = {note.path.resolve() for note in notes.read}
         native = check.native_notes(list(dict.fromkeys(target.folder for target in targets if target.folder)))
@@ -72,27 +75,12 @@ def _gather_notes(service: Service, check: Check, targets: Sequence[Target]) -> 
     return notes
 
 
-def _note_globs(target: Target, check: Check) -> list[str]:
-    return [*USUAL_NOTES, *target.settings.notes] if check.kind == "check" and not check.notes else []
-
-
-def _ignored_notes(target: Target, check: Check) -> list[str]:
-    if not (
-        target.repository and target.work_tree and target.revision is None and (globs := _note_globs(target, check))
-    ):
-        return []
-    names = ignored_notes(target.repository, globs)
-    return [
-        from_here(target.work_tree / name) for name in names if target.file_on_disk(name) == target.work_tree / name
-    ]
-
-
-def _reference(service: Service, target: Target, check: Check) -> ProjectReference:
-    globs = _note_globs(target, check)
+def _reference(service: Service, target: Target, survey: Survey) -> ProjectReference:
+    globs = list(survey.note_globs(target))
     revision, digest = target.revision, None
     if target.repository and revision is None:
         revision = service.shared_commit(target.repository)
-        if overlay := capture_overlay(target.repository._replace(head=revision), globs):
+        if overlay := survey.overlay(target, revision):
             digest = service.store_overlay(overlay)
     return ProjectReference(
         project_id=target.project.project_id, revision=revision or "HEAD", working_tree_digest=digest, notes=globs
@@ -116,10 +104,3 @@ def _evidence_for(records: Sequence[Evidence], targets: Sequence[Target]) -> lis
     if records and not kept:
         raise StilltrueError("project_not_in_job", "None of the evidence is from a project of this check.")
     return kept
-
-
-def _limits(check: Check, targets: Sequence[Target]) -> dict[str, int]:
-    """Limits hold for a whole job, so a project's settings give them only when it is checked alone."""
-    alone = len({target.project.project_id for target in targets}) == 1
-    own = msgspec.structs.asdict(targets[0].settings.limits) if alone else {}
-    return {name: value for name, value in own.items() if value is not None} | dict(check.limits)

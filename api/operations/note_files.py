@@ -5,13 +5,15 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
 
 from api.reports.report import UnreadNote
-from stilltrue.contract import Passage, SnapshotReference
 from stilltrue.errors import StilltrueError
 from stilltrue.notes import MAX_NOTE_BYTES
+
+if TYPE_CHECKING:
+    from stilltrue.contract import SnapshotReference
 
 MAX_NOTES = 10_000
 _NOTE_SUFFIXES = (".md", ".mdc", ".markdown")
@@ -44,8 +46,12 @@ class NoteFile:
     scope: str | None = None
     warnings: tuple[str, ...] = ()
 
-    def bind(self, stored: SnapshotReference, projects_at: Callable[[Sequence[Path]], list[str]]) -> SnapshotReference:
+    def bind(
+        self, stored: "SnapshotReference", projects_at: Callable[[Sequence[Path]], list[str]]
+    ) -> "SnapshotReference":
         """The reference to its snapshot, naming the projects that the note and each passage are about."""
+        from stilltrue.contract import Passage  # notes are read before pydantic is loaded
+
         passages = [
             Passage(line=line, end_line=end, project_ids=projects_at(folders)) for line, end, folders in self.passages
         ]

@@ -12,6 +12,7 @@ import msgspec
 
 from api.operations.note_files import NoteFiles
 from api.operations.service import Service, ask_set_aside
+from api.operations.sites import from_here
 from api.operations.targets import Target
 from api.reports.dismissals import Baseline, Rules
 from api.reports.fix import LeftOut, Rewrite, rewrite_note
@@ -187,8 +188,3 @@ class Outcome:
 def _digests(content: bytes) -> set[str]:
     """A checkout may have turned the committed line feeds into CRLF, which moves no claim."""
     return {hashlib.sha256(form).hexdigest() for form in (content, content.replace(b"\r\n", b"\n"))}
-
-
-def from_here(path: Path) -> str:
-    """The shorter of its two names."""
-    return min(os.path.relpath(path), str(path), key=len)

@@ -68,7 +68,7 @@ def _identities(repository: Repository) -> list[str]:
     """Without a remote elsewhere, only a server on this machine can know it: by its origin's path or its own."""
     if repository.remote:
         return [repository.remote]
-    from store.projects import local_identity
+    from store.identities import local_identity
 
     folder = repository.work_tree or repository.git_dir
     asked = run_git(f"--git-dir={repository.git_dir}", "config", "--get", "remote.origin.url", check=False)

@@ -134,3 +134,20 @@ def test_links_between_notes_outside_git(repo):
         "user_role.md": "holds",
         "lost.md": "gone",
     }
+
+
+@pytest.mark.parametrize(
+    ("path", "verdict"),
+    [
+        ("memory-bank/decisionLog.md", "unchecked"),
+        ("memory-bank/journal/design.md", "unchecked"),
+        ("memory-bank/2024_03_11_refactoring.md", "unchecked"),
+        ("memory-bank/logging.md", "gone"),
+        ("memory-bank/audit_2024_03_11.md", "gone"),
+    ],
+)
+def test_a_note_that_is_filed_as_a_log_raises_no_alarm(tmp_path, path, verdict):
+    repo = Repo(tmp_path / "shop")
+    repo.commit({"app/cart.py": "total = 1\n", "app/main.py": "", path: "Totals are in `app/cart.py`.\n"})
+    repo.commit({"app/cart.py": None})
+    assert [finding["verdict"] for finding in analyse(repo, note_globs=("memory-bank",)).findings] == [verdict]

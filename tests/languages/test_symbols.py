@@ -23,7 +23,7 @@ class CountingParser:
     count = 0
 
     def parse_many(self, sources):
-        self.count += len(sources)
+        self.count += sum(outline_only for *_, outline_only in sources)
         return [extract_facts(*source) for source in sources]
 
 

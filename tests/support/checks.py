@@ -32,8 +32,8 @@ class DirectParser:
 
     def parse_many(self, sources):
         return [
-            "parser_deadline" if self.refuses and self.refuses in content else extract_facts(language, content)
-            for language, content in sources
+            "parser_deadline" if self.refuses and self.refuses in content else extract_facts(language, content, brief)
+            for language, content, brief in sources
         ]
 
 

@@ -12,7 +12,7 @@ MARKERS = "HUNG_PARSERS"
 
 
 def extract_or_hang(extract):
-    def wrapper(language, content):
+    def wrapper(language, content, outline_only):
         folder = Path(os.environ[MARKERS])
         if content == HANGS.encode() and folder.exists():
             from tree_sitter_language_pack import get_parser
@@ -20,7 +20,7 @@ def extract_or_hang(extract):
             parser = get_parser("cobol")
             (folder / str(os.getpid())).touch()
             parser.parse(content)
-        return extract(language, content)
+        return extract(language, content, outline_only)
 
     return wrapper
 

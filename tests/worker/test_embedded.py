@@ -144,6 +144,7 @@ def test_a_command_that_is_interrupted_or_killed_leaves_no_orphan_and_a_cancelle
     command = [sys.executable, "-m", hanging.__name__, "symbols", str(hangs.path)]
     with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.DEVNULL) as process:
         processes = hung_groups(hung)
+        wait_until(lambda: list_jobs(context, state="running").items, "the job, which the analysis does not wait for")
         process.send_signal(ending)
     wait_until(lambda: not survivors(processes), "the group to end")
     assert [job.state for job in list_jobs(context).items] == ["cancelled"]

@@ -13,7 +13,7 @@ from tree_sitter_language_pack import get_parser
 from analysis.languages.extract import extract_facts
 from worker.child.parsers import ParserPool
 
-def extract(language, content):
+def extract(language, content, _):
     match content:
         case b"x": get_parser("cobol").parse(content)
         case b"crash": os.kill(os.getpid(), signal.SIGKILL)
@@ -28,7 +28,7 @@ for batch in json.load(sys.stdin):
             os.kill(child._pid, signal.SIGKILL)
             child.channel.is_readable(60)
         continue
-    answers = pool.parse_many([("python", text.encode()) for text in batch])
+    answers = pool.parse_many([("python", text.encode(), False) for text in batch])
     print(json.dumps([each if isinstance(each, str) else each.definitions[0].name for each in answers]))
 """
 
@@ -43,7 +43,7 @@ def parse(cores, *batches):
 
 @pytest.mark.parametrize("cores", [1, 3])
 def test_answers_keep_the_order_of_their_files(cores):
-    files = [f"def f{number}(): pass\n" + "#" * (number * 7919 % 9000) for number in range(300)]
+    files = [f"def f{number}(): pass\n" + "#" * (number * 7919 % 12_000) for number in range(300)]
     assert parse(cores, files, [], files[:1]) == [[f"f{number}" for number in range(300)], [], ["f0"]]
 
 

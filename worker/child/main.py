@@ -4,7 +4,7 @@ import gc
 import os
 import socket
 
-from worker.channel import LIKELY_PROJECT, Channel
+from worker.channel import Channel
 from worker.child.guard import start_guard
 
 
@@ -13,11 +13,8 @@ def main(channel_descriptor: int, lifeline: int) -> None:
     start_guard(lifeline)
     gc.disable()  # loading makes many objects and no garbage
     from worker.child.server import Server
-    from worker.child.warming import load_likely_grammars
 
-    channel = Channel(socket.socket(fileno=channel_descriptor))
-    server = Server(channel)
-    load_likely_grammars(os.environ.pop(LIKELY_PROJECT, ""), until=lambda: channel.is_readable(0))
+    server = Server(Channel(socket.socket(fileno=channel_descriptor)))
     gc.freeze()
     # An analysis builds millions of small values without cycles, which the default thresholds would keep scanning.
     gc.set_threshold(200_000, 20, 20)

@@ -12,17 +12,20 @@ from typing import NoReturn
 from msgspec import msgpack
 
 from analysis.facts import FileFacts
+from analysis.inputs import ParseOrder
 from stilltrue.system import close_descriptors_except, die_after, limit_memory_growth, peak_memory_bytes, readable
 from worker.channel import Channel
 
-Extract = Callable[[str, bytes], FileFacts]
+Extract = Callable[[str, bytes, bool], FileFacts]
 
 # Large enough to hide the round trip, small enough that the children finish together.
 _BATCH_BYTES = 128 << 10
 # A child keeps the memory of its worst file, so one that grew this much is replaced.
 _RETIRE_BYTES = 256 << 20
+_SMALL_BYTES = 64 << 10
+_BYTES_PER_CHILD = 512 << 10
 
-_decode_batch = msgpack.Decoder(list[tuple[str, bytes]]).decode
+_decode_batch = msgpack.Decoder(list[ParseOrder]).decode
 _decode_answer = msgpack.Decoder(tuple[FileFacts | str, bool]).decode
 
 
@@ -53,16 +56,21 @@ def _serve(channel: Channel, extract: Extract, seconds: float, memory_bytes: int
         retire_at = peak_memory_bytes() + _RETIRE_BYTES
         while True:
             batch = _decode_batch(channel.receive())
-            for number, (language, content) in enumerate(batch, 1):
+            may_have_grown = any(len(content) > _SMALL_BYTES for _, content, _ in batch)
+            for number, order in enumerate(batch, 1):
                 die_after(seconds)
                 try:
-                    answer: FileFacts | str = extract(language, content)
+                    answer: FileFacts | str = extract(*order)
                 except MemoryError:
                     answer = "parser_memory"
                 except Exception:
                     answer = "parser_crashed"
                 die_after(0)
-                channel.send(msgpack.encode((answer, number == len(batch) and peak_memory_bytes() > retire_at)))
+                channel.send(
+                    msgpack.encode(
+                        (answer, number == len(batch) and may_have_grown and peak_memory_bytes() > retire_at)
+                    )
+                )
     finally:
         os._exit(1)
 
@@ -75,15 +83,18 @@ class ParserPool:
         self._start_child = partial(_ParserChild, extract, seconds, memory_bytes)
         self._children: list[_ParserChild] = []
 
-    def parse_many(self, sources: Sequence[tuple[str, bytes]]) -> list[FileFacts | str]:
+    def parse_many(self, sources: Sequence[ParseOrder]) -> list[FileFacts | str]:
         answers: list[FileFacts | str] = [""] * len(sources)
         # Largest first, so that no child is left alone with a long file at the end.
         waiting = deque(sorted(range(len(sources)), key=lambda index: -len(sources[index][1])))
-        for idle in [child for child in self._children if child.channel.is_readable(0)]:
-            self._replace(idle, waiting)  # it died between calls, through no fault of these files
+        by_descriptor = {child.channel.fileno(): child for child in self._children}
+        for descriptor in readable(by_descriptor, 0) if sources else ():
+            self._replace(by_descriptor[descriptor], waiting)  # it died between calls, through no fault of these files
+        # Another child must be forked and must compile its own queries, which a few files do not repay.
+        cores = min(self.cores, 1 + sum(len(content) for _, content, _ in sources) // _BYTES_PER_CHILD)
         try:
             while waiting or any(child.pending for child in self._children):
-                while waiting and (child := self._idle_child()):
+                while waiting and (child := self._idle_child(cores)):
                     self._feed(child, waiting, sources)
                 for child in self._children_with_news():
                     self._collect(child, waiting, answers)
@@ -96,17 +107,17 @@ class ParserPool:
         while len(self._children) > kept:
             self._children.pop().reap()
 
-    def _idle_child(self) -> _ParserChild | None:
+    def _idle_child(self, cores: int) -> _ParserChild | None:
         """The oldest first: it has already loaded its grammars."""
-        for child in self._children[: self.cores]:
+        for child in self._children[:cores]:
             if not child.pending:
                 return child
-        if len(self._children) >= self.cores:
+        if len(self._children) >= cores:
             return None
         self._children.append(self._start_child())
         return self._children[-1]
 
-    def _feed(self, child: _ParserChild, waiting: deque[int], sources: Sequence[tuple[str, bytes]]) -> None:
+    def _feed(self, child: _ParserChild, waiting: deque[int], sources: Sequence[ParseOrder]) -> None:
         size = 0
         while waiting and size < _BATCH_BYTES:
             child.pending.append(waiting.popleft())
@@ -116,7 +127,7 @@ class ParserPool:
 
     def _children_with_news(self) -> list[_ParserChild]:
         busy = {child.channel.fileno(): child for child in self._children if child.pending}
-        return [busy[descriptor] for descriptor in readable(busy, None)]
+        return [busy[descriptor] for descriptor in (readable(busy, None) if len(busy) > 1 else busy)]
 
     def _collect(self, child: _ParserChild, waiting: deque[int], answers: list[FileFacts | str]) -> None:
         index = child.pending.popleft()

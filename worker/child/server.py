@@ -3,45 +3,84 @@
 import os
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from msgspec import Raw, msgpack
+from msgspec.structs import replace
 
 from analysis.inputs import Services
 from analysis.languages.extract import extract_facts
+from analysis.repository.kept import Shelf
 from stilltrue.errors import StilltrueError
 from stilltrue.system import peak_memory_bytes
 from worker.cache import FileCache
 from worker.channel import Channel
 from worker.child.parsers import ParserPool
 from worker.child.work import Work
-from worker.messages import Answer, Progress, Refusal, Request, Resources
+from worker.messages import Analyse, Answer, Progress, Refusal, Rehearse, Request, Resources
 
-_PROGRESS_SECONDS = 0.1
+_PROGRESS_SECONDS = 0.05
 _RETIRE_BYTES = 400 << 20
 _WARM_PARSERS = 2
+
+
+Order = tuple[Resources, Request | Rehearse]
+
+
+class _Overtaken(Exception):
+    """Something else was asked than what is being rehearsed."""
 
 
 class Server:
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
-        self._decode = msgpack.Decoder(tuple[Resources, Request]).decode
+        self._decode: Callable[[bytearray], Order] = msgpack.Decoder(Order).decode
         self._parsers: dict[tuple[float, int], ParserPool] = {}
+        self._shelf = Shelf()
+        self._shelf_owner = b""
+        self._rehearsed: Order | None = None
+        self._waiting: Order | None = None
         self._processed_files = 0
         self._reported_at = 0.0
 
     def serve(self) -> None:
         with suppress(EOFError):
             while True:
-                self._channel.send(msgpack.encode(self._reply_to(self._channel.receive())))
+                resources, request = self._next_order()
+                if isinstance(request, Rehearse):
+                    self._rehearse(resources, request.likely)
+                else:
+                    self._channel.send(msgpack.encode(self._reply_to(resources, request)))
 
-    def _reply_to(self, message: bytearray) -> Answer | Refusal:
+    def _next_order(self) -> Order:
+        order, self._waiting = self._waiting or self._decode(self._channel.receive()), None
+        return order
+
+    def _rehearse(self, resources: Resources, likely: Analyse) -> None:
+        """A refusal is not handed over: the job may know of a mirror, and logs its own failures."""
+        self._rehearsed = resources, likely
+        with suppress(_Overtaken):
+            reply = self._reply_to(resources, likely)
+            self._waiting = self._next_order()
+            if isinstance(reply, Answer) and self._is_rehearsed(self._waiting):
+                self._waiting = None
+                self._channel.send(msgpack.encode(reply))
+        self._rehearsed = None
+
+    def _is_rehearsed(self, order: Order) -> bool:
+        def essence(resources: Resources, request: Request | Rehearse) -> object:
+            """The number of cores changes no result."""
+            return isinstance(request, Analyse) and (replace(resources, cores=1), request.task, request.source.git_dir)
+
+        return self._rehearsed is not None and essence(*order) == essence(*self._rehearsed)
+
+    def _reply_to(self, resources: Resources, request: Request) -> Answer | Refusal:
         try:
-            resources, request = self._decode(message)
-            message.clear()
             return self._answer(resources, request)
+        except (_Overtaken, EOFError):
+            raise
         except StilltrueError as error:
             return Refusal(error.code, error.message, error.retryable)
         except MemoryError:
@@ -54,10 +93,12 @@ class Server:
 
     def _answer(self, resources: Resources, request: Request) -> Answer:
         self._processed_files, self._reported_at = 0, time.monotonic()
+        if resources.cache_file != self._shelf_owner:  # like the cache, it is for one workspace
+            self._shelf, self._shelf_owner = Shelf(), resources.cache_file
         with ExitStack() as held:
             cache = FileCache(Path(os.fsdecode(resources.cache_file)), resources.cache_bytes)
             parser = held.enter_context(self._parser(resources))
-            services = Services(held.enter_context(closing(cache)), parser, self._count_files)
+            services = Services(held.enter_context(closing(cache)), parser, self._count_files, self._shelf)
             value = Raw(msgpack.encode(Work(resources, services, held, self._channel.receive).run(request)))
         return Answer(value, self._processed_files, cache.hits, cache.misses, peak_memory_bytes() > _RETIRE_BYTES)
 
@@ -75,6 +116,13 @@ class Server:
 
     def _count_files(self, count: int) -> None:
         self._processed_files += count
-        if time.monotonic() - self._reported_at >= _PROGRESS_SECONDS:
-            self._reported_at = time.monotonic()
-            self._channel.send(msgpack.encode(Progress(self._processed_files)))
+        if time.monotonic() - self._reported_at < _PROGRESS_SECONDS:
+            return
+        self._reported_at = time.monotonic()
+        if self._rehearsed and not self._waiting:
+            if not self._channel.is_readable(0):
+                return
+            self._waiting = self._next_order()
+            if not self._is_rehearsed(self._waiting):
+                raise _Overtaken
+        self._channel.send(msgpack.encode(Progress(self._processed_files)))

@@ -1,8 +1,8 @@
 import click
 
+from api.cli.checking import start_early
 from api.cli.output import print_error, print_notice, print_text
 from stilltrue.errors import StilltrueError
-from worker.analysts import prestart
 
 
 @click.command()
@@ -24,13 +24,13 @@ def command(project: str, hosts: tuple[str, ...], limit: int) -> None:
 
 
 def _print_briefing(project: str, hosts: tuple[str, ...], limit: int) -> None:
-    prestart([project])
+    survey = start_early("check", [project], (), {})
     from api.operations.memory.briefing import brief
     from api.operations.memory.health import usable_memory
     from api.reports.report import plural
 
     with usable_memory() as context:
-        briefing = brief(context, project, hosts)
+        briefing = brief(context, project, hosts, survey)
     for notice in briefing.notices:
         print_notice(notice)
     if count := len(briefing.report.alarms):

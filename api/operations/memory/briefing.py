@@ -8,6 +8,7 @@ from api.operations.checks import Check, run_check
 from api.operations.context import Context
 from api.operations.local_service import LocalService
 from api.operations.native_notes import NativeNotes, authorised_notes
+from api.operations.survey import Survey
 from api.reports.report import Report, place, plural
 from api.reports.safe_text import safe_line
 from stilltrue.artifact import Finding
@@ -39,7 +40,7 @@ class Briefing:
         return f"{self.report.note_label(finding)}:{finding['claim']['line']}"
 
 
-def brief(context: Context, project: str, hosts: Sequence[str] = ()) -> Briefing:
+def brief(context: Context, project: str, hosts: Sequence[str] = (), survey: Survey | None = None) -> Briefing:
     """Checks the project's committed notes, and native memory only where its source has standing consent."""
     notices: list[str] = []
 
@@ -48,7 +49,7 @@ def brief(context: Context, project: str, hosts: Sequence[str] = ()) -> Briefing
         notices.extend(native.notices)
         return native
 
-    outcome = run_check(LocalService(context), Check(projects=[project], native_notes=allowed_notes))
+    outcome = run_check(LocalService(context), Check(projects=[project], native_notes=allowed_notes), survey=survey)
     return Briefing(outcome.report, notices, outcome.is_partial)
 
 
