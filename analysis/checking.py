@@ -44,7 +44,7 @@ def check_notes(project: Project, notes: Sequence[Note]) -> Iterator[tuple[Scope
     claims_by_scope = {}
     for note in notes:
         try:
-            document = Document(note.content.decode("utf-8-sig"))
+            document = _document_of(note, project)
         except UnicodeDecodeError:
             project.skip(note.name, "note_not_utf8")
             continue
@@ -60,6 +60,13 @@ def check_notes(project: Project, notes: Sequence[Note]) -> Iterator[tuple[Scope
             project.services.progress(0)
             if decided := _decide(list(rivals)):
                 yield scope, *weigh(*decided, scope)
+
+
+def _document_of(note: Note, project: Project) -> Document:
+    documents: dict[bytes, Document] = project.kept.answers["notes"]
+    if note.content not in documents:
+        documents[note.content] = Document(note.content.decode("utf-8-sig"))
+    return documents[note.content]
 
 
 def _parse_ahead(project: Project, scopes: Iterable[Scope]) -> None:
@@ -84,6 +91,7 @@ def _read_claims(scope: Scope) -> list[Claim]:
         if max(index, len(claims)) > MAX_CLAIMS_PER_NOTE:
             scope.project.skip(scope.note.name, "too_many_claims")
             break
+        block.begin_reading()
         early = [claim for kind in _READ_FIRST for claim in kind.find(block, scope)]
         scope.add_places(block, read_places(block, scope))
         scope.references[block] = read_references(block, scope)

@@ -103,7 +103,7 @@ class FindingWriter:
 
     def _cause(self, commit: str) -> artifact.Cause:
         if commit not in self._causes:
-            message = (self._project.objects.read(commit) or b"").partition(b"\n\n")[2].decode(errors="replace")
+            message = self._project.files.content(commit).partition(b"\n\n")[2].decode(errors="replace")
             seconds = min(max(self._project.history.time_of(commit), 0), 1 << 37)
             self._causes[commit] = {
                 "subject": masked(message.strip().partition("\n")[0][:200]),

@@ -36,6 +36,10 @@ class PinnedProject(Struct, frozen=True):
     overlay: Overlay | None = None
     note_globs: tuple[str, ...] = ()
 
+    @property
+    def name(self) -> str:
+        return self.repository_identity.removesuffix("/.git").removesuffix(".git").rpartition("/")[2]
+
 
 class Passage(Struct, frozen=True):
     """Lines of a note, both ends included, that are about these projects and no others."""

@@ -67,9 +67,8 @@ def follow_into(project: Project, lost: Sequence[tuple[Trace, Finding]]) -> None
 
 
 def _moved(finding: Finding, project: Project, path: str) -> None:
-    name = name_of(project.pinned.repository_identity.removesuffix("/.git"))
     finding["verdict"], finding["now"], finding["nowProjectId"] = "moved", path, project.pinned.project_id
-    finding["message"] = f"It moved to {path} in {name}."
+    finding["message"] = f"It moved to {path} in {project.pinned.name}."
     finding["basis"] = fingerprint("moved", path)
 
 

@@ -34,10 +34,10 @@ def main() -> None:
     status = 2
     # Registered first, it runs last: all that it leaves out is taking every module apart.
     atexit.register(lambda: _leave(status))
-    from api.cli.root import run
+    from api.cli.launch import launch
 
     try:
-        status = run(sys.argv[1:])
+        status = launch(sys.argv[1:])
     except SystemExit as request:  # from a library, such as click once it has completed a word
         status = request.code if isinstance(request.code, int) else 2 * bool(request.code)
 

@@ -11,7 +11,9 @@ from worker.dispatcher import Dispatcher
 
 
 @contextmanager
-def background_work(settings: Settings, database: Database) -> Iterator[Callable[[], None]]:
+def background_work(
+    settings: Settings, database: Database, on_task_end: Callable[[], None] = lambda: None
+) -> Iterator[Callable[[], None]]:
     """Yields what to call once a job is submitted. Tasks that are running at the end are handed back, to resume."""
     if settings.redis_url is not None:
         from worker.waking import Waker
@@ -21,7 +23,7 @@ def background_work(settings: Settings, database: Database) -> Iterator[Callable
         return
     prestart()
     # Two at least, so that on one core a quick check need not wait for a long one.
-    dispatcher = Dispatcher(settings, database, slots=max(settings.cores, 2))
+    dispatcher = Dispatcher(settings, database, slots=max(settings.cores, 2), on_task_end=on_task_end)
     dispatcher.start()
     try:
         with running_chores(settings, database, dispatcher.wake, runs_tasks=True):

@@ -7,7 +7,6 @@ from analysis.notes.stance import Stance, denies_existence, finds_missing
 from analysis.repository.history import Change, Departure
 from analysis.repository.project import Project
 from analysis.repository.roles import is_peripheral
-from analysis.repository.words import holds_word
 
 _MAJOR_KINDS = ("class", "function", "method", "constant")
 
@@ -56,6 +55,4 @@ def _arrival_of_name(claim: Claim, presence: Outcome, project: Project) -> Chang
     if not presence.found[0].definition and sum(not is_peripheral(file.path) for file in project.files_with(name)) > 1:
         return None
     changes = (change for change in project.history.changes_of(path) if change.commit == change.landing)
-    return next(
-        (change for change in changes if not holds_word(name.encode(), project.files.content(change.old))), None
-    )
+    return next((change for change in changes if not project.files.holds_word(name, change.old)), None)

@@ -35,7 +35,7 @@ def find(block: Block, scope: Scope) -> Iterator[Claim]:
         for found in pattern.finditer(block.prose):
             if found["noun"].lower() not in _NO_SETTING and block.is_free(*found.span()):
                 check = partial(_check, found["noun"].lower(), Stated(found["amount"]), files, scope.project)
-                yield Claim("value", Mention(block, *found.span()), check, stated=found["amount"])
+                yield Claim("value", Mention.at(block, *found.span()), check, stated=found["amount"])
 
 
 def _described(noun: str, file: File, project: Project) -> list[Definition]:

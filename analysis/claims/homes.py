@@ -14,7 +14,7 @@ from analysis.repository.project import Project
 from analysis.repository.roles import Role, role_of
 from analysis.repository.sightings import Sighting, Use, definitions_in
 from analysis.repository.tree import folder_of, name_of, stem_of
-from analysis.repository.words import holds_word, offsets_of
+from analysis.repository.words import offsets_of
 
 _EXPORTS = re.compile(
     rb"\s*(?:export\s+(?:type\s+)?\{|export\s+default\s+\w+;?$|pub(?:\(\w+\))?\s+use\b|module\.exports|exports\.|[\"']\w+[\"'],?\s*$|__all__)"
@@ -112,7 +112,7 @@ def lost_with_section(reference: Reference, scope: Scope) -> Outcome | None:
         return None
     places = scope.section_places(reference.mention.block)
     living = (project.file(path) for place in places for path in place.located.today[:3])
-    if any(file and holds_word(name.encode(), project.files.content(file.blob)) for file in living):
+    if any(file and project.files.holds_word(name, file.blob) for file in living):
         return None
     for place in places:
         last = place.fate.last if place.fate else None

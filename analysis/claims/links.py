@@ -26,7 +26,7 @@ def find(block: Block, scope: Scope) -> Iterator[Claim]:
         return
     for found in (*_WIKILINK.finditer(block.prose), *_MEMORY.finditer(block.text)):
         block.take(*found.span())
-        mention = Mention(block, *found.span())
+        mention = Mention.at(block, *found.span())
         yield Claim("link", mention, partial(_check_name, found["name"].strip(), mention, scope))
     for found in _LINK.finditer(block.prose):
         target = unquote(found["target"]).replace("\\", "/")
@@ -36,13 +36,13 @@ def find(block: Block, scope: Scope) -> Iterator[Claim]:
             block.take(found.end("target"), found.end())
         if target and ":" not in target and (_is_note(target, scope) or "%" in found["target"]):
             block.take(*found.span("target"))
-            mention = Mention(block, *found.span("target"))
+            mention = Mention.at(block, *found.span("target"))
             yield Claim("link", mention, partial(_check_target, target, mention, scope))
     if scope.path is None:
         for found in _NOTE_NAME.finditer(block.text):
             if found[0] in (scope.note.siblings or ()) and block.is_free(*found.span()):
                 block.take(*found.span())
-                yield Claim("link", Mention(block, *found.span()), _beside)
+                yield Claim("link", Mention.at(block, *found.span()), _beside)
 
 
 def _beside() -> Outcome:

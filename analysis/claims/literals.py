@@ -25,11 +25,11 @@ _SHAPE = rb"[\w#./:-]*\w"
 def find(block: Block, scope: Scope) -> Iterator[Claim]:
     project = scope.project
     for start, end in block.code_spans if block.kind != "tree" else ():
-        mention = Mention(block, start, end)
+        mention = Mention.at(block, start, end)
         found = _LITERAL.fullmatch(block.text, start, end)
         if found and re.search(r"[-/#]|[^:]:[^:]", found["literal"]):
             if len(literal := found["literal"]) > 4 and block.is_free(start, end):
-                mention = Mention(block, *found.span("literal"))
+                mention = Mention.at(block, *found.span("literal"))
                 yield Claim("value", mention, partial(_check, literal, project), _spellings(literal))
         elif (command := _COMMAND.match(block.text, start, end)) and _is_own_program(command["program"], scope):
             words = [command["word"], *_FLAG.findall(block.text, start, end)]
@@ -44,10 +44,12 @@ def find(block: Block, scope: Scope) -> Iterator[Claim]:
             yield Claim("value", mention, partial(_check_presence, mention.text, project), [mention.text])
     for start, end in block.code_spans if block.kind not in ("code", "tree") else ():
         for found in _MESSAGE.finditer(block.text, start, end):
-            yield Claim("value", Mention(block, *found.span(1)), partial(_check_message, found[1], project), [found[1]])
+            yield Claim(
+                "value", Mention.at(block, *found.span(1)), partial(_check_message, found[1], project), [found[1]]
+            )
     for found in _IN_PROSE.finditer(block.prose):
         if block.is_free(*found.span()):
-            yield Claim("value", Mention(block, *found.span()), partial(_check, found[0], project), [found[0]])
+            yield Claim("value", Mention.at(block, *found.span()), partial(_check, found[0], project), [found[0]])
 
 
 def _is_own_program(name: str, scope: Scope) -> bool:

@@ -16,7 +16,7 @@ from analysis.repository.owners import SELF, find_members, inherited, is_inside,
 from analysis.repository.project import Project
 from analysis.repository.roles import is_peripheral, is_test
 from analysis.repository.sightings import Use
-from analysis.repository.words import folded, holds_word
+from analysis.repository.words import folded
 
 
 def check_member(reference: Reference, scope: Scope) -> Outcome | None:
@@ -65,9 +65,7 @@ def _left_its_owner(reference: Reference, project: Project) -> Outcome | None:
     owner = qualifiers[-1]
     own = (change for change in project.changes_with(name) if not is_peripheral(change.path))
     changes = (
-        change
-        for change in own
-        if folded(owner) in folded(change.path) or holds_word(owner.encode(), project.files.content(change.old))
+        change for change in own if folded(owner) in folded(change.path) or project.files.holds_word(owner, change.old)
     )
     lost = find_lost(project, name, changes, lambda file, old: is_own(file, old) and is_inside(qualifiers, file, old))
     if lost is None:

@@ -31,7 +31,6 @@ from analysis.repository.files import File
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, is_peripheral, role_of
 from analysis.repository.sightings import Sighting, Use, find_definitions
-from analysis.repository.words import holds_word
 
 _MAJOR_KINDS = ("class", "interface", "enum", "type", "function", "method", "macro", "constant", "module")
 
@@ -118,7 +117,7 @@ def _is_coincidence(reference: Reference, found: Sighting, scope: Scope) -> bool
     if found.definition:
         return False
     fate = reference.home.place.fate if reference.home else None
-    if fate and fate.last and holds_word(reference.name.encode(), scope.project.files.content(fate.last.blob)):
+    if fate and fate.last and scope.project.files.holds_word(reference.name, fate.last.blob):
         return not reference.name.isupper()
     return reference.is_word and reference.name.islower() and found.use is not Use.STRING
 

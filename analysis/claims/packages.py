@@ -9,7 +9,7 @@ from analysis.claims.claim import Claim, Outcome
 from analysis.following.words import name_likeness
 from analysis.manifests import Dependency, is_manifest
 from analysis.mentions.scope import Scope
-from analysis.notes.blocks import Block, Mention, Style
+from analysis.notes.blocks import Block, Mention, Style, of_text_alone
 from analysis.notes.stance import is_plainly_asserted
 from analysis.repository.declarations import keys_of, package_key
 from analysis.repository.declaring import line_around
@@ -45,10 +45,11 @@ def declared_in(file: File, dependency: Dependency) -> Outcome:
     return Outcome("holds", f"It is declared in {file.path}.", found=[Sighting(Use.TEXT, file, dependency.line)])
 
 
-def _bare_names(block: Block) -> Iterator[Mention]:
+@of_text_alone
+def _bare_names(block: Block) -> list[Mention]:
     """Names that are marked, lead an item, or are spelled as only packages are."""
     if block.kind in ("code", "heading"):
-        return
+        return []
     spans = {
         span
         for span in (*block.code_spans, *block.bold_spans)
@@ -61,9 +62,10 @@ def _bare_names(block: Block) -> Iterator[Mention]:
         spans.add(first.span("name"))
     if block.is_item and (labelled := _LABELLED.match(block.text)):
         spans.add(labelled.span("name"))
-    yield from (Mention(block, *span) for span in sorted(spans))
+    return [Mention.at(block, *span) for span in sorted(spans)]
 
 
+@of_text_alone
 def _leading_name(block: Block) -> re.Match[str] | None:
     first = _FIRST_WORD.match(block.text) if block.is_item or block.columns else None
     return first if first and re.match(r"`?\s*(?:$|[(:|—–,>=~]|-\s|\d|for\b)", block.text[first.end() :]) else None

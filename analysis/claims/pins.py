@@ -26,7 +26,7 @@ def find(block: Block, scope: Scope) -> Iterator[Claim]:
         if file and role_of(file.path) is not Role.INERT and block.is_free(*found.span()):
             check = partial(_check, found["tool"], found["version"], found[0], file, scope.project)
             yield Claim(
-                "dependency", Mention(block, *found.span()), check, subject=found["tool"], stated=found["version"]
+                "dependency", Mention.at(block, *found.span()), check, subject=found["tool"], stated=found["version"]
             )
 
 

@@ -13,7 +13,6 @@ from analysis.repository.history import Departure, last_departure
 from analysis.repository.project import LIMIT_REASONS, Project
 from analysis.repository.roles import Role, is_borrowed, is_peripheral, is_test, is_tool_setting, role_of
 from analysis.repository.sightings import Sighting, Use, find_definitions, sight
-from analysis.repository.words import holds_word
 
 QUOTED = (Use.TEXT, Use.STRING, Use.DEFINED)
 _MAX_SIGHTED_FILES = 25
@@ -101,14 +100,11 @@ def last_use(project: Project, name: str, uses: Container[Use]) -> Departure | N
         found = sight(project, File(path, blob), name)
         return found is not None and found.use in uses
 
-    word = name.encode()
     changes = (
         change
         for change in project.changes_with(name)
         if not (is_test(change.path) or is_tool_setting(change.path))
-        and (
-            project.tree.blobs.get(change.path) == change.new or not holds_word(word, project.files.content(change.new))
-        )
+        and (project.tree.blobs.get(change.path) == change.new or not project.files.holds_word(name, change.new))
     )
     return last_departure(islice(changes, _MAX_FORMER_USES), was_used)
 

@@ -54,7 +54,7 @@ def find(block: Block, scope: Scope) -> Iterator[Claim]:
                 and block.is_free(*found.span())
                 and not _BUILT_IN.match(found[0])
             ):
-                mention = Mention(block, *found.span())
+                mention = Mention.at(block, *found.span())
                 script = _Script(
                     scope,
                     mention,

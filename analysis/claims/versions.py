@@ -11,7 +11,7 @@ from analysis.claims.packages import PACKAGE, declared_in
 from analysis.manifests import Dependency
 from analysis.manifests.versions import bare_version, compare, is_older
 from analysis.mentions.scope import Scope
-from analysis.notes.blocks import Block, Mention
+from analysis.notes.blocks import Block, Mention, of_text_alone
 from analysis.notes.stance import is_plainly_asserted
 from analysis.repository.declarations import keys_of, package_key
 from analysis.repository.files import File
@@ -49,7 +49,7 @@ Declared = Sequence[tuple[File, Dependency]]
 
 def find(block: Block, scope: Scope) -> Iterator[Claim]:
     text = block.text
-    for found in _VERSION.finditer(text):
+    for found in _versions_in(block):
         if "." not in found["number"] and _COUNTED.match(text, found.end()):
             continue
         is_in_column = block.columns and _VERSION_COLUMN.search(block.column_title(found.start("version")))
@@ -71,6 +71,11 @@ def find(block: Block, scope: Scope) -> Iterator[Claim]:
                     yield Claim("dependency", mention, check, subject=declared[0][1].name, stated=found["number"])
                     block.take(name_start, name.end("name"))
                     break
+
+
+@of_text_alone
+def _versions_in(block: Block) -> list[re.Match[str]]:
+    return list(_VERSION.finditer(block.text))
 
 
 def _package_in_row(row: str, scope: Scope) -> re.Match[str] | None:

@@ -13,6 +13,7 @@ from analysis.following.words import MAX_HOPS, changed_with, name_likeness, repl
 from analysis.repository.declaring import Odds
 from analysis.repository.files import File
 from analysis.repository.history import Change
+from analysis.repository.kept import kept
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, is_test, role_of
 from analysis.repository.sightings import Defined, definitions_in, find_definitions
@@ -41,6 +42,7 @@ def follow_definition(project: Project, lost: Lost) -> tuple[Defined | None, Los
     return _Succession(project, lost).earlier_copy(), lost
 
 
+@kept
 def body_of(project: Project, file: File, definition: Definition) -> list[bytes]:
     """Its words, with its own name left out. Any two definitions share their punctuation."""
     text = project.files.content(file.blob)[definition.start_byte : definition.end_byte][:_MAX_BODY_BYTES]
@@ -144,12 +146,16 @@ class _Succession:
         return [found for change in likely for found in self._newcomers(change) if found.definition.name == name]
 
     def _newcomers(self, change: Change) -> list[Defined]:
-        file = File(change.path, change.new)
-        after = self._project.files.facts(file)
-        before = self._project.files.facts(File(change.path, change.old)) if change.old else None
-        known = {(definition.container, definition.name) for definition in before.definitions} if before else set()
-        return [
-            Defined.at(file, definition)
-            for definition in (after.definitions if after else ())
-            if not definition.local and (definition.container, definition.name) not in known
-        ]
+        return _newcomers(self._project, File(change.path, change.new), change.old)
+
+
+@kept
+def _newcomers(project: Project, file: File, old_blob: str) -> list[Defined]:
+    after = project.files.facts(file)
+    before = project.files.facts(File(file.path, old_blob)) if old_blob else None
+    known = {(definition.container, definition.name) for definition in before.definitions} if before else set()
+    return [
+        Defined.at(file, definition)
+        for definition in (after.definitions if after else ())
+        if not definition.local and (definition.container, definition.name) not in known
+    ]

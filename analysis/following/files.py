@@ -7,7 +7,8 @@ from itertools import dropwhile
 from msgspec import Struct
 
 from analysis.repository.files import File, Files
-from analysis.repository.history import Change, Departure, last_departure
+from analysis.repository.history import WORK_TREE, Change, Departure, last_departure
+from analysis.repository.kept import kept
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, is_test, role_of
 from analysis.repository.tree import extension_of, folder_of, name_of, stem_of
@@ -35,7 +36,7 @@ class Fate(Struct, frozen=True):
 def substance(files: Files, blob: str) -> Lines:
     """The lines that could tell one file from another, so not its licence or its imports."""
     body = dropwhile(lambda line: not line or line.startswith(_HEADER), files.lines(blob))
-    return frozenset(line for line in body if len(line) > 7 and not line.startswith(_BOILERPLATE))
+    return frozenset([line for line in body if len(line) > 7 and not line.startswith(_BOILERPLATE)])
 
 
 def share(part: Lines, whole: Iterable[bytes]) -> float:
@@ -82,6 +83,16 @@ def _follow_file(project: Project, deletion: Change, hops: int) -> tuple[tuple[s
 
 def heirs_of(project: Project, deletion: Change) -> list[str]:
     """The files that took over a deleted file's content in the same commit, or were copied from it before."""
+    in_commit = project.kept.answers["heirs"] if deletion.commit != WORK_TREE else {}
+    key = deletion.commit, deletion.path
+    if key not in in_commit:
+        in_commit[key] = _heirs_in_commit(project, deletion)
+    heirs: tuple[list[str], list[str]] = in_commit[key]
+    return heirs[0] or _copied_before(project, deletion) or heirs[1]
+
+
+def _heirs_in_commit(project: Project, deletion: Change) -> tuple[list[str], list[str]]:
+    """Those that its content shows, and those that only its name suggests."""
     changes = [change for change in project.history.changes_in(deletion.commit) if change.new]
     added = [change for change in changes if not change.old]
     old = substance(project.files, deletion.old)
@@ -90,9 +101,7 @@ def heirs_of(project: Project, deletion: Change) -> list[str]:
         _moved_as_it_was(project, deletion, old, added)
         or _moved_with_edits(project.files, deletion.path, old, changes)
         or [change.path for change in added if package and change.path.startswith(f"{package}/")][:5]
-        or _copied_before(project, deletion.path, old)
-        or _rewritten(deletion.path, added)
-    )
+    ), _rewritten(deletion.path, added)
 
 
 def _moved_as_it_was(project: Project, deletion: Change, old: Lines, added: list[Change]) -> list[str]:
@@ -145,14 +154,24 @@ def _rewritten(path: str, added: list[Change]) -> list[str]:
     return twins if len(twins) == 1 and role in kinds and role_of(twins[0]) in kinds else []
 
 
-def _copied_before(project: Project, path: str, old: Lines) -> list[str]:
-    history = project.history
-    for twin in project.tree.paths.named(name_of(path))[:20] if len(old) >= 3 else ():
-        if (file := project.file(twin)) and twin != path and history.born(twin) >= history.born(path):
-            copy = substance(project.files, file.blob)
-            if share(old, copy) >= 0.7 and share(copy, old) >= 0.4:
-                return [twin]
+def _copied_before(project: Project, deletion: Change) -> list[str]:
+    history, path = project.history, deletion.path
+    for twin in project.tree.paths.named(name_of(path))[:20]:
+        is_later = twin != path and history.born(twin) >= history.born(path)
+        if is_later and (file := project.file(twin)) and _is_copy(project.files, deletion.old, file.blob):
+            return [twin]
     return []
+
+
+@kept
+def _is_copy(files: Files, original_blob: str, copy_blob: str) -> bool:
+    original, copy = substance(files, original_blob), substance(files, copy_blob)
+    return len(original) >= 3 and share(original, copy) >= 0.7 and share(copy, original) >= 0.4
+
+
+@kept
+def _has_substance(files: Files, blob: str) -> bool:
+    return bool(substance(files, blob))
 
 
 def _could_inherit(path: str, heir: str) -> bool:
@@ -169,7 +188,7 @@ def _follow_folder(project: Project, folder: str, departure: Departure) -> tuple
     history = project.history
     last_changes = [history.changes_of(path)[0] for path in history.paths.under(folder)]
     deletions = [change for change in last_changes if not change.new and change.landing == departure.change.landing]
-    deletions = [change for change in deletions if substance(project.files, change.old)] or deletions
+    deletions = [change for change in deletions if _has_substance(project.files, change.old)] or deletions
     sample = deletions[:: len(deletions) // _FOLDER_SAMPLE + 1]
     votes: Counter[str] = Counter()
     for deletion in sample:

@@ -6,8 +6,9 @@ from itertools import islice
 from msgspec import Struct
 
 from analysis.facts import Definition
-from analysis.repository.files import File
+from analysis.repository.files import File, Files
 from analysis.repository.history import Change, Departure, last_departure
+from analysis.repository.kept import kept
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, role_of
 from analysis.repository.sightings import definitions_in
@@ -23,6 +24,12 @@ class Lost(Struct, frozen=True):
     departure: Departure
     file: File
     definition: Definition
+
+
+@kept
+def _drops_a_declaration(files: Files, name: str, old: str, new: str, in_detail: bool) -> bool:
+    before = files.declarations(name, old, in_detail)
+    return bool(before and before - files.declarations(name, new, in_detail))
 
 
 def find_lost(
@@ -48,10 +55,7 @@ def find_lost(
         return [definition for definition in definitions_in(project, file, name) if accept(file, definition)]
 
     def may_have_lost(change: Change) -> bool:
-        if role_of(change.path) not in roles or files.odds_of_defining(name, change.old) is None:
-            return False
-        before, after = (files.declarations(name, blob, in_detail) for blob in (change.old, change.new))
-        return bool(before - after)
+        return role_of(change.path) in roles and _drops_a_declaration(files, name, change.old, change.new, in_detail)
 
     suspects = islice(filter(may_have_lost, islice(changes, _MAX_CHANGES)), _MAX_SUSPECTS)
     departure = last_departure(suspects, lambda path, blob: bool(accepted(path, blob)))

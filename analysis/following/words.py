@@ -8,6 +8,7 @@ from functools import partial
 from rapidfuzz import fuzz
 
 from analysis.repository.history import Change, Departure, last_departure
+from analysis.repository.kept import kept
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, role_of
 from analysis.repository.words import folded, holds_word, offsets_of
@@ -31,29 +32,31 @@ def changed_with(project: Project, change: Change) -> list[Change]:
 
 def replacements_of(project: Project, name: str, changes: Iterable[Change], shape: bytes = rb"\w+") -> Counter[str]:
     """How often each new word took the place of `name` in a line that is otherwise the same."""
-    word = name.encode()
-    votes: Counter[str] = Counter()
-    for change in changes:
-        old_content = project.files.content(change.old)
-        if not holds_word(word, old_content):
-            continue
-        old, new = project.files.lines(change.old), project.files.lines(change.new)
-        added, kept = sorted(set(new) - set(old)), set(new)
-        for line in [line for line in dict.fromkeys(old) if line not in kept and holds_word(word, line[:400])][:20]:
-            before, _, after = line.partition(word)
-            fits = {
-                found[0].decode(errors="replace")
-                for other in added
-                if other.startswith(before)
-                and (found := re.match(shape, other[len(before) :]))
-                and other[len(before) + found.end() :] == after.replace(word, found[0])
-                and not _stood_alone(found[0], old_content, shape)
-            }
-            # Where several new lines fit, as in a list of names, only the spelling can tell which is the heir.
-            best = max(sorted(fits), key=partial(name_likeness, name), default=None)
-            if best and ((len(fits) == 1 and len(before + after) > 1) or name_likeness(name, best) >= 0.75):
-                votes[best] += 1
-    return votes
+    return Counter(heir for each in changes for heir in _replacements_in(project, name, each.old, each.new, shape))
+
+
+@kept
+def _replacements_in(project: Project, name: str, old_blob: str, new_blob: str, shape: bytes) -> list[str]:
+    if not project.files.holds_word(name, old_blob):
+        return []
+    word, old_content, heirs = name.encode(), project.files.content(old_blob), []
+    old, new = project.files.lines(old_blob), set(project.files.lines(new_blob))
+    added = new.difference(old)
+    for line in [line for line in dict.fromkeys(old) if line not in new and holds_word(word, line[:400])][:20]:
+        before, _, after = line.partition(word)
+        fits = {
+            found[0].decode(errors="replace")
+            for other in added
+            if other.startswith(before)
+            and (found := re.match(shape, other[len(before) :]))
+            and other[len(before) + found.end() :] == after.replace(word, found[0])
+            and not _stood_alone(found[0], old_content, shape)
+        }
+        # Where several new lines fit, as in a list of names, only the spelling can tell which is the heir.
+        best = max(sorted(fits), key=partial(name_likeness, name), default=None)
+        if best and ((len(fits) == 1 and len(before + after) > 1) or name_likeness(name, best) >= 0.75):
+            heirs.append(best)
+    return heirs
 
 
 def _stood_alone(word: bytes, content: bytes, shape: bytes) -> bool:
@@ -72,7 +75,7 @@ def follow_word(
         heir = max(sorted(votes), key=votes.__getitem__, default="")
         if votes[heir] * 2 <= votes.total() or (votes[heir] < 2 and name_likeness(name, heir) < least_likeness):
             return None
-        has_heir = partial(_has, project, heir.encode())
+        has_heir = partial(_has, project, heir)
         path = next(other.path for other in changes if has_heir(other.path, other.new))
         if has_heir(path, project.tree.blobs.get(path, "")):
             return heir
@@ -83,5 +86,5 @@ def follow_word(
     return None
 
 
-def _has(project: Project, word: bytes, _: str, blob: str) -> bool:
-    return holds_word(word, project.files.content(blob))
+def _has(project: Project, word: str, _: str, blob: str) -> bool:
+    return project.files.holds_word(word, blob)

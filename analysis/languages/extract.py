@@ -12,7 +12,9 @@ from tree_sitter_language_pack import get_language
 from analysis.facts import FileFacts, Import
 from analysis.languages.imports import read_imports
 from analysis.languages.macros import hide_macros
+from analysis.languages.nodes import Captures
 from analysis.languages.outline import ROLES, Match, build_outline
+from analysis.languages.parts import CALLABLES
 from analysis.languages.registry import LANGUAGES, grammar_of, query_source
 
 # The query engine is quadratic in a tree's depth, and in the width of an error node full of unclosed brackets.
@@ -20,6 +22,9 @@ MAX_DEPTH = 200
 MAX_ERROR_WIDTH = 2000
 
 _DETAILS = ("comment", "string", "code", "import")
+# What these define inside a function is seen outside it, as `self.total = 0` is.
+_REACHING_OUT = frozenset({"member", "macro"})
+_FEW_NODES = 60
 _CAPTURE = re.compile(r"@(\w+)")
 
 Span = tuple[int, int]
@@ -51,15 +56,16 @@ def extract_facts(language: str, content: bytes, outline_only: bool = False) -> 
     # Query predicates raise on invalid UTF-8. Each bad byte becomes one `?`, so nothing moves.
     source = content if content.isascii() else content.decode("utf-8", "surrogateescape").encode("utf-8", "replace")
     root = parser.parse(hide_macros(source) if descriptor.has_macros else source).root_node
-    cursor = QueryCursor(query)
-    cursor.set_max_start_depth(MAX_DEPTH)
+    skips_bodies = outline_only and _REACHING_OUT.isdisjoint(roles)
 
     matches: list[Match] = []
     imports: list[Import] = []
     spans: dict[str, list[Span]] = {"comment": [], "string": [], "code": []}
     errors = [node for node in _broken(root) if node.is_error]
     for subtree in _searchable(root, errors):
-        for pattern, captures in cursor.matches(subtree):
+        for pattern, captures in (
+            _outside_bodies(query, roles, subtree) if skips_bodies else _cursor(query).matches(subtree)
+        ):
             role = roles[pattern]
             node = captures[role][0]
             if role in spans:
@@ -80,6 +86,28 @@ def extract_facts(language: str, content: bytes, outline_only: bool = False) -> 
         # A stray comma or a missing semicolon hides no name.
         any(error.end_byte - error.start_byte > 1 for error in errors),
     )
+
+
+def _cursor(query: Query, depth: int = MAX_DEPTH) -> QueryCursor:
+    """For the patterns that start at most `depth` below a node."""
+    cursor = QueryCursor(query)
+    cursor.set_max_start_depth(depth)
+    return cursor
+
+
+def _outside_bodies(query: Query, roles: list[str], root: Node) -> list[tuple[int, Captures]]:
+    """Most of a tree is the inside of functions, where everything is local."""
+    at_node, below_node = _cursor(query, 0), _cursor(query)
+    found, pending = [], [(root, 0)]
+    while pending:
+        node, depth = pending.pop()
+        if node.descendant_count < _FEW_NODES or depth == MAX_DEPTH:
+            found += below_node.matches(node)
+            continue
+        found += (own := at_node.matches(node))
+        if not any(roles[pattern] in CALLABLES and captures[roles[pattern]][0] == node for pattern, captures in own):
+            pending += [(child, depth + 1) for child in node.named_children]
+    return found
 
 
 def _searchable(root: Node, errors: list[Node]) -> list[Node]:

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from analysis.mentions.places import Place
 from analysis.mentions.references import subjects
-from analysis.notes.blocks import Block, Mention
+from analysis.notes.blocks import Block, Mention, Span, of_text_alone
 from analysis.repository.roles import Role, role_of
 
 if TYPE_CHECKING:
@@ -51,11 +51,19 @@ def read_line_numbers(block: Block, scope: "Scope") -> Iterator[LineNumbers]:
     for place in files:
         if found := _ATTACHED.match(block.text, place.mention.end):
             attached_ends.add(found.end())
-            mention = Mention(block, place.mention.start, found.end())
+            mention = Mention.at(block, place.mention.start, found.end())
             if _is_argument(mention):
                 continue
             yield LineNumbers(mention, found.span("numbers"), _ranges(found), place, is_beside=True, is_attached=True)
-    detached = [(found, found.span()) for found in _DETACHED.finditer(block.text)]
+    for found, span in _detached_numbers(block):
+        if span[1] not in attached_ends:
+            mention = Mention.at(block, *span)
+            yield LineNumbers(mention, found.span("numbers"), _ranges(found), *_file_of(mention, files, scope))
+
+
+@of_text_alone
+def _detached_numbers(block: Block) -> list[tuple[re.Match[str], Span]]:
+    detached = [(found, found.span()) for found in _DETACHED.finditer(block.text if block.kind != "code" else "")]
     if block.columns:
         cells = [
             cell for cell in _CELL.finditer(block.text) if _LINE_COLUMN.fullmatch(block.column_title(cell.start()))
@@ -65,10 +73,7 @@ def read_line_numbers(block: Block, scope: "Scope") -> Iterator[LineNumbers]:
             for cell in cells
             if cell.end("numbers") not in {end for _, (_, end) in detached}
         ]
-    for found, span in detached:
-        if span[1] not in attached_ends and block.kind != "code":
-            mention = Mention(block, *span)
-            yield LineNumbers(mention, found.span("numbers"), _ranges(found), *_file_of(mention, files, scope))
+    return detached
 
 
 def _is_argument(mention: Mention) -> bool:

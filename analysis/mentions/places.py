@@ -11,11 +11,11 @@ from msgspec import Struct
 
 from analysis.following.files import Fate, follow_path
 from analysis.mentions.locate import Located, Search, join, locate, locate_module
-from analysis.notes.blocks import CODE, Block, Mention, Style
+from analysis.notes.blocks import CODE, Block, Mention, Span, Style, of_text_alone
 from analysis.notes.trees import entry_start
 from analysis.repository.project import Project
 from analysis.repository.roles import is_known_file_name
-from analysis.repository.tree import extension_of, folder_of, name_of
+from analysis.repository.tree import extension_of, folder_of
 
 if TYPE_CHECKING:
     from analysis.mentions.scope import Scope
@@ -35,6 +35,7 @@ _ALTERNATIVES = re.compile(r"\{([^{},]*(?:,[^{},]*)+)\}")
 _MODULE = re.compile(r"[a-z_][a-z0-9_]*(?:\.[a-z_][a-z0-9_]*)+")
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/|~/|\$\{?\w+\}?/")
 _LABEL = re.compile(rf"[\s|\[\]x\W]*(?:[^:—|{CODE}]{{0,60}}[:—(|]|[^\w{CODE}]*)[\s(]*")
+_JOINT = re.compile(r"(?<=\w)[/+](?=\w)")
 _SHELLS = ("bash", "sh", "shell", "zsh", "console")
 _MAX_PATH = 400
 
@@ -98,16 +99,35 @@ def _keep_with_neighbours(places: list[Place], scope: "Scope") -> None:
 
 
 def _candidates(block: Block, project: Project) -> Iterator[Mention]:
-    spans = [found.span() for found in _IN_PROSE.finditer(block.prose)]
+    mentions = list(_candidates_in_prose(block))
+    for whole, span, words in _candidates_in_code(block):
+        is_path_with_spaces = whole and (project.tree.paths.ending_in(whole) or project.history.paths.ending_in(whole))
+        mentions += _likely_paths(block, [span]) if is_path_with_spaces else words
+    for mention in sorted(mentions, key=lambda mention: (mention.start, mention.end)):
+        if block.is_free(mention.start, mention.end):
+            yield from _listed(mention)
+
+
+@of_text_alone
+def _candidates_in_prose(block: Block) -> list[Mention]:
+    return _likely_paths(block, (found.span() for found in _IN_PROSE.finditer(block.prose)))
+
+
+@of_text_alone
+def _candidates_in_code(block: Block) -> list[tuple[str, Span, list[Mention]]]:
+    """For each code span: all of it as one path if it has a space, where it stands, and the paths among its words."""
+    spans = []
     for start, end in block.code_spans:
         start = entry_start(block.text) if block.kind == "tree" else start
         whole = block.text[start:end]
-        path = whole.replace("\\", "/").rstrip("/")
-        if " " in whole and (project.tree.paths.ending_in(path) or project.history.paths.ending_in(path)):
-            spans.append((start, end))
-        else:
-            spans += [found.span() for found in _IN_CODE.finditer(block.text, start, end)]
-    for start, end in sorted(spans):
+        words = _likely_paths(block, (found.span() for found in _IN_CODE.finditer(block.text, start, end)))
+        spans.append((whole.replace("\\", "/").rstrip("/") if " " in whole else "", (start, end), words))
+    return spans
+
+
+def _likely_paths(block: Block, spans: Iterable[Span]) -> list[Mention]:
+    mentions = []
+    for start, end in spans:
         if block.kind != "tree" and block.text[start:end].isidentifier() and not block.text.endswith("file", 0, end):
             continue
         start, end = _without_punctuation(block, start, end)
@@ -115,8 +135,9 @@ def _candidates(block: Block, project: Project) -> Iterator[Mention]:
         is_entry = block.kind == "tree" and start == entry_start(block.text)
         could_be_path = is_entry or "." in text or "/" in text or "\\" in text or is_known_file_name(text)
         is_call = block.text[end : end + 1] == "(" and block.code_span_at(start)
-        if could_be_path and not is_call and 1 < len(text) <= _MAX_PATH and block.is_free(start, end):
-            yield from _listed(Mention(block, start, end))
+        if could_be_path and not is_call and 1 < len(text) <= _MAX_PATH:
+            mentions.append(Mention.at(block, start, end))
+    return mentions
 
 
 def _without_punctuation(block: Block, start: int, end: int) -> tuple[int, int]:
@@ -131,12 +152,12 @@ def _without_punctuation(block: Block, start: int, end: int) -> tuple[int, int]:
 def _listed(mention: Mention) -> Iterator[Mention]:
     """`cli.ts/index.ts` and `a.py+b.py` name two files."""
     start = 0
-    for joint in re.finditer(r"(?<=\w)[/+](?=\w)", mention.text):
+    for joint in _JOINT.finditer(mention.text):
         first, rest = mention.text[start : joint.start()], mention.text[joint.end() :]
         if extension_of(first) and is_known_file_name(first) and extension_of(first) == extension_of(rest):
-            yield Mention(mention.block, mention.start + start, mention.start + joint.start())
+            yield Mention.at(mention.block, mention.start + start, mention.start + joint.start())
             start = joint.end()
-    yield Mention(mention.block, mention.start + start, mention.end)
+    yield Mention.at(mention.block, mention.start + start, mention.end)
 
 
 def _spellings(text: str) -> list[str]:
@@ -199,7 +220,7 @@ def _module(mention: Mention, written: str, project: Project) -> Place | None:
 def _inside_checkout(path: str, project: Project) -> str | None:
     """The part of an absolute path that lies in the repository, wherever that was checked out."""
     segments = path.split("/")
-    repository = name_of(project.pinned.repository_identity.removesuffix("/.git").removesuffix(".git")).lower()
+    repository = project.pinned.name.lower()
     known = project.history.paths
     if path.startswith("/") and known.ending_in(path[1:]):
         return path[1:]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from enum import IntEnum
+from functools import lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -11,7 +12,7 @@ from msgspec import Struct
 from analysis.mentions.locate import Located
 from analysis.mentions.places import Place
 from analysis.mentions.quantities import LITERAL
-from analysis.notes.blocks import CODE, Block, Mention, Style
+from analysis.notes.blocks import CODE, Block, Mention, Style, of_text_alone
 from analysis.repository.roles import Role, role_of
 from analysis.secrets import looks_secret
 
@@ -110,13 +111,24 @@ class Reference(Struct, eq=False):
         return before + new + after + self.mention.text[len(self.chain) :]
 
 
+@lru_cache(maxsize=1 << 14)
 def is_distinctive(name: str) -> bool:
     """Whether a name could not be an ordinary word."""
     return bool(_DISTINCTIVE.search(name))
 
 
 def read_references(block: Block, scope: "Scope") -> list[Reference]:
-    references = []
+    return [
+        Reference(mention, parts, arguments, style, _home(mention, scope))
+        for end, mention, parts, arguments, style in _names_in(block)
+        if block.is_free(mention.start, end)
+    ]
+
+
+@of_text_alone
+def _names_in(block: Block) -> list[tuple[int, Mention, tuple[str, ...], str | None, Style]]:
+    """Each with where it ends before its arguments."""
+    names = []
     text = block.text
     is_list = block.kind == "code" and not block.language and bool(_NAME_LIST.fullmatch(text, *block.code_spans[0]))
     for found in _CHAIN.finditer(text):
@@ -130,13 +142,13 @@ def read_references(block: Block, scope: "Scope") -> list[Reference]:
             closing = None
         distinctive = any(map(is_distinctive, parts)) or bool(_EXPORTED.fullmatch(found[0]))
         is_call = closing == end + 1 or (closing is not None and not in_code and text[end + 1] in "\"'")
-        if not (in_code or distinctive or is_call) or not block.is_free(start, end) or len(found[0]) < 2:
+        if not (in_code or distinctive or is_call) or len(found[0]) < 2:
             continue
         if _is_fragment(text, start, end) or looks_secret(found[0]):
             continue
         # Quoted arguments are not checked, so a verdict must not seem to cover them.
         is_whole_call = closing is not None and not _QUOTED_OR_WRAPPED.search(text, end, closing)
-        mention = Mention(block, start, closing + 1 if closing and is_whole_call else end)
+        mention = Mention.at(block, start, closing + 1 if closing and is_whole_call else end)
         style = Style.CODE if is_list and in_code and "(" not in text[:start].replace("()", "") else mention.style
         if (
             style is Style.CODE
@@ -146,8 +158,8 @@ def read_references(block: Block, scope: "Scope") -> list[Reference]:
             or (closing and len(parts) > 1 and in_code)
         ):
             arguments = text[end + 1 : closing] if closing else None
-            references.append(Reference(mention, parts, arguments, style, _home(mention, scope)))
-    return references
+            names.append((end, mention, parts, arguments, style))
+    return names
 
 
 def _is_spelled_out(block: Block, start: int, end: int, closing: int | None) -> bool:
@@ -216,7 +228,7 @@ def _class_above(block: Block, scope: "Scope") -> Place | None:
 
 def _file_named(block: Block, span: tuple[int, int], scope: "Scope") -> Place | None:
     """Many languages keep a class in a file of its name."""
-    mention, project = Mention(block, *span), scope.project
+    mention, project = Mention.at(block, *span), scope.project
     files = [path for path in project.tree.paths.with_stem(mention.text) if role_of(path) is Role.SOURCE]
     is_telling = is_distinctive(mention.text) or mention.style is Style.CODE
     return Place(project, mention, mention.text, Located(tuple(files))) if is_telling and 0 < len(files) < 3 else None

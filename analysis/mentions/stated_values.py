@@ -56,7 +56,7 @@ def read_value(reference: Reference, neighbours: Sequence[Reference]) -> StatedV
     if text.startswith(")", mention.outer[1]) and (
         found := _NAMED_AFTER.search(text, max(0, mention.start - 40), mention.outer[0])
     ):
-        return StatedValue(Mention(mention.block, *found.span(1)), found.span(1), is_default=True)
+        return StatedValue(Mention.at(mention.block, *found.span(1)), found.span(1), is_default=True)
     return _in_value_column(mention)
 
 
@@ -77,7 +77,7 @@ def _in_value_column(name: Mention) -> StatedValue | None:
     if block.columns and block.cell_at(name.start) == 0:
         for cell in _CELL.finditer(block.text, name.end):
             if _VALUE_COLUMN.search(block.column_title(cell.end())):
-                return StatedValue(Mention(block, *_value_span(cell)), _value_span(cell), is_default=True)
+                return StatedValue(Mention.at(block, *_value_span(cell)), _value_span(cell), is_default=True)
     return None
 
 

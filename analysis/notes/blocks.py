@@ -2,15 +2,17 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from enum import IntEnum
-from functools import cached_property
-from typing import Literal
+from functools import cached_property, wraps
+from typing import Literal, TypeVar, cast
 
 from msgspec import Struct
 
 BlockKind = Literal["paragraph", "heading", "row", "code", "tree", "front_matter"]
 Span = tuple[int, int]
+Answer = TypeVar("Answer")
+Text = TypeVar("Text", "Block", "Mention")
 
 _BACKTICKS = re.compile(r"(?<!\\)`+")
 _BOLD = re.compile(r"\*\*(?=\S)([^*\n]{1,300}?(?:\*[^*\n]{1,300}?){0,3})(?<=\S)\*\*")
@@ -49,9 +51,10 @@ class Block(Struct, eq=False, dict=True):
     is_item: bool = False
     is_quote: bool = False
     language: str = ""
+    mentions: "dict[Span, Mention]" = {}
     _taken: bytearray = bytearray()
 
-    def __post_init__(self) -> None:
+    def begin_reading(self) -> None:
         self._taken = bytearray(len(self.source))
 
     @cached_property
@@ -156,6 +159,13 @@ class Mention(Struct, frozen=True, dict=True):
     end: int
 
     @classmethod
+    def at(cls, block: Block, start: int, end: int) -> "Mention":
+        """The same one each time, so that what is learnt of its surroundings is learnt once."""
+        if (start, end) not in block.mentions:
+            block.mentions[start, end] = cls(block, start, end)
+        return block.mentions[start, end]
+
+    @classmethod
     def spanning(cls, block: Block, start: int, end: int) -> "Mention":
         """Widened so that it cuts no code span, bold text or parenthesis in half."""
         source = block.source
@@ -168,9 +178,9 @@ class Mention(Struct, frozen=True, dict=True):
             if source.count(mark, start, end) % 2 and source.startswith(mark, end):
                 end += len(mark)
         end += source.count("(", start, end) > source.count(")", start, end) and source.startswith(")", end)
-        return cls(block, start, end)
+        return cls.at(block, start, end)
 
-    @property
+    @cached_property
     def text(self) -> str:
         return self.block.text[self.start : self.end]
 
@@ -208,3 +218,16 @@ class Mention(Struct, frozen=True, dict=True):
     @property
     def after(self) -> str:
         return self.block.prose[self.outer[1] : self.sentence[1]]
+
+
+def of_text_alone(function: Callable[[Text], Answer]) -> Callable[[Text], Answer]:
+    """Keeps the answer with the block or the mention, for when the same note is checked at another revision."""
+
+    @wraps(function)
+    def answer(text: Text) -> Answer:
+        answers = text.__dict__
+        if function.__name__ not in answers:
+            answers[function.__name__] = function(text)
+        return cast(Answer, answers[function.__name__])
+
+    return answer

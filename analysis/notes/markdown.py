@@ -15,12 +15,13 @@ from stilltrue.notes import front_matter
 MAX_BLOCK_CHARACTERS = 50_000
 
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["inline", "reference"])
-_AS_TYPED = str.maketrans(
+_AS_TYPED = (
     dict.fromkeys("\u00a0\u2007\u2009\u202f\u3000\u200b\ufeff\0\x01", " ")
     | dict.fromkeys("‘’", "'")
     | dict.fromkeys("“”", '"')
     | {"\u2011": "-", "（": "(", "）": ")", "：": ":", "，": ",", "；": ";", "、": ","}
 )
+_TYPOGRAPHIC = re.compile(f"[{''.join(_AS_TYPED)}]")
 _FRONT_MATTER_PROSE = re.compile(r"^(?:description|summary|title):(.*)$", re.MULTILINE)
 _ENTRY_DELIMITER = re.compile(r"^§$", re.MULTILINE)
 _MARKERS = re.compile(r"(?:\s*(?:>|#{1,6}(?=\s)|[-*+](?=\s)|\d{1,9}[.)](?=\s)))*\s*")
@@ -29,7 +30,7 @@ _LEADS_IN = re.compile(r":[\s*]*$|^\s*\*\*[^*]+\*\*[^.\n]{0,80}$")
 
 def as_typed(text: str) -> str:
     """Typographic spaces and marks become plain ones, each in its place."""
-    return text.translate(_AS_TYPED)
+    return _TYPOGRAPHIC.sub(lambda found: _AS_TYPED[found[0]], text)
 
 
 class Document:

@@ -7,7 +7,7 @@ from enum import StrEnum
 from rapidfuzz import fuzz
 
 from analysis.notes import cues
-from analysis.notes.blocks import Block, Mention
+from analysis.notes.blocks import Block, Mention, of_text_alone
 from analysis.notes.logs import is_in_log
 
 _REACH = 160
@@ -22,6 +22,7 @@ class Stance(StrEnum):
     UNASSERTED = "not_asserted"
 
 
+@of_text_alone
 def stance_of(mention: Mention) -> Stance:
     """By the cues that stand right beside the mention, or head the list that it leads."""
     before, after = mention.before[-_REACH:], mention.after[:_REACH]
@@ -38,6 +39,7 @@ def stance_of(mention: Mention) -> Stance:
     return Stance.EXAMPLE if cues.EXAMPLE_BEFORE.search(before) else Stance.ASSERTED
 
 
+@of_text_alone
 def stance_from_afar(mention: Mention) -> Stance:
     """By weaker signs, which excuse an alarm and change no other verdict."""
     before, after, block = mention.before[-_REACH:], mention.after[:_REACH], mention.block

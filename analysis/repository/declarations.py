@@ -39,7 +39,7 @@ def short_key(name: str) -> str:
 
 
 def keys_of(dependency: Dependency) -> set[str]:
-    return {package_key(name) for name in (dependency.name, *dependency.aliases)}
+    return set(map(package_key, (dependency.name, *dependency.aliases)))
 
 
 class Declarations:
@@ -142,6 +142,7 @@ def _squeezed(text: bytes) -> bytes:
     return text.lower().translate(None, _SEPARATORS)
 
 
+@lru_cache(maxsize=4096)
 def _runs_of_words(name: str) -> set[str]:
     words = re.findall(r"[a-z0-9]+", name.lower())[:12]
     return {"".join(words[start:end]) for start in range(len(words)) for end in range(start + 1, len(words) + 1)}

@@ -13,6 +13,7 @@ from analysis.languages.registry import facts_version, language_of
 from analysis.repository.declaring import Odds, declarations, odds_of_defining
 from analysis.repository.kept import Kept, kept
 from analysis.repository.objects import GitObjects
+from analysis.repository.words import holds_word
 
 MAX_PARSED_BYTES = 4 << 20
 _HELD_BYTES = 48 << 20
@@ -32,7 +33,7 @@ class Files:
         self._objects = objects
         self._uncommitted = uncommitted
         self._services = services
-        self._contents: dict[str, bytes] = kept.answers["contents"]
+        self._contents = kept.contents
         self._facts: dict[str, FileFacts | str] = kept.answers["facts"]
         self._sizes: dict[str, int] = kept.answers["sizes"]
         self._read_ahead: dict[str, bytes] = {}
@@ -46,7 +47,7 @@ class Files:
             if blob in self._uncommitted or len(blob) < 2:
                 return self._uncommitted.get(blob, b"")
             if self.kept.content_bytes > _HELD_BYTES:
-                self.forget_contents()
+                self.kept.forget_contents()
             content = self._contents[blob] = self._read_ahead.pop(blob, b"") or self._objects.read(blob) or b""
             self.kept.content_bytes += len(content)
         return content
@@ -83,6 +84,10 @@ class Files:
     def _lines(self, blob: str) -> list[bytes]:
         """Stripped, so that indentation and line endings never tell two lines apart."""
         return list(map(bytes.strip, self.content(blob).split(b"\n")))
+
+    @kept
+    def holds_word(self, name: str, blob: str) -> bool:
+        return holds_word(name.encode(), self.content(blob))
 
     @kept
     def odds_of_defining(self, name: str, blob: str) -> Odds | None:
@@ -134,11 +139,9 @@ class Files:
         self.kept.is_sound &= not any(isinstance(facts, str) for facts in parsed)
         return answers | dict(zip(sources, parsed, strict=True))
 
-    def forget_contents(self) -> None:
+    def forget_read_ahead(self) -> None:
         self._read_ahead.clear()
         self._read_ahead_bytes = 0
-        self._contents.clear()
-        self.kept.content_bytes = 0
 
 
 def facts_key(file: File) -> str:

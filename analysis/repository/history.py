@@ -8,7 +8,8 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from analysis.repository.commits import Commit, CommitStore, Edit
-from analysis.repository.tree import PathIndex, Tree
+from analysis.repository.kept import Kept
+from analysis.repository.tree import PathIndex, Tree, kept_index
 
 WORK_TREE = ""
 """The id of the pretended commit that holds uncommitted edits."""
@@ -40,12 +41,14 @@ class Departure(NamedTuple):
 
 
 class History:
-    def __init__(self, store: CommitStore, revision: str, tree: Tree, branches: Mapping[str, str]) -> None:
+    def __init__(self, store: CommitStore, revision: str, tree: Tree, branches: Mapping[str, str], kept: Kept) -> None:
         store.walk([revision])
         self._store = store
+        self._kept = kept
         self._branches = branches
         self._commits: dict[str, Commit] = {}
         self._landings: dict[str, str] = {}
+        self._changes_in: dict[str, list[Change]] = {}
         if tree.edits:
             edits = [Edit(path, old or "", tree.blobs.get(path, "")) for path, old in sorted(tree.edits.items())]
             self._add(WORK_TREE, Commit((revision,), _END_OF_TIME, edits), WORK_TREE)
@@ -101,7 +104,7 @@ class History:
     @cached_property
     def paths(self) -> PathIndex:
         """Every path that any commit had."""
-        return PathIndex(self._edits_by_path)
+        return kept_index(self._kept, "ever", self._edits_by_path)
 
     def time_of(self, commit_id: str) -> int:
         return self._commits[commit_id].time
@@ -118,7 +121,9 @@ class History:
         return self._commits[edits[-1][0]].time if edits else 0
 
     def changes_in(self, commit_id: str) -> list[Change]:
-        return [self._change(commit_id, edit) for edit in self._commits[commit_id].edits]
+        if commit_id not in self._changes_in:
+            self._changes_in[commit_id] = [self._change(commit_id, edit) for edit in self._commits[commit_id].edits]
+        return self._changes_in[commit_id]
 
     def changes_between(self, pairs: Iterable[Sequence[str]]) -> list[Change]:
         """The changes that replaced the first blob of a pair with the second."""

@@ -15,7 +15,7 @@ from analysis.repository.kept import Kept, kept
 from analysis.repository.objects import GitObjects
 from analysis.repository.roles import Role, is_borrowed, prominence, role_of
 from analysis.repository.scan import Scanner
-from analysis.repository.tree import extension_of, name_of, path_patterns, read_tree
+from analysis.repository.tree import extension_of, kept_index, name_of, path_patterns, read_tree
 from analysis.repository.versions import EarlierVersions, earlier_versions, size_limit
 from stilltrue.artifact import Coverage
 
@@ -37,6 +37,7 @@ class Project:
         self.objects = objects
         self.services = services
         self.tree = read_tree(objects, pinned.revision, pinned.overlay)
+        self.tree.paths = kept_index(kept, "today", [*self.tree.blobs, *self.tree.opaque])
         self.files = Files(objects, self.tree.uncommitted, services, kept)
         self.unread = {path: reason for path, reason in self.tree.opaque.items() if _is_unread_source(path, reason)}
         self.searchable = self._within(limits)
@@ -74,7 +75,7 @@ class Project:
     @cached_property
     def history(self) -> History:
         store = CommitStore(self.objects, self.services.cache, self.kept, self.pinned.repository_identity)
-        return History(store, self.pinned.revision, self.tree, self.pinned.branches)
+        return History(store, self.pinned.revision, self.tree, self.pinned.branches, self.kept)
 
     @property
     def knows_all_paths(self) -> bool:
@@ -214,6 +215,15 @@ def _is_unread_source(path: str, reason: str) -> bool:
 
 @contextmanager
 def open_project(pinned: PinnedProject, limits: Limits, git_dir: Path, services: Services) -> Iterator[Project]:
-    with closing(GitObjects(git_dir)) as objects, services.shelf.lend((git_dir, objects.shallow_boundary)) as kept:
-        yield Project(pinned, limits, objects, services, kept)
-        kept.is_sound &= not objects.unreadable
+    def is_current(last: Kept) -> bool:
+        return not objects.sizes([blob for blob, reason in last.unreadable.items() if reason == "missing_object"])
+
+    with (
+        closing(GitObjects(git_dir)) as objects,
+        services.shelf.lend((git_dir, objects.shallow_boundary), is_current) as kept,
+    ):
+        objects.unreadable |= kept.unreadable
+        project = Project(pinned, limits, objects, services, kept)
+        yield project
+        project.files.forget_read_ahead()
+        kept.unreadable = objects.unreadable

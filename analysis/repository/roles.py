@@ -95,6 +95,7 @@ def prominence(path: str) -> tuple[bool, bool, bool, str]:
     return is_borrowed(path), role_of(path) is not Role.SOURCE, is_test(path), path
 
 
+@lru_cache(maxsize=1 << 14)
 def is_known_file_name(path: str) -> bool:
     """Whether the end of a path is how files are named, rather than how members or hosts are."""
     name = name_of(path)

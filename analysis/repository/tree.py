@@ -13,12 +13,14 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from analysis.inputs import Overlay
+from analysis.repository.kept import Kept
 from analysis.repository.objects import GitObjects, decode_path
 from stilltrue.errors import StilltrueError
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
+_FEW_STARS = 4
 SYMLINK_MODE = "120000"
 SUBMODULE_MODE = "160000"
 
@@ -47,11 +49,13 @@ def path_patterns(lines: Iterable[str]) -> "GitIgnoreSpec":
     from pathspec import GitIgnoreSpec  # slow to import, and many checks never need it
     from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
-    patterns = []
+    patterns, may_backtrack = [], False
     for line in filter(None, lines):
+        may_backtrack |= line.count("*") > _FEW_STARS
         with suppress(ValueError, re.error):
             patterns.append(GitIgnoreSpecPattern(line))
-    return GitIgnoreSpec(patterns, backend="simple")
+    # Python's `re` starts sooner, but takes exponential time over many stars.
+    return GitIgnoreSpec(patterns, backend="re2" if may_backtrack else "simple")
 
 
 def _composed(text: str) -> str:
@@ -99,6 +103,15 @@ class PathIndex:
     def ending_in(self, suffix: str) -> list[str]:
         ending = "/" + _composed(suffix)
         return [found for found in self.named(name_of(suffix)) if ("/" + _composed(found)).endswith(ending)]
+
+
+def kept_index(kept: Kept, purpose: str, files: Iterable[str]) -> PathIndex:
+    """Most commits add and remove no file, and then the last task's index still serves."""
+    last: dict[str, PathIndex] = kept.answers["path indexes"]
+    paths = sorted(files)
+    if purpose not in last or last[purpose].files != paths:
+        last[purpose] = PathIndex(paths)
+    return last[purpose]
 
 
 class Tree(Struct, dict=True):

@@ -45,8 +45,8 @@ def earlier_versions(history: History, files: Files, revision: str) -> EarlierVe
     sizes = files.sizes(last_edits)
     horizon = history.time_of(revision) - _RECENT_SECONDS if history.complete else 0
     versions, total = EarlierVersions(), 0
-    recent: dict[str, list[str]] = defaultdict(list)
-    distant: dict[str, list[str]] = defaultdict(list)
+    recent: dict[str, dict[str, None]] = defaultdict(dict)
+    distant: dict[str, dict[str, None]] = defaultdict(dict)
     for blob, (commit, edit) in last_edits.items():
         role, size = role_of(edit.path), sizes.get(blob)
         is_recent = total <= _ALWAYS_RECENT_BYTES or history.time_of(commit) > horizon
@@ -58,6 +58,7 @@ def earlier_versions(history: History, files: Files, revision: str) -> EarlierVe
             break
         else:
             keys = (recent if is_recent else distant)[edit.path]
-            keys += {edit_key(blob, each.new): None for _, each in history.superseded[blob]}
+            for _, each in history.superseded[blob]:
+                keys[edit_key(blob, each.new)] = None
     versions.recent, versions.distant = ([*chain.from_iterable(by_path.values())] for by_path in (recent, distant))
     return versions

@@ -61,7 +61,7 @@ def create_app(settings: Settings, database: Database, *, work: bool = False, ho
             from worker.background import background_work
             from worker.repeating import repeating
 
-            server.wake = stack.enter_context(background_work(settings, database))
+            server.wake = stack.enter_context(background_work(settings, database, server.watcher.hurry))
             stack.enter_context(repeating("inboxes", lambda: prepare_inboxes(settings, database), every=1))
         try:
             yield

@@ -151,3 +151,10 @@ def test_a_note_that_is_filed_as_a_log_raises_no_alarm(tmp_path, path, verdict):
     repo.commit({"app/cart.py": "total = 1\n", "app/main.py": "", path: "Totals are in `app/cart.py`.\n"})
     repo.commit({"app/cart.py": None})
     assert [finding["verdict"] for finding in analyse(repo, note_globs=("memory-bank",)).findings] == [verdict]
+
+
+def test_a_pattern_of_many_stars_ends(tmp_path):
+    repo = Repo(tmp_path / "shop")
+    repo.commit({"a" * 60 + ".md": "", "aab.md": "See `aab.md`."})
+    globs = ("*a" * 14 + "*b", "[z-a]", "*a*a*b*.m*d", "[[:alpha:]]\\", "é[^é]")
+    assert [note["note"] for note in analyse(repo, note_globs=globs).summary["notes"]] == ["aab.md"]

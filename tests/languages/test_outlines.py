@@ -56,3 +56,14 @@ def test_damaged_file_still_gives_sound_ranges(sample, data):
     junk = data.draw(st.sampled_from([b"", b"\xff\xfe", "日本語🙂".encode(), b"(", b"}", b'"', b"\0", b"\n"]))
     damaged = content[:start] + junk + content[end:]
     assert_sound(read(sample, damaged), damaged)
+
+
+@each_sample
+def test_an_outline_alone_has_every_definition_that_is_not_local(sample):
+    def places(definitions):
+        return [(each.name, each.kind, each.start_byte, each.end_byte) for each in definitions if not each.local]
+
+    content = sample.read_bytes()
+    alone = extract_facts(language_of(sample.stem), content, outline_only=True).definitions
+    assert places(alone) == places(read(sample, content).definitions)
+    assert len(places(alone)) == len(alone)

@@ -16,7 +16,7 @@ def main(channel_descriptor: int, lifeline: int) -> None:
 
     server = Server(Channel(socket.socket(fileno=channel_descriptor)))
     gc.freeze()
-    # An analysis builds millions of small values without cycles, which the default thresholds would keep scanning.
-    gc.set_threshold(200_000, 20, 20)
+    # An analysis builds millions of small values without cycles. The server collects between requests.
+    gc.set_threshold(500_000, 20, 20)
     gc.enable()
     server.serve()

@@ -1,5 +1,6 @@
 """The analyst's end of the channel: lend each request its services, and report how it went."""
 
+import gc
 import os
 import time
 import traceback
@@ -24,6 +25,8 @@ from worker.messages import Analyse, Answer, Progress, Refusal, Rehearse, Reques
 _PROGRESS_SECONDS = 0.05
 _RETIRE_BYTES = 400 << 20
 _WARM_PARSERS = 2
+_IDLE_SECONDS = 0.03
+_OBJECTS_WORTH_COLLECTING = 50_000
 
 
 Order = tuple[Resources, Request | Rehearse]
@@ -48,6 +51,12 @@ class Server:
     def serve(self) -> None:
         with suppress(EOFError):
             while True:
+                if (
+                    gc.get_count()[0] > _OBJECTS_WORTH_COLLECTING
+                    and not self._waiting
+                    and not self._channel.is_readable(_IDLE_SECONDS)
+                ):
+                    gc.collect(1)
                 resources, request = self._next_order()
                 if isinstance(request, Rehearse):
                     self._rehearse(resources, request.likely)

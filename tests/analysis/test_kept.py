@@ -1,0 +1,66 @@
+"""What one task keeps for the next must never show in a result."""
+
+import random
+
+import pytest
+
+from analysis.inputs import OverlayFile
+from analysis.worktree import make_overlay
+from tests.support.checks import DirectParser, analyse, services, verdicts
+from tests.support.repos import Repo
+
+NOTE = "".join(f"- `handle_{n}()` is in `app/part{n}.py` (line 2), and `LIMIT_{n} = {n}`.\n" for n in range(4))
+
+
+def module(number, verb="handle", limit=None, padding=0):
+    body = f"def {verb}_{number}(order):\n    return total_of(order.lines, {number}) + shipping_for(order.address)\n"
+    return "\n" * padding + f"LIMIT_{number} = {number if limit is None else limit}\n{body}"
+
+
+def random_edit(chance):
+    number = chance.randrange(4)
+    here, there = f"app/part{number}.py", f"lib/part{number}.py"
+    return chance.choice(
+        [
+            {here: module(number, verb="serve")},
+            {here: module(number, limit=9, padding=chance.randrange(5))},
+            {here: None, there: module(number)},
+            {here: None, there: None},
+            {here: module(number)},
+        ]
+    )
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_order_of_revisions_and_work_trees_gives_the_results_of_a_cold_start(tmp_path, seed):
+    chance, repo, warm = random.Random(seed), Repo(tmp_path / "shop"), services()
+    commits = [repo.commit({f"app/part{number}.py": module(number) for number in range(4)})]
+    for step in range(6):
+        edit = {path: text for path, text in random_edit(chance).items() if text or (repo.path / path).exists()}
+        commits.append(repo.commit(edit | {"step": str(step)}))
+    for _ in range(10):
+        edit = random_edit(chance)
+        files = {path: OverlayFile(text.encode()) for path, text in edit.items() if text}
+        overlay = chance.choice([None, make_overlay(files, [path for path in edit if path not in files])])
+        options = {"revision": chance.choice(commits), "overlay": overlay}
+        assert analyse(repo, NOTE, using=warm, **options) == analyse(repo, NOTE, **options)
+
+
+def test_a_file_that_ran_out_of_time_is_parsed_again(tmp_path):
+    repo, parser = Repo(tmp_path / "shop"), DirectParser(refuses=b"handle_0")
+    repo.commit({"app/part0.py": module(0)})
+    warm = services(parser=parser)
+    assert verdicts(analyse(repo, "`handle_0()`", using=warm).findings) == {"handle_0()": "unchecked"}
+    parser.refuses = None
+    assert verdicts(analyse(repo, "`handle_0()`", using=warm).findings) == {"handle_0()": "holds"}
+
+
+def test_a_blob_that_was_missing_is_read_once_it_is_there(tmp_path):
+    repo, warm = Repo(tmp_path / "shop"), services()
+    repo.commit({"app/part0.py": module(0), "CLAUDE.md": "`handle_0()`"})
+    blob = repo.git("rev-parse", "HEAD:CLAUDE.md")
+    stored = repo.git_dir / "objects" / blob[:2] / blob[2:]
+    stored.rename(tmp_path / "away")
+    assert analyse(repo, using=warm, note_globs=("CLAUDE.md",)).summary["coverage"]["state"] == "partial"
+    (tmp_path / "away").rename(stored)
+    assert verdicts(analyse(repo, using=warm, note_globs=("CLAUDE.md",)).findings) == {"handle_0()": "holds"}
