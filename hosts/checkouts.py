@@ -5,7 +5,7 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from hosts.files import is_folder, read_settings_file, real_path
+from hosts.files import MAX_PATH_LENGTH, is_folder, read_settings_file, real_path
 from stilltrue.errors import StilltrueError
 
 
@@ -60,4 +60,4 @@ def _follow(pointer: Path, prefix: str = "") -> Path | None:
         target = (read_settings_file(pointer) or "").removeprefix(prefix).strip()
     except StilltrueError:
         return None
-    return real_path(pointer.parent / target) if target and "\0" not in target else None
+    return real_path(pointer.parent / target) if 0 < len(target) <= MAX_PATH_LENGTH and "\0" not in target else None

@@ -13,6 +13,8 @@ from stilltrue.documents import short_path
 from stilltrue.errors import StilltrueError
 from stilltrue.notes import MAX_NOTE_BYTES
 
+MAX_PATH_LENGTH = 4096  # no system opens a longer one, and resolving it would take the square of its length
+
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY
 _FILE = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
 _REFUSALS = {

@@ -1,14 +1,15 @@
 """Hermes: two files per profile, each a list of entries between lines that hold only `§`."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 from hosts.contract import Host, Layout, Store, no_folder
 from hosts.limits import LoadLimit
 from hosts.machine import Machine, dig
 from stilltrue.documents import DocumentEntry, RootOrigin, Scope
+from stilltrue.formats import parse_yaml
 
 _LIMITS = {"MEMORY.md": ("memory_char_limit", 2200), "USER.md": ("user_char_limit", 1375)}
 
@@ -22,11 +23,12 @@ def _stores(machine: Machine) -> Iterator[Store]:
 
 
 def _profile(machine: Machine, home: Path, name: str, scope: Scope, origin: RootOrigin) -> Iterator[Store]:
-    settings = machine.settings(home / "config.yaml", "_char_limit", _parse_yaml)
+    settings = machine.settings(home / "config.yaml", "_char_limit", parse_yaml)
     limits = {}
     for file, (setting, default) in _LIMITS.items():
         value = dig(settings, "memory", setting)
-        limits[file] = LoadLimit(characters=value if isinstance(value, int) else default, refuses_writes=True)
+        is_number = isinstance(value, str) and re.fullmatch(r"\d(?:_?\d){0,17}", value)
+        limits[file] = LoadLimit(characters=int(value) if is_number else default, refuses_writes=True)
     loaded = Layout(lambda path: "consolidated" if path in _LIMITS else None, no_folder, limits)
     yield Store(home / "memories", scope, loaded, origin, library=name)
     # Hermes exports these with a profile, but its memory tool never loads them.
@@ -34,15 +36,6 @@ def _profile(machine: Machine, home: Path, name: str, scope: Scope, origin: Root
         yield Store(
             home, scope, Layout(lambda path: "unknown" if path in _LIMITS else None, no_folder), origin, library=name
         )
-
-
-def _parse_yaml(text: str) -> Any:
-    import yaml
-
-    try:
-        return yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-    except yaml.YAMLError as error:
-        raise ValueError from error
 
 
 def _entries(store: Store, path: str, lines: Sequence[str]) -> Iterator[DocumentEntry]:

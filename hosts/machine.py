@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from hosts.checkouts import Checkout
-from hosts.files import may_exist, read_settings_file, real_path
+from hosts.files import MAX_PATH_LENGTH, may_exist, read_settings_file, real_path
 from stilltrue.documents import RootOrigin
 from stilltrue.errors import StilltrueError
 from stilltrue.git import run_git
@@ -65,7 +65,7 @@ class Machine:
         if text == "~" or text.startswith("~/"):
             text = f"{self.user_home}/{text[2:]}"
         path = Path(os.path.normpath(relative_to / text if relative_to else text))
-        return path if path.is_absolute() else None
+        return path if path.is_absolute() and len(text) <= MAX_PATH_LENGTH else None
 
     def variable(self, *names: str) -> Path | None:
         """The path in the first of these environment variables that is set."""

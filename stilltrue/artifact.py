@@ -129,9 +129,12 @@ class NoteRead(TypedDict):
     path: NotRequired[str]
 
 
-class ProjectSummary(TypedDict):
+class NamedProject(TypedDict):
     projectId: str
     repositoryIdentity: str
+
+
+class ProjectSummary(NamedProject):
     revision: str
     workingTreeDigest: NotRequired[str]
     notes: list[NoteRead]

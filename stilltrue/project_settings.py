@@ -9,6 +9,7 @@ from typing import Annotated
 import msgspec
 
 from stilltrue.errors import StilltrueError
+from stilltrue.formats import parse_toml
 
 SETTINGS_FILE = ".stilltrue.toml"
 
@@ -51,7 +52,7 @@ def parse_settings(content: bytes, name: str = SETTINGS_FILE) -> ProjectSettings
     import tomllib
 
     try:
-        return msgspec.convert(tomllib.loads(content.decode("utf-8-sig")), ProjectSettings)
+        return msgspec.convert(parse_toml(content.decode("utf-8-sig")), ProjectSettings)
     except UnicodeDecodeError as error:
         raise StilltrueError("invalid_settings", f"{name} is not UTF-8. Save it as UTF-8.") from error
     except RecursionError as error:

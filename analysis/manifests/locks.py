@@ -39,7 +39,7 @@ def gemfile_lock(text: str, name: str) -> list[str]:
 
 
 def podfile_lock(text: str, name: str) -> list[str]:
-    return re.findall(rf'\n  - "?{re.escape(name)}(?:/\S+)? \((\d[^)]*)\)', text)
+    return re.findall(rf'\n  - "?{re.escape(name)}(?:/\S+)? \((\d[^)\n]*+)\)', text)
 
 
 def composer_lock(text: str, name: str) -> list[str]:
@@ -48,4 +48,4 @@ def composer_lock(text: str, name: str) -> list[str]:
 
 def package_resolved(text: str, name: str) -> list[str]:
     pin = rf'"(?:identity|package)" ?: "(?:[\w-]+\.)?(?i:{re.escape(name)})"'
-    return re.findall(pin + r'[^{}]*\{[^{}]*?"version" ?: "([^"]+)"', text)
+    return re.findall(pin + r'[^{}]{0,1000}+\{[^{}]*?"version" ?: "([^"]+)"', text)

@@ -8,6 +8,8 @@ from analysis.manifests.reading import Reading, at, listed, table, version_in
 
 # `packaging` would reorder the specifiers, and a finding quotes them as written.
 _REQUIREMENT = re.compile(r"([A-Za-z0-9][\w.-]*+)\s*+(?:\[[^\]]*+\])?+\s*+(?:\(?([<>=!~][^;#)\\]*+)|[;@#\\]|$)")
+_MAX_SETUP_CFG_LENGTH = 256 << 10
+_MAX_SETUP_CFG_LINES = 3000
 _SETUP_LISTS = ("install_requires", "setup_requires", "tests_require", "extras_require")
 
 
@@ -89,7 +91,11 @@ def pipfile(reading: Reading) -> None:
 def setup_cfg(reading: Reading) -> None:
     import configparser
 
-    parser = configparser.ConfigParser(interpolation=None, strict=False)
+    # configparser takes the square of the number of bad lines, and of the length of a run of spaces.
+    if len(reading.text) > _MAX_SETUP_CFG_LENGTH or reading.text.count("\n") > _MAX_SETUP_CFG_LINES:
+        raise ValueError("it is too long")
+    reading.text = re.sub(r"[^\S\n]{100,}", " " * 100, reading.text)
+    parser = configparser.ConfigParser(interpolation=None, strict=False, default_section="")
     try:
         parser.read_string(reading.text)
     except configparser.Error as error:

@@ -8,6 +8,7 @@ from itertools import accumulate
 from typing import Any
 
 from analysis.manifests.model import Dependency, Manifest, Runner, Script
+from stilltrue.formats import parse_toml, parse_yaml
 
 # The errors of the JSON, TOML and XML parsers, of Python's own, and of input that is nested too deeply.
 UNREADABLE = (ValueError, SyntaxError, RecursionError, MemoryError)
@@ -30,16 +31,16 @@ class Reading:
         self._scripts: list[Script] = []
 
     def dependency(self, ecosystem: str, name: str, version: object, line: int, *aliases: str) -> None:
-        written = str(version).strip() if isinstance(version, str | int | float) else ""
-        others = tuple(dict.fromkeys(alias for alias in aliases if alias and alias != name))
+        written = _encodable(str(version).strip()) if isinstance(version, str | int | float) else ""
+        others = tuple(dict.fromkeys(_encodable(alias) for alias in aliases if alias and alias != name))
         if name:
-            self._dependencies.append(Dependency(name, written or None, line, ecosystem, others))
+            self._dependencies.append(Dependency(_encodable(name), written or None, line, ecosystem, others))
 
     def tool(self, name: str, version: object, line: int) -> None:
         self.dependency("tool", _TOOL_NAMES.get(name.lower(), name.lower()), version, line)
 
     def script(self, runner: Runner, name: str, line: int) -> None:
-        self._scripts.append(Script(runner, name, line))
+        self._scripts.append(Script(runner, _encodable(name), line))
 
     def manifest(self) -> Manifest:
         return Manifest(
@@ -55,18 +56,10 @@ class Reading:
         return json.loads(self.text)
 
     def toml(self) -> Any:
-        import tomllib
-
-        return tomllib.loads(self.text)
+        return parse_toml(self.text)
 
     def yaml(self) -> Any:
-        """Every scalar stays text, so that 3.10 does not become 3.1."""
-        import yaml
-
-        try:
-            return yaml.load(self.text, yaml.BaseLoader)
-        except yaml.YAMLError as error:
-            raise ValueError(error) from error
+        return parse_yaml(self.text)
 
     def drop_comments(self, marker: str) -> None:
         """Lines keep their numbers."""
@@ -107,6 +100,11 @@ class Reading:
         return max(self.line_at(position), 1)
 
 
+def _encodable(text: str) -> str:
+    """An escape in JSON or Python can spell half of a surrogate pair, which no artifact could hold."""
+    return text.encode(errors="replace").decode()
+
+
 def at(data: Any, *keys: str) -> Any:
     for key in keys:
         data = data.get(key) if isinstance(data, dict) else None
@@ -135,7 +133,9 @@ def resolve(text: str, reference: str, values: dict[str, str]) -> str | None:
         names = ["".join(match.groups("")) for match in re.finditer(reference, text)]
         if not names:
             return text
-        if len(text) > _MAX_VERSION_LENGTH or any(name not in values for name in names):
+        if any(name not in values for name in names):
+            break
+        if max(len(text), *(len(values[name]) for name in names)) > _MAX_VERSION_LENGTH:
             break
         text = re.sub(reference, lambda match: values["".join(match.groups(""))], text)
     return None

@@ -35,15 +35,17 @@ def read_artifact(name: str) -> "Artifact":
 def parse_artifact(content: bytes, name: str) -> "Artifact":
     import msgspec
 
-    from stilltrue.artifact import Artifact
+    from stilltrue.artifact import Artifact, NamedProject
 
     try:
-        return msgspec.json.decode(content.decode("utf-8-sig"), type=Artifact)
+        artifact = msgspec.json.decode(content.decode("utf-8-sig"), type=Artifact)
+        msgspec.convert(artifact["input"].get("projects", []), list[NamedProject])
     except UnicodeDecodeError as error:
         raise StilltrueError("invalid_artifact", f"{name} is not UTF-8. Save the artifact as it is printed.") from error
     except (msgspec.DecodeError, RecursionError) as error:
         advice = "`stilltrue check --format json` prints one."
         raise StilltrueError("invalid_artifact", f"{name} is not an artifact: {error}. {advice}") from error
+    return artifact
 
 
 def print_artifact(content: bytes) -> None:

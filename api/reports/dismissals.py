@@ -10,11 +10,11 @@ from typing import Literal
 
 import msgspec
 
-from api.reports.fix import lines_with_endings
 from api.reports.report import SHORT_FINGERPRINT, Report
 from api.reports.safe_text import safe_line
 from stilltrue.artifact import QUIET_VERDICTS, Finding, Severity
 from stilltrue.errors import StilltrueError
+from stilltrue.notes import note_lines
 from stilltrue.project_settings import SHORTEST_FINGERPRINT, Dismissal
 
 BASELINE_FILE = ".stilltrue-baseline.json"
@@ -64,9 +64,9 @@ def _token(finding: Finding) -> str:
 
 @dataclass(frozen=True)
 class InlineComments:
-    """For each line, the tokens that are dismissed on it. `ignore` is the empty prefix, which every token has."""
+    """For each line, the tokens of the comments that cover it. `ignore` is the empty prefix, which every token has."""
 
-    tokens: Mapping[int, tuple[str, ...]]
+    tokens: Mapping[int, list[set[str]]]
 
     @classmethod
     def read(cls, content: bytes) -> "InlineComments":
@@ -75,23 +75,22 @@ class InlineComments:
             return cls({})
         from markdown_it import MarkdownIt
 
-        lines = lines_with_endings(content)
-        blocks = MarkdownIt().disable("inline").parse("".join(lines))
+        lines = note_lines(content.decode(errors="replace"))
+        blocks = MarkdownIt().disable("inline").parse("\n".join(lines))
         fence_ends = {block.map[0]: block.map[1] for block in blocks if block.type == "fence" and block.map}
-        tokens: dict[int, tuple[str, ...]] = {}
-        waiting: tuple[str, ...] = ()
+        tokens: defaultdict[int, list[set[str]]] = defaultdict(list)
+        waiting: set[str] = set()
         for index, line in enumerate(lines):
-            own = tuple(token for comment in _COMMENT.finditer(line) for token in (comment[1] or "").split() or [""])
-            if not _COMMENT.sub("", line).strip():
-                waiting += own
-                continue
-            for covered in range(index, fence_ends.get(index, index + 1)):
-                tokens[covered + 1] = tokens.get(covered + 1, ()) + waiting + own
-            waiting = ()
+            waiting.update(token for comment in _COMMENT.finditer(line) for token in (comment[1] or "").split() or [""])
+            if waiting and _COMMENT.sub("", line).strip():
+                for covered in range(index, fence_ends.get(index, index + 1)):
+                    tokens[covered + 1].append(waiting)
+                waiting = set()
         return cls(tokens)
 
     def dismiss(self, finding: Finding) -> bool:
-        return _token(finding).startswith(self.tokens.get(finding["claim"]["line"], ()))
+        covering, token = self.tokens.get(finding["claim"]["line"], ()), _token(finding)
+        return any(token[:length] in tokens for tokens in covering for length in range(len(token) + 1))
 
 
 class _BaselineEntry(msgspec.Struct):

@@ -123,6 +123,8 @@ def test_verify_accepts_real_evidence_and_refuses_forged(shop, tmp_path):
     artifact["symbols"][0]["symbol"] = "Invented"
     found = stilltrue_json("verify", "-", input=json.dumps(artifact).encode(), status=1)
     assert (found["genuine"], [each["evidence"]["symbol"] for each in found["false"]]) == (2, ["Invented"])
+    damaged = json.dumps(artifact | {"input": {"projects": [1]}}).encode()
+    assert "[invalid_artifact]" in stilltrue("verify", "-", input=damaged, status=2).stderr
 
 
 def test_earlier_evidence_is_followed_to_today(shop):

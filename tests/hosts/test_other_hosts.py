@@ -265,6 +265,12 @@ def test_hermes_entries_end_only_at_a_line_that_is_the_delimiter(home, newline):
     assert entries(look(home, "hermes")) == [(1, 1, []), (3, 4, []), (8, 8, [])]
 
 
+@pytest.mark.parametrize("rest", ["- " * 200_000, "!!bool maybe"], ids=["deep", "tagged"])
+def test_hermes_memory_is_listed_whatever_its_settings_hold(home, rest):
+    write(home / ".hermes", {"config.yaml": f"memory_char_limit:\n  {rest}", "memories/MEMORY.md": ""})
+    assert titles(look(home, "hermes")) == ["MEMORY.md"]
+
+
 def test_openclaw_lists_the_workspace_of_every_agent(home):
     settings = "{agents: {entries: {main: {}, 'Ops Team!': {}, writer: {workspace: '~/writing'},}}} // JSON5"
     kept = ["MEMORY.md", "USER.md", "Dreams.md", "memory/2026-01-02.md", "memory/imports/codex/a.md"]

@@ -82,3 +82,28 @@ def test_lock_file_gives_the_versions_of_one_package(path, content):
     assert is_lock_file(path)
     assert locked_versions(path, content.encode(), "kit") == ["1.2.3"]
     assert locked_versions(path, content.encode(), "absent") == []
+
+
+@pytest.mark.parametrize(
+    ("path", "head", "unit", "tail"),
+    [
+        ("pyproject.toml", "[tool", ".a", "]"),
+        ("pnpm-workspace.yaml", "catalog:\n  ", "[", ""),
+        ("setup.cfg", "[options]\n", "a\n", ""),
+        ("Makefile", "test", "-%", ":\n"),
+        ("Makefile", "A = " + "a " * 10_000 + "\n", "$(A)", ":\n"),
+    ],
+    ids=["dotted key", "nesting", "bad lines", "wildcards", "expansions"],
+)
+def test_manifest_that_would_take_hours_proves_no_script_absent(path, head, unit, tail):
+    assert read_manifest(path, (head + unit * 1_000_000 + tail).encode()).open_ended
+
+
+def test_lock_file_of_unclosed_entries_is_searched_once():
+    assert locked_versions("Podfile.lock", b"\n  - kit (1.2" * 500_000, "kit") == []
+    assert locked_versions("Package.resolved", b'"identity" : "kit", ' * 100_000, "kit") == []
+
+
+def test_half_of_a_surrogate_pair_does_not_reach_the_artifact():
+    manifest = read_manifest("package.json", rb'{"dependencies": {"a\ud800": "1\ud800"}, "scripts": {"\udc00": ""}}')
+    assert described(manifest) == ["1 npm a? 1?", "1 run npm ?"]

@@ -49,6 +49,12 @@ def test_a_comment_covers_its_line_or_what_follows_it(note, covered):
     assert [line for line in range(1, 9) if comments.dismiss(finding("a", line=line))] == covered
 
 
+def test_a_great_many_comments_over_a_long_block_of_broken_text_are_read():
+    tokens = "".join(f"<!-- stilltrue: dismiss {number:08x} -->\n" for number in range(15_000))
+    comments = InlineComments.read(f"{tokens}{dismissal_comment([STALE])}\n```\n".encode() + b"\xff\n" * 200_000)
+    assert comments.dismiss(finding("a.py", line=200_000))
+
+
 def test_a_baseline_covers_its_findings_unless_they_get_worse():
     warning = finding("w.py", severity="warning")
     baseline = parse_baseline(render_baseline([STALE, warning]).encode(), "baseline")
@@ -77,6 +83,7 @@ def test_settings_read_the_same_as_windows_saves_them():
         ("notes =\u00a0[]".encode(), "no-break space"),
         ("notes = []".encode("utf-16"), "not UTF-8"),
         (b"notes = " + b"[" * 5000, "nested too deeply"),
+        (b"a." * 500 + b"a = 1", "nested too deeply"),
     ],
 )
 def test_bad_settings_are_refused_with_the_cause(content, cause):
