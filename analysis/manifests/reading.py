@@ -82,7 +82,7 @@ class Reading:
     @cached_property
     def _keys(self) -> dict[str, list[int]]:
         positions: dict[str, list[int]] = {}
-        for match in re.finditer(rf"({_STRING})|#[^\n]*|([\w@/-]++)(?=[ \t]*[=:.\]])", self.text):
+        for match in re.finditer(rf"({_STRING})|#[^\n]*|(?<![\w@/-])([\w@/-]++)(?=[ \t]*[=:.\]])", self.text):
             if word := match[2] or (match[1] and match[1][1:-1]):
                 positions.setdefault(word, []).append(match.start())
         return positions

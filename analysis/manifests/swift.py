@@ -45,7 +45,7 @@ def package(reading: Reading) -> None:
 
 
 def xcode_project(reading: Reading) -> None:
-    for match, line in reading.find(r'repositoryURL = "([^"]+)";\s*requirement = \{([^}]*)\}'):
+    for match, line in reading.find(r'repositoryURL = "([^"]+)";\s*requirement = \{([^{}]*+)\}'):
         version = re.search(r'\b(?:minimumVersion|version) = "?([^";]+)', match[2])
         _package(reading, match[1], _requirement(match[2], version[1]) if version else None, line)
     for match, line in reading.find(rf"\b({'|'.join(_XCODE_SETTINGS)}) = ([\d.]+);"):

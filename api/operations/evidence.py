@@ -9,6 +9,8 @@ from stilltrue.artifact import Evidence
 from stilltrue.errors import StilltrueError
 from store.snapshots import read_overlay
 
+MALFORMED = "no artifact could hold it"
+
 _MAX_OFFSET = 1 << 32
 
 
@@ -21,8 +23,8 @@ def verify_evidence(context: Context, records: Sequence[Evidence], pins: Sequenc
     from worker.verification import verify_records
 
     for position, record in enumerate(records):
-        if not _is_well_formed(record):
-            raise _forged(position, "no artifact could hold it")
+        if not is_well_formed(record):
+            raise _forged(position, MALFORMED)
     digests = {record["workingTreeDigest"] for record in records if "workingTreeDigest" in record}
     with context.database.read() as connection:
         overlays = {digest: decode_overlay(read_overlay(connection, context.caller, digest)) for digest in digests}
@@ -35,7 +37,7 @@ def verify_evidence(context: Context, records: Sequence[Evidence], pins: Sequenc
             raise _forged(position, reason)
 
 
-def _is_well_formed(record: Evidence) -> bool:
+def is_well_formed(record: Evidence) -> bool:
     span = record["range"]
     numbers = (span["startByte"], span["endByte"], span.get("startLine", 1), span.get("endLine", 1))
     in_range = all(0 <= number < _MAX_OFFSET for number in numbers) and span["startByte"] <= span["endByte"]

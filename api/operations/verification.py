@@ -10,11 +10,12 @@ from typing import NamedTuple
 import msgspec
 
 from analysis.inputs import Overlay
-from analysis.pinning import Repository, find_commits, is_commit_id, locate_repository
+from analysis.pinning import Repository, find_commits, locate_repository
 from analysis.worktree import capture_overlay, decode_overlay, make_overlay
 from api.operations.context import Context
+from api.operations.evidence import MALFORMED, is_well_formed
 from api.operations.projects import git_dirs_of
-from api.reports.report import evidence_in
+from api.reports.report import PinKey, evidence_in, pin_key
 from stilltrue.artifact import Artifact, Evidence
 from stilltrue.errors import StilltrueError
 from store.snapshots import read_overlay
@@ -41,15 +42,14 @@ def verify_artifact(context: Context, artifact: Artifact, paths: Sequence[Path])
     clones = [locate_repository(path) for path in paths]
     with suppress(StilltrueError):
         clones.append(locate_repository(Path.cwd()))
-    pinned: defaultdict[tuple[str, str, str | None], list[Evidence]] = defaultdict(list)
-    for record in evidence_in(artifact, former=True):
-        pinned[record["projectId"], record["revision"], record.get("workingTreeDigest")].append(record)
-
+    pinned: defaultdict[PinKey, list[Evidence]] = defaultdict(list)
     found = Verification()
+    for record in evidence_in(artifact, former=True):
+        if is_well_formed(record):
+            pinned[pin_key(record)].append(record)
+        else:
+            found.false.append(Doubt(record, MALFORMED))
     for (project_id, revision, digest), records in pinned.items():
-        if not is_commit_id(revision):
-            found.false += [Doubt(record, "its revision is not a commit id") for record in records]
-            continue
         git_dirs = [*(clone.git_dir for clone in clones), *git_dirs_of(context, project_id)]
         git_dir = next((each for each in git_dirs if find_commits(each, [revision])[0]), None)
         if git_dir is None:

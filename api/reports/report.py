@@ -108,7 +108,7 @@ def evidence_in(artifact: Artifact, *, former: bool = False) -> list[Evidence]:
     return list({repr(record): record for record in records}.values())
 
 
-def pin_key(pinned: Finding | ProjectSummary) -> PinKey:
+def pin_key(pinned: Finding | Evidence | ProjectSummary) -> PinKey:
     return pinned["projectId"], pinned["revision"], pinned.get("workingTreeDigest")
 
 

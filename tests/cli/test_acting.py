@@ -123,6 +123,8 @@ def test_verify_accepts_real_evidence_and_refuses_forged(shop, tmp_path):
     artifact["symbols"][0]["symbol"] = "Invented"
     found = stilltrue_json("verify", "-", input=json.dumps(artifact).encode(), status=1)
     assert (found["genuine"], [each["evidence"]["symbol"] for each in found["false"]]) == (2, ["Invented"])
+    artifact["symbols"][1]["range"]["endByte"] = 10**30
+    assert "1 genuine, 2 false" in stilltrue("verify", "-", input=json.dumps(artifact).encode(), status=1).stdout
     damaged = json.dumps(artifact | {"input": {"projects": [1]}}).encode()
     assert "[invalid_artifact]" in stilltrue("verify", "-", input=damaged, status=2).stderr
 

@@ -107,3 +107,8 @@ def test_lock_file_of_unclosed_entries_is_searched_once():
 def test_half_of_a_surrogate_pair_does_not_reach_the_artifact():
     manifest = read_manifest("package.json", rb'{"dependencies": {"a\ud800": "1\ud800"}, "scripts": {"\udc00": ""}}')
     assert described(manifest) == ["1 npm a? 1?", "1 run npm ?"]
+
+
+def test_long_words_and_unclosed_blocks_are_passed_over_once():
+    assert read_manifest("pnpm-workspace.yaml", b"catalog:\n  zod: " + b"_" * 1_000_000).dependencies[0].line == 2
+    assert read_manifest("project.pbxproj", b'repositoryURL = "a"; requirement = {' * 200_000) == Manifest()
