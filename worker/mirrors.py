@@ -25,9 +25,12 @@ _EVERYTHING = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
 
 @dataclass(frozen=True)
 class Mirrors:
+    """`own_group` is for a server, where nothing else would end the helpers of a fetch that timed out."""
+
     folder: Path
     max_bytes: int
     fetch_seconds: float
+    own_group: bool = False
 
     @contextmanager
     def hold(self, url: str, required: Sequence[str], desired: Sequence[str] = ()) -> Iterator[Path]:
@@ -127,7 +130,8 @@ class Mirrors:
 
     def _fetch(self, git_dir: Path, *arguments: str) -> StilltrueError | None:
         try:
-            run_remote_git(f"--git-dir={git_dir}", *_FETCH, *arguments, timeout=self.fetch_seconds, own_group=False)
+            fetch = (f"--git-dir={git_dir}", *_FETCH, *arguments)
+            run_remote_git(*fetch, timeout=self.fetch_seconds, own_group=self.own_group)
         except StilltrueError as error:
             if error.code == "remote_timeout":
                 raise

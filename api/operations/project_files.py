@@ -83,7 +83,8 @@ class ProjectFiles:
         if tasks and tasks[0].url:
             from worker.mirrors import Mirrors
 
-            mirrors = Mirrors(context.settings.mirror_dir, context.settings.mirror_bytes, self.fetch_seconds)
+            settings, is_server = context.settings, not context.caller.local
+            mirrors = Mirrors(settings.mirror_dir, settings.mirror_bytes, self.fetch_seconds, own_group=is_server)
             return mirrors.hold_files(tasks[0].url, self.at["revision"])
         for clone in git_dirs_of(context, project_id):
             return nullcontext(clone)

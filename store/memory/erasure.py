@@ -3,7 +3,7 @@
 from sqlalchemy import Connection, delete, exists, select, update
 
 from store.access import FIRST_OPERATOR, remove_membership
-from store.database import Database, now
+from store.database import Database, now, upsert
 from store.erasure import erase_owner
 from store.memory import tables
 from store.memory.audit import audit
@@ -33,13 +33,22 @@ def due_erasures(database: Database) -> list[Owner]:
 
 
 def erase_user(database: Database, owner: Owner) -> None:
-    """The request is struck off last, so that an erasure which is interrupted is done again."""
+    """The rows are deleted once: the first operator may store new ones while the files still wait to be rewritten.
+
+    That wait is kept as a request in nobody's name, so that a rewrite which fails or is interrupted is done again.
+    """
+    nobody = Owner(owner.workspace_id, ANONYMOUS)
     with database.write() as connection:
-        erased_items = _delete_rows(connection, owner)
+        at = now(connection)
+        due = delete(erasures).where(owner.owns(erasures), erasures.c.erase_at <= at)
+        if owner != nobody and connection.execute(due).rowcount:
+            audit(connection, nobody, "user_erased", _delete_rows(connection, owner))
+            rewrite = {"requested_at": at, "erase_at": at, **nobody.columns}
+            upsert(connection, erasures, rewrite, key=list(nobody.columns), update=["requested_at"])
+        requested_at = connection.scalar(select(erasures.c.requested_at).where(nobody.owns(erasures)))
     _rewrite_files(database)
     with database.write() as connection:
-        if connection.execute(delete(erasures).where(owner.owns(erasures))).rowcount:
-            audit(connection, Owner(owner.workspace_id, ANONYMOUS), "user_erased", erased_items)
+        connection.execute(delete(erasures).where(nobody.owns(erasures), erasures.c.requested_at == requested_at))
     database.scrub()
 
 

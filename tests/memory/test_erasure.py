@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from sqlalchemy import select
 
+from stilltrue.errors import StilltrueError
+from store.memory import erasure
 from store.schema import full_metadata
 from tests.support.api import ok, refusal, submit
 from tests.support.databases import context_of
@@ -87,6 +89,25 @@ def test_the_first_operator_keeps_an_empty_account_and_the_workspace_its_shared_
     assert [
         (each["text"], each["actor"]) for each in ok(http.get(f"/v1/items/{item['itemId']}/history"))["changes"]
     ] == [("shared", None)]
+
+
+def test_a_rewrite_that_fails_is_done_again_and_spares_what_was_stored_since(
+    context, http, monkeypatch, files_with_the_word
+):
+    def fail(_database):
+        raise StilltrueError("database_unavailable", "The disk is full.")
+
+    ok(http.post("/v1/items", json={"text": WORD}))
+    ok(http.delete("/v1/me"))
+    pass_hours(context, 24)
+    with monkeypatch.context() as full, pytest.raises(StilltrueError):
+        full.setattr(erasure, "_rewrite_files", fail)
+        purge_due(context.settings, context.database)
+    ok(http.post("/v1/items", json={"text": "A fresh start"}))
+    purge_due(context.settings, context.database)
+
+    assert [item["text"] for item in ok(http.get("/v1/items"))["items"]] == ["A fresh start"]
+    assert (files_with_the_word(), erasure.due_erasures(context.database)) == ([], [])
 
 
 def test_a_deletion_becomes_permanent_after_its_grace(context, http, files_with_the_word):

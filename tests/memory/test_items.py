@@ -239,3 +239,10 @@ def test_promotion_gives_patches_that_git_applies(http, repo):
         assert "# Use load_cfg for settings" in written and item["text"] in written
         assert ("## Decision" in written) == (form == "adr")
     assert refusal(http.post(url(item, "/promote"), json={"form": "wiki", "path": "../x.md"})) == (422, "invalid_path")
+
+
+def test_an_item_can_be_edited_after_its_project_is_removed(http, project):
+    item = ok(http.post("/v1/items", json={"text": "Before", "owner": "project", "projectId": project}))
+    ok(http.delete(f"/v1/projects/{project}"))
+    edit = {"expectedVersion": 1, "text": "After", "owner": "personal"}
+    assert ok(http.patch(f"/v1/items/{item['itemId']}", json=edit))["text"] == "After"

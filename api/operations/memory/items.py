@@ -124,7 +124,10 @@ def edit_item(context: Context, item_id: str, edit: ItemEdit) -> ItemDetail:
             raise StilltrueError("not_saved", "Save the proposal before moving it.", status=409)
         if "space" in changes and row.owner_id != context.caller.user_id:
             raise StilltrueError("forbidden", "Only its author may move an item.", status=403)
-        require_place(connection, context.caller, edit.owner or row.space, edit.project_id or row.project_id)
+        # An item outlives its project, so only a change of place needs one that is still registered.
+        if "project_id" in changes or changes.get("space") == "project":
+            require_place(connection, context.caller, edit.owner or row.space, edit.project_id or row.project_id)
+        context.caller.require("operator" if edit.owner == "shared" else "member")
         return _change(connection, context.caller, row, "moved" if list(changes) == ["space"] else "edited", **changes)
 
 
