@@ -17,24 +17,6 @@ from stilltrue.errors import StilltrueError
 from stilltrue.git import run_git
 
 GIT_SECONDS = 3.0
-MAX_JSON5_CHARACTERS = 128 << 10
-
-
-def parse_json5(text: str) -> Any:
-    try:
-        return json.loads(text)  # hundreds of times quicker, and most such files are plain JSON
-    except ValueError:
-        if len(text) > MAX_JSON5_CHARACTERS:
-            raise
-    import json5
-
-    return json5.loads(text)
-
-
-def dig(settings: Any, *keys: str) -> Any:
-    for key in keys:
-        settings = settings.get(key) if isinstance(settings, dict) else None
-    return settings
 
 
 @dataclass

@@ -1,12 +1,16 @@
 """The hosts whose memory can be read, and why that of others cannot."""
 
 from collections.abc import Iterable
+from importlib import import_module
+from pkgutil import iter_modules
 
-from hosts import claude, codex, hermes, openclaw, qoder, qwen
+from hosts import agents
 from hosts.contract import Host
 from stilltrue.errors import StilltrueError
 
-HOSTS = (claude.HOST, codex.HOST, qoder.HOST, qwen.HOST, hermes.HOST, openclaw.HOST)
+HOSTS: tuple[Host, ...] = tuple(
+    import_module(f"{agents.__name__}.{module.name}").HOST for module in iter_modules(agents.__path__)
+)
 
 UNSUPPORTED = {
     "cline": "Its memory bank is part of the project, and is checked with the committed notes.",

@@ -12,6 +12,7 @@ ClaimKind = Literal[
 ]  # fmt: skip
 
 QUIET_VERDICTS: frozenset[Verdict] = frozenset({"holds", "unchecked"})
+SEVERITY_RANKS: dict[Severity, int] = {"none": 0, "warning": 1, "error": 2}
 
 
 class ParserIdentity(TypedDict):

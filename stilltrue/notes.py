@@ -1,8 +1,10 @@
 """What every reader of a note agrees on: its size, its lines, its front matter, and where projects commit theirs."""
 
 import re
+from collections.abc import Iterator, Sequence
 
 MAX_NOTE_BYTES = 1 << 20
+ENTRY_SEPARATOR = "§"
 
 # In the syntax of `.gitignore`.
 USUAL_NOTES = (
@@ -46,3 +48,11 @@ def front_matter(text: str) -> re.Match[str] | None:
     It must open with a key, or a note that begins with a rule would lose everything up to the next one.
     """
     return re.match(r"\s*---[^\S\n]*\n([\w-]+:.*\n(?:.*\n){0,200}?)(?:---|\.\.\.)[^\S\n]*$", text, re.MULTILINE)
+
+
+def separated_entries(lines: Sequence[str]) -> Iterator[tuple[int, int]]:
+    """The first and last line with text, from 1, of each stretch between lines that hold only the separator."""
+    separators = [number for number, line in enumerate(lines, 1) if line == ENTRY_SEPARATOR]
+    for before, after in zip([0, *separators], [*separators, len(lines) + 1], strict=True):
+        if filled := [number for number in range(before + 1, after) if lines[number - 1].strip()]:
+            yield filled[0], filled[-1]

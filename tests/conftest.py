@@ -2,20 +2,11 @@ import os
 
 import pytest
 
+from hosts.registry import HOSTS
+
 pytest_plugins = ["tests.support.databases", "tests.support.servers"]
 
-_HOST_PREFIXES = (
-    "STILLTRUE_",
-    "CLAUDE_",
-    "CODEX_",
-    "QWEN_",
-    "QODER",
-    "GEMINI_",
-    "HERMES_",
-    "OPENCLAW_",
-    "XDG_",
-    "GIT_",
-)
+_HOST_PREFIXES = ("STILLTRUE_", "XDG_", "GIT_", *(host.name.upper() for host in HOSTS))
 
 
 @pytest.fixture(autouse=True)

@@ -3,7 +3,8 @@
 import re
 
 from analysis.manifests.elements import parse_xml
-from analysis.manifests.reading import Reading, at, resolve, table
+from analysis.manifests.reading import Reading, resolve, table
+from stilltrue.formats import dig
 
 
 def project(reading: Reading) -> None:
@@ -28,7 +29,7 @@ def project(reading: Reading) -> None:
 
 def global_json(reading: Reading) -> None:
     reading.drop_comments("//")
-    if version := at(reading.json(), "sdk", "version"):
+    if version := dig(reading.json(), "sdk", "version"):
         reading.tool("dotnet", version, reading.line_of("sdk", "version"))
 
 

@@ -4,7 +4,8 @@ import re
 from typing import Any
 
 from analysis.manifests.maven import add_artifact, add_named_version
-from analysis.manifests.reading import Reading, at, resolve, table
+from analysis.manifests.reading import Reading, resolve, table
+from stilltrue.formats import dig
 
 _QUOTED = r"""["']([^"'\n]*)["']"""
 _VARIABLE = r"""\$\{(?:\w+\.)*(\w+)\}|\$\{property\(["'](\w+)["']\)\}|\$(\w+)"""
@@ -73,20 +74,20 @@ def catalogue(reading: Reading) -> None:
     data = reading.toml()
 
     def version_of(declared: Any) -> Any:
-        if isinstance(reference := at(declared, "ref"), str):
-            declared = at(data, "versions", reference)
-        return at(declared, "strictly") or at(declared, "require") or at(declared, "prefer") or declared
+        if isinstance(reference := dig(declared, "ref"), str):
+            declared = dig(data, "versions", reference)
+        return dig(declared, "strictly") or dig(declared, "require") or dig(declared, "prefer") or declared
 
     for name, declared in table(data, "versions").items():
         add_named_version(reading, name, version_of(declared), reading.line_of("versions", name))
     for name, entry in table(data, "libraries").items():
-        module = at(entry, "module") or f"{at(entry, 'group') or ''}:{at(entry, 'name') or ''}"
+        module = dig(entry, "module") or f"{dig(entry, 'group') or ''}:{dig(entry, 'name') or ''}"
         group, artifact, version, *_ = *str(entry if isinstance(entry, str) else module).split(":"), "", ""
         line = reading.line_of("libraries", name)
-        add_artifact(reading, group, artifact, version or version_of(at(entry, "version")), line, name)
+        add_artifact(reading, group, artifact, version or version_of(dig(entry, "version")), line, name)
     for name, entry in table(data, "plugins").items():
-        plugin, _, version = str(entry if isinstance(entry, str) else at(entry, "id") or "").partition(":")
-        _plugin(reading, plugin, version or version_of(at(entry, "version")), reading.line_of("plugins", name), name)
+        plugin, _, version = str(entry if isinstance(entry, str) else dig(entry, "id") or "").partition(":")
+        _plugin(reading, plugin, version or version_of(dig(entry, "version")), reading.line_of("plugins", name), name)
 
 
 def wrapper(reading: Reading) -> None:

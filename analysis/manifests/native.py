@@ -2,7 +2,8 @@
 
 import re
 
-from analysis.manifests.reading import Reading, at, listed
+from analysis.manifests.reading import Reading, listed
+from stilltrue.formats import dig
 
 
 def cmake_lists(reading: Reading) -> None:
@@ -22,9 +23,9 @@ def vcpkg_json(reading: Reading) -> None:
     manifest = reading.json()
     for section in ("dependencies", "overrides"):
         for entry in listed(manifest, section):
-            if isinstance(name := at(entry, "name") or entry, str):
-                least = at(entry, "version>=")
-                version = f">={least}" if least else at(entry, "version")
+            if isinstance(name := dig(entry, "name") or entry, str):
+                least = dig(entry, "version>=")
+                version = f">={least}" if least else dig(entry, "version")
                 reading.dependency("vcpkg", name, version, reading.line_of(section, name))
 
 

@@ -1,6 +1,7 @@
 """npm, pnpm, Yarn and Bun."""
 
-from analysis.manifests.reading import Reading, at, table
+from analysis.manifests.reading import Reading, table
+from stilltrue.formats import dig
 
 _SECTIONS = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies", "catalog")
 
@@ -14,7 +15,7 @@ def package_json(reading: Reading) -> None:
         for name, version in table(package, section).items():
             if name != "extends":
                 reading.tool(name, version, reading.line_of(section, name))
-    if isinstance(manager := at(package, "packageManager"), str):
+    if isinstance(manager := dig(package, "packageManager"), str):
         name, _, version = manager.partition("@")
         reading.tool(name, version.partition("+")[0], reading.line_of("packageManager"))
     for name in table(package, "scripts"):

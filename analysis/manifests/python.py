@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from analysis.manifests.reading import Reading, at, listed, table, version_in
+from analysis.manifests.reading import Reading, listed, table, version_in
+from stilltrue.formats import dig
 
 # `packaging` would reorder the specifiers, and a finding quotes them as written.
 _REQUIREMENT = re.compile(r"([A-Za-z0-9][\w.-]*+)\s*+(?:\[[^\]]*+\])?+\s*+(?:\(?([<>=!~][^;#)\\]*+)|[;@#\\]|$)")
@@ -46,7 +47,7 @@ def pyproject(reading: Reading) -> None:
     ):
         for text in listed(project, *keys):
             _requirement(reading, text, reading.line_of(*keys, str(text)))
-    if python := at(project, "project", "requires-python"):
+    if python := dig(project, "project", "requires-python"):
         reading.tool("python", python, reading.line_of("project", "requires-python"))
 
     for keys in (
@@ -66,7 +67,7 @@ def pyproject(reading: Reading) -> None:
         for name in table(project, *keys):
             reading.script("python", name, reading.line_of(*keys, name))
     dynamic = listed(project, "project", "dynamic")
-    reading.open_ended = "scripts" in dynamic or bool(at(project, "tool", "poe", "include"))
+    reading.open_ended = "scripts" in dynamic or bool(dig(project, "tool", "poe", "include"))
 
 
 def _packages(reading: Reading, data: Any, keys: tuple[str, ...]) -> None:
@@ -82,7 +83,7 @@ def pipfile(reading: Reading) -> None:
     _packages(reading, data, ("packages",))
     _packages(reading, data, ("dev-packages",))
     for key in ("python_version", "python_full_version"):
-        if version := at(data, "requires", key):
+        if version := dig(data, "requires", key):
             reading.tool("python", version, reading.line_of("requires", key))
     for name in table(data, "scripts"):
         reading.script("python", name, reading.line_of("scripts", name))

@@ -8,7 +8,7 @@ from itertools import accumulate
 from typing import Any
 
 from analysis.manifests.model import Dependency, Manifest, Runner, Script
-from stilltrue.formats import parse_toml, parse_yaml
+from stilltrue.formats import dig, parse_toml, parse_yaml
 
 # The errors of the JSON, TOML and XML parsers, of Python's own, and of input that is nested too deeply.
 UNREADABLE = (ValueError, SyntaxError, RecursionError, MemoryError)
@@ -105,19 +105,13 @@ def _encodable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def at(data: Any, *keys: str) -> Any:
-    for key in keys:
-        data = data.get(key) if isinstance(data, dict) else None
-    return data
-
-
 def table(data: Any, *keys: str) -> dict[str, Any]:
-    found = at(data, *keys)
+    found = dig(data, *keys)
     return found if isinstance(found, dict) else {}
 
 
 def listed(data: Any, *keys: str) -> list[Any]:
-    found = at(data, *keys)
+    found = dig(data, *keys)
     return found if isinstance(found, list) else []
 
 

@@ -1,6 +1,7 @@
 """Cargo and rustup."""
 
-from analysis.manifests.reading import Reading, at, listed, table, version_in
+from analysis.manifests.reading import Reading, listed, table, version_in
+from stilltrue.formats import dig
 
 
 def cargo_toml(reading: Reading) -> None:
@@ -8,13 +9,13 @@ def cargo_toml(reading: Reading) -> None:
     for parent in ((), ("workspace",), *(("target", name) for name in table(cargo, "target"))):
         for section in ("dependencies", "dev-dependencies", "build-dependencies"):
             for name, entry in table(cargo, *parent, section).items():
-                aliases = name.replace("-", "_"), str(at(entry, "package") or "")
+                aliases = name.replace("-", "_"), str(dig(entry, "package") or "")
                 reading.dependency("cargo", name, version_in(entry), reading.line_of(*parent, section, name), *aliases)
     for keys in (("package", "rust-version"), ("workspace", "package", "rust-version")):
-        if isinstance(version := at(cargo, *keys), str):
+        if isinstance(version := dig(cargo, *keys), str):
             reading.tool("rust", version, reading.line_of(*keys))
     for binary in listed(cargo, "bin"):
-        if isinstance(name := at(binary, "name"), str):
+        if isinstance(name := dig(binary, "name"), str):
             reading.script("cargo", name, reading.line_of("bin", name))
     # Any installed `cargo-x` program is a subcommand.
     reading.open_ended = True
@@ -28,6 +29,6 @@ def cargo_config(reading: Reading) -> None:
 
 def toolchain(reading: Reading) -> None:
     if "[toolchain]" in reading.text:
-        reading.tool("rust", at(reading.toml(), "toolchain", "channel"), reading.line_of("channel"))
+        reading.tool("rust", dig(reading.toml(), "toolchain", "channel"), reading.line_of("channel"))
     else:
         reading.tool("rust", reading.text.strip().partition("\n")[0], 1)

@@ -18,7 +18,7 @@ from api.operations.snapshots import store_note
 from api.reports.report import UnreadNote, plural
 from hosts.checkouts import find_checkout
 from hosts.discovery import FoundSource
-from hosts.files import printable, real_path, refusal
+from hosts.files import MAX_PATH_LENGTH, printable, real_path, refusal
 from hosts.reading import Body, Place, describe, places, read_body
 from stilltrue.contract import SnapshotReference
 from stilltrue.documents import SHORT_ID, DocumentEntry, Source, short_path
@@ -26,7 +26,6 @@ from stilltrue.errors import StilltrueError
 
 MAX_PASSAGES = 10_000
 MAX_LOOSE_SIBLINGS = 500
-MAX_PATH_LENGTH = 1024
 
 
 @dataclass(frozen=True)

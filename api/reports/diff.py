@@ -6,9 +6,7 @@ from typing import Any
 
 from api.reports.report import Report, words
 from api.reports.safe_text import safe_line
-from stilltrue.artifact import QUIET_VERDICTS, Artifact, Finding
-
-_RANK = {"none": 0, "warning": 1, "error": 2}
+from stilltrue.artifact import QUIET_VERDICTS, SEVERITY_RANKS, Artifact, Finding
 
 
 @dataclass(frozen=True)
@@ -31,7 +29,9 @@ class Difference:
 
     @property
     def has_new_errors(self) -> bool:
-        return any(_rank(change.after) == _RANK["error"] > _rank(change.before) for change in self.new + self.changed)
+        return any(
+            _rank(change.after) == SEVERITY_RANKS["error"] > _rank(change.before) for change in self.new + self.changed
+        )
 
     def sections(self) -> dict[str, list[Change]]:
         return {"new": self.new, "changed": self.changed, "resolved": self.resolved, "unknown": self.unknown}
@@ -91,7 +91,7 @@ def _state(finding: Finding | None, report: Report, counterpart: Finding) -> str
 
 
 def _rank(finding: Finding | None) -> int:
-    return _RANK[finding["severity"]] if finding else 0
+    return SEVERITY_RANKS[finding["severity"]] if finding else 0
 
 
 def _project_ids(artifact: Artifact) -> set[str]:

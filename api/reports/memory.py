@@ -20,7 +20,7 @@ def verdict_text(truth: Truth) -> str:
 
 
 def stale_claim_lines(truth: Truth) -> list[str]:
-    stale = [claim for claim in truth.claims if claim.verdict not in ("holds", "unchecked")]
+    stale = [claim for claim in truth.claims if claim.verdict not in QUIET_VERDICTS]
     return [f"! {claim.text}: {claim.message}" for claim in stale[:_SHOWN_CLAIMS]]
 
 

@@ -13,7 +13,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
-from stilltrue.artifact import Finding
+from stilltrue.artifact import SEVERITY_RANKS, Finding
 from stilltrue.notes import front_matter, note_lines
 
 MAX_MARKS = 20_000
@@ -24,7 +24,6 @@ _SIGN = re.compile("([\U00100000-\U0010fffd])")
 # A character reference could spell a sign.
 _SPELLED_SIGN = re.compile(r"&#(?:[xX]10[0-9a-fA-F]{4}|1[01][0-9]{5});")
 _FOLLOWABLE = re.compile(r"https?://|mailto:", re.IGNORECASE)
-_RANKS = {"error": 0, "warning": 1, "none": 2}
 
 Marker = Callable[[Finding, Markup, bool], str]
 """Given a finding, some of its claim's text, and whether that is the last of it, gives their HTML."""
@@ -52,7 +51,7 @@ def _with_signs(text: str, findings: Sequence[Finding]) -> str:
 
     def order(index: int) -> tuple[int, int, bool]:
         finding = findings[index]
-        return finding["claim"]["line"], _RANKS[finding["severity"]], finding["verdict"] == "unchecked"
+        return finding["claim"]["line"], -SEVERITY_RANKS[finding["severity"]], finding["verdict"] == "unchecked"
 
     for number, indexes in groupby(sorted(range(len(findings)), key=order), key=lambda index: order(index)[0]):
         if not 1 <= number <= len(lines):

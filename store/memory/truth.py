@@ -20,7 +20,7 @@ NO_CLAIMS = "It says nothing about the code that can be checked."
 OUTDATED = "The project has been checked at another revision since."
 _MAX_CLAIMS = 50
 _JOBS_LOOKED_AT = 20
-_VALUE_KINDS = frozenset({"value", "count", "dependency", "signature"})
+_VALUE_KINDS = frozenset({"value", "dependency", "signature"})
 
 
 def pin_of(revision: str, working_tree_digest: str | None) -> str:

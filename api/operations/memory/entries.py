@@ -13,7 +13,7 @@ from markdown_it.token import Token
 
 from stilltrue.artifact import QUIET_VERDICTS, Finding
 from stilltrue.memory import CATEGORIES, Category
-from stilltrue.notes import front_matter, note_lines
+from stilltrue.notes import ENTRY_SEPARATOR, front_matter, note_lines, separated_entries
 
 # Agents write front matter that is often not valid YAML, so its two fields of interest are read by line.
 _DECLARED_TYPE = re.compile(r"^([ \t]*)type:\s*[\"']?(\w+)", re.MULTILINE)
@@ -21,7 +21,6 @@ _DESCRIPTION = re.compile(r"^description:[ \t]*[\"']?([^\s|>].*)", re.MULTILINE)
 _LIST_MARKER = re.compile(r"\s*(?:[-*+]|\d+[.)])\s*")
 # A bullet with text, and so no rule such as `- - -`.
 _PLAIN_BULLET = re.compile(r"[-*+] [-* ]*[^-*\s]")
-_SEPARATOR = "§"
 
 
 @dataclass(frozen=True)
@@ -39,8 +38,10 @@ class Entry:
 def split_entries(content: str) -> list[Entry]:
     """A top-level list item, a table row, a paragraph with the code that it introduces, or the text between two `§`."""
     lines = note_lines(content.replace("\0", "\ufffd"))
-    if _SEPARATOR in lines:
-        return list(_separated_entries(lines))
+    if ENTRY_SEPARATOR in lines:
+        return [
+            Entry(first, last, "\n".join(lines[first - 1 : last]).strip()) for first, last in separated_entries(lines)
+        ]
     entries: list[Entry] = []
     category = None
     if front := front_matter("\n".join(lines)):
@@ -76,15 +77,6 @@ def _declared_category(header: str) -> Category | None:
     """`metadata.type` wins over a top-level `type`."""
     declared = sorted(_DECLARED_TYPE.findall(header), key=lambda found: -len(found[0]))
     return next((category for _, name in declared for category in CATEGORIES if category == name.lower()), None)
-
-
-def _separated_entries(lines: list[str]) -> Iterator[Entry]:
-    start = 0
-    for end, line in enumerate([*lines, _SEPARATOR]):
-        if line == _SEPARATOR:
-            if filled := [index for index in range(start, end) if lines[index].strip()]:
-                yield Entry(filled[0] + 1, filled[-1] + 1, "\n".join(lines[start:end]).strip())
-            start = end + 1
 
 
 @cache

@@ -12,8 +12,9 @@ from hosts.contract import Host, Layout, Store, any_folder, no_folder
 from hosts.files import is_folder, may_exist
 from hosts.globs import matches_any
 from hosts.limits import LoadLimit
-from hosts.machine import Machine, dig, parse_json5
+from hosts.machine import Machine
 from stilltrue.documents import DocumentEntry, DocumentRole, RootOrigin
+from stilltrue.formats import dig, parse_json5
 
 _PROJECT = re.compile(r"<!--\s{0,8}project:([^<>]{1,4096})-->")
 _HEADING = re.compile(r"#{1,6}\s")

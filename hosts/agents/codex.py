@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 
 from hosts.contract import Host, Layout, Store
 from hosts.files import read_file
-from hosts.machine import Machine, dig
+from hosts.machine import Machine
 from stilltrue.documents import DocumentEntry, DocumentRole
 from stilltrue.errors import StilltrueError
+from stilltrue.formats import dig
 
 _ROLES: dict[str, DocumentRole | None] = {
     "MEMORY.md": "consolidated",

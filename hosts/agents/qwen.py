@@ -8,10 +8,11 @@ from hosts import keys
 from hosts.checkouts import Checkout
 from hosts.contract import About, Host, Layout, Store, index_or_topic
 from hosts.limits import LoadLimit
-from hosts.machine import Machine, dig, parse_json5
+from hosts.machine import Machine
 from hosts.relocation import checkouts_to_search, relocated
 from hosts.tracing import KeyTracer
 from stilltrue.documents import DocumentRole, RootOrigin
+from stilltrue.formats import dig, parse_json5
 
 _SETTING = "runtimeOutputDir"
 _IMPORTED = "imported-project-memory"

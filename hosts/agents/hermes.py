@@ -7,9 +7,10 @@ from pathlib import Path
 
 from hosts.contract import Host, Layout, Store, no_folder
 from hosts.limits import LoadLimit
-from hosts.machine import Machine, dig
+from hosts.machine import Machine
 from stilltrue.documents import DocumentEntry, RootOrigin, Scope
-from stilltrue.formats import parse_yaml
+from stilltrue.formats import dig, parse_yaml
+from stilltrue.notes import separated_entries
 
 _LIMITS = {"MEMORY.md": ("memory_char_limit", 2200), "USER.md": ("user_char_limit", 1375)}
 
@@ -39,10 +40,8 @@ def _profile(machine: Machine, home: Path, name: str, scope: Scope, origin: Root
 
 
 def _entries(store: Store, path: str, lines: Sequence[str]) -> Iterator[DocumentEntry]:
-    delimiters = [number for number, line in enumerate(lines, 1) if line == "§"]
-    for before, after in zip([0, *delimiters], [*delimiters, len(lines) + 1], strict=True):
-        if filled := [number for number in range(before + 1, after) if lines[number - 1].strip()]:
-            yield {"line": filled[0], "endLine": filled[-1], "about": []}
+    for first, last in separated_entries(lines):
+        yield {"line": first, "endLine": last, "about": []}
 
 
 HOST = Host("hermes", "Hermes", _stores, _entries)

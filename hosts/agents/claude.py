@@ -10,10 +10,11 @@ from hosts.checkouts import Checkout
 from hosts.contract import About, Host, Layout, Store
 from hosts.files import real_path
 from hosts.limits import LoadLimit
-from hosts.machine import Machine, dig
+from hosts.machine import Machine
 from hosts.relocation import checkouts_to_search, relocated
 from hosts.tracing import KeyTracer
 from stilltrue.documents import RootOrigin
+from stilltrue.formats import dig
 
 _SETTING = "autoMemoryDirectory"
 _POLICY_FOLDERS = ("Library/Application Support/ClaudeCode", "etc/claude-code")
