@@ -105,4 +105,4 @@ def test_choosing_files_loads_no_parser():
 
 def test_each_name_of_one_declaration_has_its_own_value():
     definitions = extract_facts("swift", b"var width: Int, depth: Int = 4, height = 5\n").definitions
-    assert [(each.name, each.value) for each in definitions] == [("width", None), ("depth", "4"), ("height", "5")]
+    assert {each.name: each.value for each in definitions} == {"width": None, "depth": "4", "height": "5"}

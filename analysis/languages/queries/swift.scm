@@ -14,11 +14,9 @@
 (init_declaration "init" @name) @constructor @parameters
 (macro_declaration (simple_identifier) @name) @macro
 
-; An anchor beside an optional node is ignored, and `var a: Int, b = 4` would give `a` the value.
-(property_declaration name: (_ bound_identifier: (_) @name) . (type_annotation) @type . value: (_) @value) @variable
-(property_declaration name: (_ bound_identifier: (_) @name) . value: (_) @value) @variable
-(property_declaration name: (_ bound_identifier: (_) @name) . (type_annotation) @type) @variable
-(property_declaration name: (_ bound_identifier: (_) @name)) @variable
+; Without the "=", `var a: Int, b = 4` would give `a` the value.
+(property_declaration name: (_ bound_identifier: (_) @name) . (type_annotation)? @type . "=" . value: (_) @value) @variable
+(property_declaration name: (_ bound_identifier: (_) @name) . (type_annotation)? @type) @variable
 (protocol_property_declaration name: (_ bound_identifier: (_) @name) (type_annotation) @type) @field
 [(computed_property) (lambda_literal) (willset_didset_block) (deinit_declaration)] @scope
 
