@@ -1,5 +1,6 @@
 """Whether a bare name holds anywhere in the project."""
 
+import re
 from functools import partial
 
 from msgspec.structs import replace
@@ -32,6 +33,7 @@ from analysis.repository.project import Project
 from analysis.repository.roles import Role, is_peripheral, role_of
 from analysis.repository.sightings import Sighting, Use, find_definitions
 
+_AFTER_A_BRAND = re.compile(r"[a-z] [A-Z][a-z]+ $")
 _MAJOR_KINDS = ("class", "interface", "enum", "type", "function", "method", "macro", "constant", "module")
 
 
@@ -162,6 +164,8 @@ def _once_used(reference: Reference, project: Project) -> Outcome | None:
     if departure is None:
         return None
     is_product = reference.style < Style.SNIPPET and not name.isupper() and "_" not in name
+    if is_product and _AFTER_A_BRAND.search(reference.mention.before[-30:]):
+        return None
     path = departure.change.path
     if is_product and (role_of(path) is not Role.SOURCE or ".config." in path or _is_part_of_a_name(name, project)):
         return None

@@ -23,7 +23,9 @@ def find(block: Block, scope: Scope) -> Iterator[Claim]:
     for found in _PIN.finditer(block.prose):
         subject = next(subjects(block, scope), None)
         file = scope.project.file(subject.located.today[0]) if subject and len(subject.located.today) == 1 else None
-        if file and role_of(file.path) is not Role.INERT and block.is_free(*found.span()):
+        # In a program, "Phase 2" is far more common than a tool at a whole number.
+        unlikely = (Role.INERT,) if "." in found["version"] else (Role.INERT, Role.SOURCE)
+        if file and role_of(file.path) not in unlikely and block.is_free(*found.span()):
             check = partial(_check, found["tool"], found["version"], found[0], file, scope.project)
             yield Claim(
                 "dependency", Mention.at(block, *found.span()), check, subject=found["tool"], stated=found["version"]

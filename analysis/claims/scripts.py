@@ -21,6 +21,7 @@ _RUNNERS = {
     "npm": (r"(?:npm|pnpm) +{0}run(?:-script)?", r"(?:yarn|bun) +{0}run|pnpm|yarn(?: +workspace +\S+)?|bun|npm"),
     "make": ("make", None),
     "just": ("just", None),
+    "task": ("task", None),
     "python": (None, r"(?:uv|poetry|pdm|hatch|pipenv) +run|poe"),
     "gradle": (None, r"(?:\./)?gradlew(?:\.bat)?|gradle"),
     "composer": (r"composer +run(?:-script)?", "composer"),
@@ -33,7 +34,7 @@ _COMMANDS = [
     for is_sure, words in zip((True, False), patterns, strict=True)
     if words
 ]
-_ANY_RUNNER = re.compile(r"(?:npm|yarn|bun|make|just|run|poe|gradlew?|\.bat|composer|rake|rails|cargo) ")
+_ANY_RUNNER = re.compile(r"(?:npm|yarn|bun|make|just|task|run|poe|gradlew?|\.bat|composer|rake|rails|cargo) ")
 _BUILT_IN = re.compile(
     r"(?:bun|npm|pnpm|yarn|composer) +(?:install|ci|add|remove|update|audit|publish|pack|link|init)$"
     r"|bun (?:test|build)$"
@@ -46,7 +47,9 @@ def find(block: Block, scope: Scope) -> Iterator[Claim]:
         for found in pattern.finditer(block.text):
             in_code = block.code_span_at(found.start()) and block.code_span_at(found.end() - 1)
             is_command = (
-                _STARTS_COMMAND.search(block.text[: found.start()][-80:]) if runner in ("make", "just") else True
+                _STARTS_COMMAND.search(block.text[: found.start()][-80:])
+                if runner in ("make", "just", "task")
+                else True
             )
             if (
                 (in_code or " run " in found[0])

@@ -162,7 +162,7 @@ class _Version(Struct):
         """`2.1+` is true of any later version, but no longer says what is required once 2.1 was and is not."""
         outcome = replace(self, stated=self.stated.removesuffix("+")).check()
         is_package = declared[0][1].ecosystem != "tool"
-        if outcome and outcome.departure and (is_package or (declared[0][1].version or "").startswith(">")):
+        if outcome and outcome.departure and (is_package or (declared[0][1].version or "").startswith((">", "^"))):
             return replace(outcome, is_minor=True)
         return None
 

@@ -11,6 +11,8 @@ from analysis.mentions.scope import Scope
 from analysis.notes.blocks import Mention, Style
 from analysis.notes.stance import (
     Stance,
+    is_about_style,
+    is_advice,
     may_be_an_example,
     may_be_planned,
     may_recall_the_past,
@@ -23,7 +25,7 @@ from analysis.repository.words import holds_word
 # A note is often committed a little before the change that it already describes.
 _SAME_SITTING = 3600
 _LONG_BEFORE = 30 * 86_400
-_DECLARES = re.compile(r"\b(?:class|def|fn|fun|func|function)\s+$")
+_DECLARES = re.compile(r"\b(?:class|def|fn|fun|func|function|interface|record|struct)\s+$")
 
 
 def weigh(claim: Claim, outcome: Outcome, scope: Scope) -> tuple[Claim, Outcome]:
@@ -50,6 +52,11 @@ def _excuse(claim: Claim, alarm: Outcome, stance: Stance, scope: Scope) -> Outco
     stance = stance_from_afar(mention) if stance is Stance.ASSERTED else stance
     if stance is not Stance.ASSERTED and not (broke_later and stance is Stance.EXAMPLE and _was_real(claim, alarm)):
         return unchecked(stance.value, "The note does not say that it is there.")
+    is_term = alarm.is_circumstantial and not mention.text.isupper()
+    if claim.kind == "symbol" and (is_term or stance is Stance.EXAMPLE) and is_about_style(mention):
+        return unchecked("example", "It is, or shows, a way to spell names.")
+    if claim.kind == "symbol" and is_term and is_advice(mention):
+        return unchecked("not_asserted", "The note advises it, and does not say that the code has it.")
     if _names_its_heir(claim, alarm):
         return unchecked("historical", "The note names what it became, too.")
     if broke_later:

@@ -10,7 +10,7 @@ from analysis.repository.files import File, Files
 from analysis.repository.history import WORK_TREE, Change, Departure, last_departure
 from analysis.repository.kept import kept
 from analysis.repository.project import Project
-from analysis.repository.roles import Role, is_test, role_of
+from analysis.repository.roles import Role, is_borrowed, is_test, role_of
 from analysis.repository.tree import extension_of, folder_of, name_of, stem_of
 
 _MAX_CANDIDATES = 400
@@ -58,12 +58,31 @@ def follow_path(project: Project, path: str) -> Fate | None:
     if departure is None:
         return None
     if departure.change.path != path:
-        return Fate(departure, _follow_folder(project, path, departure))
+        return Fate(departure, _follow_folder(project, path, departure) or _folder_put_below(project, path))
     places, last = _follow_file(project, departure.change, _MAX_HOPS)
+    if not places and (twin := _put_below(project, path)) and twin in project.tree.blobs:
+        return Fate(departure, (twin,))
     package = path.rpartition(".")[0]
     if places and package and all(place.startswith(f"{package}/") for place in places):
         return Fate(departure, (f"{package}/",) if len(places) > 1 or stem_of(places[0]) != stem_of(path) else places)
     return Fate(departure, places, last)
+
+
+def _put_below(project: Project, path: str) -> str | None:
+    """The one path today that ends in all of the old, as when a tree is copied into `backend/` and deleted later."""
+    twins = project.tree.paths.ending_in(path) if "/" in path and role_of(path) is Role.SOURCE else []
+    return twins[0] if len(twins) == 1 and not is_borrowed(twins[0]) and is_test(twins[0]) == is_test(path) else None
+
+
+def _folder_put_below(project: Project, folder: str) -> tuple[str, ...]:
+    """The one namesake that has most of its files' names."""
+    names = {name_of(path) for path in project.history.paths.under(folder)}
+    twins = [
+        twin
+        for twin in project.tree.paths.ending_in("/".join(folder.split("/")[-2:]))
+        if len(names.intersection(map(name_of, project.tree.paths.under(twin)))) * 2 > max(len(names), 4)
+    ]
+    return (f"{twins[0]}/",) if len(twins) == 1 else ()
 
 
 def _follow_file(project: Project, deletion: Change, hops: int) -> tuple[tuple[str, ...], File | None]:
@@ -186,8 +205,12 @@ def _shared_segments(one: str, other: str) -> int:
 def _follow_folder(project: Project, folder: str, departure: Departure) -> tuple[str, ...]:
     """Where most of the files that it held last have gone."""
     history = project.history
-    last_changes = [history.changes_of(path)[0] for path in history.paths.under(folder)]
-    deletions = [change for change in last_changes if not change.new and change.landing == departure.change.landing]
+    # A branch that lands later may repeat the deletions.
+    landed = (
+        (each for each in history.changes_of(path) if each.landing == departure.change.landing)
+        for path in history.paths.under(folder)
+    )
+    deletions = [change for changes in landed if (change := next(changes, None)) and not change.new]
     deletions = [change for change in deletions if _has_substance(project.files, change.old)] or deletions
     sample = deletions[:: len(deletions) // _FOLDER_SAMPLE + 1]
     votes: Counter[str] = Counter()

@@ -42,6 +42,7 @@ _READERS = {
     "native.conanfile": "conanfile.txt conanfile.py",
     "runners.makefile": "Makefile makefile GNUmakefile *.mk",
     "runners.justfile": "justfile Justfile .justfile *.just",
+    "runners.taskfile": "Taskfile.yml Taskfile.yaml taskfile.yml taskfile.yaml",
     "containers.compose": "docker-compose*.yml docker-compose*.yaml compose*.yml compose*.yaml",
     "containers.dockerfile": "Dockerfile Dockerfile.* Dockerfile-* *.Dockerfile *.dockerfile Containerfile",
     "tools.tool_versions": ".tool-versions",

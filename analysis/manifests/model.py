@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-Runner = Literal["npm", "make", "just", "python", "gradle", "cargo", "composer", "rake"]
+Runner = Literal["npm", "make", "just", "task", "python", "gradle", "cargo", "composer", "rake"]
 
 
 class Dependency(Struct, frozen=True, array_like=True):

@@ -1,8 +1,8 @@
-"""make and just."""
+"""make, just and Task."""
 
 import re
 
-from analysis.manifests.reading import Reading
+from analysis.manifests.reading import Reading, listed, table
 
 _VARIABLE = r"\$[({](\w+)[)}]"
 _MAX_EXPANDED = 1 << 20
@@ -68,3 +68,11 @@ def justfile(reading: Reading) -> None:
     ):
         reading.script("just", match[1] or match[2], line)
     reading.open_ended = any(reading.find(r"""^(?:import\??[ \t]+["']|mod\??[ \t]+\w|set +fallback)"""))
+
+
+def taskfile(reading: Reading) -> None:
+    document = reading.yaml()
+    for name, task in table(document, "tasks").items():
+        for each in (name, *listed(task, "aliases")):
+            reading.script("task", str(each), reading.line_of("tasks", *name.split(":")))
+    reading.open_ended = bool(table(document, "includes")) or any("*" in str(name) for name in table(document, "tasks"))

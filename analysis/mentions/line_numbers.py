@@ -66,7 +66,9 @@ def _detached_numbers(block: Block) -> list[tuple[re.Match[str], Span]]:
     detached = [(found, found.span()) for found in _DETACHED.finditer(block.text if block.kind != "code" else "")]
     if block.columns:
         cells = [
-            cell for cell in _CELL.finditer(block.text) if _LINE_COLUMN.fullmatch(block.column_title(cell.start()))
+            cell
+            for cell in _CELL.finditer(block.text)
+            if _is_line_column(block.column_title(cell.start()), cell["numbers"])
         ]
         detached += [
             (cell, cell.span("numbers"))
@@ -74,6 +76,11 @@ def _detached_numbers(block: Block) -> list[tuple[re.Match[str], Span]]:
             if cell.end("numbers") not in {end for _, (_, end) in detached}
         ]
     return detached
+
+
+def _is_line_column(title: str, numbers: str) -> bool:
+    """One number under "Lines" is how long the file is."""
+    return bool(_LINE_COLUMN.fullmatch(title)) and not (numbers.isdigit() and title.strip().endswith(("s", "S")))
 
 
 def _is_argument(mention: Mention) -> bool:

@@ -265,6 +265,9 @@ def _settle_tree_top(block: Block, places: list[Place], scope: "Scope") -> None:
     best = max(fit, key=fit.__getitem__)
     is_named_in_full = bool(top and top.written.strip("/") == best)
     scope.tree_tops[block] = best if fit[best] * 2 >= len(entries) or is_named_in_full else None
+    drawn = block.text[entry_start(block.text) :].partition(" ")[0]
+    if scope.tree_tops[block] is None and drawn.startswith(("~", "$", "{", "<")):
+        scope.tree_tops[block] = drawn.rstrip("/")  # a folder that exists at run time, and has no entry here
     if top and scope.tree_tops[block] == "":
         places.remove(top)
 

@@ -12,11 +12,12 @@ from stilltrue.errors import StilltrueError
 from stilltrue.notes import MAX_NOTE_BYTES, USUAL_NOTES
 from stilltrue.project_settings import SETTINGS_FILE, parse_settings
 
+_MAX_LINKS = 4
 _NOTE_EXTENSIONS = ("md", "mdc", "mdx", "markdown")
 
 
 def committed_notes(project: Project, already_given: Collection[str | None]) -> Iterator[Note]:
-    for path in dict.fromkeys(_through_link(path, project) for path in _matching(project)):
+    for path in dict.fromkeys(_through_link(path, project, _MAX_LINKS) for path in _matching(project)):
         if path in already_given or project.tree.opaque.get(path) == "submodule":
             continue
         blob = project.tree.blobs.get(path, "")
@@ -54,11 +55,12 @@ def _added_by_settings(project: Project) -> tuple[str, ...]:
         return ()
 
 
-def _through_link(path: str, project: Project) -> str:
+def _through_link(path: str, project: Project, links_left: int) -> str:
     """CLAUDE.md is often a link to the real note. Only one that stays inside the revision is followed."""
-    if project.tree.opaque.get(path) != "symlink":
+    if project.tree.opaque.get(path) != "symlink" or not links_left:
         return path
     link = project.tree.links.get(path)
     target = project.files.text(link) if link and path not in project.tree.edits else ""
     inside = posixpath.normpath(posixpath.join(folder_of(path), target))
+    inside = _through_link(inside, project, links_left - 1)
     return inside if inside in project.tree.blobs else path

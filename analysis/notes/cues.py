@@ -81,10 +81,10 @@ _ELSEWHERE = _words(
 _GLUE = (
     rf"(?:[\s,/+&()*\"'{CODE}]|\b(?:and|or|the|an?|both|all|its|their)\b|\w+(?:[._/*-]+\w*)+|(?-i:\w*[a-z][A-Z]\w*))*+"
 )
-_FEW_WORDS = r"(?:(?!\b(?:in|from|to|with|by|for|of|on|at|into|use|via)\b)[\w-]+\s+){0,2}"
+_FEW_WORDS = r"(?:(?!\b(?:in|from|to|with|by|for|of|on|at|into|use|via)\b)[\w'-]+\s+){0,2}"
 _WAS = r"(?:(?:was|were|is|are|has|have|had|been|now|also|all|both|since|fully|already|got|foi|foram|fue|wurde)\s+)"
 
-REMOVED_BEFORE = _Cue(rf"{_REMOVED}:?{_GLUE}{_FEW_WORDS}{_GLUE}$")
+REMOVED_BEFORE = _Cue(rf"{_REMOVED}(?:\s\([^()]{{0,40}}\))?:?{_GLUE}{_FEW_WORDS}{_GLUE}$")
 REMOVED_AFTER = _Cue(
     rf"{_GLUE}{_FEW_WORDS}(?:{_WAS}+|[—–:|(-]+\s*|已经?|被)(?:{_REMOVED})|{_GLUE}{_REMOVED}\s*(?:$|[.,;)]|in\b)"
     rf"|{_GLUE}{_FEW_WORDS}(?:no longer exists?|do(?:es)?(?: not|n't) exist|不存在)"
@@ -104,7 +104,7 @@ IF_PRESENT = _Cue(r"\b(?:if|when|where) (?:\w+ ){0,2}(?:present|exists?|availabl
 CONDITIONAL = _Cue(r"\b(?:if|when|unless|whether|until|once|after|before)\b")
 FORMER_BEFORE = _Cue(
     rf"(?:{_FORMERLY}|{_words('replaces replacing supersedes remove delete drop')}|{_REPLACED}(?:\s+from)?"
-    rf"|{_words('extracted_from split_from ported_from')}):?{_GLUE}{_FEW_WORDS}{_GLUE}$"
+    rf"|{_words('extracted_from split_from ported_from ports?_of adapted_from')}):?{_GLUE}{_FEW_WORDS}{_GLUE}$"
 )
 FORMER_AFTER = _Cue(rf"{_GLUE}{_FEW_WORDS}(?:{_WAS}+|[—–:|(-]+\s*|已经?|被)?(?:{_REPLACED}|no longer\b)")
 NEGATED_BEFORE = _Cue(rf"{_NEGATION}:?\s*(?:(?:use|using|call|import|add|create|need|have)\s)?{_GLUE}$")
@@ -163,7 +163,8 @@ WORK_DONE = _Cue(
     r"(?!\s*(?:(?:in|at|by|via|with|on|to|from|for|as|using|through|into|when|once|per|after|before|if)\b|[:(—-]))"
 )
 LOG_TITLE = _Cue(
-    r"\b(?:work (?:done|completed|log)|completed (?:work|tasks)|achievements|accomplishments"
+    r"\b(?:week of|(?:refactor\w*|migration|clean-?up|fix|task) (?:summary|report|completed?))\b"
+    r"|\b(?:work (?:done|completed|log)|completed (?:work|tasks)|achievements|accomplishments"
     r"|(?:session|progress|decision|update|change|version|revision) (?:log|history|summary)"
     r"|(?:previous|past|last) (?:sessions?|weeks?|sprints?|audits?|reviews?)"
     r"|recent(?:ly)? (?:changes|work|updates|fixes|completed))\b"
@@ -173,4 +174,12 @@ MARKED_SOLVED = _Cue(
     r"(?:^|[(\[—–:✅]|\s-\s)\s*(?:fixed|resolved|solved|已修复|已解决|修正済み?|解決済み?|수정 ?완료|해결됨)"
     r"(?:\s(?:issues|bugs))?\s*(?:$|[)\]:—–(]|in\b|\d)"
 )
+SAID_SOLVED = _Cue(r"(?<!not )(?<!ly )(?<!yet )\b(?-i:FIXED|RESOLVED)\b")
+PROPOSAL_TITLE = _Cue(
+    r"^[\W\d]*(?:proposed|proposal|planned)\b|\b(?:implementation|refactor\w*|migration|action|rollout) plan\b"
+    r"|\bto (?:integrate|implement|create)\W*$"
+)
+ADVISES = _Cue(r"\W*(?:use|prefer|favou?r|minimi[sz]e|always)\b")
+CASE_STYLE = _Cue(r"(?:snake|camel|pascal|kebab)[-_]?case")
+MARKED_WRONG = _Cue(r"\s*(?://|#|--|/\*)\W*?(?:❌|(?:wrong|bad|incorrect|don't|do not|never|avoid|before|old)\b)")
 OPEN_TITLE = _Cue(r"\b(?:open|known|current|remaining|outstanding|unresolved|active)\b")

@@ -25,6 +25,8 @@ def is_in_log(mention: Mention) -> bool:
     block = mention.block
     if _tells_of_work(block, mention.sentence[0]) or (block.is_item and cues.TIMESTAMP.search(block.prose[-40:])):
         return True
+    if cues.SAID_SOLVED.search(block.prose[slice(*mention.sentence)]):
+        return True
     for outer in (block, *block.context()):
         opening = outer.prose[:_REACH]
         is_title = outer.kind == "heading" or (outer is not block and not outer.is_item)

@@ -1,6 +1,7 @@
 """Whether a note asserts what it mentions, denies it, recalls it, plans it or only gives it as an example."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
 from enum import StrEnum
 
@@ -11,6 +12,7 @@ from analysis.notes.blocks import Block, Mention, of_text_alone
 from analysis.notes.logs import is_in_log
 
 _REACH = 160
+_SAMPLE_LINES = 12
 
 
 class Stance(StrEnum):
@@ -45,12 +47,28 @@ def stance_from_afar(mention: Mention) -> Stance:
     before, after, block = mention.before[-_REACH:], mention.after[:_REACH], mention.block
     if cues.TO_CREATE_BEFORE.search(before) or (cues.IF_BEFORE.search(before) and cues.EXISTS_AFTER.match(after)):
         return Stance.UNASSERTED
+    if any(cues.PROPOSAL_TITLE.search(title.prose[:_REACH]) for title in block.context() if not title.is_item):
+        return Stance.UNASSERTED
+    if block.kind == "code" and _is_marked_wrong(block):
+        return Stance.NEGATED
     titles = [] if before.strip("| ") else [title.prose[:_REACH] for title in _titles(block)[:1]]
     if any(map(cues.FORBIDDING_TITLE.search, titles)) or cues.UNUSED_AFTER.match(after):
         return Stance.NEGATED
     if cues.EXAMPLE_COLUMN.search(block.column_title(mention.start)):
         return Stance.EXAMPLE
     return Stance.HISTORICAL if is_in_log(mention) else Stance.ASSERTED
+
+
+def _is_marked_wrong(line: Block) -> bool:
+    """By the last comment above it in its fence, as far back as a blank line."""
+    at = bisect_left(line.group, line.start, key=lambda other: other.start)
+    for above in reversed(line.group[max(0, at - _SAMPLE_LINES) : at]):
+        if above.start + len(above.source) + 1 < line.start:
+            break
+        if not above.source[slice(*above.code_spans[0])]:
+            return cues.MARKED_WRONG.match(above.source)
+        line = above
+    return False
 
 
 def _is_spelled_alike(mention: Mention) -> bool:
@@ -62,6 +80,16 @@ def _is_spelled_alike(mention: Mention) -> bool:
 def may_be_an_example(mention: Mention) -> bool:
     titles = [title.prose[:_REACH] for title in _titles(mention.block)]
     return any(map(cues.EXAMPLE.search, (mention.before, *titles)))
+
+
+def is_about_style(mention: Mention) -> bool:
+    """Whether it is a way to spell names, or only shows one."""
+    return cues.CASE_STYLE.search(mention.block.text[max(mention.sentence[0], mention.start - 30) : mention.end])
+
+
+def is_advice(mention: Mention) -> bool:
+    """Advice may well name what the code does not use today."""
+    return cues.ADVISES.match(mention.before)
 
 
 def may_be_planned(mention: Mention) -> bool:

@@ -48,9 +48,7 @@ _TEST = re.compile(
     r"(^|/)(tests?|specs?|__tests__|__mocks__|testdata|fixtures?|e2e|\w+Tests?)/"
     r"|(^|/)(test_[^/]*|conftest\.py)$|[._-](tests?|spec)\.\w+$|[a-z](Tests?|Spec)\.\w+$"
 )
-_TOOL_SETTING = re.compile(
-    r"(^|/)\.(claude|codex|cursor|gemini|qwen|serena|roo|kiro|vscode|idea)/[^/]+\.(json|ya?ml|toml|xml)$"
-)
+_TOOL_SETTING = re.compile(r"(^|/)\.(?!github/|gitlab/|circleci/)[\w-]+/[^/]+\.(json|ya?ml|toml|xml)$")
 _BORROWED = re.compile(
     r"(^|/)(node_modules|vendor|third_party|site-packages|Pods|dist|\.?venv|\.\w+/skills)/|\.min\.(js|css)$"
 )
@@ -80,7 +78,7 @@ def is_borrowed(path: str) -> bool:
 
 
 def is_tool_setting(path: str) -> bool:
-    """Whether it sets up an editor or an agent. It names things of that tool's, which outlive the setting."""
+    """Whether it sets up a tool, such as an editor or an agent. What it names is the tool's, and outlives it."""
     return bool(_TOOL_SETTING.search(path))
 
 

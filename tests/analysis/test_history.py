@@ -212,3 +212,19 @@ def test_a_warm_check_gives_the_same_and_walks_only_new_commits(repo, monkeypatc
 
     assert walked == [newest]
     assert warm == analyse(repo, note)
+
+
+def test_a_folder_is_followed_although_a_later_branch_repeats_its_move(tmp_path):
+    repo = Repo(tmp_path / "shop")
+    files = {name: f"export const {name} = 'the content of {name}';\n" for name in ("cart", "order")}
+    repo.commit({f"src/{name}.ts": text for name, text in files.items()})
+    repo.git("branch", "topic")
+    repo.commit(
+        dict.fromkeys(f"src/{name}.ts" for name in files) | {f"web/{name}.ts": text for name, text in files.items()}
+    )
+    repo.git("switch", "--quiet", "topic")
+    repo.commit({"README": "Shop\n"})
+    repo.git("merge", "--quiet", "--no-edit", "main")
+    repo.git("switch", "--quiet", "main")
+    repo.git("merge", "--quiet", "--no-edit", "--no-ff", "topic")
+    assert alarms(analyse(repo, "The code is in `src/`.").findings) == {"src/": "moved web/"}

@@ -16,7 +16,7 @@
 
 ; Without the "=", `var a: Int, b = 4` would give `a` the value.
 (property_declaration name: (_ bound_identifier: (_) @name) . (type_annotation)? @type . "=" . value: (_) @value) @variable
-(property_declaration name: (_ bound_identifier: (_) @name) . (type_annotation)? @type) @variable
+(property_declaration name: (_ bound_identifier: (_) @name) @parts . (type_annotation)? @type) @variable
 (protocol_property_declaration name: (_ bound_identifier: (_) @name) (type_annotation) @type) @field
 [(computed_property) (lambda_literal) (willset_didset_block) (deinit_declaration)] @scope
 
