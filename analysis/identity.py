@@ -4,10 +4,15 @@ from functools import cache
 from hashlib import sha256
 from pathlib import Path
 
+import stilltrue
+
+_SHARED_READERS = ("formats", "notes", "project_settings")
+
 
 @cache
 def analyser_digest() -> str:
     """Changes with any rule or query of the analysis."""
     here = Path(__file__).parent
-    sources = sorted([*here.rglob("*.py"), *here.rglob("*.scm")])
+    shared = [Path(stilltrue.__file__).with_name(f"{name}.py") for name in _SHARED_READERS]
+    sources = [*sorted([*here.rglob("*.py"), *here.rglob("*.scm")]), *shared]
     return sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()[:16]

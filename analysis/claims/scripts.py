@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from msgspec import Struct
 
@@ -28,12 +29,6 @@ _RUNNERS = {
     "rake": (None, r"rake|rails"),
     "cargo": (None, "cargo"),
 }
-_COMMANDS = [
-    (runner, is_sure, re.compile(rf"(?<![\w.-])(?:{words.format(_OPTIONS)}) +{_OPTIONS}{_NAME}"))
-    for runner, patterns in _RUNNERS.items()
-    for is_sure, words in zip((True, False), patterns, strict=True)
-    if words
-]
 _ANY_RUNNER = re.compile(r"(?:npm|yarn|bun|make|just|task|run|poe|gradlew?|\.bat|composer|rake|rails|cargo) ")
 _BUILT_IN = re.compile(
     r"(?:bun|npm|pnpm|yarn|composer) +(?:install|ci|add|remove|update|audit|publish|pack|link|init)$"
@@ -42,8 +37,19 @@ _BUILT_IN = re.compile(
 _STARTS_COMMAND = re.compile(r"(?:^|[`$;&|>]|\bsudo|\btime|=\S*)\s*$")
 
 
+@cache
+def _commands() -> list[tuple[str, bool, re.Pattern[str]]]:
+    """Slow to compile, and many notes have no command."""
+    return [
+        (runner, is_sure, re.compile(rf"(?<![\w.-])(?:{words.format(_OPTIONS)}) +{_OPTIONS}{_NAME}"))
+        for runner, patterns in _RUNNERS.items()
+        for is_sure, words in zip((True, False), patterns, strict=True)
+        if words
+    ]
+
+
 def find(block: Block, scope: Scope) -> Iterator[Claim]:
-    for runner, is_sure, pattern in _COMMANDS if _ANY_RUNNER.search(block.text) else ():
+    for runner, is_sure, pattern in _commands() if _ANY_RUNNER.search(block.text) else ():
         for found in pattern.finditer(block.text):
             in_code = block.code_span_at(found.start()) and block.code_span_at(found.end() - 1)
             is_command = (

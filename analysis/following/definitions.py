@@ -151,6 +151,7 @@ class _Succession:
 
 @kept
 def _newcomers(project: Project, file: File, old_blob: str) -> list[Defined]:
+    project.files.parse([file, File(file.path, old_blob)] if old_blob else [])
     after = project.files.facts(file)
     before = project.files.facts(File(file.path, old_blob)) if old_blob else None
     known = {(definition.container, definition.name) for definition in before.definitions} if before else set()

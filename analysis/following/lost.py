@@ -6,6 +6,7 @@ from itertools import islice
 from msgspec import Struct
 
 from analysis.facts import Definition
+from analysis.repository.declaring import Odds
 from analysis.repository.files import File, Files
 from analysis.repository.history import Change, Departure, last_departure
 from analysis.repository.kept import kept
@@ -55,7 +56,13 @@ def find_lost(
         return [definition for definition in definitions_in(project, file, name) if accept(file, definition)]
 
     def may_have_lost(change: Change) -> bool:
-        return role_of(change.path) in roles and _drops_a_declaration(files, name, change.old, change.new, in_detail)
+        if role_of(change.path) not in roles or not _drops_a_declaration(
+            files, name, change.old, change.new, in_detail
+        ):
+            return False
+        if files.odds_of_defining(name, change.new) is Odds.SURE:
+            files.parse(File(change.path, blob) for blob in (change.old, change.new))  # side by side
+        return True
 
     suspects = islice(filter(may_have_lost, islice(changes, _MAX_CHANGES)), _MAX_SUSPECTS)
     departure = last_departure(suspects, lambda path, blob: bool(accepted(path, blob)))

@@ -11,7 +11,6 @@ from tree_sitter_language_pack import get_language
 
 from analysis.facts import FileFacts, Import
 from analysis.languages.imports import read_imports
-from analysis.languages.macros import hide_macros
 from analysis.languages.nodes import Captures
 from analysis.languages.outline import ROLES, Match, build_outline
 from analysis.languages.parts import CALLABLES
@@ -55,7 +54,11 @@ def extract_facts(language: str, content: bytes, outline_only: bool = False) -> 
     parser, query, roles = _load_language(language, outline_only)
     # Query predicates raise on invalid UTF-8. Each bad byte becomes one `?`, so nothing moves.
     source = content if content.isascii() else content.decode("utf-8", "surrogateescape").encode("utf-8", "replace")
-    root = parser.parse(hide_macros(source) if descriptor.has_macros else source).root_node
+    if descriptor.has_macros:
+        from analysis.languages.macros import hide_macros  # its patterns are slow to compile
+
+        source = hide_macros(source)
+    root = parser.parse(source).root_node
     skips_bodies = outline_only and _REACHING_OUT.isdisjoint(roles)
 
     matches: list[Match] = []

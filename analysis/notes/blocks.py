@@ -49,7 +49,6 @@ class Block(Struct, eq=False, dict=True):
     group: "list[Block]" = []
     children: "list[Block]" = []
     is_item: bool = False
-    is_quote: bool = False
     language: str = ""
     mentions: "dict[Span, Mention]" = {}
     _taken: bytearray = bytearray()

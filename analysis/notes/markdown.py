@@ -10,7 +10,7 @@ from markdown_it.token import Token
 
 from analysis.notes.blocks import Block, BlockKind
 from analysis.notes.trees import arrange_tree, is_tree
-from stilltrue.notes import front_matter
+from stilltrue.notes import ENTRY_SEPARATOR, front_matter
 
 MAX_BLOCK_CHARACTERS = 50_000
 
@@ -23,7 +23,7 @@ _AS_TYPED = (
 )
 _TYPOGRAPHIC = re.compile(f"[{''.join(_AS_TYPED)}]")
 _FRONT_MATTER_PROSE = re.compile(r"^(?:description|summary|title):(.*)$", re.MULTILINE)
-_ENTRY_DELIMITER = re.compile(r"^§$", re.MULTILINE)
+_ENTRY_DELIMITER = re.compile(f"^{ENTRY_SEPARATOR}$", re.MULTILINE)
 _MARKERS = re.compile(r"(?:\s*(?:>|#{1,6}(?=\s)|[-*+](?=\s)|\d{1,9}[.)](?=\s)))*\s*")
 _LEADS_IN = re.compile(r":[\s*]*$|^\s*\*\*[^*]+\*\*[^.\n]{0,80}$")
 
@@ -80,7 +80,6 @@ class Document:
         items: list[Block | None] = []
         lead_in: Block | None = None
         rows: list[Block] = []
-        quotes = 0
         for token in tokens:
             parent = lead_in or (items[-1] if items else None)
             first, after_last = token.map or (0, 0)
@@ -100,16 +99,13 @@ class Document:
                 case "list_item_close":
                     items.pop()
                     lead_in = None
-                case "blockquote_open" | "blockquote_close":
-                    quotes += token.nesting
                 case "paragraph_open" if is_tree(self._lines(first, after_last), fenced=False):
                     self._add_lines(first, after_last, parent, "")
                 case "paragraph_open" if items and items[-1] is None:
                     items[-1] = item = self._add("paragraph", *self._span(first, after_last), *lists[-1])
-                    item.is_item, item.is_quote = True, quotes > 0
+                    item.is_item = True
                 case "paragraph_open":
                     block = self._add("paragraph", *self._span(first, after_last), items[-1] if items else None, [])
-                    block.is_quote = quotes > 0
                     lead_in = block if _LEADS_IN.search(block.source[-300:].rsplit("\n", 1)[-1]) else None
                 case "table_open":
                     rows = []

@@ -11,9 +11,8 @@ _OVERLAP = 8
 # A definition's name may stand this far above the parameter or the value that changed.
 _LEAD = 600
 _TRAIL = 250
-# A block that has moved is looked for by its first bytes, from this far above where it was expected.
-_ANCHOR = 96
-_REACH = 16 << 10
+# A block that has moved is looked for this far from where it was expected.
+_REACH = 12 << 10
 _MAX_SEARCHES = 64
 
 
@@ -31,8 +30,8 @@ def touched(old: bytes, new: bytes) -> bytes:
             continue
         # Searching all of a rewritten file for each of its blocks would take quadratic time.
         searches += 1
-        found = new.find(block[:_ANCHOR], max(0, start + shift - _REACH)) if searches <= _MAX_SEARCHES else -1
-        if found >= 0 and len(block) > _BLOCK and new.startswith(block, found):
+        near = max(0, start + shift - _REACH), start + shift + _REACH
+        if searches <= _MAX_SEARCHES and len(block) > _BLOCK and (found := new.find(block, *near)) >= 0:
             shift = found - start
         elif spans and spans[-1][1] >= start - _LEAD:
             spans[-1][1] = start + _BLOCK + _TRAIL

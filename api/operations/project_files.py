@@ -11,6 +11,7 @@ from analysis.inputs import Overlay
 from analysis.worktree import decode_overlay
 from api.operations.context import Context
 from api.operations.projects import git_dirs_of
+from api.operations.sites import MAX_SETTINGS_BYTES
 from stilltrue.artifact import Evidence, Finding, NoteRead, ProjectSummary
 from stilltrue.errors import StilltrueError
 from stilltrue.git import find_blob, find_blobs, read_blobs
@@ -19,7 +20,6 @@ from store.jobs import project_tasks
 from store.owner import Owner
 from store.snapshots import read_overlay
 
-MAX_FILE_BYTES = 16 << 20
 FETCH_SECONDS = 60.0
 
 
@@ -50,8 +50,8 @@ class ProjectFiles:
             return None
         with self._git_dir() as git_dir:
             blob = find_blob(git_dir, self.at["revision"], path)
-            if blob and blob.size > MAX_FILE_BYTES:
-                raise _unavailable(f"It is over {MAX_FILE_BYTES >> 20} MiB.")
+            if blob and blob.size > MAX_SETTINGS_BYTES:
+                raise _unavailable(f"It is over {MAX_SETTINGS_BYTES >> 20} MiB.")
             return blob.read() if blob else None
 
     def committed_notes(self, notes: Iterable[NoteRead]) -> dict[str, bytes]:
@@ -59,7 +59,9 @@ class ProjectFiles:
         if not (paths := [note["path"] for note in notes if "path" in note]):
             return {}
         with self._git_dir() as git_dir:
-            blobs = [blob for blob in find_blobs(git_dir, self.at["revision"], paths) if blob.size <= MAX_FILE_BYTES]
+            blobs = [
+                blob for blob in find_blobs(git_dir, self.at["revision"], paths) if blob.size <= MAX_SETTINGS_BYTES
+            ]
             return _by_digest(read_blobs(git_dir, blobs))
 
     def uncommitted_notes(self, notes: Iterable[NoteRead]) -> dict[str, bytes]:

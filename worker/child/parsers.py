@@ -23,7 +23,7 @@ _BATCH_BYTES = 128 << 10
 # A child keeps the memory of its worst file, so one that grew this much is replaced.
 _RETIRE_BYTES = 256 << 20
 _SMALL_BYTES = 64 << 10
-_BYTES_PER_CHILD = 512 << 10
+_BYTES_PER_CHILD = 768 << 10
 
 _decode_batch = msgpack.Decoder(list[ParseOrder]).decode
 _decode_answer = msgpack.Decoder(tuple[FileFacts | str, bool]).decode
@@ -82,6 +82,7 @@ class ParserPool:
         self.cores = cores
         self._start_child = partial(_ParserChild, extract, seconds, memory_bytes)
         self._children: list[_ParserChild] = []
+        self._parsed_bytes = 0
 
     def parse_many(self, sources: Sequence[ParseOrder]) -> list[FileFacts | str]:
         answers: list[FileFacts | str] = [""] * len(sources)
@@ -91,11 +92,14 @@ class ParserPool:
         for descriptor in readable(by_descriptor, 0) if sources else ():
             self._replace(by_descriptor[descriptor], waiting)  # it died between calls, through no fault of these files
         # Another child must be forked and must compile its own queries, which a few files do not repay.
-        cores = min(self.cores, 1 + sum(len(content) for _, content, _ in sources) // _BYTES_PER_CHILD)
+        total = sum(len(content) for _, content, _ in sources)
+        self._parsed_bytes += total
+        cores = min(self.cores, 1 + self._parsed_bytes // _BYTES_PER_CHILD)
+        share = min(_BATCH_BYTES, total // cores)
         try:
             while waiting or any(child.pending for child in self._children):
                 while waiting and (child := self._idle_child(cores)):
-                    self._feed(child, waiting, sources)
+                    self._feed(child, waiting, sources, share)
                 for child in self._children_with_news():
                     self._collect(child, waiting, answers)
         except BaseException:
@@ -117,9 +121,9 @@ class ParserPool:
         self._children.append(self._start_child())
         return self._children[-1]
 
-    def _feed(self, child: _ParserChild, waiting: deque[int], sources: Sequence[ParseOrder]) -> None:
+    def _feed(self, child: _ParserChild, waiting: deque[int], sources: Sequence[ParseOrder], share: int) -> None:
         size = 0
-        while waiting and size < _BATCH_BYTES:
+        while waiting and size <= share:
             child.pending.append(waiting.popleft())
             size += len(sources[child.pending[-1]][1]) + 256
         with suppress(EOFError):  # collecting its answer reports the death
