@@ -4,7 +4,7 @@ from api.cli.commands import hook
 
 
 def test_the_hook_exits_with_0_even_when_it_crashes(monkeypatch):
-    def crash(_projects):
+    def crash(*_):
         raise OSError("No process can be started.")
 
     monkeypatch.setattr(hook, "start_early", crash)

@@ -51,6 +51,8 @@ def test_ctrl_c_cancels_the_job_and_leaves_no_process(shop, tmp_path):
     environment = os.environ | {MARKERS: str(tmp_path / "hung")}
     with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as process:
         children = hung_groups(tmp_path / "hung")
+        # The analysis starts ahead of its job.
+        wait_until(lambda: stilltrue_json("job", "list", "--state", "running")["items"], "the job to start")
         process.send_signal(signal.SIGINT)
         assert process.communicate(timeout=60)[1].endswith("Cancelled.\n")
     assert process.returncode == 130

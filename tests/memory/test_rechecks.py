@@ -5,6 +5,7 @@ import pytest
 from api.operations.checks import Check, run_check
 from api.operations.local_service import LocalService
 from api.operations.memory import items
+from api.operations.memory.erasure import request_erasure
 from api.operations.memory.inbox import read_inbox
 from api.operations.memory.promotion import promote_item
 from api.operations.memory.recall import recall
@@ -18,6 +19,7 @@ from stilltrue.recall import RecallRequest
 from store.memory.erasure import erase_user
 from store.memory.tables import passages
 from tests.support.databases import context_of
+from tests.support.memory import pass_hours
 from worker import item_checks
 
 TEXT = "Settings are read by `load_cfg` in `app/cfg.py`."
@@ -83,6 +85,8 @@ def test_erasure_takes_the_passages_of_committed_notes(context, repo, check):
     repo.write({"CLAUDE.md": f"- {TEXT}\n"})
     check()
     assert len(recall(context, RecallRequest(query="settings")).hits) == 1
+    request_erasure(context)
+    pass_hours(context, 24)
     erase_user(context.database, context.caller)
     with context.database.read() as connection:
         assert connection.execute(passages.select()).all() == []
