@@ -35,7 +35,9 @@ def build_script(reading: Reading) -> None:
     def resolved(text: str | None) -> str | None:
         return resolve(text, _VARIABLE, values) if text else None
 
-    for match, line in reading.find(r"""["']([\w-]+(?:\.[\w-]+)*+):([\w.-]++)(?::((?:\$\{[^}\n]*\}|[^"':@\s])++))?"""):
+    for match, line in reading.find(
+        r"""["']([\w-]+(?:\.[\w-]+)*+):([\w.-]++)(?::((?:\$\{[^{}\n]*+\}|[^"':@\s])++))?"""
+    ):
         is_dependency = match[3] is not None or ("." in match[1] and reading.text.startswith(("'", '"'), match.end()))
         if is_dependency:
             add_artifact(reading, match[1], match[2], resolved(match[3]), line)

@@ -3,9 +3,10 @@
 import codecs
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import combinations, groupby
+from itertools import groupby
 
 from api.reports.report import place
 from stilltrue.artifact import Finding
@@ -60,7 +61,7 @@ def rewrite_note(content: bytes, alarms: Iterable[Finding], holding: Iterable[Fi
                 rewrite.left_out.append(LeftOut(finding, "it holds in another project or revision of this check"))
             else:
                 edits.setdefault(_smallest_edit(finding), []).append(finding)
-        clashing = {edit for pair in combinations(sorted(edits), 2) if _clash(*pair, edits) for edit in pair}
+        clashing = _clashing(edits)
         for edit in sorted(edits, reverse=True):
             if edit in clashing:
                 rewrite.left_out += [LeftOut(each, "findings disagree on what to write") for each in edits[edit]]
@@ -87,10 +88,19 @@ def _shared_length(first: str, second: str) -> int:
     return next((index for index in range(shortest) if first[index] != second[index]), shortest)
 
 
-def _clash(first: _Edit, second: _Edit, edits: dict[_Edit, list[Finding]]) -> bool:
+def _clashing(edits: dict[_Edit, list[Finding]]) -> set[_Edit]:
     """Two edits clash where they touch, or are two answers to one claim."""
-    claims = [{(*place(each), each["claim"]["kind"]) for each in edits[edit]} for edit in (first, second)]
-    return second.start <= first.end or bool(claims[0] & claims[1])
+    clashing: set[_Edit] = set()
+    answers: defaultdict[tuple[int, int, str], set[_Edit]] = defaultdict(set)
+    furthest = None
+    for edit in sorted(edits):
+        if furthest and edit.start <= furthest.end:
+            clashing |= {furthest, edit}
+        if furthest is None or edit.end > furthest.end:
+            furthest = edit
+        for finding in edits[edit]:
+            answers[*place(finding), finding["claim"]["kind"]].add(edit)
+    return clashing.union(*(rivals for rivals in answers.values() if len(rivals) > 1))
 
 
 def _apply(line: str, edit: _Edit, neighbours: Sequence[str]) -> str:

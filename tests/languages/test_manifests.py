@@ -112,3 +112,4 @@ def test_half_of_a_surrogate_pair_does_not_reach_the_artifact():
 def test_long_words_and_unclosed_blocks_are_passed_over_once():
     assert read_manifest("pnpm-workspace.yaml", b"catalog:\n  zod: " + b"_" * 1_000_000).dependencies[0].line == 2
     assert read_manifest("project.pbxproj", b'repositoryURL = "a"; requirement = {' * 200_000) == Manifest()
+    assert read_manifest("build.gradle", b'api "a.b:c:${' * 100_000).open_ended

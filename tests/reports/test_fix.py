@@ -96,3 +96,8 @@ def test_git_and_patch_both_produce_the_rewritten_bytes(tmp_path_factory, applie
     rewritten = rewrite_note(content, replacing(content, "old", "newer")).content
     assert rewritten == content.replace(b"old", b"newer")
     assert applied(tmp_path_factory.mktemp("patch"), applier, "note.md", content, rewritten) == rewritten
+
+
+def test_a_line_of_thousands_of_claims_is_rewritten():
+    alarms = [finding("a.py", "b.py", column=5 * place + 1, replacement="b.py") for place in range(20_000)]
+    assert rewrite_note(b"a.py " * 20_000, alarms).content == b"b.py " * 20_000
