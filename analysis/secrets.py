@@ -23,7 +23,7 @@ _SECRET_GIVEN = re.compile(
 
 
 def is_secret_name(name: str) -> bool:
-    return bool(_SECRET_NAME.search(name))
+    return bool(_SECRET_NAME.search(name)) and not name.lower().endswith(("path", "file", "dir"))
 
 
 def looks_secret(word: str) -> bool:

@@ -50,7 +50,7 @@ class _Line:
         numbers, place = self._numbers, self._numbers.place
         if (not numbers.is_beside or self._follows_another_file) and (outcome := self._check_in_file_of_anchor()):
             return outcome
-        if place is None or not place.located:
+        if place is None or not place.located or (self._scope.path in place.located.today and not numbers.is_attached):
             return None
         if self._follows_another_file and not any(self._is_anchored_in(path) for path in place.located.paths):
             return None

@@ -26,6 +26,8 @@ _PLACEHOLDER = re.compile(
 )
 
 
+_PLACEHOLDER_IN_PATH = re.compile(r"[<{$%*]|YYYY|(?:^|/)(?:path/|\[\w+\]$)")
+_IN_AN_IMAGE = re.compile(r"\s*(?:WORKDIR |(?:COPY|ADD) +(?:--from|(?:--\S+ +)*[^-\s]\S* +$))")
 _UNTRACKED = re.compile(r"\bgit-?ignored\b|\buntracked\b|\bnot (?:committed|tracked)\b")
 
 
@@ -50,6 +52,8 @@ def check_place(place: Place, scope: Scope) -> Outcome | None:
     project = scope.project
     if today := place.located.today:
         return Outcome("holds", "It is there.", paths=today[:3])
+    if _IN_AN_IMAGE.match(place.mention.block.text, 0, place.mention.start):
+        return unchecked("outside_repository", "It is a path inside a container.")
     if hidden := _behind_opaque(place, project):
         project.skip(hidden, project.tree.opaque[hidden])
         return unchecked(project.tree.opaque[hidden], f"It lies inside {hidden}, which is not read.")
@@ -77,6 +81,8 @@ def _departed(place: Place, former: str, fate: Fate, project: Project) -> Outcom
     now = fate.places[0]
     if "*" in name_of(place.written) and not now.endswith("/"):
         now = f"{folder_of(now)}/".lstrip("/") or now
+    if is_pattern(place.written) and now.endswith("/") and former.startswith(now) and now != f"{folder_of(former)}/":
+        return Outcome("gone", "Nothing matches it any longer.", departure=fate.departure)
     if place.is_module and (module := rewritten(place, former, now)):
         return Outcome("renamed", f"It is {module} now.", module, fate.departure, paths=[now], replacement=module)
     return Outcome(
@@ -141,7 +147,7 @@ def _never_seen(place: Place, scope: Scope) -> Outcome | None:
         return None
     if place.written.startswith(("/", "~", "../")) or place.written[1:2] == ":":
         return unchecked("outside_repository", "It is not a path in the repository.")
-    if _PLACEHOLDER.search(name_of(path)) or re.search(r"[<{$%*]|YYYY|path/to", path):
+    if _PLACEHOLDER.search(name_of(path)) or _PLACEHOLDER_IN_PATH.search(path):
         return unchecked("placeholder", "It is a pattern or a placeholder.")
     if project.is_ignored(path + "/" * place.is_folder):
         return unchecked("ignored_by_git", "Git ignores it.")

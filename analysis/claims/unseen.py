@@ -13,6 +13,8 @@ from analysis.notes.stance import is_plainly_asserted
 from analysis.repository.project import LIMIT_REASONS
 from analysis.repository.roles import Role, role_of
 from analysis.repository.sightings import find_definitions
+from analysis.repository.tree import stem_of
+from analysis.repository.words import folded
 
 _CALLED_OURS_BEFORE = re.compile(r"\b(?:our|helper:?)\s*$", re.IGNORECASE)
 _PLACEHOLDER = re.compile(r"[a-z][NX](?![a-z])|(?:Foo|Bar|Xxx|XXX|^[Mm]y|^[Yy]our)(?![a-z])")
@@ -50,7 +52,7 @@ def never_seen(reference: Reference, scope: Scope, *, is_tied: bool = False) -> 
         or not scope.is_about_project
     ):
         return not_here()
-    if project.ever_had(name):
+    if project.ever_had(name) or _is_label_of_a_file(reference, scope):
         return not_here()
     if unread := next(iter(project.unread), None):
         return skipped(project, unread, project.unread[unread])
@@ -76,6 +78,12 @@ def _is_placed_in_source(reference: Reference, scope: Scope) -> bool:
     place, tie = reference.home.place, reference.home.tie
     is_source = place.is_folder or role_of(place.located.paths[0]) is Role.SOURCE
     return is_source and (tie is Tie.STATED or (tie is Tie.BESIDE and not place.is_folder))
+
+
+def _is_label_of_a_file(reference: Reference, scope: Scope) -> bool:
+    """**QualityGates** may only be a title for quality_gates.py."""
+    stems = (folded(stem_of(path)) for path in scope.project.tree.paths.files)
+    return reference.style is Style.BOLD and folded(reference.name) in stems
 
 
 def _is_called_ours(reference: Reference) -> bool:

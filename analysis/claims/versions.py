@@ -162,6 +162,9 @@ class _Version(Struct):
         """`2.1+` is true of any later version, but no longer says what is required once 2.1 was and is not."""
         outcome = replace(self, stated=self.stated.removesuffix("+")).check()
         is_package = declared[0][1].ecosystem != "tool"
+        is_same_major = outcome is not None and (outcome.now or "").startswith(f"{self.stated.partition('.')[0]}.")
+        if is_package and is_same_major and self.stated.count(".") < 2:
+            return None
         if outcome and outcome.departure and (is_package or (declared[0][1].version or "").startswith((">", "^"))):
             return replace(outcome, is_minor=True)
         return None

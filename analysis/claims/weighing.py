@@ -9,10 +9,12 @@ from analysis.claims.claim import Claim, Outcome, too_little_history, unchecked
 from analysis.mentions.references import is_distinctive
 from analysis.mentions.scope import Scope
 from analysis.notes.blocks import Mention, Style
+from analysis.notes.logs import is_about_a_finished_change
 from analysis.notes.stance import (
     Stance,
     is_about_style,
     is_advice,
+    is_forbidden,
     may_be_an_example,
     may_be_planned,
     may_recall_the_past,
@@ -57,6 +59,12 @@ def _excuse(claim: Claim, alarm: Outcome, stance: Stance, scope: Scope) -> Outco
         return unchecked("example", "It is, or shows, a way to spell names.")
     if claim.kind == "symbol" and is_term and is_advice(mention):
         return unchecked("not_asserted", "The note advises it, and does not say that the code has it.")
+    if is_forbidden(mention) and not (broke_later and claim.kind == "path"):
+        return unchecked("negated", "The note forbids it.")
+    if claim.kind == "line" and alarm.verdict == "changed" and is_about_a_finished_change(mention):
+        return unchecked("historical", "The note gives the line as it was at the time.")
+    if is_term and not scope.is_about_project:
+        return unchecked("not_in_repository", "The note may be about other code.")
     if _names_its_heir(claim, alarm):
         return unchecked("historical", "The note names what it became, too.")
     if broke_later:
@@ -67,8 +75,10 @@ def _excuse(claim: Claim, alarm: Outcome, stance: Stance, scope: Scope) -> Outco
     if is_vague and may_be_an_example(mention):
         return unchecked("example", "It had left when the line was written, and may only be an example.")
     is_in_passing = claim.kind == "dependency" and alarm.verdict == "gone" and mention.style is Style.PROSE
-    if is_in_passing and may_be_planned(mention):
-        return unchecked("not_asserted", "The note does not say that the project depends on it.")
+    if (
+        is_in_passing or (alarm.departure and scope.is_dated_exactly and mention.style < Style.CODE)
+    ) and may_be_planned(mention):
+        return unchecked("not_asserted", "It had left when the line was written, and may only be planned.")
     if mention.block.kind == "code" and _DECLARES.search(mention.block.text, 0, mention.start):
         return unchecked("example", "It had left when the line was written, and the sample defines its own.")
     if alarm.is_circumstantial and age < -_LONG_BEFORE and scope.is_dated_exactly:

@@ -98,7 +98,7 @@ def _file_of(mention: Mention, files: list[Place], scope: "Scope") -> tuple[Plac
     block = mention.block
     before = [place for place in files if place.mention.start < mention.start]
     after = [place for place in files if place.mention.start > mention.start]
-    is_in_later_cell = block.kind == "row" and not before
+    is_in_later_cell = block.kind == "row" and not before and not mention.text.startswith(":")
     if after and (is_in_later_cell or _OF_FILE.match(block.prose, mention.outer[1], after[0].mention.outer[0])):
         return after[0], True
     if before:

@@ -77,7 +77,9 @@ class Stated(Struct, frozen=True):
             numbers += [evaluate(inner) for inner in re.findall(r"\(([^()]+)\)", actual)] + [_product(actual)]
             return any(number is not None and math.isclose(number, amount) for number in numbers for amount in amounts)
         spellings = {bare(literal).lower() for literal in (actual, *literals_in(actual), actual.rpartition(".")[2])}
-        return bare(self.text).lower() in spellings
+        # A path is often joined from a folder that is computed and a name that is spelt out.
+        last_segment = bare(self.text).lower().rpartition("/")[2] if sort_of(actual) == "expression" else None
+        return not spellings.isdisjoint((bare(self.text).lower(), last_segment or None))
 
 
 def _product(expression: str) -> float | None:

@@ -100,7 +100,7 @@ NARROWED = _Cue(
     r"|^\s*[a-z]+s\b(?<!was)(?<!has)(?<!is)(?<!does)"
 )
 MISSING_BEFORE = _Cue(r"^\W*(?:still )?missing\s+$")
-IF_PRESENT = _Cue(r"\b(?:if|when|where) (?:\w+ ){0,2}(?:present|exists?|available|any|needed)\b")
+IF_PRESENT = _Cue(r"\b(?:if|when|where) (?:\w+ ){0,2}(?:present|exists?|available|configured|any|needed)\b")
 CONDITIONAL = _Cue(r"\b(?:if|when|unless|whether|until|once|after|before)\b")
 FORMER_BEFORE = _Cue(
     rf"(?:{_FORMERLY}|{_words('replaces replacing supersedes remove delete drop')}|{_REPLACED}(?:\s+from)?"
@@ -108,7 +108,7 @@ FORMER_BEFORE = _Cue(
 )
 FORMER_AFTER = _Cue(rf"{_GLUE}{_FEW_WORDS}(?:{_WAS}+|[—–:|(-]+\s*|已经?|被)?(?:{_REPLACED}|no longer\b)")
 NEGATED_BEFORE = _Cue(rf"{_NEGATION}:?\s*(?:(?:use|using|call|import|add|create|need|have)\s)?{_GLUE}$")
-EXAMPLE_BEFORE = _Cue(rf"{_words(_ILLUSTRATES, '例如 比如 例えば')}:?{_GLUE}$")
+EXAMPLE_BEFORE = _Cue(rf"{_words(_ILLUSTRATES, '例如 比如 例えば 如:')}:?{_GLUE}$")
 ARROW_AFTER = _Cue(rf"\s*(?:→|->|=>|⇒)\s*[\w{CODE}]")
 ARROW_BEFORE = _Cue(r"(?:→|->|=>|⇒)\s*$")
 TWO_ARROWS_AFTER = _Cue(r"\s*(?:→|->|=>|⇒)[^,;]{1,80}(?:→|->|=>|⇒)")
@@ -139,11 +139,11 @@ TO_CREATE_BEFORE = _Cue(
 )
 IF_BEFORE = _Cue(r"\b(?:if|when|unless)\s+(?:\w+\s+){0,2}$")
 EXISTS_AFTER = _Cue(r"\s*(?:files?\s+)?(?:exists?|(?:is|are)\s+(?:present|available|missing|absent))\b")
-UNUSED_AFTER = _Cue(r"\s+(?:is|are) (?:disabled|not used|not set|turned off)\b")
-FORBIDS = _Cue(r"\W*(?:do not|don't|never|avoid)\b")
+UNUSED_AFTER = _Cue(r"\s+(?:is|are) (?:disabled|not used|not set|turned off)\b|.{0,60}(?:未定義|存在しない|使えない)")
+FORBIDS = _Cue(r"\W*?(?:❌|(?:do not|don't|never|avoid|forbidden)\b)")
 FORBIDDING_TITLE = _Cue(
     r"^\W*(?:do not|don't|don'ts|never|avoid)(?: \w+){0,2}\W*$"
-    r"|\b(?:forbidden|banned|prohibited|anti-?patterns?)\b|^\W*禁止|\b(?:never|do not|don't) use\W*$"
+    r"|\b(?:forbidden|banned|prohibited|anti-?patterns?)\b|^\W*?(?:禁止|❌)|\b(?:never|do not|don't) use\W*$"
 )
 EXAMPLE_COLUMN = _Cue(_words("examples? exemplos? ejemplos? beispiele? примеры?", "示例 예시 ^\\s*例\\s*$"))
 
@@ -163,7 +163,8 @@ WORK_DONE = _Cue(
     r"(?!\s*(?:(?:in|at|by|via|with|on|to|from|for|as|using|through|into|when|once|per|after|before|if)\b|[:(—-]))"
 )
 LOG_TITLE = _Cue(
-    r"\b(?:week of|(?:refactor\w*|migration|clean-?up|fix|task) (?:summary|report|completed?))\b"
+    r"^\W*sessions?\W+(?:\d|checkpoint)|\bwhat was (?:done|completed|accomplished)\b"
+    r"|\b(?:week of|(?:refactor\w*|migration|clean-?up|fix|task) (?:summary|report|completed?))\b"
     r"|\b(?:work (?:done|completed|log)|completed (?:work|tasks)|achievements|accomplishments"
     r"|(?:session|progress|decision|update|change|version|revision) (?:log|history|summary)"
     r"|(?:previous|past|last) (?:sessions?|weeks?|sprints?|audits?|reviews?)"
@@ -179,7 +180,8 @@ PROPOSAL_TITLE = _Cue(
     r"^[\W\d]*(?:proposed|proposal|planned)\b|\b(?:implementation|refactor\w*|migration|action|rollout) plan\b"
     r"|\bto (?:integrate|implement|create)\W*$"
 )
-ADVISES = _Cue(r"\W*(?:use|prefer|favou?r|minimi[sz]e|always)\b")
+ADVISES = _Cue(r"\W*(?:use|prefer|favou?r|minimi[sz]e|always)\b|\W*使用")
 CASE_STYLE = _Cue(r"(?:snake|camel|pascal|kebab)[-_]?case")
 MARKED_WRONG = _Cue(r"\s*(?://|#|--|/\*)\W*?(?:❌|(?:wrong|bad|incorrect|don't|do not|never|avoid|before|old)\b)")
+RECORD_TITLE = _Cue(r"\bPR[ -]#?\d|✅")
 OPEN_TITLE = _Cue(r"\b(?:open|known|current|remaining|outstanding|unresolved|active)\b")

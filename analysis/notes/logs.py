@@ -8,7 +8,8 @@ from analysis.notes.blocks import Block, Mention
 _REACH = 160
 _ARCHIVED = re.compile(
     r"(?:^|/)[._]?(?:history|archives?|archived|journal|sessions|logs|incidents)/"
-    r"|(?:^|/)(?:20\d\d[-_]?\d\d[-_]?\d\d|incident[-_]|post-?mortem)[^/]*$"
+    r"|(?:^|/)(?:20\d\d[-_]?\d\d[-_]?\d\d|incident[-_]|post-?mortem|session[-_]?(?:\d|summ|notes))[^/]*$"
+    r"|[-_](?:completed?|checkpoint|final)(?:[-_]?\d[-_\d]*)?\.\w+$"
     r"|(?:change|decision|session|work|dev|progress)[-_ ]?(?:log|history)s?\.\w+$"
     r"|[-_.](?:deprecated|archived?|old)\.\w+$",
     re.IGNORECASE,
@@ -35,6 +36,16 @@ def is_in_log(mention: Mention) -> bool:
         if cues.DATED_ENTRY.match(opening) or cues.MARKED_SOLVED.search(outer.prose[-_REACH:] if is_title else opening):
             return True
         if (is_title and cues.LOG_TITLE.search(opening)) or _tells_of_work(outer, 0):
+            return True
+    return False
+
+
+def is_about_a_finished_change(mention: Mention) -> bool:
+    """The names in it may still be wanted, but hardly its line numbers."""
+    for outer in mention.block.context():
+        if cues.OPEN_TITLE.search(outer.prose[:_REACH]):
+            return False
+        if cues.RECORD_TITLE.search(outer.prose[:_REACH]):
             return True
     return False
 

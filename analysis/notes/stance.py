@@ -49,7 +49,7 @@ def stance_from_afar(mention: Mention) -> Stance:
         return Stance.UNASSERTED
     if any(cues.PROPOSAL_TITLE.search(title.prose[:_REACH]) for title in block.context() if not title.is_item):
         return Stance.UNASSERTED
-    if block.kind == "code" and _is_marked_wrong(block):
+    if block.kind == "code" and (comment := _comment_above(block)) and cues.MARKED_WRONG.match(comment.source):
         return Stance.NEGATED
     titles = [] if before.strip("| ") else [title.prose[:_REACH] for title in _titles(block)[:1]]
     if any(map(cues.FORBIDDING_TITLE.search, titles)) or cues.UNUSED_AFTER.match(after):
@@ -59,16 +59,16 @@ def stance_from_afar(mention: Mention) -> Stance:
     return Stance.HISTORICAL if is_in_log(mention) else Stance.ASSERTED
 
 
-def _is_marked_wrong(line: Block) -> bool:
-    """By the last comment above it in its fence, as far back as a blank line."""
+def _comment_above(line: Block) -> Block | None:
+    """The last one in its fence, as far back as a blank line."""
     at = bisect_left(line.group, line.start, key=lambda other: other.start)
     for above in reversed(line.group[max(0, at - _SAMPLE_LINES) : at]):
         if above.start + len(above.source) + 1 < line.start:
             break
         if not above.source[slice(*above.code_spans[0])]:
-            return cues.MARKED_WRONG.match(above.source)
+            return above
         line = above
-    return False
+    return None
 
 
 def _is_spelled_alike(mention: Mention) -> bool:
@@ -85,6 +85,11 @@ def may_be_an_example(mention: Mention) -> bool:
 def is_about_style(mention: Mention) -> bool:
     """Whether it is a way to spell names, or only shows one."""
     return cues.CASE_STYLE.search(mention.block.text[max(mention.sentence[0], mention.start - 30) : mention.end])
+
+
+def is_forbidden(mention: Mention) -> bool:
+    """Whether its clause opens with a ban, however far away."""
+    return cues.FORBIDS.match(_clause(mention.before))
 
 
 def is_advice(mention: Mention) -> bool:
@@ -115,8 +120,6 @@ def may_recall_the_past(mention: Mention) -> bool:
     sentence = f"{mention.before} {mention.after}"
     if cues.PAST.search(sentence) or cues.NEGATION.search(_clause(mention.before)[-40:]):
         return True
-    if cues.FORBIDS.match(_clause(mention.before)):
-        return True
     is_flow = cues.ARROW_BEFORE.search(mention.before[-10:]) or cues.TWO_ARROWS_AFTER.match(mention.after)
     if cues.ARROW_AFTER.match(mention.after) and not is_flow and mention.block.kind != "code":
         return True
@@ -137,7 +140,8 @@ def is_plainly_asserted(mention: Mention) -> bool:
     if cues.CONDITIONAL.search(mention.before) or cues.IF_PRESENT.search(mention.after):
         return False
     titles = [title.prose[:_REACH] for title in block.context()] + [block.column_title(mention.start)]
-    return not any(map(cues.UNTIED_TITLE.search, titles))
+    titles += [comment.source] if block.kind == "code" and (comment := _comment_above(block)) else []
+    return not any(cues.UNTIED_TITLE.search(title) or cues.IF_PRESENT.search(title) for title in titles)
 
 
 def is_retired(blocks: Sequence[Block]) -> bool:
