@@ -68,6 +68,8 @@ class FileCache:
 
     def put_many(self, entries: Mapping[str, bytes]) -> None:
         """They are written once there are many, or on closing: each transaction has its price."""
+        if not entries:
+            return
         with self._forgiving():
             self._open()  # now, so that a cache that is wiped meanwhile is not made anew with them
         self._unwritten |= entries

@@ -34,7 +34,14 @@ def sources_among(files: Iterable[File]) -> Iterator[File]:
 
 def best_sighting(project: Project, name: str, files: Iterable[File] | None = None) -> Sighting | None:
     """The strongest occurrence today outside comments, the program's own before its tests'."""
-    files = project.files_with(name) if files is None else list(files)
+    if files is not None:
+        return _best_among(project, name, list(files))
+    if name not in project.best_sightings:
+        project.best_sightings[name] = _best_among(project, name, project.files_with(name))
+    return project.best_sightings[name]
+
+
+def _best_among(project: Project, name: str, files: list[File]) -> Sighting | None:
     best = None
     for at_the_edge in (False, True):
         group = [file for file in files if is_peripheral(file.path) == at_the_edge]

@@ -36,8 +36,7 @@ class NoteAge:
     def _first_seen(self) -> dict[bytes, int]:
         changes = self._project.history.changes_of(self._path) if self._path else []
         first_seen: dict[bytes, int] = {}
-        for change in changes[:_MAX_VERSIONS]:
+        for change in sorted(changes[:_MAX_VERSIONS], key=lambda change: -change.time):
             if change.new and change.commit != WORK_TREE:
-                for line in self._project.files.lines(change.new):
-                    first_seen[line] = min(change.time, first_seen.get(line, UNKNOWN))
+                first_seen |= dict.fromkeys(self._project.files.lines(change.new), change.time)
         return first_seen

@@ -15,6 +15,7 @@ NOT_A_BLOB = "-"
 """Stands for the blob id of a symbolic link or a submodule."""
 
 _MAX_REMEMBERED_TIPS = 64
+_MAX_UNSAVED_COMMITS = 50
 
 
 class Edit(Struct, array_like=True, gc=False):
@@ -38,6 +39,7 @@ class _Walked(Struct):
 
     tips: list[str] = []
     commits: dict[str, Commit] = {}
+    unsaved: int = 0
 
 
 class CommitStore:
@@ -49,7 +51,8 @@ class CommitStore:
         self._key = "commits:1:" + hashlib.sha256(repository_identity.encode() + objects.shallow_boundary).hexdigest()
         self._kept = kept
         walks: dict[str, _Walked] = kept.answers["walks"]
-        if self._key not in walks:
+        self._is_in_memory = self._key in walks
+        if not self._is_in_memory:
             stored = cache.get_many([self._key]).get(self._key)
             walks[self._key] = msgspec.msgpack.decode(stored, type=_Walked) if stored else _Walked()
         self._walked = walks[self._key]
@@ -76,7 +79,11 @@ class CommitStore:
         if self.complete:
             tips_now = [tip for tip in new_tips if tip in found] + self._walked.tips
             self._walked.tips = tips_now[:_MAX_REMEMBERED_TIPS]
-            self._cache.put_many({self._key: msgspec.msgpack.encode(self._walked)})
+            self._walked.unsaved += len(found)
+            # All of history is written at once, which a server need not do for every commit.
+            if not self._is_in_memory or self._walked.unsaved > _MAX_UNSAVED_COMMITS:
+                self._walked.unsaved = 0
+                self._cache.put_many({self._key: msgspec.msgpack.encode(self._walked)})
 
     def _read_edits(self, commits: dict[str, Commit]) -> bool:
         request = "".join(" ".join((commit_id, *commit.parents[:1])) + "\n" for commit_id, commit in commits.items())

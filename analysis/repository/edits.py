@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from analysis.repository.files import Files
+from analysis.repository.files import Files, is_binary
 
 _BLOCK = 1024
 # Blocks overlap, so that a name which grows at a block's very edge still changes one.
@@ -49,7 +49,7 @@ def stream_touched(files: Files, keys: Iterable[str]) -> Iterator[tuple[str, byt
         for blob in (old, new):
             if blob not in held:
                 held[blob] = next(versions)[1] if len(blob) > 1 else b""
-        yield key, touched(held[old], held[new])
+        yield key, b"" if is_binary(held[old]) else touched(held[old], held[new])
         for blob in (old, new):
             uses[blob] -= 1
             if not uses[blob]:

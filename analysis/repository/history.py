@@ -48,6 +48,7 @@ class History:
         self._branches = branches
         self._commits: dict[str, Commit] = {}
         self._landings: dict[str, str] = {}
+        self._changes_of: dict[str, list[Change]] = {}
         self._changes_in: dict[str, list[Change]] = {}
         if tree.edits:
             edits = [Edit(path, old or "", tree.blobs.get(path, "")) for path, old in sorted(tree.edits.items())]
@@ -113,7 +114,9 @@ class History:
         return next(iter(self._commits[commit_id].parents), None)
 
     def changes_of(self, path: str) -> list[Change]:
-        return [self._change(*entry) for entry in self._edits_by_path.get(path, ())]
+        if path not in self._changes_of:
+            self._changes_of[path] = [self._change(*entry) for entry in self._edits_by_path.get(path, ())]
+        return self._changes_of[path]
 
     def born(self, path: str) -> int:
         """When a file first appeared."""

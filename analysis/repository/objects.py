@@ -12,6 +12,8 @@ from stilltrue.git import git_command, git_environment, run_git
 from stilltrue.system import widen_pipe
 
 MAX_BLOB_BYTES = 16 << 20
+# Asking for these one by one is quicker than starting another process.
+_FEW_OBJECTS = 24
 
 
 def decode_path(raw: bytes) -> str:
@@ -47,6 +49,9 @@ class GitObjects:
 
     def read_many(self, object_ids: Collection[str]) -> Iterator[bytes | None]:
         """Stream them in order, while git unpacks ahead on another core."""
+        if len(object_ids) <= _FEW_OBJECTS:
+            yield from map(self.read, object_ids)
+            return
         wanted = dict.fromkeys(filter(self._may_ask_for, object_ids))
         with tempfile.TemporaryFile() as requests:
             requests.write("".join(f"{object_id}\n" for object_id in wanted).encode())

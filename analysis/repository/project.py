@@ -22,6 +22,8 @@ from stilltrue.artifact import Coverage
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
+    from analysis.repository.sightings import Sighting
+
 MAX_LISTED_SKIPS = 1000
 LIMIT_REASONS = ("max_files", "max_bytes")
 
@@ -42,6 +44,7 @@ class Project:
         self.unread = {path: reason for path, reason in self.tree.opaque.items() if _is_unread_source(path, reason)}
         self.searchable = self._within(limits)
         self._skipped = {path: reason for path, reason in self.unread.items() if reason in LIMIT_REASONS}
+        self.best_sightings: dict[str, Sighting | None] = {}
         self._files_with: dict[str, list[File]] = {}
         self._changes_with: dict[str, list[Change]] = {}
         self._scan_of: dict[str, _Scan] = {}

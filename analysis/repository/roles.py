@@ -25,7 +25,7 @@ def _words(text: str) -> frozenset[str]:
 
 
 DOCUMENTS = _words("md mdx mdc markdown txt rst adoc org tex rtf")
-_RECORDS = _words("log jsonl ndjson csv tsv patch diff snap map lock sum har ipynb bak orig meta po")
+_RECORDS = _words("log jsonl ndjson csv tsv patch diff snap map lock lockb sum har ipynb bak orig meta po")
 _BINARIES = _words(
     """png jpg jpeg gif webp avif ico icns bmp tiff svg psd pdf doc docx xls xlsx ppt pptx zip gz tgz bz2 xz zst 7z tar
     jar war aar apk dll so dylib a o lib exe pdb bin class pyc wasm ttf otf woff woff2 eot mp3 mp4 wav ogg mov webm
