@@ -56,6 +56,7 @@ class Verifier:
         self._objects = GitObjects(git_dir)
         self._overlays = overlays
         self._services = services
+        self._last_revision = ""
         self._tree = lru_cache(maxsize=_TREES_KEPT)(self._read_tree)
 
     def close(self) -> None:
@@ -64,7 +65,9 @@ class Verifier:
     def verify(self, record: Evidence) -> None:
         """Raises `forged_evidence` unless a parser finds that very definition in that file of that revision."""
         digest = record.get("workingTreeDigest", "")
-        tree_of = partial(self._tree, record["revision"], digest)
+        # Each former definition cites a revision of its own, of which one path is all that is needed.
+        tree_of = partial(self._tree, record["revision"], digest) if record["revision"] == self._last_revision else None
+        self._last_revision = record["revision"]
         definition_cited(record, self._objects, self._overlays.get(digest), self._services, tree_of)
 
     def _read_tree(self, revision: str, digest: str) -> Tree:

@@ -65,7 +65,12 @@ def _routes(client, names) -> Iterator[tuple[str, float]]:
     for route, parameters in (reads | {page: [] for page in _PAGES.split()}).items():
         if all(each["name"] in names for each in parameters if each.get("required")):
             try:
-                yield f"GET {route}", seconds_of(partial(client.request, "GET", route.format(**names)))
+                query = {
+                    each["name"]: names[each["name"]]
+                    for each in parameters
+                    if each.get("required") and each["in"] == "query"
+                }
+                yield f"GET {route}", seconds_of(partial(client.request, "GET", route.format(**names), query=query))
             except StilltrueError as error:
                 print(f"  not measured: GET {route} ({error.code})")
 

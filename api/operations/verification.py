@@ -1,7 +1,7 @@
 """Re-check an artifact's evidence against the clones on this machine."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -49,24 +49,39 @@ def verify_artifact(context: Context, artifact: Artifact, paths: Sequence[Path])
             pinned[pin_key(record)].append(record)
         else:
             found.false.append(Doubt(record, MALFORMED))
+    holders = _holders(context, pinned, clones)
+    questions, are_exact = [], []
     for (project_id, revision, digest), records in pinned.items():
-        git_dirs = [*(clone.git_dir for clone in clones), *git_dirs_of(context, project_id)]
-        git_dir = next((each for each in git_dirs if find_commits(each, [revision])[0]), None)
+        git_dir = holders.get((project_id, revision))
         if git_dir is None:
             found.unverifiable += [Doubt(record, NO_CLONE) for record in records]
             continue
         overlay, exact = _overlay(context, digest, revision, [clone for clone in clones if clone.git_dir == git_dir])
-        questions = [(record, Source.at(git_dir), overlay) for record in records]
-        for record, reason in zip(
-            records, verify_records(context.settings, context.caller.workspace_id, questions), strict=True
-        ):
-            if reason is None:
-                found.genuine += 1
-            elif exact:
-                found.false.append(Doubt(record, reason))
-            else:
-                found.unverifiable.append(Doubt(record, "the uncommitted edits that it came from are not here"))
+        questions += [(record, Source.at(git_dir), overlay) for record in records]
+        are_exact += [exact] * len(records)
+    reasons = verify_records(context.settings, context.caller.workspace_id, questions)
+    for (record, *_), exact, reason in zip(questions, are_exact, reasons, strict=True):
+        if reason is None:
+            found.genuine += 1
+        elif exact:
+            found.false.append(Doubt(record, reason))
+        else:
+            found.unverifiable.append(Doubt(record, "the uncommitted edits that it came from are not here"))
     return found
+
+
+def _holders(context: Context, pins: Iterable[PinKey], clones: Sequence[Repository]) -> dict[tuple[str, str], Path]:
+    """For each project and revision, the first git directory that has the commit."""
+    revisions = defaultdict(list)
+    for project_id, revision, _ in pins:
+        revisions[project_id].append(revision)
+    holders: dict[tuple[str, str], Path] = {}
+    for project_id, wanted in revisions.items():
+        for git_dir in (*(clone.git_dir for clone in clones), *git_dirs_of(context, project_id)):
+            for revision, commit in zip(wanted, find_commits(git_dir, wanted), strict=True):
+                if commit:
+                    holders.setdefault((project_id, revision), git_dir)
+    return holders
 
 
 def _overlay(
