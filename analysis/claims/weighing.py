@@ -54,6 +54,12 @@ def _excuse(claim: Claim, alarm: Outcome, stance: Stance, scope: Scope) -> Outco
     stance = stance_from_afar(mention) if stance is Stance.ASSERTED else stance
     if stance is not Stance.ASSERTED and not (broke_later and stance is Stance.EXAMPLE and _was_real(claim, alarm)):
         return unchecked(stance.value, "The note does not say that it is there.")
+    excuse = _excuse_by_wording(claim, alarm, stance, scope, broke_later)
+    return excuse if excuse or broke_later else _excuse_what_had_left(claim, alarm, scope, age)
+
+
+def _excuse_by_wording(claim: Claim, alarm: Outcome, stance: Stance, scope: Scope, broke_later: bool) -> Outcome | None:
+    mention = claim.mention
     is_term = alarm.is_circumstantial and not mention.text.isupper()
     if claim.kind == "symbol" and (is_term or stance is Stance.EXAMPLE) and is_about_style(mention):
         return unchecked("example", "It is, or shows, a way to spell names.")
@@ -67,17 +73,20 @@ def _excuse(claim: Claim, alarm: Outcome, stance: Stance, scope: Scope) -> Outco
         return unchecked("not_in_repository", "The note may be about other code.")
     if _names_its_heir(claim, alarm):
         return unchecked("historical", "The note names what it became, too.")
-    if broke_later:
-        return None
+    return None
+
+
+def _excuse_what_had_left(claim: Claim, alarm: Outcome, scope: Scope, age: int) -> Outcome | None:
+    """Vaguer signs count only where the writer may have known that the thing was not there."""
+    mention = claim.mention
     if may_recall_the_past(mention) or any(map(_is_disowned, scope.repeats_of(mention))):
         return unchecked("historical", "It had left when the line was written, and the note may record that.")
     is_vague = claim.stated is None and (mention.style < Style.CODE or mention.text.rstrip("/").isalpha())
     if is_vague and may_be_an_example(mention):
         return unchecked("example", "It had left when the line was written, and may only be an example.")
     is_in_passing = claim.kind == "dependency" and alarm.verdict == "gone" and mention.style is Style.PROSE
-    if (
-        is_in_passing or (alarm.departure and scope.is_dated_exactly and mention.style < Style.CODE)
-    ) and may_be_planned(mention):
+    is_unmarked = alarm.departure and scope.is_dated_exactly and mention.style < Style.CODE
+    if (is_in_passing or is_unmarked) and may_be_planned(mention):
         return unchecked("not_asserted", "It had left when the line was written, and may only be planned.")
     if mention.block.kind == "code" and _DECLARES.search(mention.block.text, 0, mention.start):
         return unchecked("example", "It had left when the line was written, and the sample defines its own.")
