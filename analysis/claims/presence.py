@@ -1,5 +1,6 @@
 """The verdicts that every check of a name ends in: it is there, it has left, or it cannot be told."""
 
+import re
 from collections.abc import Container, Iterable, Iterator
 from itertools import islice
 
@@ -16,6 +17,9 @@ from analysis.repository.sightings import Sighting, Use, find_definitions, sight
 
 QUOTED = (Use.TEXT, Use.STRING, Use.DEFINED)
 _MAX_SIGHTED_FILES = 25
+_EXPORTS_ALL = re.compile(
+    rb"^(?:pub use (?!crate|self|super)[\w:]+::\*|export \* from [\"'](?![.~]|@/)[^\"'\n]+)", re.MULTILINE
+)
 _MAX_FORMER_USES = 12
 
 
@@ -74,12 +78,23 @@ def what_became_of(lost: Lost, project: Project) -> Outcome:
     heir, last = follow_definition(project, lost)
     if heir is None:
         gone = Outcome("gone", f"It was removed from {lost.file.path}.", departure=lost.departure, lost=last)
-        return _left_with_borrowed_owner(lost, project) or blocked_by_unread(project, name, lost.file.path) or gone
+        unseen = _left_with_borrowed_owner(lost, project) or _left_our_sight(lost, project)
+        return unseen or blocked_by_unread(project, name, lost.file.path) or gone
     now, path = heir.definition.name, heir.file.path
     if now != name:
         return Outcome("renamed", f"It was renamed to {now}, in {path}.", now, lost.departure, [heir], lost=lost)
     owner = f"{heir.definition.container[-1]} in " if heir.definition.container else ""
     return Outcome("moved", f"It moved to {owner}{path}.", path, lost.departure, [heir], lost=lost)
+
+
+def _left_our_sight(lost: Lost, project: Project) -> Outcome | None:
+    """Its file may be generated now, or pass on all the names of a library."""
+    today = project.file(lost.file.path)
+    if today is None:
+        is_still_used = project.files_with(lost.definition.name) and project.is_ignored(lost.file.path)
+        return unchecked("ignored_by_git", f"Git ignores {lost.file.path} now.") if is_still_used else None
+    before, now = (set(_EXPORTS_ALL.findall(project.files.content(file.blob))) for file in (lost.file, today))
+    return unchecked("not_in_repository", f"{today.path} passes on a library's names now.") if now - before else None
 
 
 def _left_with_borrowed_owner(lost: Lost, project: Project) -> Outcome | None:

@@ -27,6 +27,8 @@ from analysis.repository.words import holds_word
 # A note is often committed a little before the change that it already describes.
 _SAME_SITTING = 3600
 _LONG_BEFORE = 30 * 86_400
+_BROWSER_GLOBAL = re.compile(r"(?:document|navigator|localStorage|sessionStorage)\.")
+_FORMULA = re.compile(r"[(\s]*[a-z\d_.]+(?:\)* [-+*/] \(*[a-z\d_.]+){2,}[)\s]*")
 _DECLARES = re.compile(r"\b(?:class|def|fn|fun|func|function|interface|record|struct)\s+$")
 
 
@@ -65,6 +67,10 @@ def _excuse_by_wording(claim: Claim, alarm: Outcome, stance: Stance, scope: Scop
         return unchecked("example", "It is, or shows, a way to spell names.")
     if claim.kind == "symbol" and is_term and is_advice(mention):
         return unchecked("not_asserted", "The note advises it, and does not say that the code has it.")
+    if claim.kind == "symbol" and is_term and _BROWSER_GLOBAL.match(mention.text):
+        return unchecked("not_in_repository", "It is the browser's, whether or not the code uses it.")
+    if claim.kind == "symbol" and not broke_later and _is_in_formula(mention):
+        return unchecked("not_asserted", "It had left when the line was written, and may only be a term of a formula.")
     if is_forbidden(mention) and not (broke_later and claim.kind == "path"):
         return unchecked("negated", "The note forbids it.")
     if claim.kind == "line" and alarm.verdict == "changed" and is_about_a_finished_change(mention):
@@ -93,6 +99,13 @@ def _excuse_what_had_left(claim: Claim, alarm: Outcome, scope: Scope, age: int) 
     if alarm.is_circumstantial and age < -_LONG_BEFORE and scope.is_dated_exactly:
         return unchecked("not_in_repository", "Its last use here was long before the line was written.")
     return None
+
+
+def _is_in_formula(mention: Mention) -> bool:
+    span = mention.block.code_span_at(mention.start)
+    code = mention.block.text[slice(*span)] if span else ""
+    # Slashes alone make a list of names.
+    return bool(_FORMULA.fullmatch(code)) and any(f" {sign} " in code for sign in "-+*")
 
 
 def _was_real(claim: Claim, alarm: Outcome) -> bool:

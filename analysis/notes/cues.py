@@ -33,9 +33,9 @@ class _Cue:
 
 
 _REMOVED = _words(
-    r"""(?<!be\s)(?:removed|deleted|dropped|retired|eliminated|decommissioned|purged) gone ripped_out
-    removid[oa]s? eliminad[oa]s? exclu[ií]d[oa]s? borrad[oa]s? supprim[ée]e?s? entfernt gelöscht rimoss[oaie]
-    удал[её]н\w* usunięt\w+""",
+    r"""(?<!be\s)(?:removed|deleted|dropped|retired|eliminated|decommissioned|purged|uninstalled) gone ripped_out
+    removid[oa]s? eliminad[oa]s? exclu[ií]d[oa]s? borrad[oa]s? desinstalad[oa]s? supprim[ée]e?s? entfernt gelöscht
+    rimoss[oaie] удал[её]н\w* usunięt\w+""",
     "删除 刪除 移除 删掉 已删 去掉 退役 废弃 下线 削除 廃止 삭제 제거",
 )
 _REPLACED = _words(
@@ -108,7 +108,7 @@ FORMER_BEFORE = _Cue(
 )
 FORMER_AFTER = _Cue(rf"{_GLUE}{_FEW_WORDS}(?:{_WAS}+|[—–:|(-]+\s*|已经?|被)?(?:{_REPLACED}|no longer\b)")
 NEGATED_BEFORE = _Cue(rf"{_NEGATION}:?\s*(?:(?:use|using|call|import|add|create|need|have)\s)?{_GLUE}$")
-EXAMPLE_BEFORE = _Cue(rf"{_words(_ILLUSTRATES, '例如 比如 例えば 如:')}:?{_GLUE}$")
+EXAMPLE_BEFORE = _Cue(rf"{_words(_ILLUSTRATES, '例如 比如 例えば 如: (?<=[,，(（])如')}:?{_GLUE}$")
 ARROW_AFTER = _Cue(rf"\s*(?:→|->|=>|⇒)\s*[\w{CODE}]")
 ARROW_BEFORE = _Cue(r"(?:→|->|=>|⇒)\s*$")
 TWO_ARROWS_AFTER = _Cue(r"\s*(?:→|->|=>|⇒)[^,;]{1,80}(?:→|->|=>|⇒)")
@@ -150,7 +150,7 @@ EXAMPLE_COLUMN = _Cue(_words("examples? exemplos? ejemplos? beispiele? прим�
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DATE = (
     r"(?:20\d\d(?:[-/.]\d\d?[-/.]\d\d?|年\s?\d\d?月)|\d\d?[-/.]\d\d?[-/.]20\d\d"
-    rf"|{_MONTH} \d\d?(?:\w\w)?,? 20\d\d|\d\d? {_MONTH},? 20\d\d)"
+    rf"|{_MONTH} \d\d?(?:\w\w)?,? 20\d\d|\d\d?[ -]{_MONTH},?[ -]20\d\d)"
 )
 DATED_ENTRY = _Cue(rf"\W*(?:(?:session|entry|update|log|on|week of)\b[\W\d]{{0,8}}?)?{_DATE}")
 TIMESTAMP = _Cue(rf"{_DATE}[ T]\d\d?:\d\d")
@@ -166,19 +166,22 @@ LOG_TITLE = _Cue(
     r"^\W*sessions?\W+(?:\d|checkpoint)|\bwhat was (?:done|completed|accomplished)\b"
     r"|\b(?:week of|(?:refactor\w*|migration|clean-?up|fix|task) (?:summary|report|completed?))\b"
     r"|\b(?:work (?:done|completed|log)|completed (?:work|tasks)|achievements|accomplishments"
-    r"|(?:session|progress|decision|update|change|version|revision) (?:log|history|summary)"
+    r"|(?:session|progress|decision|update|change|version|revision|review) (?:log|history|summary)"
     r"|(?:previous|past|last) (?:sessions?|weeks?|sprints?|audits?|reviews?)"
     r"|recent(?:ly)? (?:changes|work|updates|fixes|completed))\b"
+    rf"|\bfix(?:es)? \({_DATE}\)\s*$"
     r"|^\W*(?:history|change ?log)\W*$|(?:更新|变更|変更)(?:日志|记录|履歴)|변경 ?이력"
 )
 MARKED_SOLVED = _Cue(
-    r"(?:^|[(\[—–:✅]|\s-\s)\s*(?:fixed|resolved|solved|已修复|已解决|修正済み?|解決済み?|수정 ?완료|해결됨)"
-    r"(?:\s(?:issues|bugs))?\s*(?:$|[)\]:—–(]|in\b|\d)"
+    r"(?:^|[(\[—–:✅]|\s-\s)\s*(?:alle? )?(?:fixed|resolved|solved|behoben|résolus?|resuelt[oa]s?|resolvid[oa]s?"
+    r"|исправлен[оы]?|已修复|已解决|修正済み?|解決済み?|수정 ?완료|해결됨)"
+    r"(?:\s(?:issues|bugs))?\s*(?:$|[)\]:—–(✓✅]|in\b|\d)"
 )
 SAID_SOLVED = _Cue(r"(?<!not )(?<!ly )(?<!yet )\b(?-i:FIXED|RESOLVED)\b")
 PROPOSAL_TITLE = _Cue(
     r"^[\W\d]*(?:proposed|proposal|planned)\b|\b(?:implementation|refactor\w*|migration|action|rollout) plan\b"
     r"|\bto (?:integrate|implement|create)\W*$"
+    r"|^\W*(?:(?:suggested|recommended) |建议|推荐)\S{0,10} ?(?:structure|layout|结构)"
 )
 ADVISES = _Cue(r"\W*(?:use|prefer|favou?r|minimi[sz]e|always)\b|\W*使用")
 CASE_STYLE = _Cue(r"(?:snake|camel|pascal|kebab)[-_]?case")

@@ -11,6 +11,7 @@ _ARCHIVED = re.compile(
     r"|(?:^|/)(?:20\d\d[-_]?\d\d[-_]?\d\d|incident[-_]|post-?mortem|session[-_]?(?:\d|summ|notes))[^/]*$"
     r"|[-_](?:completed?|checkpoint|final)(?:[-_]?\d[-_\d]*)?\.\w+$"
     r"|(?:change|decision|session|work|dev|progress)[-_ ]?(?:log|history)s?\.\w+$"
+    r"|(?:implementation|refactor(?:ing)?|migration|fix)[-_](?:summary|report)\.\w+$"
     r"|[-_.](?:deprecated|archived?|old)\.\w+$",
     re.IGNORECASE,
 )
@@ -27,6 +28,8 @@ def is_in_log(mention: Mention) -> bool:
     if _tells_of_work(block, mention.sentence[0]) or (block.is_item and cues.TIMESTAMP.search(block.prose[-40:])):
         return True
     if cues.SAID_SOLVED.search(block.prose[slice(*mention.sentence)]):
+        return True
+    if block.kind == "row" and any(map(cues.MARKED_SOLVED.match, block.prose.split("|"))):
         return True
     for outer in (block, *block.context()):
         opening = outer.prose[:_REACH]
