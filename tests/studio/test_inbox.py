@@ -189,14 +189,17 @@ def test_a_card_that_cannot_be_loaded_says_so_and_can_be_tried_again(user, shop)
 
 def test_keys_typed_ahead_of_a_failed_decision_are_dropped(user, shop):
     user.check(shop)
-    page, held = user.open("/"), []
-    page.route("**/review", lambda route: held.append(route), times=1)
+    held = []
+    # Set before the page loads, so that no request can get ahead of it.
+    user.page.route("**/review", lambda route: held.append(route))
+    page = user.open("/")
     with user.refused("ERR_FAILED"):
         page.keyboard.type("dr")
         wait_until(lambda: page.title() and held)[0].abort()
         expect(page.locator("#inspector .problem")).to_contain_text("The server does not answer")
     page.keyboard.press("j")
     expect(headline(page)).to_contain_text("MAX_ITEMS")
+    assert len(held) == 1
     assert ok(user.http.get("/v1/inbox/summary"))["decided"] == 0
 
 
