@@ -16,6 +16,7 @@ from benchmarks.measuring import STILLTRUE, Figure, in_turns, report, run
 from benchmarks.repositories import commit_an_edit, generate, git
 from benchmarks.serving import register, seconds_for_job, serving
 from stilltrue.system import usable_cores
+from worker.child.main import GC_THRESHOLDS
 
 Sources = list[tuple[str, bytes]]
 
@@ -31,7 +32,7 @@ def _cold_symbols(repository: Path) -> float:
 
 def _extraction_and_parse(sources: Sources) -> tuple[Figure, Figure]:
     """Processor time, in turns for each file, so that both meet the same load."""
-    gc.set_threshold(200_000, 20, 20)  # as in a parser's process
+    gc.set_threshold(*GC_THRESHOLDS)  # as in a parser's process
     extracting = parsing = 0.0
     for language, content in sources:
         started = time.process_time()

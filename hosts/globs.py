@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
+from hosts.files import MAX_PATH_LENGTH
+
 _MAX_ALTERNATIVES = 256
 _BRACES = re.compile(r"\{([^{},]*+,[^{}]*+)\}")
 
@@ -16,7 +18,7 @@ def matches_any(path: str, globs: Iterable[str]) -> bool:
 
 @lru_cache(maxsize=64)
 def _alternatives(glob: str) -> list[str]:
-    pending, expanded = [glob[:4096]], list[str]()
+    pending, expanded = [glob[:MAX_PATH_LENGTH]], list[str]()
     while pending and len(expanded) < _MAX_ALTERNATIVES:
         text = pending.pop()
         if braces := _BRACES.search(text):

@@ -116,12 +116,16 @@ def _check_name(mention: Mention, scope: Scope) -> Outcome | None:
 def _is_run_by_script(name: str, scope: Scope) -> bool:
     """A tool that a workflow installs for itself is in no manifest."""
     project, word = scope.project, name.lower()
-    for file in islice(project.files_with(word), 50):
-        content = project.files.content(file.blob)
-        lines = (content[line_around(content, at)[0] : at] for at in offsets_of(word.encode(), content))
-        if role_of(file.path) is not Role.SOURCE and any(map(_INSTALLS.search, islice(lines, 20))):
-            return True
-    return False
+    scripts = (file for file in islice(project.files_with(word), 50) if role_of(file.path) is not Role.SOURCE)
+    return any(_line_where(_INSTALLS, word, project.files.content(file.blob)) for file in scripts)
+
+
+def _line_where(lead: re.Pattern[bytes], word: str, content: bytes) -> int | None:
+    """The number of the first line that has `lead` before the word."""
+    for at in islice(offsets_of(word.encode(), content), 20):
+        if lead.search(content[line_around(content, at)[0] : at]):
+            return content.count(b"\n", 0, at) + 1
+    return None
 
 
 def _import_of(name: str, files: Iterable[File], scope: Scope) -> Sighting | None:
@@ -129,9 +133,8 @@ def _import_of(name: str, files: Iterable[File], scope: Scope) -> Sighting | Non
     for file in islice(files, 50):
         content = scope.project.files.content(file.blob)
         for spelling in dict.fromkeys((_module_of(name), name)):
-            for at in islice(offsets_of(spelling.encode(), content), 20):
-                if _IMPORTS.search(content[line_around(content, at)[0] : at]):
-                    return Sighting(Use.CODE, file, content.count(b"\n", 0, at) + 1)
+            if line := _line_where(_IMPORTS, spelling, content):
+                return Sighting(Use.CODE, file, line)
     return None
 
 

@@ -8,6 +8,9 @@ from functools import cached_property
 
 from analysis.notes.blocks import CODE
 
+REACH = 160
+"""How many characters from a mention, or into a title, a cue is looked for."""
+
 
 def _words(words: str, unspaced: str = "") -> str:
     """`words` match whole and outside paths; `unspaced` is for scripts that do not separate words."""

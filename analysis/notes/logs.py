@@ -4,8 +4,8 @@ import re
 
 from analysis.notes import cues
 from analysis.notes.blocks import Block, Mention
+from analysis.notes.cues import REACH
 
-_REACH = 160
 _ARCHIVED = re.compile(
     r"(?:^|/)[._]?(?:history|archives?|archived|journal|sessions|logs|incidents)/"
     r"|(?:^|/)(?:20\d\d[-_]?\d\d[-_]?\d\d|incident[-_]|post-?mortem|session[-_]?(?:\d|summ|notes))[^/]*$"
@@ -32,11 +32,11 @@ def is_in_log(mention: Mention) -> bool:
     if block.kind == "row" and any(map(cues.MARKED_SOLVED.match, block.prose.split("|"))):
         return True
     for outer in (block, *block.context()):
-        opening = outer.prose[:_REACH]
+        opening = outer.prose[:REACH]
         is_title = outer.kind == "heading" or (outer is not block and not outer.is_item)
         if is_title and cues.OPEN_TITLE.search(opening):
             return False
-        if cues.DATED_ENTRY.match(opening) or cues.MARKED_SOLVED.search(outer.prose[-_REACH:] if is_title else opening):
+        if cues.DATED_ENTRY.match(opening) or cues.MARKED_SOLVED.search(outer.prose[-REACH:] if is_title else opening):
             return True
         if (is_title and cues.LOG_TITLE.search(opening)) or _tells_of_work(outer, 0):
             return True
@@ -46,12 +46,12 @@ def is_in_log(mention: Mention) -> bool:
 def is_about_a_finished_change(mention: Mention) -> bool:
     """The names in it may still be wanted, but hardly its line numbers."""
     for outer in mention.block.context():
-        if cues.OPEN_TITLE.search(outer.prose[:_REACH]):
+        if cues.OPEN_TITLE.search(outer.prose[:REACH]):
             return False
-        if cues.RECORD_TITLE.search(outer.prose[:_REACH]):
+        if cues.RECORD_TITLE.search(outer.prose[:REACH]):
             return True
     return False
 
 
 def _tells_of_work(block: Block, at: int) -> bool:
-    return block.kind == "paragraph" and cues.WORK_DONE.match(block.prose[at : at + _REACH])
+    return block.kind == "paragraph" and cues.WORK_DONE.match(block.prose[at : at + REACH])

@@ -9,9 +9,9 @@ from rapidfuzz import fuzz
 
 from analysis.notes import cues
 from analysis.notes.blocks import Block, Mention, of_text_alone
+from analysis.notes.cues import REACH
 from analysis.notes.logs import is_in_log
 
-_REACH = 160
 _SAMPLE_LINES = 12
 
 
@@ -27,7 +27,7 @@ class Stance(StrEnum):
 @of_text_alone
 def stance_of(mention: Mention) -> Stance:
     """By the cues that stand right beside the mention, or head the list that it leads."""
-    before, after = mention.before[-_REACH:], mention.after[:_REACH]
+    before, after = mention.before[-REACH:], mention.after[:REACH]
     if cues.REMOVED_BEFORE.search(before) or cues.REMOVED_AFTER.match(after) or cues.NONE_BEFORE.search(before):
         return Stance.REMOVED
     if cues.FORMER_BEFORE.search(before) or cues.FORMER_AFTER.match(after):
@@ -36,7 +36,7 @@ def stance_of(mention: Mention) -> Stance:
         return Stance.HISTORICAL
     if cues.NEGATED_BEFORE.search(before):
         return Stance.NEGATED
-    if any(cues.REMOVAL_TITLE.search(title.prose[:_REACH]) for title in _titles(mention.block)):
+    if any(cues.REMOVAL_TITLE.search(title.prose[:REACH]) for title in _titles(mention.block)):
         return Stance.HISTORICAL
     return Stance.EXAMPLE if cues.EXAMPLE_BEFORE.search(before) else Stance.ASSERTED
 
@@ -44,14 +44,14 @@ def stance_of(mention: Mention) -> Stance:
 @of_text_alone
 def stance_from_afar(mention: Mention) -> Stance:
     """By weaker signs, which excuse an alarm and change no other verdict."""
-    before, after, block = mention.before[-_REACH:], mention.after[:_REACH], mention.block
+    before, after, block = mention.before[-REACH:], mention.after[:REACH], mention.block
     if cues.TO_CREATE_BEFORE.search(before) or (cues.IF_BEFORE.search(before) and cues.EXISTS_AFTER.match(after)):
         return Stance.UNASSERTED
-    if any(cues.PROPOSAL_TITLE.search(title.prose[:_REACH]) for title in block.context() if not title.is_item):
+    if any(cues.PROPOSAL_TITLE.search(title.prose[:REACH]) for title in block.context() if not title.is_item):
         return Stance.UNASSERTED
     if block.kind == "code" and (comment := _comment_above(block)) and cues.MARKED_WRONG.match(comment.source):
         return Stance.NEGATED
-    titles = [] if before.strip("| ") else [title.prose[:_REACH] for title in _titles(block)[:1]]
+    titles = [] if before.strip("| ") else [title.prose[:REACH] for title in _titles(block)[:1]]
     if any(map(cues.FORBIDDING_TITLE.search, titles)) or cues.UNUSED_AFTER.match(after):
         return Stance.NEGATED
     if cues.EXAMPLE_COLUMN.search(block.column_title(mention.start)):
@@ -78,7 +78,7 @@ def _is_spelled_alike(mention: Mention) -> bool:
 
 
 def may_be_an_example(mention: Mention) -> bool:
-    titles = [title.prose[:_REACH] for title in _titles(mention.block)]
+    titles = [title.prose[:REACH] for title in _titles(mention.block)]
     return any(map(cues.EXAMPLE.search, (mention.before, *titles)))
 
 
@@ -98,13 +98,13 @@ def is_advice(mention: Mention) -> bool:
 
 
 def may_be_planned(mention: Mention) -> bool:
-    titles = [title.prose[:_REACH] for title in _titles(mention.block)]
+    titles = [title.prose[:REACH] for title in _titles(mention.block)]
     return any(map(cues.PLANNED.search, (mention.before, *titles)))
 
 
 def denies_existence(mention: Mention) -> bool:
     """Whether it says outright that the thing is nowhere, rather than that it left some one place."""
-    before, after = mention.before[-_REACH:], mention.after[:_REACH]
+    before, after = mention.before[-REACH:], mention.after[:REACH]
     if cues.NARROWED.search(after) or cues.CONDITIONAL.search(before):
         return False
     return bool(cues.NOWHERE_BEFORE.search(before) or cues.NOWHERE_AFTER.match(after))
@@ -112,7 +112,7 @@ def denies_existence(mention: Mention) -> bool:
 
 def finds_missing(mention: Mention) -> bool:
     """Whether it reports a gap, which a later commit may have filled, rather than forbids something."""
-    return bool(cues.MISSING_BEFORE.search(mention.before[-_REACH:])) and not cues.CONDITIONAL.search(mention.before)
+    return bool(cues.MISSING_BEFORE.search(mention.before[-REACH:])) and not cues.CONDITIONAL.search(mention.before)
 
 
 def may_recall_the_past(mention: Mention) -> bool:
@@ -123,7 +123,7 @@ def may_recall_the_past(mention: Mention) -> bool:
     is_flow = cues.ARROW_BEFORE.search(mention.before[-10:]) or cues.TWO_ARROWS_AFTER.match(mention.after)
     if cues.ARROW_AFTER.match(mention.after) and not is_flow and mention.block.kind != "code":
         return True
-    titles = [title.prose[:_REACH] for title in _titles(mention.block)] + [mention.block.column_title(mention.start)]
+    titles = [title.prose[:REACH] for title in _titles(mention.block)] + [mention.block.column_title(mention.start)]
     is_migration_table = mention.block.kind == "row" and any(map(cues.MIGRATION_TITLE.search, titles))
     return is_migration_table or any(map(cues.PAST_TITLE.search, titles))
 
@@ -139,7 +139,7 @@ def is_plainly_asserted(mention: Mention) -> bool:
         return False
     if cues.CONDITIONAL.search(mention.before) or cues.IF_PRESENT.search(mention.after):
         return False
-    titles = [title.prose[:_REACH] for title in block.context()] + [block.column_title(mention.start)]
+    titles = [title.prose[:REACH] for title in block.context()] + [block.column_title(mention.start)]
     titles += [comment.source] if block.kind == "code" and (comment := _comment_above(block)) else []
     return not any(cues.UNTIED_TITLE.search(title) or cues.IF_PRESENT.search(title) for title in titles)
 
@@ -147,7 +147,7 @@ def is_plainly_asserted(mention: Mention) -> bool:
 def is_retired(blocks: Sequence[Block]) -> bool:
     """Whether a banner at the top says that the whole note is a record of the past."""
     opening = [block for block in blocks[:4] if block.kind == "paragraph" and not block.is_item][:1]
-    return any(cues.RETIRED_BANNER.match(block.prose[:_REACH]) for block in opening)
+    return any(cues.RETIRED_BANNER.match(block.prose[:REACH]) for block in opening)
 
 
 def _clause(before: str) -> str:

@@ -20,6 +20,11 @@ def edit_key(old: str, new: str) -> str:
     return f"{old} {new}"
 
 
+def blobs_of(key: str) -> list[str]:
+    """The two of an `edit_key`, or the one of a key that is a blob."""
+    return key.split(" ")
+
+
 def touched(old: bytes, new: bytes) -> bytes:
     """The blocks of `old` that `new` lacks, with their surroundings."""
     spans: list[list[int]] = []
@@ -42,7 +47,7 @@ def touched(old: bytes, new: bytes) -> bytes:
 
 def stream_touched(files: Files, keys: Iterable[str]) -> Iterator[tuple[str, bytes]]:
     """Each version is read once and held until its last edit is done, so those of one file should come together."""
-    edits = {key: key.split(" ") for key in keys}
+    edits = {key: blobs_of(key) for key in keys}
     uses = Counter(blob for blobs in edits.values() for blob in blobs)
     versions, held = files.stream([blob for blob in uses if len(blob) > 1]), {}
     for key, (old, new) in edits.items():

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from analysis.inputs import Limits, PinnedProject, Services
 from analysis.repository.commits import CommitStore
+from analysis.repository.edits import blobs_of
 from analysis.repository.files import File, Files
 from analysis.repository.history import Change, History
 from analysis.repository.kept import Kept, kept
@@ -134,7 +135,7 @@ class Project:
     def changes_with(self, name: str) -> list[Change]:
         """The changes that may have removed `name` or altered what stands near it, newest first."""
         if name not in self._changes_with:
-            changes = self.history.changes_between(key.split(" ") for key in self._scan(name).earlier.get(name, ()))
+            changes = self.history.changes_between(map(blobs_of, self._scan(name).earlier.get(name, ())))
             self._changes_with[name] = [change for change in changes if role_of(change.path) is not Role.INERT]
         return self._changes_with[name]
 

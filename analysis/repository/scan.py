@@ -11,7 +11,7 @@ import msgspec
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from analysis.inputs import Services
-from analysis.repository.edits import stream_touched
+from analysis.repository.edits import blobs_of, stream_touched
 from analysis.repository.files import Files
 from analysis.repository.words import WORD_BYTES, holds_word
 
@@ -57,7 +57,7 @@ class Scanner:
             self._services.progress(0)
         # A text that could not be read has no hits today, and may have some another time.
         if len(unseen) > _FEW_TEXTS:
-            current = {key: hits[key] for key in keys if self._files.were_readable(key.split(" "))}
+            current = {key: hits[key] for key in keys if self._files.were_readable(blobs_of(key))}
             self._services.cache.put_many({entry: msgspec.msgpack.encode(current)})
         for key in keys:
             for index in hits[key]:

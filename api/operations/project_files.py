@@ -1,8 +1,8 @@
 """A project's files as an artifact's job saw them, uncommitted edits included."""
 
 import hashlib
-from collections.abc import Iterable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -91,6 +91,17 @@ class ProjectFiles:
         for clone in git_dirs_of(context, project_id):
             return nullcontext(clone)
         raise _unavailable("The repository is no longer where it was registered.")
+
+
+@contextmanager
+def unless_out_of_reach(on_problem: Callable[[str], None] = lambda _: None) -> Iterator[None]:
+    """A repository or a snapshot may be gone. A database that is away must not be mistaken for that."""
+    try:
+        yield
+    except StilltrueError as error:
+        if error.code == "database_unavailable":
+            raise
+        on_problem(error.message)
 
 
 def _by_digest(contents: Iterable[bytes]) -> dict[str, bytes]:

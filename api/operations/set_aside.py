@@ -1,14 +1,12 @@
 """What each project of an artifact sets aside, by its settings, baseline and comments as they were checked."""
 
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from typing import get_args
 
 from api.operations.artifacts import list_findings
 from api.operations.context import Context
-from api.operations.project_files import FETCH_SECONDS, ProjectFiles
+from api.operations.project_files import FETCH_SECONDS, ProjectFiles, unless_out_of_reach
 from api.reports.dismissals import BASELINE_FILE, Baseline, Rules, Standing, parse_baseline
 from api.reports.report import PinKey, pin_key
 from stilltrue.artifact import QUIET_VERDICTS, Finding, ProjectSummary, Verdict
@@ -55,15 +53,15 @@ class CheckedRules:
         if project:
             seconds = FETCH_SECONDS if self._deadline is None else max(self._deadline - time.monotonic(), 0)
             files = ProjectFiles(self._context, self._artifact, project, seconds)
-            with self._noting_problems():
+            with unless_out_of_reach(self.problems.append):
                 notes = files.committed_notes(project["notes"]) | files.uncommitted_notes(project["notes"])
                 for name in (SETTINGS_FILE, BASELINE_FILE):
                     contents[name] = files.find(name)
         settings = ProjectSettings()
         baseline: Baseline = {}
-        with self._noting_problems():
+        with unless_out_of_reach(self.problems.append):
             settings = parse_settings(content) if (content := contents.get(SETTINGS_FILE)) else settings
-        with self._noting_problems():
+        with unless_out_of_reach(self.problems.append):
             baseline = parse_baseline(content, BASELINE_FILE) if (content := contents.get(BASELINE_FILE)) else baseline
         return Rules(settings.dismissed, baseline, partial(self._note_of, notes))
 
@@ -75,15 +73,6 @@ class CheckedRules:
                 return bytes(read_snapshot(connection, Owner.of(self._artifact), digest).content)
             except StilltrueError:  # it has been revoked
                 return None
-
-    @contextmanager
-    def _noting_problems(self) -> Iterator[None]:
-        try:
-            yield
-        except StilltrueError as error:
-            if error.code == "database_unavailable":
-                raise
-            self.problems.append(error.message)
 
 
 def list_set_aside(

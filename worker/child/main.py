@@ -7,6 +7,9 @@ import socket
 from worker.channel import Channel
 from worker.child.guard import start_guard
 
+# An analysis builds millions of small values without cycles. The server collects between requests.
+GC_THRESHOLDS = (500_000, 20, 20)
+
 
 def main(channel_descriptor: int, lifeline: int) -> None:
     os.set_inheritable(channel_descriptor, False)
@@ -16,7 +19,6 @@ def main(channel_descriptor: int, lifeline: int) -> None:
 
     server = Server(Channel(socket.socket(fileno=channel_descriptor)))
     gc.freeze()
-    # An analysis builds millions of small values without cycles. The server collects between requests.
-    gc.set_threshold(500_000, 20, 20)
+    gc.set_threshold(*GC_THRESHOLDS)
     gc.enable()
     server.serve()

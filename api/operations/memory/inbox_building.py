@@ -1,8 +1,6 @@
 """Make a job's Inbox, once. A check never waits for this: it is done on first opening, or by a server in advance."""
 
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 from sqlalchemy import Connection, exists, select
 
@@ -10,11 +8,10 @@ from api.operations.artifacts import load_artifact
 from api.operations.context import Caller, Context
 from api.operations.memory.cards import Note, make_cards
 from api.operations.memory.inbox import LARGE_ARTIFACT_BYTES
-from api.operations.project_files import ProjectFiles
+from api.operations.project_files import ProjectFiles, unless_out_of_reach
 from api.operations.set_aside import CheckedRules
 from api.operations.snapshots import note_text
 from stilltrue.artifact import Artifact
-from stilltrue.errors import StilltrueError
 from stilltrue.settings import Settings
 from store.access import lock_owner
 from store.artifacts import find_artifact
@@ -75,16 +72,6 @@ def _grants(connection: Connection, owner: Owner, job_id: str) -> _Grants:
     return {(row.digest, row.document_id): row for row in connection.execute(query)}
 
 
-@contextmanager
-def _unless_out_of_reach() -> Iterator[None]:
-    """A repository or a snapshot may be gone. A database that is away must not leave its mark on an Inbox."""
-    try:
-        yield
-    except StilltrueError as error:
-        if error.code == "database_unavailable":
-            raise
-
-
 class _Notes:
     """The notes of one artifact, as its cards need them."""
 
@@ -95,9 +82,9 @@ class _Notes:
         self._uncommitted: dict[str, bytes] = {}
         for project in artifact["projects"]:
             files = ProjectFiles(context, stored, project)
-            with _unless_out_of_reach():
+            with unless_out_of_reach():
                 self._uncommitted |= files.uncommitted_notes(project["notes"])
-            with _unless_out_of_reach():
+            with unless_out_of_reach():
                 self._committed |= files.committed_notes(project["notes"])
 
     def read(self, name: str, digest: str) -> Note:
@@ -118,13 +105,13 @@ class _Notes:
         )
 
     def _project_text(self, name: str, digest: str) -> str | None:
-        with _unless_out_of_reach():
+        with unless_out_of_reach():
             if content := self._committed.get(digest) or self._uncommitted.get(digest):
                 return note_text(digest, name, content).content
         return None
 
     def _granted_text(self, name: str, grant: AnyRow) -> str | None:
-        with _unless_out_of_reach(), self._context.database.read() as connection:
+        with unless_out_of_reach(), self._context.database.read() as connection:
             stored = read_snapshot(connection, Owner.of(grant), grant.digest)
             return note_text(grant.digest, name, stored.content).content
         return None
