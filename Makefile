@@ -49,7 +49,7 @@ $(VENV)/.installed: pyproject.toml requirements.txt | $(BIN)/pip
 	@echo "Installing into $(VENV). The first time takes a minute or two."
 	@$(INSTALL) --requirement requirements.txt --editable .
 	@# pip compiles what it copies, but not an editable project, and Python may be told not to on first use.
-	@$(BIN)/python -m compileall -q stilltrue analysis api hosts store worker
+	@$(BIN)/python -m compileall -q stilltrue analysis api cli hosts local reports service store worker
 	@touch $@
 
 $(VENV)/.development: requirements-dev.txt $(VENV)/.installed

@@ -26,7 +26,7 @@ from analysis.inputs import Note
 from analysis.mentions.places import read_places
 from analysis.mentions.references import read_references
 from analysis.mentions.scope import Scope
-from analysis.notes.markdown import Document
+from analysis.notes.markdown import ParsedNote
 from analysis.repository.declarations import Declarations
 from analysis.repository.project import Project
 from analysis.repository.sightings import Use, likely_definers
@@ -62,10 +62,10 @@ def check_notes(project: Project, notes: Sequence[Note]) -> Iterator[tuple[Scope
                 yield scope, *weigh(*decided, scope)
 
 
-def _document_of(note: Note, project: Project) -> Document:
-    documents: dict[bytes, Document] = project.kept.answers["notes"]
+def _document_of(note: Note, project: Project) -> ParsedNote:
+    documents: dict[bytes, ParsedNote] = project.kept.answers["notes"]
     if note.content not in documents:
-        documents[note.content] = Document(note.content.decode("utf-8-sig"))
+        documents[note.content] = ParsedNote(note.content.decode("utf-8-sig"))
     return documents[note.content]
 
 

@@ -1,1 +1,1 @@
-"""Operations, written once, and their doors."""
+"""The servers: HTTP, Studio and MCP."""

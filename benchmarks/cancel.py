@@ -7,10 +7,10 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from api.operations.context import local_context
-from api.operations.jobs import cancel_job
-from api.operations.projects import add_project
-from api.operations.submit import submit_job
+from service.context import local_context
+from service.jobs.lifecycle import cancel_job
+from service.jobs.submit import submit_job
+from service.projects.registry import add_project
 from stilltrue.contract import JobRequest
 from stilltrue.settings import Settings
 from tests.support import hanging

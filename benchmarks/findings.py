@@ -6,7 +6,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from api.operations.context import local_context
+from service.context import local_context
 from stilltrue.settings import Settings
 from tests.support.jobs import complete_job, make_finding, queue_job
 from tests.support.servers import Server

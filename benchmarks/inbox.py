@@ -7,12 +7,12 @@ import tempfile
 import time
 from pathlib import Path
 
-from api.operations.context import local_context
-from api.operations.memory.inbox import open_inbox
-from api.operations.projects import add_project
-from api.operations.snapshots import grant_snapshot
-from api.operations.submit import submit_job
 from benchmarks.findings import report
+from service.context import local_context
+from service.inbox.listing import open_inbox
+from service.jobs.submit import submit_job
+from service.notes.snapshots import grant_snapshot
+from service.projects.registry import add_project
 from stilltrue.contract import JobRequest
 from stilltrue.settings import Settings
 from tests.support.jobs import complete_job, make_finding

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from contextlib import chdir, redirect_stdout
 from pathlib import Path
 
-from api.cli.root import run
+from cli.root import run
 from hosts.keys import claude_key
 
 DOCUMENTS = 10_000

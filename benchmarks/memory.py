@@ -13,10 +13,10 @@ from contextlib import ExitStack
 from itertools import accumulate
 from pathlib import Path
 
-from api.operations.context import local_context
-from api.operations.memory import items
-from api.operations.memory.recall import recall
-from api.operations.memory.transfer import export_items
+from service.context import local_context
+from service.items import editing
+from service.items.transfer import export_items
+from service.recall.ranking import recall
 from stilltrue.memory import CATEGORIES, ItemEdit, ItemListing
 from stilltrue.recall import RecallRequest
 from stilltrue.settings import Settings
@@ -58,7 +58,7 @@ def fill(context, size):
         with context.database.write() as connection:
             item_id = add_items(connection, context.caller, "added", batch)[0].id
     for version in range(1, 10):
-        items.edit_item(context, item_id, ItemEdit(expected_version=version, text=sentence(20)))
+        editing.edit_item(context, item_id, ItemEdit(expected_version=version, text=sentence(20)))
     if not context.database.is_sqlite:
         with context.database.read() as connection:
             connection.exec_driver_sql("VACUUM ANALYZE")
@@ -94,9 +94,9 @@ def compare_recall(context, size):
 
 
 READS = {
-    "list": lambda context, _: items.list_items(context, ItemListing()).model_dump_json(),
-    "list by category": lambda context, _: items.list_items(context, ItemListing(category="user")).model_dump_json(),
-    "history": lambda context, item_id: items.item_history(context, item_id).model_dump_json(),
+    "list": lambda context, _: editing.list_items(context, ItemListing()).model_dump_json(),
+    "list by category": lambda context, _: editing.list_items(context, ItemListing(category="user")).model_dump_json(),
+    "history": lambda context, item_id: editing.item_history(context, item_id).model_dump_json(),
     "export": lambda context, _: export_items(context),
 }
 

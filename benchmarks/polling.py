@@ -10,8 +10,8 @@ from pathlib import Path
 
 import psutil
 
-from api.operations.context import local_context
-from api.operations.jobs import cancel_job
+from service.context import local_context
+from service.jobs.lifecycle import cancel_job
 from stilltrue.settings import Settings
 from tests.support.jobs import queue_job
 from tests.support.processes import Postgres

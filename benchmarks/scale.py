@@ -5,12 +5,12 @@ import shutil
 from functools import partial
 from pathlib import Path
 
-from api.operations.context import local_context
 from benchmarks.bench import Bench
 from benchmarks.findings import publish
 from benchmarks.measuring import MAX_PEAK_MB, STILLTRUE, environment, in_turns, report, run, seconds_of
 from benchmarks.repositories import generate
 from benchmarks.serving import serving
+from service.context import local_context
 from stilltrue.notes import MAX_NOTE_BYTES
 from stilltrue.settings import Settings
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from api.operations.memory.embeddings import CALIBRATED_COSINE, Vectors, load_embedder
 from benchmarks.paraphrases import CALIBRATION, HELD_OUT
+from service.items.embeddings import CALIBRATED_COSINE, Vectors, load_embedder
 from stilltrue.settings import Settings
 
 # Among many items, even a small share of unrelated ones would crowd the results.

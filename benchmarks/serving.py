@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from api.operations.context import local_context
-from api.operations.projects import add_project
 from benchmarks.measuring import seconds_of
+from service.context import local_context
+from service.projects.registry import add_project
 from stilltrue import Client
 from stilltrue.contract import JobRequest
 from stilltrue.settings import Settings

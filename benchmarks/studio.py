@@ -8,7 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from api.operations.context import local_context
+from service.context import local_context
 from stilltrue.settings import Settings
 from tests.support.api import ok
 from tests.support.browser import User, chromium

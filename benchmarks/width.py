@@ -8,12 +8,12 @@ from pathlib import Path
 from unittest.mock import patch
 
 from api.mcp.server import make_server
-from api.operations.context import local_context
 from benchmarks.bench import Bench
 from benchmarks.measuring import STILLTRUE, Figure, environment, report, run, seconds_of
 from benchmarks.memory import fill
 from benchmarks.repositories import check_out, generate
 from benchmarks.serving import serving
+from service.context import local_context
 from stilltrue.errors import StilltrueError
 from stilltrue.settings import Settings
 

@@ -18,7 +18,7 @@ from stilltrue.notes import note_lines
 T = TypeVar("T")
 
 
-class Place(NamedTuple):
+class FoundDocument(NamedTuple):
     """`title` is the document's path below the root of its source."""
 
     found: FoundSource
@@ -44,8 +44,8 @@ class Body:
         return note_lines(self.text.removesuffix("\n").removesuffix("\r"))
 
 
-def places(found: FoundSource) -> list[Place]:
-    return [Place(found, document["metadata"]["title"]) for document in found.listing.documents]
+def places(found: FoundSource) -> list[FoundDocument]:
+    return [FoundDocument(found, document["metadata"]["title"]) for document in found.listing.documents]
 
 
 def only_match(candidates: Mapping[str, T], given: str, kind: Literal["document", "source"]) -> T:
@@ -58,14 +58,14 @@ def only_match(candidates: Mapping[str, T], given: str, kind: Literal["document"
     return matches[0]
 
 
-def locate(discovery: Discovery, document_id: str) -> Place:
+def locate(discovery: Discovery, document_id: str) -> FoundDocument:
     """A link or a special file is found too, so that reading it gives the reason for the refusal."""
     listed = (place for found in discovery.found for place in places(found))
-    refused = (Place(found, title) for found in discovery.found for title in found.listing.refused)
+    refused = (FoundDocument(found, title) for found in discovery.found for title in found.listing.refused)
     return only_match({place.document_id: place for place in (*listed, *refused)}, document_id, "document")
 
 
-def read_body(place: Place) -> Body:
+def read_body(place: FoundDocument) -> Body:
     store = place.found.store
     content, status = read_file(store.anchor or store.root, place.path)
     offset = content.find(b"\0")  # UTF-16 would otherwise pass
@@ -78,7 +78,7 @@ def read_body(place: Place) -> Body:
     raise refusal("not_utf8", place.path, f"see line {line}")  # outside the handler, whose error holds the body
 
 
-def describe(place: Place, body: Body) -> DocumentRead:
+def describe(place: FoundDocument, body: Body) -> DocumentRead:
     found, lines = place.found, body.lines
     limit = found.store.layout.limits.get(place.title)
     excess = limit and limit.warning(found.host.title, lines)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 import re2
 
 from hosts.files import printable
-from hosts.reading import Place, read_body
+from hosts.reading import FoundDocument, read_body
 from stilltrue.documents import LineMatch, LineSearch, SkippedDocument
 from stilltrue.errors import StilltrueError
 
@@ -33,7 +33,7 @@ def compile_query(query: str, *, regex: bool, case_sensitive: bool) -> Finder:
     return lambda line: match.start() if (match := pattern.search(line)) else None
 
 
-def search(places: Iterable[Place], find: Finder, limit: int) -> LineSearch:
+def search(places: Iterable[FoundDocument], find: Finder, limit: int) -> LineSearch:
     result: LineSearch = {"version": 1, "matches": [], "truncated": False, "skipped": []}
     for place in places:
         try:
@@ -51,7 +51,7 @@ def search(places: Iterable[Place], find: Finder, limit: int) -> LineSearch:
     return result
 
 
-def skipped(place: Place, error: StilltrueError) -> SkippedDocument:
+def skipped(place: FoundDocument, error: StilltrueError) -> SkippedDocument:
     path, message = printable(place.path), error.message
     return {"documentId": place.document_id, "path": path, "code": error.code, "message": message}
 
@@ -60,7 +60,7 @@ def _plain(text: str) -> str:
     return unicodedata.normalize("NFC", text).replace("\xa0", " ")
 
 
-def _match(place: Place, number: int, line: str, offset: int) -> LineMatch:
+def _match(place: FoundDocument, number: int, line: str, offset: int) -> LineMatch:
     start = max(0, min(offset - MAX_TEXT_LENGTH // 4, len(line) - MAX_TEXT_LENGTH))
     return {
         "documentId": place.document_id,

@@ -34,7 +34,7 @@ def main() -> None:
     status = 2
     # Registered first, it runs last: all that it leaves out is taking every module apart.
     atexit.register(lambda: _leave(status))
-    from api.cli.launch import launch
+    from cli.launch import launch
 
     try:
         status = launch(sys.argv[1:])

@@ -62,7 +62,7 @@ class PinnedInput(TypedDict):
 
 
 @dataclass(frozen=True)
-class Repository:
+class ProjectOrigin:
     """Where a project's objects are. Use `git_dir` where it is on this machine, else a mirror of `url`."""
 
     git_dir: str | None
@@ -76,7 +76,7 @@ class JobInput:
     owner: Owner
     input: PinnedInput
     input_digest: str
-    repositories: list[Repository]
+    repositories: list[ProjectOrigin]
     notes: dict[str, bytes]
     overlays: dict[str, bytes]
 
@@ -91,7 +91,7 @@ def load_input(database: Database, job_id: str, position: int | None = None) -> 
         owner = Owner.of(row)
         pinned: PinnedInput = row.input
         places = select(tasks.c.git_dir, tasks.c.url).where(tasks.c.job_id == job_id, tasks.c.project_id.is_not(None))
-        repositories = [Repository(*place) for place in connection.execute(places.order_by(tasks.c.position))]
+        repositories = [ProjectOrigin(*place) for place in connection.execute(places.order_by(tasks.c.position))]
         chosen = pinned["projects"] if position is None else [pinned["projects"][position]]
         project_ids = {project["projectId"] for project in chosen}
         note_digests = {

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, bindparam, exists, func, selec
 
 from stilltrue.errors import StilltrueError
 from store.database import AnyRow, Database, now
-from store.inputs import PinnedInput, PinnedProject, Repository
+from store.inputs import PinnedInput, PinnedProject, ProjectOrigin
 from store.owner import Owner
 from store.packing import canonical_json
 from store.paging import read_page
@@ -32,7 +32,7 @@ class NewJob:
     """
 
     input: PinnedInput
-    repositories: Sequence[Repository]
+    repositories: Sequence[ProjectOrigin]
     personal: bool = False
     unpinned: Mapping[int, StilltrueError] = field(default_factory=dict)
     idempotency_key: str | None = None

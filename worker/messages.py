@@ -46,7 +46,7 @@ class Resources(Struct, frozen=True):
         return replace(self, cores=min(self.cores, max(2, self.cores // tasks)))
 
 
-class Source(Struct, frozen=True):
+class GitLocation(Struct, frozen=True):
     """Where a project's objects are: in `git_dir` if that is on this machine, else in a mirror of `url`."""
 
     git_dir: bytes | None = None
@@ -61,7 +61,7 @@ class Analyse(Struct, tag=True):
     """Answered with the project's result, as bytes. `overlays` holds those that the task's evidence came from."""
 
     task: ProjectTask
-    source: Source
+    source: GitLocation
     overlays: dict[str, Overlay] = {}
 
 
@@ -76,7 +76,7 @@ class Merge(Struct, tag=True):
     input: dict[str, Any]
     input_digest: str
     tasks: list[ProjectTask]
-    sources: list[Source]
+    sources: list[GitLocation]
     failures: list[Failure | None]
     notes: list[Note]
     fetch_seconds: float
@@ -89,7 +89,7 @@ class Verify(Struct, tag=True):
     A record whose commit cannot be fetched within `fetch_seconds` meets no objection.
     """
 
-    records: list[tuple[Evidence, Source]]
+    records: list[tuple[Evidence, GitLocation]]
     overlays: dict[str, Overlay]
     fetch_seconds: float
 
@@ -97,7 +97,7 @@ class Verify(Struct, tag=True):
 class Descendants(Struct, tag=True):
     """Answered with those of `commits` that contain `revision`."""
 
-    source: Source
+    source: GitLocation
     revision: str
     commits: list[str]
 

@@ -3,10 +3,10 @@
 from collections.abc import Collection
 
 from analysis.inputs import Limits, Note, Overlay, Passage, PinnedProject, ProjectTask
-from analysis.worktree import decode_overlay
+from analysis.overlays import decode_overlay
 from stilltrue.artifact import Failure
 from store.inputs import JobInput
-from worker.messages import Analyse, Merge, Source, notes_about
+from worker.messages import Analyse, GitLocation, Merge, notes_about
 
 
 def analyse_request(job: JobInput, position: int) -> Analyse:
@@ -76,5 +76,5 @@ def _overlays(job: JobInput) -> dict[str, Overlay]:
     return {digest: decode_overlay(content) for digest, content in job.overlays.items()}
 
 
-def _source(job: JobInput, position: int) -> Source:
-    return Source.at(job.repositories[position].git_dir, job.repositories[position].url)
+def _source(job: JobInput, position: int) -> GitLocation:
+    return GitLocation.at(job.repositories[position].git_dir, job.repositories[position].url)

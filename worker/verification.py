@@ -8,14 +8,14 @@ from stilltrue.artifact import Evidence
 from stilltrue.settings import Settings
 from worker.analysts import pool
 from worker.calls import call
-from worker.messages import Resources, Source, Verify
+from worker.messages import GitLocation, Resources, Verify
 
 _MAX_SECONDS = 600.0
 _FETCH_SECONDS = 10.0
 
 
 def verify_records(
-    settings: Settings, workspace_id: str, records: Sequence[tuple[Evidence, Source, Overlay | None]]
+    settings: Settings, workspace_id: str, records: Sequence[tuple[Evidence, GitLocation, Overlay | None]]
 ) -> list[str | None]:
     """For each record, with its source and the overlay that it names: why it is not genuine, or None.
 

@@ -4,7 +4,7 @@ from analysis.claims.claim import Claim, Outcome
 from analysis.mentions.scope import Scope
 from analysis.notes.blocks import Style
 from analysis.notes.stance import Stance, denies_existence, finds_missing
-from analysis.repository.history import Change, Departure
+from analysis.repository.history import Departure, FileChange
 from analysis.repository.project import Project
 from analysis.repository.roles import is_peripheral
 
@@ -38,7 +38,7 @@ def judge(claim: Claim, presence: Outcome, stance: Stance, scope: Scope) -> Outc
     return Outcome("changed", message, arrival.path, departure, presence.found, presence.paths, is_minor=not came_later)
 
 
-def _arrival_of_path(claim: Claim, presence: Outcome, project: Project) -> Change | None:
+def _arrival_of_path(claim: Claim, presence: Outcome, project: Project) -> FileChange | None:
     """A bare name may mean any file that is called so."""
     text = claim.mention.text
     if len(presence.paths) != 1 or "*" in text or not ("/" in text.strip("/") or presence.paths[0] == text):
@@ -47,7 +47,7 @@ def _arrival_of_path(claim: Claim, presence: Outcome, project: Project) -> Chang
     return next((change for change in changes if not change.old and change.commit == change.landing), None)
 
 
-def _arrival_of_name(claim: Claim, presence: Outcome, project: Project) -> Change | None:
+def _arrival_of_name(claim: Claim, presence: Outcome, project: Project) -> FileChange | None:
     """Only for a name that is too long to be a coincidence, and that one file alone has or defines."""
     name = claim.names[0] if claim.kind == "symbol" and len({each.lower() for each in claim.names}) == 1 else ""
     if len(name) < 7 or not presence.found or is_peripheral(path := presence.found[0].file.path):

@@ -17,7 +17,7 @@ from analysis.mentions.references import is_distinctive
 from analysis.mentions.scope import Scope
 from analysis.notes.blocks import Block
 from analysis.repository.files import File
-from analysis.repository.history import Change, Departure, last_departure
+from analysis.repository.history import Departure, FileChange, last_departure
 from analysis.repository.owners import find_members
 from analysis.repository.sightings import Sighting, Use
 from analysis.repository.tree import stem_of
@@ -119,7 +119,7 @@ class _Line:
             return self._holds(today) if is_inside or self._was_surely_seen(then, versions, changes) else None
         return self._changed(today, now or anchors.line_today(today), then, changes)
 
-    def _was_surely_seen(self, then: File, versions: list[File], changes: list[Change]) -> bool:
+    def _was_surely_seen(self, then: File, versions: list[File], changes: list[FileChange]) -> bool:
         """With no anchor at the line, that it has not moved says little unless the number was taken from `then`."""
         content = self._files.content(then.blob)
         if any(holds_word(anchor.name.encode(), content) for anchor in self._anchors.telling if anchor.is_distinctive):
@@ -134,7 +134,7 @@ class _Line:
         slack = self._numbers.slack
         return line is not None and self._first - slack <= line <= (self._first + self._last) // 2 + slack
 
-    def _versions(self, changes: list[Change]) -> list[File]:
+    def _versions(self, changes: list[FileChange]) -> list[File]:
         """The file as it was when the number was written, then earlier, then later."""
         versions = [change for change in changes if change.new]
         earlier = [change for change in versions if change.time <= self._written][:_MAX_VERSIONS]
@@ -161,7 +161,7 @@ class _Line:
     def _sighting(self, today: File, line: int) -> Sighting:
         return Sighting(Use.CODE, today, line, self._anchors.around(today, line))
 
-    def _changed(self, today: File, now: int | None, then: File | None, changes: list[Change]) -> Outcome:
+    def _changed(self, today: File, now: int | None, then: File | None, changes: list[FileChange]) -> Outcome:
         departure = self._departure(then, changes) if then else None
         if now is None:
             message = f"What stood at that line is no longer in {today.path}."
@@ -170,7 +170,7 @@ class _Line:
         message = f"It is at line {now} of {today.path}."
         return Outcome("changed", message, str(now), departure, found, replacement=replacement, is_minor=True)
 
-    def _departure(self, then: File, changes: list[Change]) -> Departure | None:
+    def _departure(self, then: File, changes: list[FileChange]) -> Departure | None:
         number = self._telling_line(self._files.lines(then.blob))
         at = slice(number - 1, number)
         content = self._files.lines(then.blob)[at]

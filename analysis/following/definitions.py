@@ -12,7 +12,7 @@ from analysis.following.lost import Lost, find_lost
 from analysis.following.words import MAX_HOPS, changed_with, name_likeness, replacements_of
 from analysis.repository.declaring import Odds
 from analysis.repository.files import File
-from analysis.repository.history import Change
+from analysis.repository.history import FileChange
 from analysis.repository.kept import kept
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, is_test, role_of
@@ -94,7 +94,7 @@ class _Succession:
     def _similarity(self, found: Defined) -> float:
         return likeness(self._body, body_of(self._project, found.file, found.definition))
 
-    def _moved(self, changes: list[Change]) -> Defined | None:
+    def _moved(self, changes: list[FileChange]) -> Defined | None:
         moved = [found for found in self._newly_named(self._old.name, changes) if self._may_go_to(found.file.path)]
         best = max(moved, key=self._similarity, default=None)
         if best is None:
@@ -104,7 +104,7 @@ class _Succession:
         )
         return best if has_same_role or self._similarity(best) >= 0.5 else None
 
-    def _renamed(self, changes: list[Change]) -> Defined | None:
+    def _renamed(self, changes: list[FileChange]) -> Defined | None:
         votes = replacements_of(self._project, self._old.name, changes)
         successors = self._successor_files(changes)
         candidates = [found for name, _ in votes.most_common(3) for found in self._newly_named(name, changes)]
@@ -114,7 +114,7 @@ class _Succession:
         rivals = {found.definition.name for found, score in scores.items() if best and score > scores[best] - 0.05}
         return best if len(rivals) == 1 else None
 
-    def _successor_files(self, changes: list[Change]) -> list[str]:
+    def _successor_files(self, changes: list[FileChange]) -> list[str]:
         own, extension = self._change, extension_of(self._change.path)
         added = [other.path for other in changes if not other.old and extension_of(other.path) == extension][:3]
         return [own.path, *added] if own.new else heirs_of(self._project, own)[:5] or added
@@ -138,14 +138,14 @@ class _Succession:
         )
         return similarity + spelling / 2 + has_callers / 2 if enough else 0
 
-    def _newly_named(self, name: str, changes: list[Change]) -> list[Defined]:
+    def _newly_named(self, name: str, changes: list[FileChange]) -> list[Defined]:
         least = Odds.SLIGHT if self._old.kind in ("method", "variant", "field") else Odds.FAIR
         sources = (change for change in changes if role_of(change.path) is Role.SOURCE)
         odds = ((change, self._project.files.odds_of_defining(name, change.new)) for change in sources)
         likely = (change for change, chance in odds if chance is not None and chance >= least)
         return [found for change in likely for found in self._newcomers(change) if found.definition.name == name]
 
-    def _newcomers(self, change: Change) -> list[Defined]:
+    def _newcomers(self, change: FileChange) -> list[Defined]:
         return _newcomers(self._project, File(change.path, change.new), change.old)
 
 

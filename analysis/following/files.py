@@ -7,7 +7,7 @@ from itertools import dropwhile
 from msgspec import Struct
 
 from analysis.repository.files import File, Files
-from analysis.repository.history import WORK_TREE, Change, Departure, last_departure
+from analysis.repository.history import WORK_TREE, Departure, FileChange, last_departure
 from analysis.repository.kept import kept
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, is_borrowed, is_test, role_of
@@ -85,7 +85,7 @@ def _folder_put_below(project: Project, folder: str) -> tuple[str, ...]:
     return (f"{twins[0]}/",) if len(twins) == 1 else ()
 
 
-def _follow_file(project: Project, deletion: Change, hops: int) -> tuple[tuple[str, ...], File | None]:
+def _follow_file(project: Project, deletion: FileChange, hops: int) -> tuple[tuple[str, ...], File | None]:
     places: list[str] = []
     last = File(deletion.path, deletion.old)
     heirs = heirs_of(project, deletion)
@@ -100,7 +100,7 @@ def _follow_file(project: Project, deletion: Change, hops: int) -> tuple[tuple[s
     return tuple(dict.fromkeys(places)), None if places else last
 
 
-def heirs_of(project: Project, deletion: Change) -> list[str]:
+def heirs_of(project: Project, deletion: FileChange) -> list[str]:
     """The files that took over a deleted file's content in the same commit, or were copied from it before."""
     in_commit = project.kept.answers["heirs"] if deletion.commit != WORK_TREE else {}
     key = deletion.commit, deletion.path
@@ -110,7 +110,7 @@ def heirs_of(project: Project, deletion: Change) -> list[str]:
     return heirs[0] or _copied_before(project, deletion) or heirs[1]
 
 
-def _heirs_in_commit(project: Project, deletion: Change) -> tuple[list[str], list[str]]:
+def _heirs_in_commit(project: Project, deletion: FileChange) -> tuple[list[str], list[str]]:
     """Those that its content shows, and those that only its name suggests."""
     changes = [change for change in project.history.changes_in(deletion.commit) if change.new]
     added = [change for change in changes if not change.old]
@@ -123,7 +123,7 @@ def _heirs_in_commit(project: Project, deletion: Change) -> tuple[list[str], lis
     ), _rewritten(deletion.path, added)
 
 
-def _moved_as_it_was(project: Project, deletion: Change, old: Lines, added: list[Change]) -> list[str]:
+def _moved_as_it_was(project: Project, deletion: FileChange, old: Lines, added: list[FileChange]) -> list[str]:
     path, files = deletion.path, project.files
     is_blank = not files.content(deletion.old).strip()
     copies = [change.path for change in added if change.new == deletion.old]
@@ -139,7 +139,7 @@ def _moved_as_it_was(project: Project, deletion: Change, old: Lines, added: list
     return [namesakes[0].path] if is_alone and (not is_blank or namesakes[0].new == deletion.old) else []
 
 
-def _moved_with_edits(files: Files, path: str, old: Lines, changes: list[Change]) -> list[str]:
+def _moved_with_edits(files: Files, path: str, old: Lines, changes: list[FileChange]) -> list[str]:
     related = [change for change in changes if old and _could_inherit(path, change.path)]
     related.sort(key=lambda change: (stem_of(change.path) != stem_of(path), -_shared_segments(path, change.path)))
     taken = {}
@@ -149,7 +149,7 @@ def _moved_with_edits(files: Files, path: str, old: Lines, changes: list[Change]
     if not taken:
         return []
 
-    def is_namesake(change: Change) -> bool:
+    def is_namesake(change: FileChange) -> bool:
         return not change.old and stem_of(change.path) == stem_of(path)
 
     ranked = sorted(taken, key=lambda change: (-share(old, taken[change]) - 0.2 * is_namesake(change), change.path))
@@ -165,7 +165,7 @@ def _moved_with_edits(files: Files, path: str, old: Lines, changes: list[Change]
     return [best.path] if most >= (0.2 if is_namesake(best) else 0.7 if best.old else 0.5) else []
 
 
-def _rewritten(path: str, added: list[Change]) -> list[str]:
+def _rewritten(path: str, added: list[FileChange]) -> list[str]:
     """A file that was put into another language or format keeps its folder and its stem, and none of its lines."""
     stem, role = path.rpartition(".")[0], role_of(path)
     kinds = (Role.SOURCE, Role.UNSUPPORTED, Role.CONFIG)
@@ -173,7 +173,7 @@ def _rewritten(path: str, added: list[Change]) -> list[str]:
     return twins if len(twins) == 1 and role in kinds and role_of(twins[0]) in kinds else []
 
 
-def _copied_before(project: Project, deletion: Change) -> list[str]:
+def _copied_before(project: Project, deletion: FileChange) -> list[str]:
     history, path = project.history, deletion.path
     for twin in project.tree.paths.named(name_of(path))[:20]:
         is_later = twin != path and history.born(twin) >= history.born(path)

@@ -8,7 +8,7 @@ from msgspec import Struct
 from analysis.facts import Definition
 from analysis.repository.declaring import Odds
 from analysis.repository.files import File, Files
-from analysis.repository.history import Change, Departure, last_departure
+from analysis.repository.history import Departure, FileChange, last_departure
 from analysis.repository.kept import kept
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, role_of
@@ -36,7 +36,7 @@ def _drops_a_declaration(files: Files, name: str, old: str, new: str, in_detail:
 def find_lost(
     project: Project,
     name: str,
-    changes: Iterable[Change],
+    changes: Iterable[FileChange],
     accept: Callable[[File, Definition], bool],
     *,
     in_detail: bool = False,
@@ -55,7 +55,7 @@ def find_lost(
             return []
         return [definition for definition in definitions_in(project, file, name) if accept(file, definition)]
 
-    def may_have_lost(change: Change) -> bool:
+    def may_have_lost(change: FileChange) -> bool:
         if role_of(change.path) not in roles or not _drops_a_declaration(
             files, name, change.old, change.new, in_detail
         ):

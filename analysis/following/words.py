@@ -7,7 +7,7 @@ from functools import partial
 
 from rapidfuzz import fuzz
 
-from analysis.repository.history import Change, Departure, last_departure
+from analysis.repository.history import Departure, FileChange, last_departure
 from analysis.repository.kept import kept
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, role_of
@@ -21,7 +21,7 @@ def name_likeness(one: str, other: str) -> float:
     return fuzz.ratio(folded(one), folded(other)) / 100
 
 
-def changed_with(project: Project, change: Change) -> list[Change]:
+def changed_with(project: Project, change: FileChange) -> list[FileChange]:
     """The files that its commit left changed, those nearest to it first."""
     folders = set(change.path.split("/"))
     changes = project.history.changes_in(change.commit)
@@ -30,7 +30,7 @@ def changed_with(project: Project, change: Change) -> list[Change]:
     return changes[:_MAX_CHANGED_FILES]
 
 
-def replacements_of(project: Project, name: str, changes: Iterable[Change], shape: bytes = rb"\w+") -> Counter[str]:
+def replacements_of(project: Project, name: str, changes: Iterable[FileChange], shape: bytes = rb"\w+") -> Counter[str]:
     """How often each new word took the place of `name` in a line that is otherwise the same."""
     return Counter(heir for each in changes for heir in _replacements_in(project, name, each.old, each.new, shape))
 

@@ -10,7 +10,7 @@ from analysis.mentions.references import Reference
 from analysis.notes.age import NoteAge
 from analysis.notes.blocks import Block, Mention
 from analysis.notes.logs import is_log
-from analysis.notes.markdown import Document
+from analysis.notes.markdown import ParsedNote
 from analysis.notes.stance import is_retired
 from analysis.repository.declarations import Declarations
 from analysis.repository.project import Project
@@ -22,7 +22,7 @@ _MAX_REPEATS = 8
 class Scope:
     """`path` is where the note lies in the project, if it does. `places` and `references` fill as blocks are read."""
 
-    def __init__(self, project: Project, declarations: Declarations, note: Note, document: Document) -> None:
+    def __init__(self, project: Project, declarations: Declarations, note: Note, document: ParsedNote) -> None:
         self.project = project
         self.declarations = declarations
         self.note = note

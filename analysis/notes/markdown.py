@@ -33,7 +33,7 @@ def as_typed(text: str) -> str:
     return _TYPOGRAPHIC.sub(lambda found: _AS_TYPED[found[0]], text)
 
 
-class Document:
+class ParsedNote:
     """`oversized` counts the blocks that were too long to read."""
 
     def __init__(self, content: str) -> None:

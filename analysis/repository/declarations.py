@@ -10,7 +10,7 @@ import msgspec
 from analysis.identity import analyser_digest
 from analysis.manifests import Dependency, Manifest, is_lock_file, is_manifest, locked_versions, read_manifest
 from analysis.repository.files import File
-from analysis.repository.history import Change
+from analysis.repository.history import FileChange
 from analysis.repository.project import Project
 from analysis.repository.roles import is_borrowed, is_test
 from analysis.repository.tree import name_of
@@ -95,18 +95,18 @@ class Declarations:
         paths = (path for path in self._project.tree.blobs if is_lock_file(path) and not is_borrowed(path))
         return [file for path in paths if (file := self._project.file(path))][:20]
 
-    def changes_with(self, name: str) -> list[Change]:
+    def changes_with(self, name: str) -> list[FileChange]:
         """The changes to manifests that may have held a name, however it is punctuated, newest first."""
         key = _squeezed(name.encode())
         return [change for change, before, _ in self._changes if key in before]
 
-    def changes_dropping(self, name: str) -> list[Change]:
+    def changes_dropping(self, name: str) -> list[FileChange]:
         """Those of them that took away a line with the name."""
         key = _squeezed(name.encode())
         return [change for change, _, dropped in self._changes if key in dropped]
 
     @cached_property
-    def _changes(self) -> list[tuple[Change, bytes, bytes]]:
+    def _changes(self) -> list[tuple[FileChange, bytes, bytes]]:
         """Each with the old text and the lines that it dropped, squeezed."""
         history, files = self._project.history, self._project.files
         every = (change for path in filter(_counts, history.paths.files) for change in history.changes_of(path))

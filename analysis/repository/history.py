@@ -17,7 +17,7 @@ WORK_TREE = ""
 _END_OF_TIME = 1 << 62
 
 
-class Change(Struct, frozen=True, order=True, gc=False):
+class FileChange(Struct, frozen=True, order=True, gc=False):
     """An edit in its place in history. Changes sort newest first.
 
     `landing` is the commit on the first-parent line that brought it in. A merge sorts behind the commits that it
@@ -36,7 +36,7 @@ class Change(Struct, frozen=True, order=True, gc=False):
 class Departure(NamedTuple):
     """`change` is the finest step in which something left; `since`, the first-parent commit that lost it."""
 
-    change: Change
+    change: FileChange
     since: str
 
 
@@ -48,8 +48,8 @@ class History:
         self._branches = branches
         self._commits: dict[str, Commit] = {}
         self._landings: dict[str, str] = {}
-        self._changes_of: dict[str, list[Change]] = {}
-        self._changes_in: dict[str, list[Change]] = {}
+        self._changes_of: dict[str, list[FileChange]] = {}
+        self._changes_in: dict[str, list[FileChange]] = {}
         if tree.edits:
             edits = [Edit(path, old or "", tree.blobs.get(path, "")) for path, old in sorted(tree.edits.items())]
             self._add(WORK_TREE, Commit((revision,), _END_OF_TIME, edits), WORK_TREE)
@@ -97,10 +97,10 @@ class History:
                 pending.extend((parent, False) for parent in self._store.commits[commit_id].parents)
         return found
 
-    def _change(self, commit_id: str, edit: Edit) -> Change:
+    def _change(self, commit_id: str, edit: Edit) -> FileChange:
         landing = self._landings[commit_id]
         time = self._commits[commit_id].time
-        return Change(self._ages[commit_id], edit.path, edit.old, edit.new, commit_id, landing, time)
+        return FileChange(self._ages[commit_id], edit.path, edit.old, edit.new, commit_id, landing, time)
 
     @cached_property
     def paths(self) -> PathIndex:
@@ -113,7 +113,7 @@ class History:
     def parent_of(self, commit_id: str) -> str | None:
         return next(iter(self._commits[commit_id].parents), None)
 
-    def changes_of(self, path: str) -> list[Change]:
+    def changes_of(self, path: str) -> list[FileChange]:
         if path not in self._changes_of:
             self._changes_of[path] = [self._change(*entry) for entry in self._edits_by_path.get(path, ())]
         return self._changes_of[path]
@@ -123,12 +123,12 @@ class History:
         edits = self._edits_by_path.get(path)
         return self._commits[edits[-1][0]].time if edits else 0
 
-    def changes_in(self, commit_id: str) -> list[Change]:
+    def changes_in(self, commit_id: str) -> list[FileChange]:
         if commit_id not in self._changes_in:
             self._changes_in[commit_id] = [self._change(commit_id, edit) for edit in self._commits[commit_id].edits]
         return self._changes_in[commit_id]
 
-    def changes_between(self, pairs: Iterable[Sequence[str]]) -> list[Change]:
+    def changes_between(self, pairs: Iterable[Sequence[str]]) -> list[FileChange]:
         """The changes that replaced the first blob of a pair with the second."""
         entries = (entry for old, new in pairs for entry in self.superseded[old] if entry[1].new == new)
         return sorted(self._change(*entry) for entry in entries)
@@ -162,7 +162,7 @@ class History:
         return branches
 
 
-def last_departure(changes: Iterable[Change], was_there: Callable[[str, str], bool]) -> Departure | None:
+def last_departure(changes: Iterable[FileChange], was_there: Callable[[str, str], bool]) -> Departure | None:
     """The newest of `changes` after which `was_there(path, blob)` stopped being true of its file."""
     finest = None
     for change in changes:

@@ -11,7 +11,7 @@ from analysis.inputs import Limits, PinnedProject, Services
 from analysis.repository.commits import CommitStore
 from analysis.repository.edits import blobs_of
 from analysis.repository.files import File, Files
-from analysis.repository.history import Change, History
+from analysis.repository.history import FileChange, History
 from analysis.repository.kept import Kept, kept
 from analysis.repository.objects import GitObjects
 from analysis.repository.roles import Role, is_borrowed, prominence, role_of
@@ -47,7 +47,7 @@ class Project:
         self._skipped = {path: reason for path, reason in self.unread.items() if reason in LIMIT_REASONS}
         self.best_sightings: dict[str, Sighting | None] = {}
         self._files_with: dict[str, list[File]] = {}
-        self._changes_with: dict[str, list[Change]] = {}
+        self._changes_with: dict[str, list[FileChange]] = {}
         self._scan_of: dict[str, _Scan] = {}
 
     def _within(self, limits: Limits) -> dict[str, list[File]]:
@@ -132,7 +132,7 @@ class Project:
             self._files_with[name] = [file for blob in blobs for file in self.searchable[blob]]
         return self._files_with[name]
 
-    def changes_with(self, name: str) -> list[Change]:
+    def changes_with(self, name: str) -> list[FileChange]:
         """The changes that may have removed `name` or altered what stands near it, newest first."""
         if name not in self._changes_with:
             changes = self.history.changes_between(map(blobs_of, self._scan(name).earlier.get(name, ())))
@@ -163,7 +163,7 @@ class Project:
     def _ignore_rules(self, blob: str) -> "GitIgnoreSpec":
         return path_patterns(self.files.text(blob).splitlines())
 
-    def was_only_untracked(self, deletion: Change) -> bool:
+    def was_only_untracked(self, deletion: FileChange) -> bool:
         """Whether the commit that deleted a file was also the one to have git ignore it."""
         edits = (other for other in self.history.changes_in(deletion.commit) if name_of(other.path) == ".gitignore")
         return any(

@@ -57,7 +57,7 @@ def create_app(settings: Settings, database: Database, *, work: bool = False, ho
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
         stack = ExitStack()
         if work:
-            from api.operations.memory.inbox_building import prepare_inboxes
+            from service.inbox.building import prepare_inboxes
             from worker.background import background_work
             from worker.repeating import repeating
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import Depends, Query, Request
 
-from api.operations.context import Context
+from service.context import Context
 from stilltrue.contract import MAX_PAGE
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import uvicorn
 
 from api.http.app import create_app
-from api.operations.context import Context
+from service.context import Context
 from stilltrue.errors import StilltrueError
 
 _GRACE_SECONDS = 5

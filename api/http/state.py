@@ -7,8 +7,8 @@ from fastapi import Request, Response
 
 from api.http.rate import RateLimit
 from api.http.watching import Watcher
-from api.operations import access
-from api.operations.context import Context
+from service.admin import access
+from service.context import Context
 from stilltrue.errors import StilltrueError
 from stilltrue.settings import Settings
 from store.database import Database

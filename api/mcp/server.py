@@ -9,15 +9,16 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from api.operations.context import Context
-from api.operations.memory import items, journal
-from api.operations.memory.briefing import brief
-from api.operations.memory.health import naming_failed_probe
-from api.operations.memory.local_project import local_project_id
-from api.operations.memory.recall import recall
-from api.operations.requests import request_of
-from api.reports.memory import decision_text, hit_text
-from api.reports.report import tally
+from reports.memory import decision_text, hit_text
+from reports.report import tally
+from service.admin.health import naming_failed_probe
+from service.checks.briefing import brief
+from service.context import Context
+from service.items import editing
+from service.projects.local_project import local_project_id
+from service.recall import journal
+from service.recall.ranking import recall
+from service.requests import request_of
 from stilltrue import __version__
 from stilltrue.errors import StilltrueError
 from stilltrue.memory import Category, Proposal
@@ -118,7 +119,7 @@ class _Tools:
         with self._refusals():
             fields = {"text": text, "category": category, "model": model, "conversation_id": conversation_id}
             proposal = request_of(Proposal, project_id=local_project_id(self._context, project), **fields)
-            item = items.propose_item(self._context, proposal)
+            item = editing.propose_item(self._context, proposal)
         if item.state == "kept":
             return f"Already kept, as {item.item_id}."
         return f"Proposed {item.item_id}. It is not remembered until the user saves it."

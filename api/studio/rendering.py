@@ -9,13 +9,13 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from api.reports.report import SHORT_COMMIT
 from api.studio import assets
 from api.studio.catalogue import LANGUAGES, catalogue
 from api.studio.markdown import first_words, render_markdown
 from api.studio.preferences import THEMES, preferences_of
 from api.studio.shares import VERDICTS, Share, chart_points
 from hosts.registry import HOSTS
+from reports.report import SHORT_COMMIT
 from stilltrue.documents import short_path
 from stilltrue.memory import CATEGORIES, MAX_TEXT_LENGTH
 

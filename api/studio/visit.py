@@ -14,11 +14,11 @@ from starlette.exceptions import HTTPException
 
 from api.http.problems import unrouted
 from api.http.state import WORKSPACE_HEADER, authenticate
-from api.operations.access import who_am_i
-from api.operations.context import Context
-from api.operations.projects import get_project, list_projects
 from api.studio.preferences import preferences_of
 from api.studio.rendering import address, render
+from service.admin.access import who_am_i
+from service.context import Context
+from service.projects.registry import get_project, list_projects
 from stilltrue.contract import MAX_PAGE
 from stilltrue.errors import StilltrueError
 

@@ -3,7 +3,7 @@
 from stilltrue.client.inputs import InputCalls
 from stilltrue.client.jobs import JobCalls
 from stilltrue.client.memory import MemoryCalls
-from stilltrue.client.native import NativeCalls
+from stilltrue.client.sources import NativeCalls
 
 
 class Client(InputCalls, JobCalls, MemoryCalls, NativeCalls):

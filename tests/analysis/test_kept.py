@@ -5,7 +5,7 @@ import random
 import pytest
 
 from analysis.inputs import OverlayFile
-from analysis.worktree import make_overlay
+from analysis.overlays import make_overlay
 from tests.support.checks import DirectParser, analyse, services, verdicts
 from tests.support.repos import Repo
 

@@ -165,7 +165,7 @@ def test_a_local_command_loads_only_what_it_needs(shop, arguments, unwanted):
 
 
 def test_every_listed_command_has_help():
-    from api.cli.root import SECTIONS, run
+    from cli.root import SECTIONS, run
 
     assert {run([name, "--help"]) for section in SECTIONS.values() for name in section} == {0}
 

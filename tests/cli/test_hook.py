@@ -1,6 +1,6 @@
 from click.testing import CliRunner
 
-from api.cli.commands import hook
+from cli.commands import hook
 
 
 def test_the_hook_exits_with_0_even_when_it_crashes(monkeypatch):

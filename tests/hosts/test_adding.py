@@ -8,7 +8,7 @@ from tests.support.homes import write
 LIST_WITH_MODULES_FROM = """
 import sys, hosts.agents
 hosts.agents.__path__.append(sys.argv[1])
-from api.cli.root import run
+from cli.root import run
 sys.exit(run(["memory", "list", "--host", "acme"]))
 """
 

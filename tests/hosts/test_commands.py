@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from api.cli.root import run
+from cli.root import run
 from tests.support.homes import claude_memory, key_of, write
 from tests.support.repos import Repo
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from api.operations.projects import add_project
+from service.projects.registry import add_project
 from stilltrue import Client
 from stilltrue.errors import StilltrueError
 from stilltrue.native_requests import LineSearchRequest, ReadRequest

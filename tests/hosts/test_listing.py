@@ -13,7 +13,7 @@ from tests.support.homes import claude_memory, key_of, look, titles, write
 
 WATCHED_LISTING = """
 import sys
-from api.cli.root import run
+from cli.root import run
 sys.addaudithook(lambda event, details: event == "open" and print("opened", details[0], file=sys.stderr))
 sys.exit(run(sys.argv[1:]))
 """

@@ -1,9 +1,9 @@
 import pytest
 
-from api.operations.native import list_sources
-from api.operations.native_notes import authorised_notes
-from api.operations.native_sources import allow_source
 from hosts import keys
+from service.notes.browsing import list_sources
+from service.notes.consents import allow_source
+from service.notes.discovered import authorised_notes
 from tests.support.homes import claude_memory, key_of, write
 from tests.support.repos import Repo
 

@@ -1,6 +1,6 @@
 import pytest
 
-from api.operations.projects import add_project
+from service.projects.registry import add_project
 from tests.support.api import NOTE, SOURCE, ok, submit, upload
 from tests.support.homes import claude_memory
 from tests.support.jobs import complete_job, make_finding

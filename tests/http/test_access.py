@@ -5,10 +5,10 @@ import pytest
 from fastapi import Request, Response
 from prometheus_client.parser import text_string_to_metric_families
 
-from api.cli.root import run
 from api.http import state
 from api.http.guard import MAX_BODY_BYTES
-from api.operations import access
+from cli.root import run
+from service.admin import access
 from stilltrue.errors import StilltrueError
 from store import tasks, tokens
 from tests.support.api import job_body, ok, refusal, submit

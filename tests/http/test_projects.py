@@ -3,8 +3,9 @@ from dataclasses import replace
 
 import pytest
 
-from api.operations import pinning, projects, remotes
-from api.operations.projects import add_project
+from service.jobs import pinning
+from service.projects import registry, remotes
+from service.projects.registry import add_project
 from stilltrue.errors import StilltrueError
 from store.projects import claim_due_refresh
 from store.recheck import record_tips
@@ -48,7 +49,7 @@ def test_worktrees_and_clones_are_one_project_but_forks_and_namesakes_are_not(co
     assert id_of(first.path) == id_of(clone.path)
     assert id_of(alone.path) == id_of(tmp_path / "linked")
     assert len({id_of(each.path) for each in (first, fork, alone, namesake)}) == 4
-    listed = projects.list_projects(context).model_dump_json()
+    listed = registry.list_projects(context).model_dump_json()
     assert "example.invalid/acme/shop" in listed
     assert "secret" not in listed
     assert str(tmp_path) not in listed
@@ -61,7 +62,7 @@ def test_a_first_push_keeps_the_project_and_another_clone_in_its_place_does_not(
     assert (pushed.project_id, pushed.repository_identity) == (before.project_id, "example.invalid/acme/shop")
     sample_repo.git("remote", "set-url", "origin", "https://example.invalid/acme/other")
     assert add_project(context, sample_repo.path).project_id != before.project_id
-    assert projects.git_dirs_of(context, before.project_id) == []
+    assert registry.git_dirs_of(context, before.project_id) == []
 
 
 def test_a_commit_is_found_in_whichever_clone_has_it(http, context, tmp_path):
@@ -134,7 +135,7 @@ def test_many_remotes_are_pinned_as_they_are_now_while_there_is_time_to_ask(allo
 
 def test_a_remote_that_never_answers_fails_alone(http, sample_project, monkeypatch):
     monkeypatch.setattr(pinning, "_REMOTE_SECONDS", 0.2)
-    monkeypatch.setattr(projects, "_REGISTRATION_SECONDS", 0.2)
+    monkeypatch.setattr(registry, "_REGISTRATION_SECONDS", 0.2)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         project_id = register(http, f"git://127.0.0.1:{silent.getsockname()[1]}/shop")
         job = submit(http, None, projects=[{"projectId": project_id}, {"projectId": sample_project}])

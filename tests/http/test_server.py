@@ -11,9 +11,9 @@ from contextlib import ExitStack
 import psutil
 import pytest
 
-from api.operations.context import local_context
-from api.operations.jobs import cancel_job, get_job, read_events
-from api.operations.projects import add_project
+from service.context import local_context
+from service.jobs.lifecycle import cancel_job, get_job, read_events
+from service.projects.registry import add_project
 from stilltrue.settings import Settings
 from store import tasks
 from store.database import POOL_SIZE

@@ -8,9 +8,9 @@ import pytest
 from sqlalchemy import select
 
 from analysis.inputs import OverlayFile
-from analysis.worktree import encode_overlay, make_overlay
-from api.operations.projects import add_project
-from api.operations.submit import submit_job
+from analysis.overlays import encode_overlay, make_overlay
+from service.jobs.submit import submit_job
+from service.projects.registry import add_project
 from stilltrue.contract import JobRequest
 from store import tables, tasks
 from store.inputs import load_input

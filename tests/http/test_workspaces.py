@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from api.http.app import OPEN_PATHS
-from api.operations.projects import add_project
+from service.projects.registry import add_project
 from tests.support.api import job_body, ok, refusal, upload
 from tests.support.databases import context_of
 

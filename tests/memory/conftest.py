@@ -1,6 +1,6 @@
 import pytest
 
-from api.operations.projects import add_project
+from service.projects.registry import add_project
 from tests.support.repos import Repo
 
 CONFIG = "MAX_RETRIES = 3\n\n\ndef load_cfg(path):\n    with open(path) as file:\n        return file.read().split()\n"

@@ -14,7 +14,7 @@ import yaml
 from mcp import Client as McpClient
 from mcp import StdioServerParameters
 
-from api.cli.root import run
+from cli.root import run
 from stilltrue import Client
 from stilltrue.client.memory import MemoryCalls
 from stilltrue.errors import StilltrueError
@@ -137,12 +137,9 @@ def test_the_inbox_is_reviewed_on_a_server_by_the_same_commands(context, project
 
 
 def test_each_call_of_the_client_takes_what_its_operation_takes():
-    modules = ("items", "inbox", "reviewing", "search", "transfer", "promotion", "journal", "recall", "erasure")
-    operations = {
-        name: each
-        for module in modules
-        for name, each in vars(import_module(f"api.operations.memory.{module}")).items()
-    }
+    modules = ("items.editing", "items.search", "items.transfer", "items.promotion", "inbox.listing", "inbox.reviewing")
+    modules += ("recall.journal", "recall.ranking", "admin.erasure")
+    operations = {name: each for module in modules for name, each in vars(import_module(f"service.{module}")).items()}
     for name, call in vars(MemoryCalls).items():
         if not name.startswith("_") and name != "suggest_category":  # which needs no store
             ours, theirs = (list(inspect.signature(each).parameters)[1:] for each in (call, operations[name]))

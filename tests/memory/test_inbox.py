@@ -2,8 +2,8 @@ import hashlib
 
 import pytest
 
-from api.operations.memory import inbox_building
-from api.operations.snapshots import erase_snapshot, revoke_snapshot
+from service.inbox import building
+from service.notes.snapshots import erase_snapshot, revoke_snapshot
 from store.memory.tables import inboxes
 from tests.support.api import ok, refusal
 from tests.support.databases import context_of
@@ -238,8 +238,8 @@ def test_a_revoked_notes_text_leaves_the_inbox_and_an_erased_one_takes_it_along(
 
 def test_a_server_makes_only_a_large_inbox_in_advance(context, job, monkeypatch):
     for smallest, expected in ((1 << 20, []), (1, [job])):
-        monkeypatch.setattr(inbox_building, "LARGE_ARTIFACT_BYTES", smallest)
-        inbox_building.prepare_inboxes(context.settings, context.database)
+        monkeypatch.setattr(building, "LARGE_ARTIFACT_BYTES", smallest)
+        building.prepare_inboxes(context.settings, context.database)
         with context.database.read() as connection:
             assert connection.scalars(inboxes.select()).all() == expected
 
@@ -248,14 +248,14 @@ def test_a_note_revoked_while_the_inbox_is_being_made_leaves_no_text_in_it(http,
     digest = next(each for each in ok(http.get(f"/v1/jobs/{job}/input"))["snapshots"] if each["name"] == "a.md")[
         "digest"
     ]
-    fill = inbox_building.fill_inbox
+    fill = building.fill_inbox
 
     def revoke_first(*arguments):
-        monkeypatch.setattr(inbox_building, "fill_inbox", fill)
+        monkeypatch.setattr(building, "fill_inbox", fill)
         revoke_snapshot(context, digest)
         fill(*arguments)
 
-    monkeypatch.setattr(inbox_building, "fill_inbox", revoke_first)
+    monkeypatch.setattr(building, "fill_inbox", revoke_first)
     assert [card["entry"]["text"] for card in cards(http, note="a.md")] == [None]
 
 

@@ -189,9 +189,9 @@ def test_semantic_search_ranks_paraphrases_and_follows_edits(http, model_cache):
 
 
 def test_the_default_threshold_passes_paraphrases_that_it_was_not_fitted_on(model_cache):
-    from api.operations.memory.embeddings import CALIBRATED_COSINE
     from benchmarks.paraphrases import HELD_OUT
     from benchmarks.semantic import cosines
+    from service.items.embeddings import CALIBRATED_COSINE
 
     related, unrelated = cosines(HELD_OUT)
     assert (related >= CALIBRATED_COSINE).mean() >= 0.85
@@ -212,7 +212,7 @@ def test_the_model_loads_from_a_folder_and_a_wrong_folder_is_named(sqlite_contex
 
 
 def test_without_the_extra_it_says_how_to_get_it(http, monkeypatch):
-    monkeypatch.delitem(sys.modules, "api.operations.memory.embeddings", raising=False)
+    monkeypatch.delitem(sys.modules, "service.items.embeddings", raising=False)
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     answer = http.post("/v1/items/search", json={"query": "x", "mode": "semantic"})
     assert refusal(answer) == (409, "semantic_unavailable")

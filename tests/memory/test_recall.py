@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from sqlalchemy import func, select
 
-from api.operations.snapshots import revoke_snapshot
+from service.notes.snapshots import revoke_snapshot
 from store.schema import full_metadata
 from tests.support.api import ok, refusal, upload
 from tests.support.databases import context_of

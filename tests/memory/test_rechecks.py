@@ -2,15 +2,15 @@
 
 import pytest
 
-from api.operations.checks import Check, run_check
-from api.operations.local_service import LocalService
-from api.operations.memory import items
-from api.operations.memory.erasure import request_erasure
-from api.operations.memory.inbox import read_inbox
-from api.operations.memory.promotion import promote_item
-from api.operations.memory.recall import recall
-from api.operations.memory.reviewing import review_card
-from api.operations.projects import remove_project
+from service.admin.erasure import request_erasure
+from service.checks.running import Check, run_check
+from service.inbox.listing import read_inbox
+from service.inbox.reviewing import review_card
+from service.items import editing
+from service.items.promotion import promote_item
+from service.projects.registry import remove_project
+from service.recall.ranking import recall
+from service.seam.local import LocalService
 from stilltrue.errors import StilltrueError
 from stilltrue.git import find_blobs, read_blobs
 from stilltrue.inbox import InboxFilter, Review
@@ -31,7 +31,7 @@ def check(context, repo):
 
 
 def verdict(context, item):
-    return items.get_item(context, item.item_id).truth.verdict
+    return editing.get_item(context, item.item_id).truth.verdict
 
 
 def test_an_accepted_item_is_rechecked_after_its_note_is_gone(context, repo, check, rename_loader):
@@ -45,7 +45,7 @@ def test_an_accepted_item_is_rechecked_after_its_note_is_gone(context, repo, che
 
     outcome = check()
     assert outcome.artifact["findings"] == []
-    detail = items.get_item(context, item.item_id)
+    detail = editing.get_item(context, item.item_id)
     truth = detail.truth
     assert (truth.verdict, truth.revision, truth.job_id) == ("renamed", renamed, outcome.job.job_id)
     assert (truth.claims[0].now, truth.claims[0].since, detail.item_version) == ("read_config", renamed, 1)
@@ -56,7 +56,7 @@ def test_an_accepted_item_is_rechecked_after_its_note_is_gone(context, repo, che
 
     check(f"@{first}")
     assert verdict(context, item) == "renamed"
-    items.edit_item(context, item.item_id, ItemEdit(expected_version=1, text=TEXT.replace("load_cfg", "read_config")))
+    editing.edit_item(context, item.item_id, ItemEdit(expected_version=1, text=TEXT.replace("load_cfg", "read_config")))
     assert verdict(context, item) == "unchecked"
     check()
     assert verdict(context, item) == "holds"
@@ -94,8 +94,8 @@ def test_erasure_takes_the_passages_of_committed_notes(context, repo, check):
 
 def test_uncommitted_edits_change_the_verdict_of_ones_own_items_only(context, repo, project, check):
     new = NewItem(text="`MAX_RETRIES` is 3 in `app/cfg.py`.", owner="project", project_id=project)
-    mine, hers = items.add_item(context, new), items.add_item(context_of(context, "ana"), new)
-    plain = items.add_item(context, NewItem(text="We like short reviews.", project_id=project))
+    mine, hers = editing.add_item(context, new), editing.add_item(context_of(context, "ana"), new)
+    plain = editing.add_item(context, NewItem(text="We like short reviews.", project_id=project))
     check()
     assert [verdict(context, item) for item in (mine, hers, plain)] == ["holds", "holds", "unchecked"]
     repo.write({"app/cfg.py": "MAX_RETRIES = 5\n"})
@@ -104,7 +104,7 @@ def test_uncommitted_edits_change_the_verdict_of_ones_own_items_only(context, re
 
 
 def test_going_back_to_a_branch_that_is_behind_checks_items_there(context, repo, project, check, rename_loader):
-    item = items.add_item(context, NewItem(text=TEXT.replace("load_cfg", "read_config"), project_id=project))
+    item = editing.add_item(context, NewItem(text=TEXT.replace("load_cfg", "read_config"), project_id=project))
     repo.git("switch", "--quiet", "--create", "feature")
     rename_loader()
     check()
@@ -115,10 +115,10 @@ def test_going_back_to_a_branch_that_is_behind_checks_items_there(context, repo,
 
 
 def test_an_item_that_missed_a_check_is_not_called_true(context, repo, project, check, monkeypatch):
-    deleted, failing = (items.add_item(context, NewItem(text=TEXT, project_id=project)) for _ in range(2))
+    deleted, failing = (editing.add_item(context, NewItem(text=TEXT, project_id=project)) for _ in range(2))
     check()
     assert verdict(context, deleted) == verdict(context, failing) == "holds"
-    items.delete_item(context, deleted.item_id, Deletion())
+    editing.delete_item(context, deleted.item_id, Deletion())
     repo.commit({})
 
     def fail(*_):
@@ -126,7 +126,7 @@ def test_an_item_that_missed_a_check_is_not_called_true(context, repo, project, 
 
     monkeypatch.setattr(item_checks, "_findings", fail)
     assert check().job.state == "succeeded"
-    items.restore_item(context, deleted.item_id)
+    editing.restore_item(context, deleted.item_id)
     assert verdict(context, deleted) == verdict(context, failing) == "unchecked"
 
 

@@ -5,10 +5,10 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
-from api.operations.memory.bundles import Attribution, BundledItem, read_bundle, write_bundle
-from api.operations.memory.categories import suggest_category
-from api.operations.memory.entries import _block_parser, split_entries
-from api.operations.memory.similarity import NearTexts, Wording
+from service.items.bundles import Attribution, BundledItem, read_bundle, write_bundle
+from service.items.categories import suggest_category
+from service.items.similarity import NearTexts, Wording
+from service.notes.entries import _block_parser, split_entries
 from stilltrue.memory import CATEGORIES, ItemText
 from store.memory.terms import index_terms, query_terms
 

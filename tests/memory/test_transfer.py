@@ -1,6 +1,6 @@
 import pytest
 
-from api.operations.memory import transfer
+from service.items import transfer
 from tests.support.api import ok, refusal
 from tests.support.databases import context_of
 

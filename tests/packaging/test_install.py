@@ -56,7 +56,7 @@ def test_an_installed_copy_adds_one_name_and_runs_the_demo_beside_a_users_own_pa
     assert added == {"stilltrue"}
 
     shutil.rmtree(source)
-    for name in ("api", "worker", "analysis", "store", "migrations", "fixtures"):
+    for name in ("api", "cli", "local", "reports", "service", "worker", "analysis", "store", "migrations", "fixtures"):
         (site / name).mkdir()
         (site / name / "__init__.py").write_text("raise SystemExit('This is the user\\'s own package.')")
     assert "moved: config.py → app/settings.py" in run(venv / "bin/stilltrue", "demo", cwd=site)

@@ -1,6 +1,6 @@
 import pytest
 
-from api.reports.dismissals import (
+from reports.dismissals import (
     InlineComments,
     dismissal_comment,
     dismissal_entry,

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from api.reports.fix import lines_with_endings, rewrite_note
-from api.reports.patch import unified_diff
+from reports.fix import lines_with_endings, rewrite_note
+from reports.patch import unified_diff
 from tests.support.findings import finding
 
 APPLIERS = [["git", "apply"], ["patch", "-p1", "--batch"]]

@@ -3,11 +3,11 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from api.reports.diff import compare, render_difference
-from api.reports.markdown import render_markdown
-from api.reports.report import Report
-from api.reports.sarif import render_sarif
-from api.reports.text import render_text
+from reports.diff import compare, render_difference
+from reports.markdown import render_markdown
+from reports.report import Report
+from reports.sarif import render_sarif
+from reports.text import render_text
 from tests.support.findings import artifact, evidence, finding
 
 CAUSE = {"since": "f" * 40, "cause": {"subject": "Tidy settings", "committedAt": "2026-04-14T09:00:00Z"}}

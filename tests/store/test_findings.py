@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from api.operations.artifacts import get_finding, list_findings, open_artifact
+from service.jobs.artifacts import get_finding, list_findings, open_artifact
 from stilltrue.contract import FindingFilter
 from stilltrue.errors import StilltrueError
 from store import packing

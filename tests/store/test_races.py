@@ -10,10 +10,10 @@ from dataclasses import replace
 import pytest
 from sqlalchemy import select
 
-from api.operations.jobs import cancel_job, get_job, list_jobs, read_events
-from api.operations.projects import add_project
-from api.operations.snapshots import erase_snapshot, grant_snapshot
-from api.operations.submit import submit_job
+from service.jobs.lifecycle import cancel_job, get_job, list_jobs, read_events
+from service.jobs.submit import submit_job
+from service.notes.snapshots import erase_snapshot, grant_snapshot
+from service.projects.registry import add_project
 from stilltrue.contract import FINISHED_STATES, JobRequest
 from stilltrue.errors import StilltrueError
 from store import tables, tasks

@@ -4,7 +4,7 @@ import sys
 import pytest
 from sqlalchemy import func, select, update
 
-from api.operations.jobs import cancel_job, get_job, job_projects, list_jobs, read_events
+from service.jobs.lifecycle import cancel_job, get_job, job_projects, list_jobs, read_events
 from store import tables, tasks
 from store.inputs import load_results
 from store.packing import pack_artifact

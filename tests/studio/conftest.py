@@ -3,7 +3,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from api.operations.context import local_context
+from service.context import local_context
 from stilltrue.settings import Settings
 from tests.support.browser import User, chromium
 from tests.support.databases import context_of

@@ -9,8 +9,8 @@ import httpx
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
-from api.operations.access import issue_link
-from api.operations.projects import add_project
+from service.admin.access import issue_link
+from service.projects.registry import add_project
 from stilltrue.notes import USUAL_NOTES
 from store.tokens import issue_token
 from tests.support.api import follow, ok, submit

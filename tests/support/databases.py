@@ -34,7 +34,7 @@ def database_url(request, home, monkeypatch):
 @pytest.fixture
 def sqlite_context(home):
     """For tests whose subject is not the store."""
-    from api.operations.context import local_context
+    from service.context import local_context
 
     with local_context() as context:
         yield context
@@ -42,7 +42,7 @@ def sqlite_context(home):
 
 @pytest.fixture
 def context(database_url):
-    from api.operations.context import local_context
+    from service.context import local_context
 
     with local_context() as context:
         yield context
@@ -57,7 +57,7 @@ def context_of(context, user, role="member", workspace="default"):
     """The same store, as another user reaches it over HTTP."""
     from dataclasses import replace
 
-    from api.operations.context import Caller
+    from service.context import Caller
     from store import access
 
     with context.database.write() as connection:

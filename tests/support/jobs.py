@@ -2,7 +2,7 @@
 
 from stilltrue.errors import StilltrueError
 from store import jobs, tasks
-from store.inputs import Repository, load_input
+from store.inputs import ProjectOrigin, load_input
 from store.packing import pack_artifact
 from tests.support.findings import artifact, finding
 
@@ -24,7 +24,7 @@ def queue_job(context, projects=1, runner=None, timeout_ms=60_000):
         "evidence": [],
         "limits": {"maxFiles": 10, "maxBytes": 1000, "timeoutMs": timeout_ms},
     }
-    new = jobs.NewJob(pinned, [Repository(None, None)] * projects, runner=runner)
+    new = jobs.NewJob(pinned, [ProjectOrigin(None, None)] * projects, runner=runner)
     with context.database.write() as connection:
         return jobs.insert_job(connection, context.caller, new).id
 

@@ -4,8 +4,8 @@ import hashlib
 
 from sqlalchemy import update
 
-from api.operations.snapshots import grant_snapshot
-from api.operations.submit import submit_job
+from service.jobs.submit import submit_job
+from service.notes.snapshots import grant_snapshot
 from stilltrue.contract import JobRequest
 from store.inputs import load_input
 from store.memory.tables import erasures, items

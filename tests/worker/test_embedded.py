@@ -9,9 +9,9 @@ from dataclasses import replace
 import psutil
 import pytest
 
-from api.operations.jobs import cancel_job, get_job, list_jobs
-from api.operations.projects import add_project
-from api.operations.submit import submit_job
+from service.jobs.lifecycle import cancel_job, get_job, list_jobs
+from service.jobs.submit import submit_job
+from service.projects.registry import add_project
 from stilltrue.contract import JobRequest
 from store.artifacts import find_artifact, stream_artifact
 from store.counters import read_counters

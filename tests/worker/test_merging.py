@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import pytest
 
-from api.operations.artifacts import open_artifact
-from api.operations.excerpts import read_source
-from api.operations.jobs import get_job
-from api.operations.projects import add_project
-from api.operations.submit import submit_job
+from service.jobs.artifacts import open_artifact
+from service.jobs.excerpts import read_source
+from service.jobs.lifecycle import get_job
+from service.jobs.submit import submit_job
+from service.projects.registry import add_project
 from stilltrue.contract import JobRequest
 from store.tasks import claim
 from tests.support.repos import Repo

@@ -27,7 +27,7 @@ stilltrue.system.sys = type("sys", (), {"platform": "darwin"})
 
 
 def test_only_one_module_makes_calls_that_only_linux_has():
-    packages = ("analysis", "api", "hosts", "stilltrue", "store", "worker")
+    packages = ("analysis", "api", "cli", "hosts", "local", "reports", "service", "stilltrue", "store", "worker")
     files = [file for package in packages for file in (ROOT / package).rglob("*.py")]
     assert [file for file in files if LINUX_ONLY.search(file.read_text())] == [ROOT / "stilltrue/system.py"]
 

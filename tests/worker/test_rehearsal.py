@@ -4,16 +4,16 @@ import pytest
 from msgspec import json
 from msgspec.structs import replace
 
-from api.operations.checks import Check, run_check
-from api.operations.local_service import LocalService
-from api.operations.rehearsal import rehearse_check
-from api.operations.survey import Survey
+from local.survey import Survey
+from service.checks.rehearsal import rehearse_check
+from service.checks.running import Check, run_check
+from service.seam.local import LocalService
 from store.identities import FIRST_WORKSPACE
 from tests.support.checks import note_of, task_for
 from tests.support.repos import Repo
 from worker import calls
 from worker.analysts import AnalystPool
-from worker.messages import Analyse, Resources, Source
+from worker.messages import Analyse, GitLocation, Resources
 
 
 @pytest.fixture
@@ -26,7 +26,7 @@ def repo(tmp_path):
 @pytest.mark.parametrize("asked", ["`add_item()`", "`drop_item()`"])
 def test_the_answer_is_to_what_was_asked_whatever_was_guessed(sqlite_context, repo, asked):
     pool, resources = AnalystPool(), Resources.of(sqlite_context.settings, FIRST_WORKSPACE)
-    guess = Analyse(task_for(repo, note_of("`add_item()`")), Source.at(repo.git_dir))
+    guess = Analyse(task_for(repo, note_of("`add_item()`")), GitLocation.at(repo.git_dir))
     calls.rehearse(pool, resources, guess)
     with pool.borrow(guess.task.project.project_id) as analyst:
         request = replace(guess, task=task_for(repo, note_of(asked)))
@@ -48,7 +48,7 @@ def test_a_plain_check_is_guessed_right(sqlite_context, repo, monkeypatch, suffi
         return calls.call(analyst, resources, request, *others)
 
     monkeypatch.setenv("STILLTRUE_HOME", str(sqlite_context.settings.home))
-    monkeypatch.setattr("api.operations.rehearsal.rehearse", lambda _pool, _resources, guess: requests.append(guess))
+    monkeypatch.setattr("service.checks.rehearsal.rehearse", lambda _pool, _resources, guess: requests.append(guess))
     monkeypatch.setattr("worker.runner.call", record_and_call)
     rehearse_check("check", check.projects, survey)
     run_check(LocalService(sqlite_context), check, survey=survey)

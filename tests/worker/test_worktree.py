@@ -6,8 +6,9 @@ import pytest
 
 from analysis import worktree
 from analysis.inputs import OverlayFile
+from analysis.overlays import decode_overlay, encode_overlay, make_overlay
 from analysis.pinning import locate_repository
-from analysis.worktree import capture_overlay, decode_overlay, encode_overlay, make_overlay
+from local.worktree import capture_overlay
 from stilltrue.errors import StilltrueError
 from tests.support.repos import Repo
 

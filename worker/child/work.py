@@ -19,7 +19,7 @@ from stilltrue.artifact import Artifact, Evidence, ProjectSummary
 from stilltrue.errors import StilltrueError
 from stilltrue.git import run_git
 from store.packing import PackedArtifact, canonical_json, pack_artifact
-from worker.messages import Analyse, Descendants, Merge, Prefetch, Request, Resources, Source, Verify, notes_about
+from worker.messages import Analyse, Descendants, GitLocation, Merge, Prefetch, Request, Resources, Verify, notes_about
 
 if TYPE_CHECKING:
     from worker.mirrors import Mirrors
@@ -48,7 +48,7 @@ class Work:
     held: ExitStack
     next_attachment: Callable[[], bytearray]
     _git_dirs: dict[tuple[str, str], Path] = field(default_factory=dict)
-    _fetched_files: dict[tuple[Source, str], Path | None] = field(default_factory=dict)
+    _fetched_files: dict[tuple[GitLocation, str], Path | None] = field(default_factory=dict)
     _verifiers: dict[Path, Verifier] = field(default_factory=dict)
 
     def run(self, request: Request) -> Any:
@@ -83,7 +83,7 @@ class Work:
         self._verifiers[git_dir].verify(record)
 
     def _objection_to(
-        self, record: Evidence, source: Source, overlays: dict[str, Overlay], deadline: float
+        self, record: Evidence, source: GitLocation, overlays: dict[str, Overlay], deadline: float
     ) -> str | None:
         key = source, record["revision"]
         if key not in self._fetched_files:
@@ -139,7 +139,7 @@ class Work:
             artifact["state"] = "partial"
         return pack_artifact(artifact)
 
-    def _git_dir(self, source: Source, revision: str, branch_tips: Sequence[str] = ()) -> Path:
+    def _git_dir(self, source: GitLocation, revision: str, branch_tips: Sequence[str] = ()) -> Path:
         if isinstance(place := _locate(source), Path):
             return place
         if (place, revision) not in self._git_dirs:
@@ -147,7 +147,7 @@ class Work:
             self._git_dirs[place, revision] = self.held.enter_context(mirror)
         return self._git_dirs[place, revision]
 
-    def _files(self, held: ExitStack, source: Source, revision: str, deadline: float) -> Path:
+    def _files(self, held: ExitStack, source: GitLocation, revision: str, deadline: float) -> Path:
         """For work that reads no history."""
         if isinstance(place := _locate(source), Path):
             return place
@@ -161,7 +161,7 @@ class Work:
         return Mirrors(folder, resources.mirror_bytes, min(resources.fetch_seconds, seconds))
 
 
-def _locate(source: Source) -> Path | str:
+def _locate(source: GitLocation) -> Path | str:
     """Its git directory on this machine, or else its URL."""
     if source.git_dir and (git_dir := Path(os.fsdecode(source.git_dir))).exists():
         return git_dir

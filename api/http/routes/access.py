@@ -1,6 +1,6 @@
 from api.http.dependencies import CurrentContext
 from api.http.routing import new_router
-from api.operations.access import who_am_i
+from service.admin.access import who_am_i
 from stilltrue.contract import Identity
 
 router = new_router("access")

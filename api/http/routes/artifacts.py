@@ -6,7 +6,7 @@ from pydantic import Field
 
 from api.http.dependencies import CurrentContext
 from api.http.routing import new_router
-from api.operations import artifacts, excerpts, set_aside
+from service.jobs import artifacts, excerpts, set_aside
 from stilltrue.artifact import Artifact, Finding
 from stilltrue.contract import (
     MAX_PAGE,

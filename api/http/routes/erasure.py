@@ -1,6 +1,6 @@
 from api.http.dependencies import CurrentContext, Cursor, Limit
 from api.http.routing import new_router
-from api.operations.memory import erasure
+from service.admin import erasure
 from stilltrue.memory import AuditTrail, Erasure
 
 router = new_router("erasure")

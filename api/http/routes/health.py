@@ -6,7 +6,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import PlainTextResponse
 
 from api.http.state import authenticate, state_of
-from api.operations.metrics import render_metrics
+from service.admin.metrics import render_metrics
 from stilltrue.contract import Model, Omissible
 from store.schema import stored_revision
 

@@ -4,7 +4,7 @@ from fastapi import Path, Query
 
 from api.http.dependencies import CurrentContext
 from api.http.routing import new_router
-from api.operations.memory import inbox, reviewing
+from service.inbox import listing, reviewing
 from stilltrue.inbox import Card, Dismissals, InboxFilter, InboxPage, InboxSummary, Review, Reviewed
 
 router = new_router("inbox")
@@ -16,7 +16,7 @@ CardId = Annotated[int, Path(alias="cardId", ge=0, lt=2**31)]
 @router.get("/inbox")
 def read_inbox(context: CurrentContext, wanted: Annotated[InboxFilter, Query()]) -> InboxPage:
     """The undecided cards of one job, or with `decided` the others."""
-    return inbox.read_inbox(context, wanted)
+    return listing.read_inbox(context, wanted)
 
 
 @router.get("/inbox/summary")
@@ -24,18 +24,18 @@ def summarise_inbox(
     context: CurrentContext, job_id: Annotated[str | None, Query(alias="jobId")] = None
 ) -> InboxSummary:
     """How many cards are left, by note, causing commit, verdict and project."""
-    return inbox.summarise_inbox(context, job_id)
+    return listing.summarise_inbox(context, job_id)
 
 
 @router.get("/inbox/dismissals")
 def list_dismissals(context: CurrentContext) -> Dismissals:
     """What the caller has dismissed, in any job. It does not wait for an Inbox to be made."""
-    return inbox.list_dismissals(context)
+    return listing.list_dismissals(context)
 
 
 @router.get("/jobs/{jobId}/inbox/{cardId}")
 def get_card(context: CurrentContext, job_id: JobId, card_id: CardId) -> Card:
-    return inbox.get_card(context, job_id, card_id)
+    return listing.get_card(context, job_id, card_id)
 
 
 @router.post("/jobs/{jobId}/inbox/{cardId}/review")

@@ -4,7 +4,7 @@ from fastapi import Path, Query, Response
 
 from api.http.dependencies import CurrentContext
 from api.http.routing import new_router
-from api.operations.memory import categories, items, promotion, search, transfer
+from service.items import categories, editing, promotion, search, transfer
 from stilltrue.memory import (
     CategoryQuestion,
     CategorySuggestion,
@@ -40,23 +40,23 @@ class _Markdown(Response):
 @router.get("/items")
 def list_items(context: CurrentContext, listing: Annotated[ItemListing, Query()]) -> ItemPage:
     """`state=proposed` lists what waits as "Remember this?", and `state=deleted` what can still be restored."""
-    return items.list_items(context, listing)
+    return editing.list_items(context, listing)
 
 
 @router.post("/items", status_code=201)
 def add_item(context: CurrentContext, new: NewItem) -> ItemDetail:
-    return items.add_item(context, new)
+    return editing.add_item(context, new)
 
 
 @router.post("/proposals", status_code=201)
 def propose_item(context: CurrentContext, proposal: Proposal) -> ItemDetail:
     """It waits until its user saves or deletes it."""
-    return items.propose_item(context, proposal)
+    return editing.propose_item(context, proposal)
 
 
 @router.get("/items/counts")
 def count_items(context: CurrentContext, wanted: Annotated[ItemFilter, Query()]) -> ItemCounts:
-    return items.count_items(context, wanted)
+    return editing.count_items(context, wanted)
 
 
 @router.post("/items/search")
@@ -90,39 +90,39 @@ def import_items(context: CurrentContext, request: ImportRequest) -> ImportPlan:
 
 @router.post("/items/delete-all")
 def delete_all_items(context: CurrentContext, request: DeleteAll) -> DeletedAll:
-    return items.delete_all_items(context, request)
+    return editing.delete_all_items(context, request)
 
 
 @router.get("/items/{itemId}")
 def get_item(context: CurrentContext, item_id: ItemId) -> ItemDetail:
-    return items.get_item(context, item_id)
+    return editing.get_item(context, item_id)
 
 
 @router.patch("/items/{itemId}")
 def edit_item(context: CurrentContext, item_id: ItemId, edit: ItemEdit) -> ItemDetail:
     """409 if the item is no longer at `expectedVersion`."""
-    return items.edit_item(context, item_id, edit)
+    return editing.edit_item(context, item_id, edit)
 
 
 @router.delete("/items/{itemId}")
 def delete_item(context: CurrentContext, item_id: ItemId, deletion: Deletion | None = None) -> ItemDetail:
     """It can be restored for 24 hours. This also discards a proposal."""
-    return items.delete_item(context, item_id, deletion or Deletion())
+    return editing.delete_item(context, item_id, deletion or Deletion())
 
 
 @router.post("/items/{itemId}/restore")
 def restore_item(context: CurrentContext, item_id: ItemId) -> ItemDetail:
-    return items.restore_item(context, item_id)
+    return editing.restore_item(context, item_id)
 
 
 @router.post("/items/{itemId}/save")
 def save_proposal(context: CurrentContext, item_id: ItemId) -> ItemDetail:
-    return items.save_proposal(context, item_id)
+    return editing.save_proposal(context, item_id)
 
 
 @router.get("/items/{itemId}/history")
 def item_history(context: CurrentContext, item_id: ItemId) -> ItemHistory:
-    return items.item_history(context, item_id)
+    return editing.item_history(context, item_id)
 
 
 @router.post("/items/{itemId}/promote")

@@ -10,8 +10,8 @@ from api.http.dependencies import CurrentContext, Cursor, Limit
 from api.http.routing import PolledRoute, new_router
 from api.http.state import state_of
 from api.http.watching import Watcher
-from api.operations import jobs, submit
-from api.operations.context import Context
+from service.context import Context
+from service.jobs import lifecycle, submit
 from stilltrue.contract import Events, Job, JobKind, JobProjects, JobRequest, JobState, Key, Page, Rerun
 from stilltrue.errors import StilltrueError
 
@@ -47,13 +47,13 @@ def list_jobs(
     limit: Limit = 100,
 ) -> Page[Job]:
     """Newest first."""
-    return jobs.list_jobs(
+    return lifecycle.list_jobs(
         context, state=state, kind=kind, project_id=project_id, owner_id=owner_id, cursor=cursor, limit=limit
     )
 
 
 def get_job(context: CurrentContext, job_id: JobId) -> Job:
-    return jobs.get_job(context, job_id)
+    return lifecycle.get_job(context, job_id)
 
 
 router.add_api_route("/jobs/{jobId}", get_job, route_class_override=PolledRoute)
@@ -70,12 +70,12 @@ async def read_events(
 ) -> Events | Response:
     """The events that follow `after`. With `Accept: text/event-stream`, a stream that ends when the job does."""
     watcher, after = state_of(request).watcher, after if last_event_id is None else last_event_id
-    events, ended = await run_in_threadpool(jobs.follow_job, context, job_id, after)
+    events, ended = await run_in_threadpool(lifecycle.follow_job, context, job_id, after)
     if "text/event-stream" in request.headers.get("accept", ""):
         return EventSourceResponse(_stream(context, watcher, job_id, after), headers={"X-Accel-Buffering": "no"})
     if wait and not events and not ended:
         await watcher.wait(job_id, after, min(wait, MAX_WAIT_SECONDS))
-        events, _ = await run_in_threadpool(jobs.follow_job, context, job_id, after)
+        events, _ = await run_in_threadpool(lifecycle.follow_job, context, job_id, after)
     return Events(events=events)
 
 
@@ -83,7 +83,7 @@ async def _stream(context: Context, watcher: Watcher, job_id: str, after: int) -
     # An error can no longer be sent as a status. The stream ends, and the reader meets it on reconnecting.
     with suppress(StilltrueError):
         while not watcher.closed:
-            events, ended = await run_in_threadpool(jobs.follow_job, context, job_id, after)
+            events, ended = await run_in_threadpool(lifecycle.follow_job, context, job_id, after)
             frames = (format_sse_event(data_str=event.model_dump_json(), id=str(event.sequence)) for event in events)
             yield b"".join(frames) or KEEPALIVE_COMMENT
             if ended:
@@ -95,7 +95,7 @@ async def _stream(context: Context, watcher: Watcher, job_id: str, after: int) -
 @router.post("/jobs/{jobId}/cancel")
 def cancel_job(context: CurrentContext, job_id: JobId) -> Job:
     """After this answers 200 the job never has an artifact. 409 if it had already ended otherwise."""
-    return jobs.cancel_job(context, job_id)
+    return lifecycle.cancel_job(context, job_id)
 
 
 @router.post("/jobs/{jobId}/rerun", status_code=202)
@@ -107,10 +107,10 @@ def rerun_job(context: CurrentContext, job_id: JobId, rerun: Rerun | None = None
 @router.get("/jobs/{jobId}/projects")
 def get_job_projects(context: CurrentContext, job_id: JobId) -> JobProjects:
     """Each project's progress."""
-    return jobs.job_projects(context, job_id)
+    return lifecycle.job_projects(context, job_id)
 
 
 @router.get("/jobs/{jobId}/input")
 def get_job_input(context: CurrentContext, job_id: JobId) -> dict[str, Any]:
     """The inputs as they were pinned: what `inputDigest` is the digest of."""
-    return dict(jobs.job_input(context, job_id))
+    return dict(lifecycle.job_input(context, job_id))

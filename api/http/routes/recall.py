@@ -4,8 +4,7 @@ from fastapi import Header
 
 from api.http.dependencies import CurrentContext
 from api.http.routing import new_router
-from api.operations.memory import journal
-from api.operations.memory import recall as recalling
+from service.recall import journal, ranking
 from stilltrue.contract import Key
 from stilltrue.recall import Decision, NewDecision, Reasons, Recalled, RecallRequest, WhyRequest
 
@@ -15,7 +14,7 @@ router = new_router("recall")
 @router.post("/recall")
 def recall(context: CurrentContext, request: RecallRequest) -> Recalled:
     """A read. The query travels in the body, to keep it out of access logs."""
-    return recalling.recall(context, request)
+    return ranking.recall(context, request)
 
 
 @router.post("/learn", status_code=201)

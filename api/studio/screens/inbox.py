@@ -8,13 +8,13 @@ from typing import Annotated, Literal
 from fastapi import Path, Query, Response
 from pydantic import BaseModel
 
-from api.operations import excerpts
-from api.operations.context import Context
-from api.operations.jobs import get_job, job_projects, list_jobs
-from api.operations.memory.inbox import get_card, read_inbox, summarise_inbox, unprepared_inbox
-from api.operations.projects import list_projects
 from api.studio.listings import Listing, Piece, code_listing, difference, note_listing
 from api.studio.visit import CurrentVisit, attempt, if_readable, new_router
+from service.context import Context
+from service.inbox.listing import get_card, read_inbox, summarise_inbox, unprepared_inbox
+from service.jobs import excerpts
+from service.jobs.lifecycle import get_job, job_projects, list_jobs
+from service.projects.registry import list_projects
 from stilltrue.artifact import Finding, Verdict
 from stilltrue.contract import Job, SourceExcerpt
 from stilltrue.errors import StilltrueError

@@ -5,12 +5,12 @@ from typing import Annotated, Any
 from fastapi import Query, Response
 from pydantic import BaseModel
 
-from api.operations import artifacts, jobs
-from api.operations.context import Context
-from api.operations.projects import list_projects
-from api.operations.set_aside import CheckedRules
-from api.operations.snapshots import list_snapshots
 from api.studio.visit import CurrentVisit, attempt, if_readable, new_router
+from service.context import Context
+from service.jobs import artifacts, lifecycle
+from service.jobs.set_aside import CheckedRules
+from service.notes.snapshots import list_snapshots
+from service.projects.registry import list_projects
 from stilltrue.artifact import Verdict
 from stilltrue.contract import FINISHED_STATES, MAX_PAGE, MAX_PROJECTS, FindingFilter, Job, JobState, Outline
 from stilltrue.memory import Counter
@@ -34,8 +34,8 @@ class FindingsShown(BaseModel):
 @router.get("/jobs")
 def job_list(visit: CurrentVisit, state: JobState | None = None, cursor: str | None = None) -> Response:
     context = visit.context
-    page = jobs.list_jobs(context, state=state, cursor=cursor, limit=JOBS_SHOWN)
-    rows = [(job, jobs.job_projects(context, job.job_id).projects, _verdicts(context, job)) for job in page.items]
+    page = lifecycle.list_jobs(context, state=state, cursor=cursor, limit=JOBS_SHOWN)
+    rows = [(job, lifecycle.job_projects(context, job.job_id).projects, _verdicts(context, job)) for job in page.items]
     return visit.show("jobs/list.html", rows=rows, state=state, cursor=cursor, next_cursor=page.next_cursor)
 
 
@@ -56,16 +56,16 @@ def new_job(visit: CurrentVisit, project: str = "", document: str = "", scope: s
 
 @router.get("/jobs/compare")
 def comparison(visit: CurrentVisit, job: Annotated[list[str], Query(min_length=2, max_length=2)]) -> Response:
-    before, after = sorted((jobs.get_job(visit.context, each) for each in job), key=lambda each: each.created_at)
+    before, after = sorted((lifecycle.get_job(visit.context, each) for each in job), key=lambda each: each.created_at)
     changes = artifacts.compare_artifacts(visit.context, result_of(before).artifact_id, result_of(after).artifact_id)
-    sides = [(each, jobs.job_projects(visit.context, each.job_id).projects) for each in (before, after)]
+    sides = [(each, lifecycle.job_projects(visit.context, each.job_id).projects) for each in (before, after)]
     return visit.show("jobs/compare.html", sides=sides, changes=changes, limit=CHANGES_SHOWN)
 
 
 @router.get("/jobs/{job_id}")
 def job_page(visit: CurrentVisit, job_id: str, shown: Annotated[FindingsShown, Query()]) -> Response:
     context = visit.context
-    job = jobs.get_job(context, job_id)
+    job = lifecycle.get_job(context, job_id)
     outline = attempt(artifacts.artifact_outline, context, job.result.artifact_id) if job.result else None
     result: dict[str, Any] = {"outline": None, "withheld": outline, "findings": None}
     if isinstance(outline, Outline):
@@ -81,7 +81,7 @@ def job_page(visit: CurrentVisit, job_id: str, shown: Annotated[FindingsShown, Q
         "jobs/job.html",
         job=job,
         finished=job.state in FINISHED_STATES,
-        tasks=jobs.job_projects(context, job_id).projects,
+        tasks=lifecycle.job_projects(context, job_id).projects,
         shown=shown,
         page_size=FINDINGS_SHOWN,
         **result,

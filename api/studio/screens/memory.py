@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 from fastapi import Query, Response
 from pydantic import BaseModel
 
-from api.operations.memory.items import count_items, get_item, item_history, list_items
-from api.operations.memory.search import search_items
 from api.studio.visit import CurrentVisit, new_router
+from service.items.editing import count_items, get_item, item_history, list_items
+from service.items.search import search_items
 from stilltrue.memory import Category, ItemFilter, ItemListing, ItemMatch, ItemSearch, Label, SearchMode
 from stilltrue.memory import Query as SearchText
 

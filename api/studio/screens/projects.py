@@ -2,10 +2,10 @@
 
 from fastapi import Response
 
-from api.operations.memory.items import count_items, list_items
-from api.operations.projects import get_project, list_project_runs, list_projects
-from api.operations.requests import request_of
 from api.studio.visit import CurrentVisit, new_router
+from service.items.editing import count_items, list_items
+from service.projects.registry import get_project, list_project_runs, list_projects
+from service.requests import request_of
 from stilltrue.memory import ItemFilter, ItemListing
 
 PROJECTS_SHOWN = 24

@@ -6,15 +6,15 @@ from typing import Any
 
 from fastapi import Response
 
-from api.operations.artifacts import artifact_outline, list_findings
-from api.operations.context import Context
-from api.operations.excerpts import read_note
-from api.operations.jobs import get_job, list_jobs
-from api.operations.native import list_documents, read_document
-from api.operations.projects import list_projects
-from api.operations.snapshots import list_snapshots, read_snapshot
 from api.studio.markdown import MAX_MARKS
 from api.studio.visit import CurrentVisit, Visit, attempt, if_readable, new_router
+from service.context import Context
+from service.jobs.artifacts import artifact_outline, list_findings
+from service.jobs.excerpts import read_note
+from service.jobs.lifecycle import get_job, list_jobs
+from service.notes.browsing import list_documents, read_document
+from service.notes.snapshots import list_snapshots, read_snapshot
+from service.projects.registry import list_projects
 from stilltrue.artifact import Finding, NoteRead
 from stilltrue.contract import MAX_PROJECTS, FindingFilter, Job, Outline
 from stilltrue.documents import Document

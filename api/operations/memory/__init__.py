@@ -1,1 +1,0 @@
-"""Reviewed memory: the Inbox, items, and what agents recall and learn."""

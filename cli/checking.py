@@ -1,0 +1,163 @@
+"""The arguments of every command that runs a job, and the running of it."""
+
+import signal
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+import click
+
+from cli.artifacts import INPUT_FILE, read_artifact, read_input
+from cli.memory_consent import home_option, host_option, native_notes
+from cli.options import Command, open_service, server_option
+from cli.output import print_notice
+
+if TYPE_CHECKING:
+    from local.survey import Survey
+    from service.checks.result import CheckResult
+    from service.notes.discovered import NativeNotes
+    from service.seam.protocol import Service
+    from stilltrue.artifact import Evidence
+
+
+def _all_of(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def project_options(command: Command) -> Command:
+    def limit(name: str, help_text: str) -> Callable[[Command], Command]:
+        return click.option(name, type=click.IntRange(min=1), metavar="N", help=help_text)
+
+    return _all_of(
+        click.argument("projects", metavar="[PROJECT]...", nargs=-1),
+        click.option("--all", "all_projects", is_flag=True, help="Every registered project."),
+        limit("--max-files", "Read at most this many source files of each project."),
+        limit("--max-bytes", "Read at most this many bytes of each project."),
+        limit("--timeout-ms", "Give up after this long."),
+        server_option,
+    )(command)
+
+
+def note_options(command: Command) -> Command:
+    note_help = "Check this note, or the Markdown in this folder, in place of the committed notes. May be repeated."
+    return _all_of(
+        click.option("--note", "notes", metavar="PATH", multiple=True, help=note_help),
+        click.option("--include-memory-content", is_flag=True, help="Also read what agents remember of the projects."),
+        click.option("--no-memory", is_flag=True, help="Read no agent's memory, even where that is allowed."),
+        host_option,
+        home_option,
+    )(command)
+
+
+def evidence_option(command: Command) -> Command:
+    help_text = "Verify this earlier artifact's evidence, and follow it to today."
+    return click.option("--evidence", type=INPUT_FILE, metavar="ARTIFACT", help=help_text)(command)
+
+
+def start_early(
+    kind: Literal["check", "symbols"],
+    projects: Sequence[str],
+    notes: Sequence[str],
+    limits: Mapping[str, int],
+    *,
+    may_guess: bool = True,
+) -> "Survey":
+    """Set analysts to work on other cores, before this one loads the store."""
+    from worker.analysts import prestart
+
+    prestart(len(projects))
+    from local.survey import Survey
+    from service.checks.rehearsal import rehearse_check
+
+    survey = Survey(kind, notes, limits)
+    if may_guess:
+        rehearse_check(kind, projects, survey)
+    return survey
+
+
+@dataclass(frozen=True)
+class JobArguments:
+    """What the options above pass."""
+
+    projects: Sequence[str] = ()
+    all_projects: bool = False
+    max_files: int | None = None
+    max_bytes: int | None = None
+    timeout_ms: int | None = None
+    server: str | None = None
+    notes: Sequence[str] = ()
+    include_memory_content: bool = False
+    no_memory: bool = False
+    hosts: Sequence[str] = ()
+    homes: Mapping[str, Path] = field(default_factory=dict)
+    evidence: str | None = None
+    baseline: str | None = None
+
+    def run(self, kind: Literal["check", "symbols"] = "check") -> "CheckResult":
+        if self.no_memory and self.include_memory_content:
+            raise click.UsageError("--no-memory and --include-memory-content contradict each other.")
+        given = {"max_files": self.max_files, "max_bytes": self.max_bytes, "timeout_ms": self.timeout_ms}
+        limits = {name: value for name, value in given.items() if value}
+        survey = (
+            None
+            if self.server
+            else start_early(
+                kind, self.projects, self.notes, limits, may_guess=not (self.all_projects or self.evidence)
+            )
+        )
+        from cli.progress import ProgressLine
+        from reports.dismissals import parse_baseline
+        from service.checks.running import Check, run_check
+
+        service = open_service(self.server)
+        check = Check(
+            kind=kind,
+            projects=self.projects,
+            all_projects=self.all_projects,
+            notes=self.notes,
+            native_notes=partial(self._native_notes, service) if kind == "check" and self._offers_memory() else None,
+            evidence=self._earlier_evidence(),
+            limits=limits,
+            baseline=parse_baseline(read_input(self.baseline), self.baseline) if self.baseline else None,
+        )
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # a CI run that is stopped cancels its job too
+        with ProgressLine() as progress:
+            return run_check(service, check, progress, survey)
+
+    def _offers_memory(self) -> bool:
+        if self.hosts or self.homes:
+            from hosts.registry import hosts_named
+
+            hosts_named([*self.hosts, *self.homes])  # a name that is wrong is refused even where it would not be used
+        return not self.no_memory and (self.include_memory_content or not self.notes)
+
+    def _native_notes(self, service: "Service", folders: Sequence[Path]) -> "NativeNotes":
+        from service.context import local_context
+        from service.seam.local import LocalService
+
+        keep = click.get_current_context().with_resource
+        found = native_notes(
+            service.context if isinstance(service, LocalService) else keep(local_context()),
+            folders,
+            include_content=self.include_memory_content,
+            interactive=all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr)),
+            hosts=self.hosts,
+            homes=self.homes,
+            uploading=self.server is not None,
+        )
+        for notice in found.notices:
+            print_notice(notice)
+        return found
+
+    def _earlier_evidence(self) -> list["Evidence"]:
+        from reports.report import evidence_in
+
+        return evidence_in(read_artifact(self.evidence)) if self.evidence else []

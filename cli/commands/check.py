@@ -1,0 +1,39 @@
+from typing import Any
+
+import click
+
+from cli.artifacts import INPUT_FILE, REPORT_FORMATS, finish_with, print_report
+from cli.checking import JobArguments, evidence_option, note_options, project_options
+from cli.options import format_option
+from cli.output import print_notice
+from reports.report import plural
+
+
+@click.command()
+@note_options
+@format_option(*REPORT_FORMATS)
+@click.option("--verbose", "-v", is_flag=True, help="Also show the claims that hold, are unchecked or were set aside.")
+@click.option("--baseline", type=INPUT_FILE, metavar="FILE", help="Set aside what this baseline or artifact has.")
+@click.option("--allow-partial", is_flag=True, help="Exit with 0, not 3, when something was skipped.")
+@evidence_option
+@project_options
+def command(output_format: str, verbose: bool, allow_partial: bool, **arguments: Any) -> None:
+    """Check notes against the code that they describe.
+
+    PROJECT is PATH, which includes uncommitted edits, or PATH@REV. The default is the current folder's repository,
+    with the notes that it holds: CLAUDE.md, AGENTS.md and the like.
+
+    \b
+    Exit status:
+      0  no error
+      1  a finding of severity error
+      2  bad usage, or nothing could run
+      3  no error, but something was skipped
+    """
+    result = JobArguments(**arguments).run()
+    print_report(result, output_format, verbose=verbose)
+    if output_format == "text" and (fixable := sum("replacement" in each for each in result.report.alarms)):
+        print_notice(
+            f"`stilltrue fix`, with the same projects and notes, prints a patch for {plural(fixable, 'finding')}."
+        )
+    finish_with(result, allow_partial=allow_partial)

@@ -1,0 +1,121 @@
+from typing import Any, get_args
+
+import click
+
+from cli.memory_store import MemoryStore, project_option
+from cli.options import Command, format_option, server_option
+from cli.output import print_json, print_notice, print_text
+from reports.memory import indented
+from service.inbox.listing import read_inbox, summarise_inbox
+from service.inbox.reviewing import review_card
+from service.requests import request_of
+from stilltrue.artifact import Verdict
+from stilltrue.errors import StilltrueError
+from stilltrue.inbox import Card, InboxFilter, Review
+from stilltrue.memory import CATEGORIES
+
+
+@click.group(invoke_without_command=True)
+@click.pass_context
+def command(context: click.Context) -> None:
+    """Review stale statements and candidates worth keeping. Alone, it lists those of your latest check."""
+    if context.invoked_subcommand is None:
+        context.invoke(list_cards)
+
+
+@command.command("list")
+@click.option("--job", "job_id", metavar="JOB", help="The check to review; by default, your latest.")
+@click.option("--kind", type=click.Choice(["stale", "candidate"]))
+@click.option("--note", metavar="NAME")
+@click.option("--since", metavar="COMMIT", help="The full id of the commit that caused it.")
+@click.option("--verdict", type=click.Choice(get_args(Verdict)))
+@project_option
+@click.option("--group-by", type=click.Choice(["note", "commit"]), default="note")
+@click.option("--decided", is_flag=True, help="Show the cards that you have decided.")
+@click.option("--cursor", type=int, help="Where the page before ended.")
+@click.option("--limit", type=int, default=50, show_default=True)
+@format_option()
+@server_option
+def list_cards(project: str | None, output_format: str, server: str | None, **wanted: Any) -> None:
+    """List the cards that wait for a decision."""
+    store = MemoryStore(server)
+    page = store.run(read_inbox, request_of(InboxFilter, project_id=store.project_id(project), **wanted))
+    if output_format == "json":
+        return print_json(page)
+    if page.job_id is None:
+        return print_notice("No check has finished yet. Run `stilltrue check` in a repository.")
+    for card in page.cards:
+        print_text(f"{_reference(page.job_id, card)}\n{indented(_details(card))}\n")
+    summary = store.run(summarise_inbox, page.job_id)
+    print_notice(f"Left to review: {summary.stale:,} stale, {summary.candidates:,} to keep or reject.")
+    if page.next_cursor is not None:
+        print_notice(f"For more: --job {page.job_id} --cursor {page.next_cursor}")
+    return None
+
+
+def _card_options(decide: Command) -> Command:
+    return click.argument("card")(format_option()(server_option(decide)))
+
+
+@command.command()
+@_card_options
+@click.option("--text", help="Keep this wording instead.")
+@click.option("--category", type=click.Choice(CATEGORIES))
+@click.option("--owner", type=click.Choice(["personal", "project"]), default="personal", show_default=True)
+@click.option("--move-to-project", is_flag=True, help="Let personal memory go to the project.")
+@click.option("--acknowledge-conflict", is_flag=True, help="Keep it although other memory disagrees.")
+def accept(**arguments: Any) -> None:
+    """Keep CARD as an item. A stale statement is kept as corrected."""
+    _decide("accept", **arguments)
+
+
+@command.command()
+@_card_options
+def reject(**arguments: Any) -> None:
+    """Drop CARD, in this and every later check."""
+    _decide("reject", **arguments)
+
+
+@command.command()
+@_card_options
+def dismiss(**arguments: Any) -> None:
+    """Call a stale CARD still true. It returns if the grounds of its verdict change."""
+    _decide("dismiss", **arguments)
+
+
+@command.command()
+@_card_options
+def reopen(**arguments: Any) -> None:
+    """Take back your decision on CARD."""
+    _decide("reopen", **arguments)
+
+
+def _decide(action: str, card: str, output_format: str, server: str | None, **choices: Any) -> None:
+    # The job is part of the name: a check that ran since the listing must not shift which card is meant.
+    job_id, _, number = card.rpartition(":")
+    if not (job_id.isprintable() and job_id and number.isdecimal() and len(number) < 10):
+        raise StilltrueError("unknown_card", "Name a card as `stilltrue inbox` lists it: JOB:NUMBER.", status=404)
+    reviewed = MemoryStore(server).run(review_card, job_id, int(number), request_of(Review, action=action, **choices))
+    if output_format == "json":
+        print_json(reviewed)
+    elif item := reviewed.item:
+        print_text(f"Kept as {item.item_id} ({item.owner}, {item.category}).")
+    else:
+        print_text(f"{(reviewed.outcome or 'reopened').title()}.")
+
+
+def _reference(job_id: str, card: Card) -> str:
+    state = card.outcome or ("candidate" if card.kind == "candidate" else card.verdict)
+    return f"{job_id}:{card.card_id}  {state}  {card.entry.note}:{card.entry.line}{'  (personal)' * card.personal}"
+
+
+def _details(card: Card) -> str:
+    lines = [card.entry.text] if card.entry.text else []
+    if card.kind == "stale":
+        lines += [f"! {finding['claim']['text']}: {finding['message']}" for finding in card.findings]
+        lines += [f"Would be kept as: {card.suggested_text}"] if card.suggested_text else []
+    lines += [f"Also in {entry.note}:{entry.line}: {entry.text}" for entry in card.duplicates]
+    for conflict in card.conflicts:
+        where = f"{conflict.entry.note}:{conflict.entry.line}" if conflict.entry else conflict.item_id
+        lines.append(f"Conflicts with {where}: {conflict.text}")
+    return "\n".join(lines)

@@ -1,0 +1,110 @@
+"""The `item` commands that turn items into files, and files into items."""
+
+from pathlib import Path
+from typing import Any, BinaryIO, get_args
+
+import click
+
+from cli.memory_store import MemoryStore
+from cli.options import format_option, server_option
+from cli.output import print_exactly, print_json, print_notice, print_text
+from reports.memory import indented
+from service.items import transfer
+from service.items.editing import get_item
+from service.items.promotion import promote_item, promotion_path
+from service.requests import request_of
+from stilltrue.errors import StilltrueError
+from stilltrue.memory import MAX_IMPORT_LENGTH, ImportPlan, ImportRequest, PromotionRequest, Resolution
+
+_shared = click.option("--shared", is_flag=True, help="The workspace's shared items, not your own.")
+
+
+@click.command()
+@_shared
+@server_option
+def export(shared: bool, server: str | None) -> None:
+    """Print your items as Markdown, with a section per category."""
+    print_exactly(MemoryStore(server).run(transfer.export_items, shared=shared).encode())
+
+
+@click.command("import")
+@click.argument("file", type=click.File("rb"))
+@click.option("--preview", is_flag=True, help="Show what would happen, and change nothing.")
+@click.option("--replace", "mode", flag_value="replace", help="Also delete the items that FILE does not have.")
+@click.option("--on-conflict", type=click.Choice(get_args(Resolution)), help="The choice for every conflict.")
+@click.option(
+    "--resolve",
+    type=(int, click.Choice(get_args(Resolution))),
+    multiple=True,
+    metavar="LINE CHOICE",
+    help="The choice for the conflict on one line. May be repeated.",
+)
+@_shared
+@format_option()
+@server_option
+def import_file(
+    file: BinaryIO, preview: bool, resolve: list[tuple[int, str]], output_format: str, server: str | None, **fields: Any
+) -> None:
+    """Merge the items of a Markdown FILE into yours: all of them, or none."""
+    request = request_of(ImportRequest, content=_text_of(file), resolutions=dict(resolve), **fields)
+    plan = MemoryStore(server).run(transfer.preview_import if preview else transfer.import_items, request)
+    if output_format == "json":
+        print_json(plan)
+    else:
+        _print_plan(plan)
+    if plan.problems:
+        first = plan.problems[0]
+        raise StilltrueError("invalid_import", f"{file.name}, line {first.line}: {first.message}")
+
+
+@click.command()
+@click.argument("item")
+@click.option("--as", "form", type=click.Choice(["adr", "wiki", "agents"]), required=True, help="What to make of it.")
+@click.option("--title")
+@click.option("--path", help="The file to make or add to, relative to the current folder.")
+@format_option("patch", "file", "json")
+@server_option
+def promote(item: str, output_format: str, server: str | None, **fields: Any) -> None:
+    """Print ITEM as an ADR, a wiki page or a section of AGENTS.md. Apply the patch with `git apply`."""
+    store = MemoryStore(server)
+    path = Path(promotion_path(store.run(get_item, item), request_of(PromotionRequest, **fields)))
+    existing = None
+    if path.is_file():
+        with path.open("rb") as file:
+            existing = _text_of(file)
+    promotion = store.run(promote_item, item, request_of(PromotionRequest, existing=existing, **fields))
+    if output_format == "json":
+        print_json(promotion)
+    else:
+        print_exactly((promotion.patch if output_format == "patch" else promotion.content).encode())
+        print_notice(f"This is for {promotion.path}. Nothing was written.")
+
+
+def _text_of(file: BinaryIO) -> str:
+    """A byte-order mark stays, since a patch must match it; an import passes over it."""
+    content = file.read(MAX_IMPORT_LENGTH + 1)
+    if len(content) > MAX_IMPORT_LENGTH:
+        raise StilltrueError("file_too_large", f"{file.name} is larger than {MAX_IMPORT_LENGTH >> 20} MiB.")
+    try:
+        return content.decode()
+    except UnicodeDecodeError:
+        raise StilltrueError("not_utf8", f"{file.name} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def _print_plan(plan: ImportPlan) -> None:
+    for problem in plan.problems:
+        print_text(f"line {problem.line}: {problem.message}")
+    for entry in [] if plan.applied else plan.entries:
+        choice = f" ({entry.resolution or 'no choice yet'})" if entry.status == "conflict" else ""
+        print_text(
+            f"line {entry.line}: {entry.status}{choice}, {entry.category}, {entry.owner}\n{indented(entry.text)}"
+        )
+        if entry.status == "conflict":
+            print_text(f"  now {entry.existing_id}:\n{indented(indented(entry.existing_text or ''))}")
+    counts = (
+        f"{plan.added:,} added, {plan.overwritten:,} overwritten, {plan.skipped:,} skipped, {plan.removed:,} deleted"
+    )
+    print_text(f"Imported: {counts}." if plan.applied else f"Would be: {counts}, {plan.unresolved:,} to choose for.")
+
+
+COMMANDS = [export, import_file, promote]

@@ -1,0 +1,99 @@
+"""A work tree or a commit on this machine, and the settings that it holds. Nothing here needs the store."""
+
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from analysis.pinning import Repository, locate_repository, resolve_revision
+from reports.dismissals import BASELINE_FILE, Baseline, parse_baseline
+from reports.report import SHORT_COMMIT
+from stilltrue.errors import StilltrueError
+from stilltrue.git import find_blob
+from stilltrue.project_settings import SETTINGS_FILE, ProjectSettings, parse_settings
+
+MAX_SETTINGS_BYTES = 16 << 20
+
+
+@dataclass(frozen=True)
+class Site:
+    """`repository` is None for a project with no clone here. `revision` is None for a work tree, edits included."""
+
+    repository: Repository | None
+    revision: str | None
+
+    @property
+    def work_tree(self) -> Path | None:
+        return self.repository.work_tree if self.repository else None
+
+    @property
+    def folder(self) -> Path | None:
+        return (self.work_tree or self.repository.git_dir) if self.repository else None
+
+    @cached_property
+    def settings(self) -> ProjectSettings:
+        content = self.read(SETTINGS_FILE)
+        return ProjectSettings() if content is None else parse_settings(content, self._label(SETTINGS_FILE))
+
+    @cached_property
+    def baseline(self) -> Baseline:
+        content = self.read(BASELINE_FILE)
+        return parse_baseline(content, self._label(BASELINE_FILE)) if content else {}
+
+    def file_on_disk(self, path: str) -> Path | None:
+        """A regular file of the work tree. A link counts only if it stays inside: a repository must not aim a read."""
+        if self.work_tree is None:
+            return None
+        real = Path(os.path.realpath(self.work_tree / path))
+        inside = real.is_relative_to(self.work_tree) and ".git" not in real.relative_to(self.work_tree).parts
+        return real if inside and real.is_file() else None
+
+    def read(self, path: str) -> bytes | None:
+        """A small file as this site has it, or None."""
+        if self.repository is None:
+            return None
+        if self.revision is None:
+            file = self.file_on_disk(path)
+            if file is None:
+                return None
+            self._refuse_large(path, file.stat().st_size)
+            return file.read_bytes()
+        blob = find_blob(self.repository.git_dir, self.revision, path)
+        if blob is None:
+            return None
+        self._refuse_large(path, blob.size)
+        return blob.read()
+
+    def _refuse_large(self, path: str, size: int) -> None:
+        if size > MAX_SETTINGS_BYTES:
+            raise StilltrueError("file_too_large", f"{self._label(path)} is over {MAX_SETTINGS_BYTES >> 20} MiB.")
+
+    def _label(self, path: str) -> str:
+        return f"{self.folder}/{path}" + (f" at {self.revision[:SHORT_COMMIT]}" if self.revision else "")
+
+
+def pin(repository: Repository, revision: str | None) -> str | None:
+    if revision is not None:
+        return resolve_revision(repository.git_dir, revision)
+    return None if repository.work_tree else repository.head
+
+
+def locate(argument: str) -> Site | None:
+    """The repository and commit that `PATH` or `PATH@REV` names, or None where there is no such path.
+
+    Both halves may hold an `@`, so the longest path that exists wins.
+    """
+    cuts = [len(argument), *(index for index in reversed(range(len(argument))) if argument[index] == "@")]
+    for cut in cuts:
+        path = argument[:cut] or os.curdir
+        if not os.path.lexists(path):  # an agent's tool call passes through no shell
+            path = os.path.expanduser(path)  # noqa: PTH111 (Path raises on an unknown user)
+        if argument and os.path.lexists(path):
+            repository = locate_repository(Path(path).absolute())
+            return Site(repository, pin(repository, argument[cut + 1 :] if cut < len(argument) else None))
+    return None
+
+
+def from_here(path: Path) -> str:
+    """The shorter of its two names."""
+    return min(os.path.relpath(path), str(path), key=len)

@@ -1,0 +1,165 @@
+"""A check, for a person at a terminal."""
+
+import posixpath
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from reports.report import (
+    SHORT_COMMIT,
+    SHORT_FINGERPRINT,
+    Report,
+    gaps,
+    line_span,
+    plural,
+    remedies,
+    severity_counts,
+    tally,
+    words,
+)
+from reports.safe_text import safe_line
+from stilltrue.artifact import Evidence, Finding, ProjectSummary
+
+_STYLES = {"bold": "1", "dim": "2", "error": "31", "good": "32", "warning": "33", "none": "2", "commit": "36"}
+_LONGEST_REPEATED_LABEL = 40
+_MOST_SOURCES = 3
+_MOST_GAPS = 10
+_MOST_EXTENSIONS = 4
+
+
+class _Writer:
+    """Every piece of an artifact passes through `paint`, so none of it can carry an escape sequence."""
+
+    def __init__(self, report: Report, colour: bool, everything: bool = False) -> None:
+        self.report = report
+        self.colour = colour
+        self.everything = everything
+        self.revisions = Counter(each["projectId"] for each in report.artifact["projects"])
+        self.holding: defaultdict[str, list[Finding]] = defaultdict(list)
+        for finding in report.artifact.get("findings", []):
+            if finding["verdict"] == "holds":
+                self.holding[finding["id"]].append(finding)
+        self.set_aside = {id(each): "dismissed" for each in report.dismissed}
+        self.set_aside |= {id(each): "baseline" for each in report.baselined}
+
+    def paint(self, text: str, style: str | None = None) -> str:
+        text = safe_line(text)
+        return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if self.colour and style and text else text
+
+    def findings(self, findings: Sequence[Finding]) -> Iterator[str]:
+        alarms = set(map(id, self.report.alarms))
+        for label, causes in self.report.grouped(findings).items():
+            in_note = [finding for group in causes.values() for finding in group]
+            counts = severity_counts(finding for finding in in_note if id(finding) in alarms)
+            yield f"{self.paint(label, 'bold')}  {self.paint(counts, 'dim')}".rstrip()
+            short = label if len(label) <= _LONGEST_REPEATED_LABEL else posixpath.basename(label)
+            width = max(len(f"{short}:{finding['claim']['line']}") for finding in in_note)
+            for since, group in causes.items():
+                yield ""
+                if since or len(causes) > 1:
+                    yield f"  {self._cause(group[0])}"
+                for finding in group:
+                    yield from self._finding(finding, f"{short}:{finding['claim']['line']}".ljust(width))
+            yield ""
+
+    def _cause(self, finding: Finding) -> str:
+        if finding["since"] is None:
+            return self.paint("No commit to point to" if not self.everything else "Other claims", "dim")
+        heading = f"Since {self.paint(finding['since'][:SHORT_COMMIT], 'commit')}"
+        if cause := finding.get("cause"):
+            heading += f" {self.paint(cause['subject'])} " + self.paint(f"({cause['committedAt'][:10]})", "dim")
+        return heading
+
+    def _finding(self, finding: Finding, where: str) -> Iterator[str]:
+        severity, verdict = finding["severity"], finding["verdict"]
+        status = self.set_aside.get(id(finding)) or (verdict if severity == "none" else severity)
+        style = "good" if status == "holds" else status if status in _STYLES else "dim"
+        said = self.paint(finding["claim"]["text"], "bold")
+        if finding["now"] is not None:
+            said += f" → {self.paint(finding['now'], 'good')}"
+        if "nowProjectId" in finding and finding["nowProjectId"] != finding["projectId"]:
+            said += f" in {self.paint(self.report.project_name(finding['nowProjectId']))}"
+        if severity != "none":
+            said = f"{words(verdict)}: {said}"
+        tags = [self._pinned(finding)] if self._needs_project_named(finding) else []
+        tags += [finding["id"][:SHORT_FINGERPRINT]] if severity != "none" else []
+        tag = self.paint(" ".join(f"[{each}]" for each in tags), "dim")
+        status = self.paint(status.ljust(len("unchecked" if self.everything else "warning")), style)
+        yield f"    {self.paint(where)}  {status}  {said}  {tag}".rstrip()
+        said_by_the_arrow = verdict in ("moved", "renamed") and finding["now"] and "reason" not in finding
+        if verdict != "holds" and not said_by_the_arrow:
+            yield f"        {self.paint(finding['message'])}"
+        for source in self._sources(finding):
+            yield f"        {self.paint(source, 'dim')}"
+        elsewhere = [each for each in self.holding[finding["id"]] if each["projectId"] == finding["projectId"]]
+        if severity != "none" and elsewhere:
+            yield f"        {self.paint('holds at ' + ', '.join(map(self._pinned, elsewhere)), 'good')}"
+
+    def _needs_project_named(self, finding: Finding) -> bool:
+        """Wherever the note's own name does not say what it was checked against."""
+        outside = self.report.path_in_project(finding) is None
+        return self.revisions[finding["projectId"]] > 1 or (outside and len(self.revisions) > 1)
+
+    def _pinned(self, finding: Finding) -> str:
+        return self.report.pinned_name(finding) + ("+edits" if "workingTreeDigest" in finding else "")
+
+    def _sources(self, finding: Finding) -> list[str]:
+        sources = [f"evidence: {self.evidence(record)}" for record in finding["evidence"]]
+        for location in finding.get("locations", []) if not sources else []:
+            label = self.report.file_label(finding.get("nowProjectId", finding["projectId"]), location["path"])
+            if "line" in location:
+                sources.append(f"see: {label}:{location['line']}")
+            elif location["path"] not in (finding["now"], finding["claim"]["text"]):
+                sources.append(f"see: {label}")
+        for record in finding.get("formerEvidence", []) if not sources else []:
+            sources.append(f"was: {self.evidence(record)} at {record['revision'][:SHORT_COMMIT]}")
+        more = len(sources) - _MOST_SOURCES
+        return sources if more <= 1 else [*sources[:_MOST_SOURCES], f"and {more} more"]
+
+    def evidence(self, record: Evidence) -> str:
+        what = f"{record.get('kind', '')} {record.get('symbol', '')}".strip()
+        return f"{self.report.file_label(record['projectId'], record['path'])}{line_span(record)}  {what}".rstrip()
+
+    def coverage(self) -> Iterator[str]:
+        if self.report.artifact["projects"]:
+            yield self.paint("Checked", "bold")
+        for project in self.report.artifact["projects"]:
+            yield from self._project(project)
+        if skipped := gaps(self.report):
+            yield self.paint("Skipped", "bold") + self.paint("  this could have changed the result", "warning")
+            shown = skipped if self.everything else skipped[:_MOST_GAPS]
+            yield from (f"  {self.paint(name)}: {self.paint(reason)}" for name, reason in shown)
+            if len(shown) < len(skipped):
+                yield self.paint(f"  and {len(skipped) - len(shown):,} more; --verbose lists them", "dim")
+            yield from (f"  {remedy}" for remedy in remedies(self.report))
+
+    def _project(self, project: ProjectSummary) -> Iterator[str]:
+        edits = " with uncommitted edits" if "workingTreeDigest" in project else ""
+        notes = f"{plural(len(project['notes']), 'note')}, " if "findings" in self.report.artifact else ""
+        files = plural(project["coverage"]["files"], "file")
+        yield f"  {self.paint(self.report.pinned_name(project))}{edits}: {notes}{files}"
+        if unsupported := Counter(project["coverage"]["unsupported"]):
+            kinds = [f"{kind or 'no extension'} {count:,}" for kind, count in unsupported.most_common(_MOST_EXTENSIONS)]
+            listed = ", ".join(kinds + ["…"] * (len(unsupported) > _MOST_EXTENSIONS))
+            yield self.paint(f"    no parser for {plural(unsupported.total(), 'file')} ({listed})", "dim")
+
+    def conclusion(self) -> Iterator[str]:
+        report = self.report
+        if not any(project["notes"] for project in report.artifact["projects"]):
+            yield "No notes were checked. Add a CLAUDE.md or an AGENTS.md, or name a file with --note."
+        elif report.alarms:
+            counts = self.paint(severity_counts(report.alarms), "error" if report.has_errors else "warning")
+            yield f"{counts}. {tally(report)}."
+        else:
+            headline = "Nothing new is stale" if report.baselined else "Nothing stale found"
+            yield f"{self.paint(headline, 'good')}. {tally(report)}."
+
+
+def render_text(report: Report, *, colour: bool = False, everything: bool = False) -> str:
+    """`everything` adds the claims that hold, are unchecked or were set aside."""
+    writer = _Writer(report, colour, everything)
+    if "symbols" in report.artifact:
+        symbols = report.artifact["symbols"]
+        body = [*(writer.paint(writer.evidence(record)) for record in symbols), *[""] * bool(symbols)]
+        return "\n".join([*body, *writer.coverage(), "", f"{plural(len(symbols), 'symbol')}."])
+    shown = report.artifact.get("findings", []) if everything else report.alarms
+    return "\n".join([*writer.findings(shown), *writer.coverage(), "", *writer.conclusion()])

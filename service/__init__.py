@@ -1,0 +1,1 @@
+"""The use cases, written once, whichever door a user comes through."""

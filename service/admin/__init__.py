@@ -1,0 +1,1 @@
+"""Access, health, metrics and erasure."""

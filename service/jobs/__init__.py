@@ -1,0 +1,1 @@
+"""Accepting and following jobs, and reading what they publish."""

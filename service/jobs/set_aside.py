@@ -1,0 +1,96 @@
+"""What each project of an artifact sets aside, by its settings, baseline and comments as they were checked."""
+
+import time
+from functools import partial
+from typing import get_args
+
+from reports.dismissals import BASELINE_FILE, Baseline, Rules, Standing, parse_baseline
+from reports.report import PinKey, pin_key
+from service.context import Context
+from service.jobs.artifacts import list_findings
+from service.projects.files import FETCH_SECONDS, ProjectFiles, unless_out_of_reach
+from stilltrue.artifact import QUIET_VERDICTS, Finding, ProjectSummary, Verdict
+from stilltrue.contract import FindingFilter, SetAside
+from stilltrue.errors import StilltrueError
+from stilltrue.project_settings import SETTINGS_FILE, ProjectSettings, parse_settings
+from store.artifacts import find_artifact, read_outline
+from store.owner import Owner
+from store.snapshots import read_snapshot
+
+_ALARMS = [verdict for verdict in get_args(Verdict) if verdict not in QUIET_VERDICTS]
+_EVERY_FINDING = 1 << 31
+
+
+class CheckedRules:
+    """A project's files are read when one of its alarms is first asked about. What is out of reach sets nothing aside.
+
+    `fetch_seconds` is for all of the projects together. `problems` says what could not be applied.
+    """
+
+    def __init__(self, context: Context, artifact_id: str, fetch_seconds: float | None = None) -> None:
+        self.problems: list[str] = []
+        self._context = context
+        self._deadline = None if fetch_seconds is None else time.monotonic() + fetch_seconds
+        self._rules: dict[PinKey, Rules] = {}
+        with context.database.read() as connection:
+            self._artifact = find_artifact(connection, context.caller, artifact_id)
+            self.projects = {pin_key(each): each for each in read_outline(connection, self._artifact.id)["projects"]}
+
+    def standing_of(self, finding: Finding) -> Standing | None:
+        if finding["verdict"] in QUIET_VERDICTS:
+            return None
+        if (key := pin_key(finding)) not in self._rules:
+            self._rules[key] = self._read(self.projects.get(key))
+        return self._rules[key].standing_of(finding)
+
+    def undismissed(self, findings: list[Finding]) -> list[Finding]:
+        """One that is in the baseline stays, since it is only put off."""
+        return [finding for finding in findings if self.standing_of(finding) != "dismissed"]
+
+    def _read(self, project: ProjectSummary | None) -> Rules:
+        notes: dict[str, bytes] = {}
+        contents: dict[str, bytes | None] = {}
+        if project:
+            seconds = FETCH_SECONDS if self._deadline is None else max(self._deadline - time.monotonic(), 0)
+            files = ProjectFiles(self._context, self._artifact, project, seconds)
+            with unless_out_of_reach(self.problems.append):
+                notes = files.committed_notes(project["notes"]) | files.uncommitted_notes(project["notes"])
+                for name in (SETTINGS_FILE, BASELINE_FILE):
+                    contents[name] = files.find(name)
+        settings = ProjectSettings()
+        baseline: Baseline = {}
+        with unless_out_of_reach(self.problems.append):
+            settings = parse_settings(content) if (content := contents.get(SETTINGS_FILE)) else settings
+        with unless_out_of_reach(self.problems.append):
+            baseline = parse_baseline(content, BASELINE_FILE) if (content := contents.get(BASELINE_FILE)) else baseline
+        return Rules(settings.dismissed, baseline, partial(self._note_of, notes))
+
+    def _note_of(self, notes: dict[str, bytes], finding: Finding) -> bytes | None:
+        if (digest := finding["claim"]["snapshotDigest"]) in notes:
+            return notes[digest]
+        with self._context.database.read() as connection:
+            try:
+                return bytes(read_snapshot(connection, Owner.of(self._artifact), digest).content)
+            except StilltrueError:  # it has been revoked
+                return None
+
+
+def list_set_aside(
+    context: Context,
+    artifact_id: str,
+    project_id: str,
+    *,
+    revision: str | None = None,
+    working_tree_digest: str | None = None,
+) -> SetAside:
+    """Where the job names the project more than once, the last two choose; without a `revision` it is the first."""
+    rules, wanted = CheckedRules(context, artifact_id), (project_id, revision, working_tree_digest)
+    key = next((key for key in rules.projects if key == wanted or (key[0] == project_id and not revision)), None)
+    if key is None:
+        raise StilltrueError("unknown_project", "The artifact has no result for that project.", status=404)
+    of_project = FindingFilter(project=[project_id], verdict=_ALARMS)
+    ids: dict[Standing, list[str]] = {"dismissed": [], "baselined": []}
+    for finding in list_findings(context, artifact_id, of_project, count_by=(), limit=_EVERY_FINDING).findings:
+        if pin_key(finding) == key and (standing := rules.standing_of(finding)):
+            ids[standing].append(finding["id"])
+    return SetAside(dismissed=ids["dismissed"], baselined=ids["baselined"], problems=rules.problems)

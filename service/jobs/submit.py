@@ -1,0 +1,150 @@
+"""Accepting a job: everything that its result depends on is pinned here, or the request is refused."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import cast
+
+from service.context import Context
+from service.jobs.evidence import verify_evidence
+from service.jobs.lifecycle import get_job, job_from_row, job_input
+from service.jobs.pinning import Pin, pin_projects
+from stilltrue.contract import FINISHED_STATES, Job, JobRequest, ProjectReference, Rerun, SnapshotReference
+from stilltrue.errors import StilltrueError
+from store import jobs as stored
+from store.access import lock_owner
+from store.database import AnyRow
+from store.inputs import PinnedInput, PinnedLimits, PinnedSnapshot, ProjectOrigin
+from store.projects import get_projects
+from store.snapshots import require_grants, use_overlays
+
+
+def submit_job(
+    context: Context,
+    request: JobRequest,
+    *,
+    idempotency_key: str | None = None,
+    runner: str | None = None,
+    paths: Sequence[Path] | None = None,
+) -> Job:
+    """With a `runner`, the caller runs the job itself. `paths` names the clone to use for each of the projects."""
+    context.caller.require("member")
+    request_digest = stored.digest_of(request.to_wire())
+    with context.database.read() as connection:
+        if repeat := stored.find_repeat(connection, context.caller, idempotency_key, request_digest):
+            return job_from_row(repeat)
+    _check_references(request)
+    pins = pin_projects(context, request.projects, paths)
+    verify_evidence(context, request.evidence, pins)
+    return _accept(context, request, _without_repeats(pins), runner, idempotency_key, request_digest)
+
+
+def rerun_job(context: Context, job_id: str, rerun: Rerun | None = None, *, runner: str | None = None) -> Job:
+    """A new job at the same commits. A project that could not be reached the first time is pinned now.
+
+    A rerun of the failed projects takes over the others' results, so that its artifact is about all of them.
+    """
+    job = get_job(context, job_id)
+    context.caller.require("member")
+    pinned = job_input(context, job_id)
+    if job.state not in FINISHED_STATES:
+        raise StilltrueError("job_unfinished", "The job has not ended yet.", status=409)
+    with context.database.read() as connection:
+        tasks = stored.project_tasks(connection, job_id)
+        projects = get_projects(connection, context.caller.workspace_id, {task.project_id for task in tasks})
+    only_failed = rerun is not None and rerun.projects == "failed"
+    if only_failed and not job.failures:
+        raise StilltrueError("nothing_failed", "No project of the job failed.", status=409)
+    request = _request_again(pinned)
+    never_pinned = [task.state == "failed" and task.attempt == 0 for task in tasks]
+    fresh = iter(pin_projects(context, [each for each, new in zip(request.projects, never_pinned, strict=True) if new]))
+    pins = [
+        next(fresh)
+        if new
+        else Pin(pinned["projects"][task.position], ProjectOrigin(task.git_dir, projects[task.project_id].url))
+        for task, new in zip(tasks, never_pinned, strict=True)
+    ]
+    return _accept(context, request, _without_repeats(pins), runner, continues=job_id if only_failed else None)
+
+
+def _accept(
+    context: Context,
+    request: JobRequest,
+    pins: Sequence[Pin],
+    runner: str | None,
+    idempotency_key: str | None = None,
+    request_digest: str = "",
+    continues: str | None = None,
+) -> Job:
+    caller, limit = context.caller, context.settings.max_queued_jobs
+    project_ids = {project.project_id for project in request.projects}
+    with context.database.write() as connection:
+        lock_owner(connection, caller)
+        if repeat := stored.find_repeat(connection, caller, idempotency_key, request_digest):
+            return job_from_row(repeat)
+        if runner is None and stored.count_unfinished(connection, caller) >= limit:
+            message = f"You have {limit} unfinished jobs, which is the limit. Wait for one, or cancel one."
+            raise StilltrueError("too_many_jobs", message, status=429, retryable=True)
+        grants = require_grants(connection, caller, [(s.digest, s.document_id, s.source_id) for s in request.snapshots])
+        use_overlays(
+            connection, caller, {each.working_tree_digest for each in request.projects if each.working_tree_digest}
+        )
+        pinned = PinnedInput(
+            version=1,
+            kind=request.kind,
+            projects=[pin.project for pin in pins],
+            snapshots=[_pinned_snapshot(*pair, project_ids) for pair in zip(request.snapshots, grants, strict=True)],
+            evidence=request.evidence,
+            limits=cast(PinnedLimits, request.limits.to_wire()),
+        )
+        new = stored.NewJob(
+            pinned,
+            [pin.repository for pin in pins],
+            personal=not all(grant.shared for grant in grants),
+            unpinned={position: pin.error for position, pin in enumerate(pins) if pin.error},
+            idempotency_key=idempotency_key,
+            request_digest=request_digest,
+            runner=runner,
+            continues=continues,
+        )
+        job = job_from_row(stored.insert_job(connection, caller, new))
+    context.wake()
+    return job
+
+
+def _check_references(request: JobRequest) -> None:
+    if request.kind == "symbols" and (request.snapshots or request.evidence):
+        raise StilltrueError("invalid_request", "A symbols job takes no snapshots and no evidence.")
+    named = [record["projectId"] for record in request.evidence]
+    for snapshot in request.snapshots:
+        named += snapshot.project_ids or []
+    if outside := set(named) - {project.project_id for project in request.projects}:
+        message = f"A snapshot or an evidence record names {min(outside)[:80]!r}, which is not a project of the job."
+        raise StilltrueError("project_not_in_job", message)
+
+
+def _without_repeats(pins: Sequence[Pin]) -> list[Pin]:
+    """Two names for one commit, such as a branch and its tag, are checked once, with the notes of both."""
+    distinct: dict[tuple[str, str, str | None], Pin] = {}
+    for pin in pins:
+        key = (pin.project["projectId"], pin.project["revision"], pin.project.get("workingTreeDigest"))
+        kept = distinct.setdefault(key, pin).project
+        if kept is not pin.project:
+            kept["notes"] = list(dict.fromkeys(kept["notes"] + pin.project["notes"]))
+    return list(distinct.values())
+
+
+def _pinned_snapshot(reference: SnapshotReference, grant: AnyRow, project_ids: set[str]) -> PinnedSnapshot:
+    written = {} if grant.written_at is None else {"writtenAt": grant.written_at}
+    discovered = {"discovered": True} if grant.host else {}
+    pinned = cast(PinnedSnapshot, discovered | reference.to_wire() | {"name": grant.name} | written)
+    for passage in pinned.get("passages", []):
+        passage["projectIds"] = [project_id for project_id in passage["projectIds"] if project_id in project_ids]
+    return pinned
+
+
+def _request_again(pinned: PinnedInput) -> JobRequest:
+    snapshots = [SnapshotReference.model_validate(snapshot, extra="ignore") for snapshot in pinned["snapshots"]]
+    references = [ProjectReference.model_validate(project, extra="ignore") for project in pinned["projects"]]
+    for each in references:
+        each.repository_identity = None
+    return JobRequest.model_validate({**pinned, "projects": references, "snapshots": snapshots})

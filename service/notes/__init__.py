@@ -1,0 +1,1 @@
+"""Snapshots of notes, and the agents' own memory with its consents."""

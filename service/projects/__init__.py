@@ -1,0 +1,1 @@
+"""Registered projects and their files."""

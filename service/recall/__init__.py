@@ -1,0 +1,1 @@
+"""What agents ask of memory: recall, why and learn."""

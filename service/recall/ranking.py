@@ -1,0 +1,40 @@
+"""Ranked full-text search over items, decisions, authorised snapshots and committed notes."""
+
+from service.context import Context
+from service.items.views import unchecked_truth
+from stilltrue.memory import Truth
+from stilltrue.recall import Recalled, RecallRequest
+from store.memory.derived import outdated_mark
+from store.memory.passages import search_passages
+
+
+def recall(context: Context, request: RecallRequest) -> Recalled:
+    if request.source not in (None, "item", "decision", "snapshot", "committed"):
+        from hosts.registry import host_named
+
+        host_named(request.source)  # a mistyped one is refused, not answered with nothing
+    filters = {"project_id": request.project_id, "source": request.source}
+    with context.database.read() as connection:
+        rows = search_passages(connection, context.caller, request.query, request.limit, **filters)
+        mark = rows[0].mark if rows else outdated_mark(connection, context.caller)
+    if mark is not None:
+        from service.recall.note_index import index_notes
+
+        index_notes(context, mark)
+        with context.database.read() as connection:
+            rows = search_passages(connection, context.caller, request.query, request.limit, **filters)
+    hits = [
+        {
+            "kind": kind,
+            "id": origin_id,
+            "source": source,
+            "text": text,
+            "score": score,
+            "projectId": project_id,
+            "note": note,
+            "line": line,
+            "truth": Truth.model_validate_json(truth) if truth else unchecked_truth(kind, project_id is not None),
+        }
+        for kind, origin_id, source, text, score, project_id, note, line, truth, _ in rows
+    ]
+    return Recalled.model_validate({"hits": hits})

@@ -1,0 +1,1 @@
+"""One interface to the use cases, in this process or on a server."""
