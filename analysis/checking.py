@@ -3,7 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, islice
 
-from analysis.claims import (
+from analysis.deciding.weighing import weigh
+from analysis.inputs import Note
+from analysis.observing.claim import Claim, Observation
+from analysis.observing.forms import (
     amounts,
     enums,
     environment,
@@ -19,14 +22,11 @@ from analysis.claims import (
     values,
     versions,
 )
-from analysis.claims.claim import Claim, Outcome
-from analysis.claims.presence import sources_among
-from analysis.claims.weighing import weigh
-from analysis.inputs import Note
-from analysis.mentions.places import read_places
-from analysis.mentions.references import read_references
-from analysis.mentions.scope import Scope
-from analysis.notes.markdown import ParsedNote
+from analysis.observing.forms.presence import sources_among
+from analysis.observing.resolving.places import read_places
+from analysis.observing.resolving.references import read_references
+from analysis.observing.resolving.scope import Scope
+from analysis.reading.markdown import ParsedNote
 from analysis.repository.declarations import Declarations
 from analysis.repository.project import Project
 from analysis.repository.sightings import Use, likely_definers
@@ -39,7 +39,7 @@ _READ_FIRST = (links, scripts, versions, packages)
 _READ_NEXT = (paths, lines, signatures, environment, enums, symbols, values, pins, amounts, literals)
 
 
-def check_notes(project: Project, notes: Sequence[Note]) -> Iterator[tuple[Scope, Claim, Outcome]]:
+def check_notes(project: Project, notes: Sequence[Note]) -> Iterator[tuple[Scope, Claim, Observation]]:
     declarations = Declarations(project)
     claims_by_scope = {}
     for note in notes:
@@ -99,22 +99,22 @@ def _read_claims(scope: Scope) -> list[Claim]:
     return claims
 
 
-def _decide(rivals: list[Claim]) -> tuple[Claim, Outcome] | None:
+def _decide(rivals: list[Claim]) -> tuple[Claim, Observation] | None:
     """One finding for one mention, from the reading that says most."""
     decided = []
     for claim in rivals:
-        if outcome := claim.check():
-            decided.append((claim, outcome))
-            if _rank(claim, outcome) == 0:
+        if seen := claim.check():
+            decided.append((claim, seen))
+            if _rank(claim, seen) == 0:
                 break
     return min(decided, key=lambda entry: _rank(*entry), default=None)
 
 
-def _rank(claim: Claim, outcome: Outcome) -> int:
+def _rank(claim: Claim, seen: Observation) -> int:
     """If it holds under any reading it holds, unless all that holds is a word in a string. A signature only objects."""
-    if outcome.verdict == "holds":
-        is_stray = claim.kind in ("symbol", "value") and any(found.use < Use.CODE for found in outcome.found)
+    if seen.verdict == "holds":
+        is_stray = claim.kind in ("symbol", "value") and any(found.use < Use.CODE for found in seen.found)
         return 2 if is_stray else 0
-    if outcome.verdict == "unchecked":
+    if seen.verdict == "unchecked":
         return 4
-    return {"signature": 0, "dependency": 1 if outcome.departure else 3}.get(claim.kind, 3)
+    return {"signature": 0, "dependency": 1 if seen.departure else 3}.get(claim.kind, 3)

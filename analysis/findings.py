@@ -4,11 +4,11 @@ import hashlib
 from collections import Counter
 from datetime import UTC, datetime
 
-from analysis.claims.claim import Claim, Outcome
 from analysis.evidence import evidence_for
-from analysis.mentions.quantities import Stated, bare
-from analysis.mentions.scope import Scope
-from analysis.notes.markdown import as_typed
+from analysis.observing.claim import Claim, Observation
+from analysis.observing.resolving.quantities import Stated, bare
+from analysis.observing.resolving.scope import Scope
+from analysis.reading.markdown import as_typed
 from analysis.repository.history import WORK_TREE
 from analysis.repository.project import Project
 from analysis.repository.tree import name_of
@@ -27,7 +27,7 @@ class FindingWriter:
         self._seen: Counter[str] = Counter()
         self._causes: dict[str, artifact.Cause] = {}
 
-    def of_claim(self, scope: Scope, claim: Claim, outcome: Outcome) -> Finding:
+    def of_claim(self, scope: Scope, claim: Claim, seen: Observation) -> Finding:
         mention, note = claim.mention, scope.note
         line, column = scope.document.position(mention.block.start + mention.start)
         written = scope.document.line(line)
@@ -40,39 +40,39 @@ class FindingWriter:
             "kind": claim.kind,
             "text": text,
         }
-        secrets = _secrets_of(claim, outcome)
+        secrets = _secrets_of(claim, seen)
         record["text"] = masked(text, *secrets)
         if claim.subject and claim.stated:
             record |= {"subject": claim.subject, "stated": masked(bare(claim.stated), *secrets)}
         # The line's own words tell repeats of a mention apart, so that adding one elsewhere renumbers nothing.
         words = masked(" ".join(as_typed(written).split()), *secrets)
         identity = fingerprint(scope.path or name_of(note.name.replace("\\", "/")), as_typed(record["text"]), words)
-        finding = self.write(identity, record, outcome, secrets)
+        finding = self.write(identity, record, seen, secrets)
         if record["text"] != text or len(text) < mention.end - mention.start or MASK in finding.get("replacement", ""):
             finding.pop("replacement", None)
         return finding
 
-    def write(self, identity: str, claim: artifact.Claim, outcome: Outcome, secrets: list[str]) -> Finding:
+    def write(self, identity: str, claim: artifact.Claim, seen: Observation, secrets: list[str]) -> Finding:
         project = self._project
         self._seen[identity] += 1
-        now = masked(outcome.now, *secrets) if outcome.now else None
-        since = outcome.departure.since if outcome.departure else None
-        locations: list[Location] = [{"path": path} for path in outcome.paths]
-        locations += [{"path": found.file.path, "line": found.line} for found in outcome.found if not found.definition]
+        now = masked(seen.now, *secrets) if seen.now else None
+        since = seen.departure.since if seen.departure else None
+        locations: list[Location] = [{"path": path} for path in seen.paths]
+        locations += [{"path": found.file.path, "line": found.line} for found in seen.found if not found.definition]
         finding: Finding = {
             "id": fingerprint(identity, self._seen[identity]),
             "projectId": project.pinned.project_id,
             "revision": project.pinned.revision,
-            "verdict": outcome.verdict,
-            "severity": _severity(outcome),
+            "verdict": seen.verdict,
+            "severity": _severity(seen),
             "claim": claim,
-            "message": masked(outcome.message, *secrets),
+            "message": masked(seen.message, *secrets),
             "now": now,
             "since": since or None,
-            "basis": fingerprint(outcome.verdict, now, outcome.branch, *(found.file.path for found in outcome.found)),
+            "basis": fingerprint(seen.verdict, now, seen.branch, *(found.file.path for found in seen.found)),
             "evidence": [
                 record
-                for found in outcome.found
+                for found in seen.found
                 if found.definition
                 for record in evidence_for(project, found.file, [found.definition])
             ],
@@ -83,22 +83,22 @@ class FindingWriter:
             finding["message"] = finding["message"].removesuffix(".") + ", by an edit that is not committed."
         elif since:
             finding["cause"] = self._cause(since)
-        left = outcome.lost.departure if outcome.lost else outcome.departure
+        left = seen.lost.departure if seen.lost else seen.departure
         if left and len(left.change.old) > 1 and (before := project.history.parent_of(left.change.commit)):
-            if outcome.lost:
-                finding["formerEvidence"] = evidence_for(project, outcome.lost.file, [outcome.lost.definition], before)
+            if seen.lost:
+                finding["formerEvidence"] = evidence_for(project, seen.lost.file, [seen.lost.definition], before)
             else:
                 finding["formerLocation"] = {"path": left.change.path, "revision": before}
         if locations:
             finding["locations"] = locations
-        if outcome.reason:
-            finding["reason"] = outcome.reason
-        if outcome.replacement:
-            finding["replacement"] = masked(outcome.replacement, *secrets)
-        if outcome.split_into:
-            finding["splitInto"] = list(outcome.split_into)
-        if outcome.branch:
-            finding["branch"] = outcome.branch
+        if seen.reason:
+            finding["reason"] = seen.reason
+        if seen.replacement:
+            finding["replacement"] = masked(seen.replacement, *secrets)
+        if seen.split_into:
+            finding["splitInto"] = list(seen.split_into)
+        if seen.branch:
+            finding["branch"] = seen.branch
         return finding
 
     def _cause(self, commit: str) -> artifact.Cause:
@@ -112,14 +112,14 @@ class FindingWriter:
         return self._causes[commit]
 
 
-def _secrets_of(claim: Claim, outcome: Outcome) -> list[str]:
+def _secrets_of(claim: Claim, seen: Observation) -> list[str]:
     """The old and the new value of something that is named like a secret. `TOKEN_TTL = 60` is none."""
     if claim.kind != "value" or not claim.stated or not is_secret_name(claim.subject or ""):
         return []
-    return [] if Stated(claim.stated).sort in ("number", "boolean") else [bare(claim.stated), outcome.now or ""]
+    return [] if Stated(claim.stated).sort in ("number", "boolean") else [bare(claim.stated), seen.now or ""]
 
 
-def _severity(outcome: Outcome) -> Severity:
-    if outcome.verdict in QUIET_VERDICTS:
+def _severity(seen: Observation) -> Severity:
+    if seen.verdict in QUIET_VERDICTS:
         return "none"
-    return "warning" if outcome.is_minor or outcome.verdict in ("never_existed", "other_branch") else "error"
+    return "warning" if seen.is_minor or seen.verdict in ("never_existed", "other_branch") else "error"

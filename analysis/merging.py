@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
-from analysis.claims.claim import Outcome
-from analysis.claims.presence import is_own
 from analysis.evidence import evidence_for
 from analysis.findings import fingerprint
-from analysis.following.definitions import body_of, likeness
-from analysis.following.files import share, substance
 from analysis.inputs import Note
 from analysis.manifests import is_manifest
+from analysis.observing.claim import Observation
+from analysis.observing.following.definitions import body_of, likeness
+from analysis.observing.following.files import share, substance
+from analysis.observing.forms.presence import is_own
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, role_of
 from analysis.repository.sightings import find_definitions
@@ -32,17 +32,17 @@ class Trace(Struct, array_like=True):
     is_file: bool
 
 
-def trace_of(index: int, outcome: Outcome, project: Project) -> Trace | None:
-    if outcome.verdict != "gone":
+def trace_of(index: int, seen: Observation, project: Project) -> Trace | None:
+    if seen.verdict != "gone":
         return None
-    if lost := outcome.lost:
+    if lost := seen.lost:
         body = body_of(project, lost.file, lost.definition)[:_MAX_TRACE_ITEMS]
         return Trace(index, lost.definition.name, extension_of(lost.file.path), body, is_file=False)
     # Unrelated projects have near-identical manifests and tool settings, from the same generators.
-    if outcome.last and (is_manifest(outcome.last.path) or role_of(outcome.last.path) in (Role.CONFIG, Role.TEXT)):
+    if seen.last and (is_manifest(seen.last.path) or role_of(seen.last.path) in (Role.CONFIG, Role.TEXT)):
         return None
-    if outcome.last and (lines := sorted(substance(project.files, outcome.last.blob))[:_MAX_TRACE_ITEMS]):
-        return Trace(index, name_of(outcome.last.path), extension_of(outcome.last.path), lines, is_file=True)
+    if seen.last and (lines := sorted(substance(project.files, seen.last.blob))[:_MAX_TRACE_ITEMS]):
+        return Trace(index, name_of(seen.last.path), extension_of(seen.last.path), lines, is_file=True)
     return None
 
 

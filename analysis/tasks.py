@@ -9,13 +9,13 @@ import msgspec
 from msgspec import Struct
 
 from analysis.checking import check_notes
-from analysis.claims.records import follow_record
 from analysis.findings import FindingWriter, fingerprint
 from analysis.identity import analyser_digest
 from analysis.inputs import ProjectTask, Services
 from analysis.languages.registry import LANGUAGES, parser_identity
 from analysis.merging import Trace, follow_into, quiet_what_holds_elsewhere, trace_of
 from analysis.notes.committed import committed_notes
+from analysis.observing.forms.records import follow_record
 from analysis.outline import FileSymbols, outline
 from analysis.repository.project import Project, open_project
 from stilltrue import __version__
@@ -50,18 +50,18 @@ def _check(task: ProjectTask, project: Project) -> ProjectResult:
     given = {note.repository_path for note in task.notes if task.project.project_id in note.project_ids}
     notes = [*task.notes, *committed_notes(project, given)]
     writer = FindingWriter(project)
-    findings, outcomes = [], []
-    for scope, claim, outcome in check_notes(project, notes):
-        findings.append(writer.of_claim(scope, claim, outcome))
-        outcomes.append(outcome)
+    findings, observations = [], []
+    for scope, claim, seen in check_notes(project, notes):
+        findings.append(writer.of_claim(scope, claim, seen))
+        observations.append(seen)
     project.expect({record["symbol"] for record in task.evidence if "symbol" in record})
     for record in task.evidence:
-        outcomes.append(follow_record(record, project))
+        observations.append(follow_record(record, project))
         identity = fingerprint(
             record["path"], record.get("symbol"), record["contentDigest"], record["range"]["startByte"]
         )
-        findings.append(writer.write(identity, _claim_of(record), outcomes[-1], []))
-    traces = [trace for index, outcome in enumerate(outcomes) if (trace := trace_of(index, outcome, project))]
+        findings.append(writer.write(identity, _claim_of(record), observations[-1], []))
+    traces = [trace for index, seen in enumerate(observations) if (trace := trace_of(index, seen, project))]
     read: list[NoteRead] = [{"note": note.name, "snapshotDigest": note.digest} for note in notes]
     for entry, note in zip(read, notes, strict=True):
         if note.repository_path and task.project.project_id in note.project_ids:

@@ -8,7 +8,7 @@ Verdict = Literal["holds", "moved", "renamed", "changed", "gone", "never_existed
 Severity = Literal["error", "warning", "none"]
 ClaimKind = Literal[
     "path", "symbol", "line", "signature", "value", "dependency", "script", "environment", "absence",
-    "link", "evidence",
+    "link", "evidence", "quote", "count", "route",
 ]  # fmt: skip
 
 QUIET_VERDICTS: frozenset[Verdict] = frozenset({"holds", "unchecked"})
@@ -78,6 +78,23 @@ class Cause(TypedDict):
     committedAt: str
 
 
+class Explanation(TypedDict):
+    """How a verdict was reached: what was read, what git showed, and the named `rule` that decided, `because` of what.
+
+    `signs` are those found around the mention, `scope` is where the note puts the thing, and `writtenAt` dates its
+    line. `observed` is the verdict by git alone, which showed `then` at that date and shows `today` at the revision.
+    """
+
+    rule: str
+    observed: Verdict
+    because: NotRequired[str]
+    signs: NotRequired[list[str]]
+    scope: NotRequired[str]
+    writtenAt: NotRequired[str]
+    then: NotRequired[str]
+    today: NotRequired[str]
+
+
 class Finding(TypedDict):
     """A claim's verdict in one project at one revision.
 
@@ -106,6 +123,7 @@ class Finding(TypedDict):
     formerEvidence: NotRequired[list[Evidence]]
     formerLocation: NotRequired[FormerLocation]
     locations: NotRequired[list[Location]]
+    explanation: NotRequired[Explanation]
 
 
 class Skipped(TypedDict):

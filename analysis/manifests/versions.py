@@ -32,13 +32,13 @@ def bare_version(declared: str) -> str | None:
 
 def compare(stated: str, declared: str, ecosystem: str) -> Agreement:
     """`patch` is a difference past the second number. `unknown` is for what names no release, such as `latest`."""
-    outcomes = {
+    observations = {
         _compare(claim, clauses, ecosystem)
         for claim in filter(None, map(_lowest, _alternatives(stated)))
         for clauses in _alternatives(declared)
     }
     ranked: tuple[Agreement, ...] = ("agrees", "patch", "differs")
-    return next((outcome for outcome in ranked if outcome in outcomes), "unknown")
+    return next((seen for seen in ranked if seen in observations), "unknown")
 
 
 def is_older(locked: str, declared: str) -> bool:

@@ -1,1 +1,1 @@
-"""A note as blocks of text with their context, and the stance that it takes on what it mentions."""
+"""Which files of a revision are notes."""

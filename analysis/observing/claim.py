@@ -1,0 +1,63 @@
+"""A claim, and what checking it comes to."""
+
+from collections.abc import Callable, Sequence
+
+from msgspec import Struct
+
+from analysis.observing.following.lost import Lost
+from analysis.reading.blocks import Mention
+from analysis.repository.files import File
+from analysis.repository.history import Departure
+from analysis.repository.sightings import Sighting
+from stilltrue.artifact import ClaimKind, Verdict
+
+
+class Observation(Struct):
+    """`found` is what stands today, and `lost` the definition that stood before.
+
+    `is_minor` lowers an error to a warning. `last` is the final version of a file that left, to be looked for in
+    the job's other projects. `replacement` is the whole mention, put right.
+    """
+
+    verdict: Verdict
+    message: str
+    now: str | None = None
+    departure: Departure | None = None
+    found: Sequence[Sighting] = ()
+    paths: Sequence[str] = ()
+    lost: Lost | None = None
+    last: File | None = None
+    reason: str | None = None
+    replacement: str | None = None
+    split_into: Sequence[str] = ()
+    branch: str | None = None
+    is_minor: bool = False
+    is_circumstantial: bool = False
+    """Whether history only shows that the word was once used, which may have been in another sense."""
+
+
+class Claim(Struct):
+    """`check` gives None where the mention turns out to be no claim at all. It may ask the project for `names`."""
+
+    kind: ClaimKind
+    mention: Mention
+    check: Callable[[], Observation | None]
+    names: Sequence[str] = ()
+    subject: str | None = None
+    stated: str | None = None
+
+
+def unchecked(reason: str, message: str) -> Observation:
+    return Observation("unchecked", message, reason=reason)
+
+
+def not_here() -> Observation:
+    return unchecked("not_in_repository", "No commit had it, and the note does not tie it to this repository.")
+
+
+def too_little_history() -> Observation:
+    return unchecked("incomplete_history", "It is not there, and too little of history can be read to say more.")
+
+
+def on_branch(branch: str, path: str) -> Observation:
+    return Observation("other_branch", f"It exists only on the branch {branch}, in {path}.", branch=branch)

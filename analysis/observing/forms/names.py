@@ -1,0 +1,175 @@
+"""Whether a bare name holds anywhere in the project."""
+
+import re
+from functools import partial
+
+from msgspec.structs import replace
+
+from analysis.facts import Definition
+from analysis.observing.claim import Observation, unchecked
+from analysis.observing.following.lost import Lost, find_lost
+from analysis.observing.following.words import follow_word
+from analysis.observing.forms.company import files_of_company
+from analysis.observing.forms.homes import check_at_home, lost_with_section
+from analysis.observing.forms.paths import check_place
+from analysis.observing.forms.presence import (
+    QUOTED,
+    best_sighting,
+    holds,
+    is_own,
+    is_visible,
+    last_use,
+    no_longer_used,
+    what_became_of,
+)
+from analysis.observing.forms.unseen import never_seen
+from analysis.observing.resolving.locate import Located, locate_module
+from analysis.observing.resolving.places import Place
+from analysis.observing.resolving.references import Reference
+from analysis.observing.resolving.scope import Scope
+from analysis.reading.blocks import Style
+from analysis.repository.files import File
+from analysis.repository.project import Project
+from analysis.repository.roles import Role, is_peripheral, role_of
+from analysis.repository.sightings import Sighting, Use, find_definitions
+
+_AFTER_A_BRAND = re.compile(r"[a-z] [A-Z][a-z]+ $")
+_MAJOR_KINDS = ("class", "interface", "enum", "type", "function", "method", "macro", "constant", "module")
+
+
+def check_name(reference: Reference, scope: Scope) -> Observation | None:
+    project = scope.project
+    if seen := check_at_home(reference, scope) or lost_with_section(reference, scope):
+        return seen
+    found = best_sighting(project, reference.name)
+    if (found is None or found.use < Use.CODE or is_peripheral(found.file.path)) and (
+        field := _as_setting(reference, project)
+    ):
+        return holds(field, project)
+    if found is None:
+        return _left(reference, None, scope) or never_seen(reference, scope)
+    if found.use < Use.CODE and (seen := _as_lost_folder(reference, scope)):
+        return seen
+    if _is_coincidence(reference, found, scope) or _is_missing_from_company(reference, scope):
+        return unchecked("other_owner", "Something of that name exists, but it may not be the one that the note means.")
+    is_firm = reference.is_word or (found.use >= Use.TEXT and not is_peripheral(found.file.path))
+    return (None if is_firm else _left(reference, found, scope)) or holds(found, project)
+
+
+def _as_setting(reference: Reference, project: Project) -> Sighting | None:
+    """Libraries for settings fill a field from the variable of the environment that has its name in capitals."""
+    name = reference.as_field
+    return next(find_definitions(project, name, project.files_with(name), _is_setting), None) if name else None
+
+
+def _is_setting(file: File, definition: Definition) -> bool:
+    return is_own(file, definition) and definition.kind == "field" and "Settings" in "".join(definition.container)
+
+
+def _as_lost_folder(reference: Reference, scope: Scope) -> Observation | None:
+    """A word in a string, such as a pattern of files to leave out, does not vouch for a folder of that name."""
+    project, name = scope.project, reference.name
+    if reference.style is not Style.CODE or reference.arguments is not None or project.tree.paths.named(name):
+        return None
+    if name not in project.history.paths.folders or reference.mention.before.strip():
+        return None
+    return check_place(Place(project, reference.mention, name, Located(formerly=name)), scope)
+
+
+def _left(reference: Reference, remnant: Sighting | None, scope: Scope) -> Observation | None:
+    """`remnant` is what is there today: a test's fixture or a word in a message, while the thing itself may be gone."""
+    project, name = scope.project, reference.name
+    lost = find_lost(project, name, project.changes_with(name), partial(_could_be_meant, reference, remnant))
+    if lost and remnant is None and name.isupper():
+        # A variable of the environment may be set in a script that was deleted long before its last reader.
+        used = _once_used(reference, project)
+        last = used.departure if used else None
+        if last and last.change.age < lost.departure.change.age and last.since != lost.departure.since:
+            return used
+    is_still_used = remnant is not None and remnant.use >= Use.CODE
+    if lost and (not is_still_used or lost.departure.change.time > scope.written(reference.mention)):
+        return wherever_it_went(lost, reference, project)
+    if remnant and (is_still_used or not is_peripheral(remnant.file.path)):
+        return None
+    return _as_file(reference, scope) or _once_used(reference, project)
+
+
+def _could_be_meant(reference: Reference, remnant: Sighting | None, file: File, definition: Definition) -> bool:
+    is_major = is_own(file, definition) and definition.kind in _MAJOR_KINDS
+    if reference.is_word:
+        return is_major and reference.name[0].isupper()
+    if reference.is_in_sample:
+        return is_major
+    return is_own(file, definition) if remnant else is_visible(file, definition)
+
+
+def _as_file(reference: Reference, scope: Scope) -> Observation | None:
+    """A module or a class is often called by its file's name."""
+    if not reference.is_distinctive or reference.arguments is not None:
+        return None
+    located = locate_module(scope.project, reference.name)
+    if located.formerly and (reference.style is Style.SNIPPET or scope.project.files_with(reference.name)):
+        return None
+    seen = check_place(Place(scope.project, reference.mention, reference.name, located), scope) if located else None
+    return replace(seen, replacement=None) if seen and (located.today or seen.verdict == "gone") else None
+
+
+def _is_coincidence(reference: Reference, found: Sighting, scope: Scope) -> bool:
+    """A mere use vouches neither for an everyday word, nor for a name whose own file was deleted."""
+    if found.definition:
+        return False
+    fate = reference.home.place.fate if reference.home else None
+    if fate and fate.last and scope.project.files.holds_word(reference.name, fate.last.blob):
+        return not reference.name.isupper()
+    return reference.is_word and reference.name.islower() and found.use is not Use.STRING
+
+
+def _is_missing_from_company(reference: Reference, scope: Scope) -> bool:
+    """Any project has a `run()` somewhere, which says nothing for the one in a list of one file's functions."""
+    if reference.arguments != "" or reference.is_distinctive:
+        return False
+    files = files_of_company(reference, scope)
+    shared = [file for file, count in files.items() if count > 2]
+    return bool(shared) and not best_sighting(scope.project, reference.name, files)
+
+
+def wherever_it_went(lost: Lost, reference: Reference, project: Project) -> Observation:
+    """For a name that the note puts nowhere in particular, so that a move leaves it true."""
+    seen = what_became_of(lost, project)
+    if seen.verdict == "moved":
+        return holds(seen.found[0], project)
+    if seen.verdict == "renamed" and seen.now:
+        return replace(seen, replacement=reference.with_name(lost.definition.name, seen.now))
+    return seen
+
+
+def _is_part_of_a_name(word: str, project: Project) -> bool:
+    """Prose shortens `PayPalClient` to PayPal."""
+    part, has_part = word.encode(), project.kept.answers["part of a name", word]
+    unseen = [blob for blob in project.searchable if blob not in has_part]
+    has_part |= {blob: part in content for blob, content in project.files.stream(unseen)}
+    return any(map(has_part.get, project.searchable))
+
+
+def _once_used(reference: Reference, project: Project) -> Observation | None:
+    name = reference.name
+    if not reference.is_distinctive or reference.is_in_sample:
+        return None
+    uses: tuple[Use, ...] = (*QUOTED, Use.CODE)
+    if not name.isupper():
+        # A type or a label that was used and never defined is a library's, and stays what the note says it is.
+        is_librarys = name[0].isupper() or reference.mention.block.text.startswith(":", reference.mention.end)
+        uses = (Use.STRING, Use.DEFINED) if is_librarys else (Use.STRING, Use.DEFINED, Use.CODE)
+    departure = last_use(project, name, uses)
+    if departure is None:
+        return None
+    is_product = reference.style < Style.SNIPPET and not name.isupper() and "_" not in name
+    if is_product and _AFTER_A_BRAND.search(reference.mention.before[-30:]):
+        return None
+    path = departure.change.path
+    if is_product and (role_of(path) is not Role.SOURCE or ".config." in path or _is_part_of_a_name(name, project)):
+        return None
+    if (now := follow_word(project, name, departure)) and (found := best_sighting(project, now)):
+        replacement = reference.with_name(name, now)
+        return Observation("renamed", f"It was renamed to {now}.", now, departure, [found], replacement=replacement)
+    return no_longer_used(project, name, departure)

@@ -1,0 +1,194 @@
+"""Claims that a file or folder exists."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from functools import partial
+from itertools import groupby
+
+from analysis.observing.claim import Claim, Observation, not_here, on_branch, too_little_history, unchecked
+from analysis.observing.following.files import Fate
+from analysis.observing.resolving.locate import is_pattern, join
+from analysis.observing.resolving.places import Place
+from analysis.observing.resolving.references import is_distinctive
+from analysis.observing.resolving.scope import Scope
+from analysis.reading.blocks import Block, Style
+from analysis.reading.stance import is_plainly_asserted, may_recall_the_past
+from analysis.repository.project import Project
+from analysis.repository.roles import DOCUMENTS, Role, is_peripheral, role_of
+from analysis.repository.sightings import Use, sight
+from analysis.repository.tree import extension_of, folder_of, name_of, stem_of
+
+_PLACEHOLDER = re.compile(
+    r"[<{$%]|YYYY|NNN|\bpath/to\b|(?<![A-Za-z])(?:foo|bar|baz|x{2,}|xyz|my|your|some|example|sample|name|new)(?![a-z])"
+    r"|(?:Foo|Bar|Xxx|XXX|My|Your|Some|Example|New)(?![a-z])|(?:^|[/_-])[A-Za-z]\.\w+$"
+    r"|\]\w|\w\[|^(?:\.{3}|…)"
+)
+
+
+_PLACEHOLDER_IN_PATH = re.compile(r"[<{$%*]|YYYY|(?:^|/)(?:path/|\[\w+\]$)")
+_IN_AN_IMAGE = re.compile(r"\s*(?:WORKDIR |(?:COPY|ADD) +(?:--from|(?:--\S+ +)*[^-\s]\S* +$))")
+_UNTRACKED = re.compile(r"\bgit-?ignored\b|\buntracked\b|\bnot (?:committed|tracked)\b")
+
+
+def find(block: Block, scope: Scope) -> Iterator[Claim]:
+    for mention, group in groupby(scope.places[block], key=lambda place: place.mention):
+        places = list(group)
+        names = [name_of(place.written.rstrip("/")) for place in places if not place.located.today]
+        yield Claim("path", mention, partial(_check_all, places, scope), [*names, *map(stem_of, names)])
+
+
+def _check_all(places: list[Place], scope: Scope) -> Observation | None:
+    """Shorthand such as `{a,b}.py` names several paths, and holds if they all do."""
+    observations = [seen for place in places if (seen := check_place(place, scope))]
+    if len(places) == 1 or not observations:
+        return next(iter(observations), None)
+    worst = min(observations, key=lambda seen: (seen.verdict == "holds", seen.verdict == "unchecked"))
+    worst.replacement = None
+    return worst
+
+
+def check_place(place: Place, scope: Scope) -> Observation | None:
+    project = scope.project
+    if today := place.located.today:
+        return Observation("holds", "It is there.", paths=today[:3])
+    if _IN_AN_IMAGE.match(place.mention.block.text, 0, place.mention.start):
+        return unchecked("outside_repository", "It is a path inside a container.")
+    if hidden := _behind_opaque(place, project):
+        project.skip(hidden, project.tree.opaque[hidden])
+        return unchecked(project.tree.opaque[hidden], f"It lies inside {hidden}, which is not read.")
+    if place.fate and place.located.formerly:
+        return _departed(place, place.located.formerly, place.fate, project)
+    return _never_seen(place, scope)
+
+
+def _behind_opaque(place: Place, project: Project) -> str | None:
+    paths = (*place.located.paths, join(place.within or "", place.written))
+    folders = ("/".join(path.split("/")[:depth]) for path in paths for depth in range(1, path.count("/") + 1))
+    return next((folder for folder in folders if folder in project.tree.opaque), None)
+
+
+def _departed(place: Place, former: str, fate: Fate, project: Project) -> Observation | None:
+    if _is_made_locally(place, former, fate, project):
+        return unchecked("ignored_by_git", "Git no longer tracks it, but it may well exist on disk.")
+    if not fate.places:
+        if "/" not in place.written and place.written.startswith("*."):
+            return None
+        return Observation("gone", f"{former} was removed.", departure=fate.departure, last=fate.last)
+    if len(fate.places) > 1:
+        message = f"It was split into {', '.join(fate.places)}."
+        return Observation("moved", message, fate.places[0], fate.departure, reason="split", split_into=fate.places)
+    now = fate.places[0]
+    if "*" in name_of(place.written) and not now.endswith("/"):
+        now = f"{folder_of(now)}/".lstrip("/") or now
+    if is_pattern(place.written) and now.endswith("/") and former.startswith(now) and now != f"{folder_of(former)}/":
+        return Observation("gone", "Nothing matches it any longer.", departure=fate.departure)
+    if place.is_module and (module := rewritten(place, former, now)):
+        return Observation("renamed", f"It is {module} now.", module, fate.departure, paths=[now], replacement=module)
+    return Observation(
+        "moved", f"It moved to {now}.", now, fate.departure, paths=[now], replacement=rewritten(place, former, now)
+    )
+
+
+def rewritten(place: Place, former: str, now: str) -> str | None:
+    """The new path in the style of the old: relative to the same folder where it still can be."""
+    text, now = place.mention.text, now.rstrip("/")
+    is_loose_folder = place.is_folder and (place.mention.block.kind == "tree" or "/" not in text.strip("/"))
+    if is_pattern(place.written) or (is_loose_folder and former != text.strip("/")):
+        return None
+    written = place.written.replace(".", "/") if place.is_module else place.written.removeprefix("./").rstrip("/")
+    if not former.endswith(written) and extension_of(former):
+        former, now = posixpath.splitext(former)[0], posixpath.splitext(now)[0]
+    base = former.removesuffix(written)
+    if place.is_module:
+        return now.removeprefix(base).replace("/", ".") if now.startswith(base) else None
+    if base == former or (place.within is not None and not now.startswith(base)):
+        return None
+    inner = now.removeprefix(base)
+    new = "./" * text.startswith("./") + inner + "/" * text.endswith(("/", "\\"))
+    return new.replace("/", "\\") if "\\" in text else new
+
+
+def _is_made_locally(place: Place, path: str, fate: Fate, project: Project) -> bool:
+    """A file that is generated, copied from a template or was committed by mistake lives on after git forgets it."""
+    is_document = extension_of(path) in DOCUMENTS
+    if _UNTRACKED.search(place.mention.after[:60]):
+        return True
+    if any(f"{path}.{ending}" in project.tree for ending in ("in", "example", "sample", "template", "dist")):
+        return not is_document
+    if project.is_ignored(path + "/" * place.is_folder):
+        return not is_document or project.was_only_untracked(fate.departure.change)
+    if place.is_folder and project.ignores_within(path):
+        return True
+    is_data = role_of(path) is not Role.SOURCE and not is_document and not place.is_folder
+    is_bare = "/" not in place.written and not place.is_folder and place.within is None
+    if is_bare and role_of(path) is not Role.SOURCE and _is_named_by_code(name_of(path), project, Role.SOURCE):
+        return True
+    if fate.places or not is_data:
+        return False
+    is_generated = "generat" in place.mention.before + place.mention.after
+    return is_generated or (is_bare and _is_named_by_code(name_of(path), project))
+
+
+def _is_named_by_code(name: str, project: Project, only: Role | None = None) -> bool:
+    files = [
+        file
+        for file in project.files_with(name)
+        if only is None or (role_of(file.path) is only and not is_peripheral(file.path))
+    ]
+    sightings = (sight(project, file, name) for file in files[:10])
+    return any(found and found.use > Use.COMMENT for found in sightings)
+
+
+def _never_seen(place: Place, scope: Scope) -> Observation | None:
+    project, mention = scope.project, place.mention
+    path = join(place.within or "", place.written)
+    if mention.style is Style.PROSE and "/" not in place.written and place.within is None:
+        return None
+    if place.written.startswith(("/", "~", "../")) or place.written[1:2] == ":":
+        return unchecked("outside_repository", "It is not a path in the repository.")
+    if _PLACEHOLDER.search(name_of(path)) or _PLACEHOLDER_IN_PATH.search(path):
+        return unchecked("placeholder", "It is a pattern or a placeholder.")
+    if project.is_ignored(path + "/" * place.is_folder):
+        return unchecked("ignored_by_git", "Git ignores it.")
+    if "/" in path or role_of(path) is Role.SOURCE:
+        for branch, files in project.history.other_branches:
+            if there := next((other for other in files if f"/{path}/" in f"/{other}/"), None):
+                return on_branch(branch, there)
+    is_link = mention.block.text.endswith("](", 0, mention.start) and not may_recall_the_past(mention)
+    if not _is_tied(place, path, scope) or not (is_link or is_plainly_asserted(mention)):
+        return not_here()
+    if not project.knows_all_paths:
+        return too_little_history()
+    namesakes = project.tree.paths.named(name_of(path))
+    elsewhere = f" There is {namesakes[0]}." if len(namesakes) == 1 else ""
+    return Observation("never_existed", f"No commit ever had {path}.{elsewhere}")
+
+
+def _is_tied(place: Place, path: str, scope: Scope) -> bool:
+    """Whether the note leaves no doubt that it means this repository."""
+    project, written = scope.project, place.written
+    known = project.history.paths
+    is_own_language = role_of(path) is Role.SOURCE and extension_of(path) in known.extensions
+    if not scope.is_about_project:
+        return False
+    if _is_named_by_code(name_of(path), project):
+        return False
+    if place.within is not None:
+        is_tool_state = place.is_folder and written.startswith(".")
+        return not is_tool_state and (not place.within or place.within in known.folders)
+    if place.mention.style is not Style.CODE and place.mention.block.kind == "code":
+        return False
+    if is_pattern(written):
+        return is_own_language
+    if "/" not in path or place.is_folder:
+        is_ending = path.startswith("_") and any(file.endswith(path) for file in known.files)
+        return (
+            is_own_language
+            and not is_ending
+            and is_distinctive(stem_of(path))
+            and not _is_named_by_code(stem_of(path), project)
+        )
+    if is_own_language or extension_of(path) in ("md", "mdx", "rst"):
+        return folder_of(path) in known.folders or (is_own_language and path.split("/")[0] in known.folders)
+    return False

@@ -1,0 +1,22 @@
+"""Claims that a function, type, constant or key exists."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from analysis.observing.claim import Claim, Observation
+from analysis.observing.forms.members import check_member
+from analysis.observing.forms.names import check_name
+from analysis.observing.resolving.references import Reference
+from analysis.observing.resolving.scope import Scope
+from analysis.reading.blocks import Block
+
+
+def find(block: Block, scope: Scope) -> Iterator[Claim]:
+    for reference in scope.references[block]:
+        also = reference.tail if len(reference.parts) > 1 else reference.as_field
+        names = [*reference.parts, also] if also else reference.parts
+        yield Claim("symbol", reference.mention, partial(check_reference, reference, scope), names)
+
+
+def check_reference(reference: Reference, scope: Scope) -> Observation | None:
+    return check_member(reference, scope) if len(reference.parts) > 1 else check_name(reference, scope)

@@ -1,0 +1,212 @@
+"""Claims that a constant, a default or a configuration key has a value."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
+
+from analysis.facts import Definition
+from analysis.observing.claim import Claim, Observation
+from analysis.observing.following.lost import find_lost
+from analysis.observing.resolving.quantities import Stated, bare, literals_in, sort_of
+from analysis.observing.resolving.references import Reference
+from analysis.observing.resolving.scope import Scope
+from analysis.observing.resolving.stated_values import StatedValue, read_value
+from analysis.reading.blocks import Block, Style
+from analysis.repository.declaring import line_around
+from analysis.repository.files import File
+from analysis.repository.history import Departure, last_departure
+from analysis.repository.owners import find_members, is_inside
+from analysis.repository.project import Project
+from analysis.repository.roles import is_peripheral
+from analysis.repository.sightings import Defined, Sighting, Use, use_at
+from analysis.repository.tree import name_of
+from analysis.repository.words import offsets_of
+
+_INSTRUCTS = re.compile(r"(?i)\b(?:set(?:s|ting)?|pass(?:ing)?|with|when|if|override|use|export|try|unless|while)\b")
+_GIVEN = re.compile(r"[\"'\])]*\s*(?::[^=]{1,40}=|:-|[=:,]|\?\?|\|\||or\b)\s*([^;#]+)")
+_NEXT_ARGUMENT = re.compile(r",\s*\w+\s*[=:]")
+_MAX_FILES = 30
+_MAX_VERSIONS = 60
+
+
+def find(block: Block, scope: Scope) -> Iterator[Claim]:
+    references = scope.references[block]
+    for reference in references:
+        if value := read_value(reference, references):
+            block.take(*value.span)
+            check = _Value(reference, value, scope.project).check
+            yield Claim("value", value.mention, check, reference.parts, reference.chain, value.stated.text)
+
+
+class _Value:
+    def __init__(self, reference: Reference, value: StatedValue, project: Project) -> None:
+        self._reference = reference
+        self._value = value
+        self._stated = value.stated
+        self._project = project
+
+    @cached_property
+    def _files(self) -> list[File]:
+        files, home = self._project.files_with(self._reference.name), self._reference.home
+        at_home = [file for file in files if home and file.path in home.place.located.today]
+        return at_home or [file for file in files if not is_peripheral(file.path)][:_MAX_FILES]
+
+    @cached_property
+    def _defined(self) -> list[Defined]:
+        found = islice(find_members(self._project, self._reference.parts), 40)
+        return [one for one in found if one.definition.value and one.file in self._files]
+
+    @cached_property
+    def _is_constant(self) -> bool:
+        kinds = {found.definition.kind for found in self._defined if not found.definition.local}
+        return self._reference.name.isupper() or (bool(kinds) and kinds <= {"constant", "variant", "key"})
+
+    def check(self) -> Observation | None:
+        if found := next(self._agreeing(), None):
+            return Observation("holds", f"It has that value in {found.file.path}.", found=[found])
+        if not self._states_a_fact():
+            return None
+        if not self._defined:
+            return self._changed_use()
+        if self._may_be_another_key():
+            return None
+        return self._changed_definition() or self._never_right()
+
+    def _agreeing(self) -> Iterator[Sighting]:
+        yield from (found for found in self._defined if self._has_value(found.definition))
+        # A variable takes other values as the program runs. A constant or a default has only the one.
+        if not (self._defined and (self._value.is_default or self._is_constant)):
+            for file in self._files:
+                yield from (Sighting(Use.CODE, file, line) for line, given in self._uses(file) if self._is(given))
+
+    def _is(self, actual: str) -> bool:
+        return self._stated.agrees_with(actual)
+
+    def _has_value(self, definition: Definition) -> bool:
+        return self._is(definition.value or "")
+
+    def _states_a_fact(self) -> bool:
+        """`DEBUG=1` in a command, or "set `retries = 0`", tells the reader what to do, not what the code has."""
+        mention, reference = self._value.mention, self._reference
+        if self._value.is_default:
+            return True
+        if _INSTRUCTS.search(mention.before[-40:]) or mention.block.language in ("bash", "sh"):
+            return False
+        is_setting = "=" in mention.text and " =" not in mention.text
+        is_on_instance = len(reference.parts) > 1 and reference.parts[0].islower() and not reference.name.isupper()
+        if is_on_instance and (is_setting or ("=" in mention.text and mention.block.kind == "code")):
+            return False
+        if not (reference.is_distinctive or reference.home or len(reference.parts) > 1):
+            return reference.name.isupper() and not is_setting
+        if not self._is_constant:
+            return self._stated.sort == "number" and not is_setting
+        sorts = {sort_of(found.definition.value or "") for found in self._defined}
+        return not is_setting or (bool(sorts) and "expression" not in sorts)
+
+    def _may_be_another_key(self) -> bool:
+        """Many files of settings have the same keys, and a sample of one need not be any of them."""
+        paths, home = {found.file.path for found in self._defined}, self._reference.home
+        if self._value.mention.block.kind != "code" or any(found.definition.kind != "key" for found in self._defined):
+            return False
+        return not paths.intersection(home.place.located.today) if home else len(paths) > 1
+
+    def _changed_definition(self) -> Observation | None:
+        *qualifiers, name = self._reference.parts
+        paths = {found.file.path for found in self._defined}
+
+        def was_so(file: File, old: Definition) -> bool:
+            return self._has_value(old) and (not qualifiers or file.path in paths or is_inside(qualifiers, file, old))
+
+        changes = (change for change in self._project.changes_with(name) if not is_peripheral(change.path))
+        lost = find_lost(self._project, name, changes, was_so, in_detail=True)
+        if lost is None:
+            return None
+        candidates = [found for found in self._defined if found.file.path == lost.file.path] or self._defined
+        same = [found for found in candidates if found.definition.container == lost.definition.container]
+        if not same and lost.definition.kind in ("key", "field"):
+            return None
+        heir = (same or candidates)[0]
+        seen = self._changed(heir.definition.value or "", lost.departure, heir)
+        seen.lost = lost
+        return seen
+
+    def _never_right(self) -> Observation | None:
+        """Without history's word, only a name that can mean one plain value is held to it."""
+        reference, stated, is_default = self._reference, self._stated, self._value.is_default
+        actual, *others = {found.definition.value or "" for found in self._defined}
+        is_placed = reference.home is not None or len(reference.parts) > 1
+        is_doubtful = (
+            sort_of(actual) != stated.sort
+            or stated.sort == "list"
+            or (stated.sort == "boolean" and not is_default)
+            or (stated.sort == "string" and bare(stated.text).rstrip(".…") in actual)
+            or (not is_placed and any(found.definition.kind == "key" for found in self._defined))
+            or not (self._is_constant or is_default or reference.style is Style.CODE)
+            or reference.mention.block.kind == "code"
+        )
+        is_doubtful = is_doubtful or any(
+            found.definition.local or _is_deployment(found.file.path) for found in self._defined
+        )
+        return (
+            None
+            if others or is_doubtful or self._is_given_somewhere()
+            else self._changed(actual, None, self._defined[0])
+        )
+
+    def _is_given_somewhere(self) -> bool:
+        """The default may stand where the variable is read, or in a sample of the environment."""
+        uses = (given for file in self._files for _, given in self._uses(file))
+        return self._reference.name.isupper() and any(map(self._is, uses))
+
+    def _uses(self, file: File) -> Iterator[tuple[int, str]]:
+        """Each line that gives the name a value without defining it, with the text of that value."""
+        content, word = self._project.files.content(file.blob), self._reference.name.encode()
+        for at in islice(offsets_of(word, content), 50):
+            given = _GIVEN.match(content[at + len(word) : line_around(content, at)[1]].decode(errors="replace"))
+            if given and use_at(self._project, file, at, at + len(word)) > Use.COMMENT:
+                yield content.count(b"\n", 0, at) + 1, _NEXT_ARGUMENT.split(given[1])[0].strip(" \r,)}")
+
+    def _changed_use(self) -> Observation | None:
+        """For defaults that no definition holds, such as a parameter's or that of a variable of the environment."""
+
+        def was_so(path: str, blob: str) -> bool:
+            return any(self._is(given) for _, given in self._uses(File(path, blob)))
+
+        for file in self._files[:5]:
+            uses = [(line, given) for line, given in self._uses(file) if literals_in(given)]
+            if len({_shown(given, self._stated) for _, given in uses}) != 1:
+                continue
+            if departure := last_departure(self._project.history.changes_of(file.path)[:_MAX_VERSIONS], was_so):
+                line, given = uses[0]
+                return self._changed(given, departure, Sighting(Use.CODE, file, line))
+        return None
+
+    def _changed(self, expression: str, departure: Departure | None, found: Sighting) -> Observation:
+        actual = _shown(expression, self._stated)
+        now = " ".join((bare(actual) if sort_of(actual) == "string" else actual).split())
+        message, replacement = f"Its value is {now} in {found.file.path}.", self._with_value(actual)
+        return Observation(
+            "changed", message, now, departure, [found], replacement=replacement, is_minor=departure is None
+        )
+
+    def _with_value(self, actual: str) -> str | None:
+        stated, mention, (start, end) = self._stated, self._value.mention, self._value.span
+        if sort_of(actual) != stated.sort or stated.sort in ("list", "expression") or stated.has_unit:
+            return None
+        quote = stated.text[0] if stated.sort == "string" else ""
+        source = mention.block.source
+        return f"{source[mention.start : start]}{quote}{bare(actual)}{quote}{source[end : mention.end]}"
+
+
+def _is_deployment(path: str) -> bool:
+    """A Compose file overrides defaults."""
+    return "compose" in name_of(path)
+
+
+def _shown(expression: str, stated: Stated) -> str:
+    """The one literal of the stated sort that an expression holds, or else all of it."""
+    if sort_of(expression) != "expression":
+        return expression
+    alike = [literal for literal in literals_in(expression) if Stated(literal).sort == stated.sort]
+    return alike[0] if len(alike) == 1 and "*" not in expression else expression

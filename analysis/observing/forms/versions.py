@@ -1,0 +1,196 @@
+"""Claims that the project has a package or a tool at a version."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from analysis.manifests import Dependency
+from analysis.manifests.versions import bare_version, compare, is_older
+from analysis.observing.claim import Claim, Observation
+from analysis.observing.forms.packages import PACKAGE, declared_in
+from analysis.observing.resolving.scope import Scope
+from analysis.reading.blocks import Block, Mention, of_text_alone
+from analysis.reading.stance import is_plainly_asserted
+from analysis.repository.declarations import keys_of, package_key
+from analysis.repository.files import File
+from analysis.repository.history import last_departure
+
+_NUMBER = r"\d{1,6}(?:\.(?:\d{1,6}|[x*]))*+(?:-(?:alpha|beta|rc|canary|preview|next)[\w.]*)?"
+_VERSION = re.compile(
+    rf"(?:(?<=[\w\]])(?:@[~^]?|(?=[=~>]=))|(?<=[\s(`|]))(?P<version>(?:[=~>]=\s?|[~^≥]|~>\s?|v)?(?P<number>{_NUMBER})\+?)"
+    r"(?![\w%/]|[.,:-]\d|-[a-z])"
+)
+_NAME_BEFORE = re.compile(
+    rf"(?P<name>(?<![\w@/.-])(?:[a-z]?[A-Z][\w.+#-]*+ ){{0,2}}{PACKAGE})(?:\[[\w,]+\])?[`\"']*"
+    r"(?:\s*(?:[(:—–=]|-\s|\bversion\b:?|\bat\b|\bis\b|\bpinned (?:to|at)\b))*[\s`\"'@]*$"
+)
+_SINCE = re.compile(
+    r"\b(?:since|before|until|(?:added|introduced|removed|deprecated|fixed|new) in)\s+`?$", re.IGNORECASE
+)
+_COUNTED = re.compile(r"\s+(?:[a-z]+\s+)?[a-z]+s\b")
+_VERSION_COLUMN = re.compile(r"vers|版本|バージョン", re.IGNORECASE)
+_CELL = re.compile(rf"(?:^|\|)[\s`]*(?P<name>{PACKAGE}(?: [A-Z]\w*)*)")
+_OTHER_SENSE = re.compile(
+    r" +(?:and (?:up|above|later)|APIs?\b|(?!(?:and|with|for|is|on|in|via|required|as|using)\b)[a-z])"
+)
+_SAME_TOOL = {
+    "nodejs": "node",
+    "postgresql": "postgres",
+    "golang": "go",
+    "jdk": "java",
+    "net": "dotnet",
+    "mongodb": "mongo",
+}
+
+Declared = Sequence[tuple[File, Dependency]]
+
+
+def find(block: Block, scope: Scope) -> Iterator[Claim]:
+    text = block.text
+    for found in _versions_in(block):
+        if "." not in found["number"] and _COUNTED.match(text, found.end()):
+            continue
+        is_in_column = block.columns and _VERSION_COLUMN.search(block.column_title(found.start("version")))
+        if is_in_column and not re.search(r"\w", text[: found.start()].rpartition("|")[2]):
+            name, start = _package_in_row(text[: found.start()], scope), found.start("version")
+        else:
+            name, start = _NAME_BEFORE.search(text, max(0, found.start() - 120), found.start()), None
+        if name and block.is_free(*found.span()) and not _SINCE.search(text, max(0, name.start() - 20), name.start()):
+            for offset in (0, *(space.end() for space in re.finditer(" ", name["name"]))):
+                name_start = name.start("name") + offset
+                if declared := _declared(name["name"][offset:], scope, is_loose="." in found["number"]):
+                    is_by_family = (
+                        not scope.declarations.named(name["name"][offset:]) and declared[0][1].ecosystem != "image"
+                    )
+                    mention = Mention.spanning(block, start or name_start, found.end())
+                    check = _Version(
+                        scope, mention, declared, found["version"], found.span("number"), is_by_family
+                    ).check
+                    yield Claim("dependency", mention, check, subject=declared[0][1].name, stated=found["number"])
+                    block.take(name_start, name.end("name"))
+                    break
+
+
+@of_text_alone
+def _versions_in(block: Block) -> list[re.Match[str]]:
+    return list(_VERSION.finditer(block.text))
+
+
+def _package_in_row(row: str, scope: Scope) -> re.Match[str] | None:
+    """Of the cells before a version, the last that names a package: the first may be a label, such as CORS."""
+    cells = list(_CELL.finditer(row, 0, len(row.rpartition("|")[0])))
+    return next(
+        (cell for cell in reversed(cells) if scope.declarations.named(cell["name"])), cells[-1] if cells else None
+    )
+
+
+def _declared(name: str, scope: Scope, *, is_loose: bool) -> Declared:
+    declarations = scope.declarations
+    name = _SAME_TOOL.get(package_key(name), name)
+    is_product = name[0].isupper() and is_loose
+    declared = declarations.named(name)
+    return (
+        declared
+        if any(found.version for _, found in declared) or not is_product
+        else [*declared, *(entry for entry in declarations.family(name) if _is_of_one_maker(entry[1]))]
+    )
+
+
+def _is_of_one_maker(dependency: Dependency) -> bool:
+    """Elsewhere a package that carries a product's name is anybody's, and has versions of its own."""
+    return dependency.ecosystem not in ("pypi", "image", "npm", "cargo") or dependency.name.startswith("@")
+
+
+class _Version(Struct):
+    scope: Scope
+    mention: Mention
+    declared: Declared
+    stated: str
+    number: tuple[int, int]
+    is_by_family: bool
+
+    def check(self) -> Observation | None:
+        declared = [(file, found) for file, found in self.declared if self._compare(found) != "unknown"]
+        if declared and declared[0][1].ecosystem in ("tool", "image") and not self._is_about_the_toolchain(declared):
+            agreeing = (entry for entry in declared if self._compare(entry[1]) == "agrees")
+            return next((declared_in(*entry) for entry in agreeing), None)
+        if self.stated.endswith("+") and declared and (raised := self._raised_minimum(declared)):
+            return raised
+        for file, dependency in declared:
+            if self._compare(dependency) == "agrees":
+                return declared_in(file, dependency)
+        own = self.declared[0][1].name
+        kin = self.scope.declarations.family(own)
+        if any(each.name.startswith(f"@{own}/") and self._compare(each) == "agrees" for _, each in kin):
+            return None  # the product may be meant by one of the packages in its scope
+        file, dependency = (declared or self.declared)[0]
+        names = dict.fromkeys((dependency.name, *dependency.aliases))
+        locked = [version for name in names for version in self.scope.declarations.locked(name)]
+        locked = [version for version in locked if not is_older(version, dependency.version or "")]
+        if any(compare(self.stated, version, dependency.ecosystem) == "agrees" for version in locked):
+            return declared_in(file, dependency)
+        if not declared:
+            return None
+        departure = last_departure(self.scope.declarations.changes_with(self._word(dependency)), self._was_declared)
+        if departure:
+            file, dependency = next(
+                (entry for entry in declared if entry[0].path == departure.change.path), declared[0]
+            )
+        elif not self._is_beyond_doubt(declared):
+            return None
+        now = bare_version(dependency.version or "") or ""
+        source = self.mention.block.source
+        seen = declared_in(file, dependency)
+        return Observation(
+            "changed",
+            f"{file.path} declares {dependency.name} {dependency.version}.",
+            now,
+            departure,
+            seen.found,
+            replacement=source[self.mention.start : self.number[0]] + now + source[self.number[1] : self.mention.end],
+            is_minor=departure is None or self._compare(dependency) == "patch",
+        )
+
+    def _is_about_the_toolchain(self, declared: Declared) -> bool:
+        """A tool's version is also named for its features, as a minimum, or as what some one machine runs."""
+        is_one_image = all("dockerfile" in file.path.lower() for file, _ in declared)
+        return not is_one_image and not _OTHER_SENSE.match(self.mention.after) and "tested" not in self.mention.before
+
+    def _raised_minimum(self, declared: Declared) -> Observation | None:
+        """`2.1+` is true of any later version, but no longer says what is required once 2.1 was and is not."""
+        seen = replace(self, stated=self.stated.removesuffix("+")).check()
+        is_package = declared[0][1].ecosystem != "tool"
+        is_same_major = seen is not None and (seen.now or "").startswith(f"{self.stated.partition('.')[0]}.")
+        if is_package and is_same_major and self.stated.count(".") < 2:
+            return None
+        if seen and seen.departure and (is_package or (declared[0][1].version or "").startswith((">", "^"))):
+            return replace(seen, is_minor=True)
+        return None
+
+    def _compare(self, dependency: Dependency) -> str:
+        return compare(self.stated, dependency.version or "", dependency.ecosystem)
+
+    def _word(self, dependency: Dependency) -> str:
+        return (
+            ""
+            if dependency.ecosystem == "tool"
+            else min((dependency.name, *dependency.aliases), key=len).rpartition("/")[2].rpartition(":")[2]
+        )
+
+    def _was_declared(self, path: str, blob: str) -> bool:
+        keys = {key for _, dependency in self.declared if dependency.version for key in keys_of(dependency)}
+        dependencies = self.scope.declarations.manifest(path, blob).dependencies
+        return any(keys & keys_of(found) and self._compare(found) == "agrees" for found in dependencies)
+
+    def _is_beyond_doubt(self, declared: Declared) -> bool:
+        """Where no manifest ever had that version, the number may be anything, unless it is plainly a version."""
+        versions = {dependency.version or "" for _, dependency in declared}
+        # Go gives a commit without a tag the version 0.0.0.
+        is_one_answer = len(versions) == 1 and "0.0.0-" not in min(versions)
+        is_tool = declared[0][1].ecosystem == "tool"
+        major = (bare_version(self.stated) or "").partition(".")[0]
+        if self.is_by_family and major != (bare_version(min(versions)) or "").partition(".")[0]:
+            return False
+        return is_one_answer and not is_tool and self.stated.count(".") >= 1 and is_plainly_asserted(self.mention)

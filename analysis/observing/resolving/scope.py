@@ -1,0 +1,86 @@
+"""One note, read against one project."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from functools import cached_property
+
+from analysis.inputs import Note
+from analysis.observing.age import NoteAge
+from analysis.observing.resolving.places import Place
+from analysis.observing.resolving.references import Reference
+from analysis.reading.blocks import Block, Mention
+from analysis.reading.logs import is_log
+from analysis.reading.markdown import ParsedNote
+from analysis.reading.stance import is_retired
+from analysis.repository.declarations import Declarations
+from analysis.repository.project import Project
+from analysis.repository.tree import folder_of, name_of
+
+_MAX_REPEATS = 8
+
+
+class Scope:
+    """`path` is where the note lies in the project, if it does. `places` and `references` fill as blocks are read."""
+
+    def __init__(self, project: Project, declarations: Declarations, note: Note, document: ParsedNote) -> None:
+        self.project = project
+        self.declarations = declarations
+        self.note = note
+        self.document = document
+        self.path = note.repository_path if project.pinned.project_id in note.project_ids else None
+        self.note_folder = [folder_of(self.path)] if self.path else []
+        self.places: dict[Block, list[Place]] = {}
+        self.references: dict[Block, list[Reference]] = {}
+        self.tree_tops: dict[Block, str | None] = {}
+        self.declared_shares: dict[Block, float] = {}
+        self.is_retired = is_retired(document.blocks) or is_log(self.path or name_of(note.name))
+        self._section_files: dict[Block | None, list[Place]] = defaultdict(list)
+        self._age = NoteAge(note, project, self.path)
+
+    def is_surely_about_project(self, mention: Mention) -> bool:
+        """An agent's global memory speaks of every repository that it ever worked in."""
+        return not self.note.discovered or self.note.projects_at(self.line_of(mention)) is not None
+
+    def line_of(self, mention: Mention) -> int:
+        return self.document.position(mention.block.start + mention.start)[0]
+
+    def written(self, mention: Mention) -> int:
+        """When its line was written, as far as can be told."""
+        return self._age.written(self.document.line(self.line_of(mention)))
+
+    def first_mentioned(self, mention: Mention) -> int:
+        return self._age.first_mentioned(mention.text) or self.written(mention)
+
+    @property
+    def is_dated_exactly(self) -> bool:
+        return self._age.is_exact
+
+    def add_places(self, block: Block, places: list[Place]) -> None:
+        self.places[block] = places
+        files = [place for place in places if place.located and not place.is_folder]
+        self._section_files[block if block.kind == "heading" else block.heading] += files
+
+    def section_places(self, block: Block) -> list[Place]:
+        """The files that are named under its heading, up to the block itself."""
+        files = self._section_files[block if block.kind == "heading" else block.heading]
+        end = bisect_right(files, block.start, key=lambda place: place.mention.block.start)
+        return files[max(0, end - 12) : end]
+
+    def repeats_of(self, mention: Mention) -> list[Mention]:
+        """The first few other places where the note names the same path or symbol."""
+        return [other for other in self._mentions_by_text[mention.text][:_MAX_REPEATS] if other != mention]
+
+    @cached_property
+    def _mentions_by_text(self) -> dict[str, list[Mention]]:
+        by_text = defaultdict(list)
+        for block, places in self.places.items():
+            for mention in (*(each.mention for each in places), *(each.mention for each in self.references[block])):
+                by_text[mention.text].append(mention)
+        return by_text
+
+    @cached_property
+    def is_about_project(self) -> bool:
+        """False where so few of its paths were ever here that it must speak of some other code."""
+        placed = [place for places in self.places.values() for place in places if "/" in place.written.strip("/")]
+        strangers = sum(not place.located for place in placed)
+        return strangers < 3 or strangers * 3 < len(placed) * 2

@@ -1,0 +1,193 @@
+"""Words by which a note shows that it does not simply assert what it mentions.
+
+"Legacy", "dead" and "should be removed" are absent on purpose: each says that the thing is there.
+"""
+
+import re
+from functools import cached_property
+
+from analysis.reading.blocks import CODE
+
+REACH = 160
+"""How many characters from a mention, or into a title, a cue is looked for."""
+
+
+def _words(words: str, unspaced: str = "") -> str:
+    """`words` match whole and outside paths; `unspaced` is for scripts that do not separate words."""
+    pattern = rf"(?<![\w/.-])(?:{'|'.join(words.split()).replace('_', ' +')})(?![\w/]|[.-]\w)"
+    return f"(?:{pattern}|{'|'.join(unspaced.split())})" if unspaced else pattern
+
+
+class _Cue:
+    """Compiled when it is first used: they are slow to compile, and a note with no alarm needs few of them."""
+
+    def __init__(self, pattern: str) -> None:
+        self._source = pattern
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        return re.compile(self._source, re.IGNORECASE)
+
+    def search(self, text: str) -> bool:
+        return bool(self._pattern.search(text))
+
+    def match(self, text: str) -> bool:
+        return bool(self._pattern.match(text))
+
+
+_REMOVED = _words(
+    r"""(?<!be\s)(?:removed|deleted|dropped|retired|eliminated|decommissioned|purged|uninstalled) gone ripped_out
+    removid[oa]s? eliminad[oa]s? exclu[ií]d[oa]s? borrad[oa]s? desinstalad[oa]s? supprim[ée]e?s? entfernt gelöscht
+    rimoss[oaie] удал[её]н\w* usunięt\w+""",
+    "删除 刪除 移除 删掉 已删 去掉 退役 废弃 下线 削除 廃止 삭제 제거",
+)
+_REPLACED = _words(
+    r"""(?<!be\s)(?:renamed|replaced|superseded|moved|migrated|relocated|merged|folded|consolidated|absorbed|inlined)
+    renomead[oa]s? renombrad[oa]s? substitu[ií]d[oa]s? reemplazad[oa]s? movid[oa]s? renomm[ée]e?s? remplac[ée]e?s?
+    umbenannt ersetzt verschoben переименован\w* замен[её]н\w* перенес[её]н\w*""",
+    "改名 重命名 更名 替换 取代 替代 并入 合并 迁移 改为 改成 置き換え 移行 リネーム 대체 변경됨",
+)
+_FORMERLY = _words(
+    r"""old former formerly previous previously originally obsolete used_to no_longer anymore was
+    antig[oa]s? antigu[oa]s? anteriormente ancien(?:ne)?s? früher ehemals ранее раньше стар(?:ый|ая|ое|ые)""",
+    "原名 原来 原先 曾 旧 不再 以前 之前 历史 (?<![\u4e00-\u9fff])原(?=\\s) 以前の 기존 이전",
+)
+_CHANGED = _words(
+    """remove removes removing removal delete deletes deleting deletion drop rename renames replace replaces replacing
+    replacement supersedes extracted split deprecated instead stale outdated reverted abandoned migration
+    mismatch\\w* typo"""
+)
+_NEGATION = _words(
+    r"""no not never without neither nor cannot \w+n't avoid forbidden banned missing absent lacks? non-?existent
+    instead_of rather_than unlike não nunca sem sin nicht kein\w* pas не нет""",
+    "不存在 没有 不要 不用 不是 禁止 别再 勿 ない 禁止 없 않",
+)
+_PLANNED = _words(
+    r"""will would should could might may plan_to plans_to planned planning propos\w+ todo tbd future later eventually
+    upcoming roadmap backlog next_steps? need_to needs needed to_be to_do to_(?:create|add|build|implement|write)
+    create add extract introduce consider recommend\w* suggest(?!ed\scommands)\w* optional(?:ly)? pending not_yet
+    criar crear adicionar añadir planejad[oa] futur[oa] geplant создать добавить""",
+    r"计划 将来 待 建议 需要 未来 新增 创建 予定 今後 作成 예정 계획 \[\s\]",
+)
+_ILLUSTRATES = r"e\.g\.?,? eg examples? ex for_instance such_as like say exemplos? ejemplos? z\.b\. например"
+_EXAMPLE = _words(
+    f"{_ILLUSTRATES} templates? conventions? naming hypothetical wrong bad incorrect anti-patterns?",
+    "例如 比如 示例 例えば 例: 예: 예시 ❌",
+)
+_ELSEWHERE = _words(
+    r"""upstream external third-party another other sibling separate remote library framework sdk generated generates?
+    git-?ignored untracked uncommitted local-only locally outputs? writes? written creates created produces? saved?
+    runtime temporary temp branch worktree"""
+)
+
+# What may stand between a cue and its mention: other names, and the glue of a list.
+_GLUE = (
+    rf"(?:[\s,/+&()*\"'{CODE}]|\b(?:and|or|the|an?|both|all|its|their)\b|\w+(?:[._/*-]+\w*)+|(?-i:\w*[a-z][A-Z]\w*))*+"
+)
+_FEW_WORDS = r"(?:(?!\b(?:in|from|to|with|by|for|of|on|at|into|use|via)\b)[\w'-]+\s+){0,2}"
+_WAS = r"(?:(?:was|were|is|are|has|have|had|been|now|also|all|both|since|fully|already|got|foi|foram|fue|wurde)\s+)"
+
+REMOVED_BEFORE = _Cue(rf"{_REMOVED}(?:\s\([^()]{{0,40}}\))?:?{_GLUE}{_FEW_WORDS}{_GLUE}$")
+REMOVED_AFTER = _Cue(
+    rf"{_GLUE}{_FEW_WORDS}(?:{_WAS}+|[—–:|(-]+\s*|已经?|被)(?:{_REMOVED})|{_GLUE}{_REMOVED}\s*(?:$|[.,;)]|in\b)"
+    rf"|{_GLUE}{_FEW_WORDS}(?:no longer exists?|do(?:es)?(?: not|n't) exist|不存在)"
+)
+NONE_BEFORE = _Cue(rf"\bthere(?: is| are|'s) no{_GLUE}$")
+NOWHERE_BEFORE = _Cue(r"(?:\bthere(?: is|'s) no|(?:^\W*|\bwe\s+(?:have\s+)?)(?:removed|deleted))\s+$")
+NOWHERE_AFTER = _Cue(
+    r"\s*(?:(?:file|function|class|method|module|script)\s+)?"
+    r"(?:(?:was|has been|is)\s+(?:removed|deleted|gone)|no longer exists|does(?: not|n't) exist|已删除)"
+)
+NARROWED = _Cue(
+    r"^[^.;(—]{0,40}\b(?:from|in|on|for|of|call|calls|usage|import|when|if|after|before|by|and re\w+)\b"
+    r"|^\s*[a-z]+s\b(?<!was)(?<!has)(?<!is)(?<!does)"
+)
+MISSING_BEFORE = _Cue(r"^\W*(?:still )?missing\s+$")
+IF_PRESENT = _Cue(r"\b(?:if|when|where) (?:\w+ ){0,2}(?:present|exists?|available|configured|any|needed)\b")
+CONDITIONAL = _Cue(r"\b(?:if|when|unless|whether|until|once|after|before)\b")
+FORMER_BEFORE = _Cue(
+    rf"(?:{_FORMERLY}|{_words('replaces replacing supersedes remove delete drop')}|{_REPLACED}(?:\s+from)?"
+    rf"|{_words('extracted_from split_from ported_from ports?_of adapted_from')}):?{_GLUE}{_FEW_WORDS}{_GLUE}$"
+)
+FORMER_AFTER = _Cue(rf"{_GLUE}{_FEW_WORDS}(?:{_WAS}+|[—–:|(-]+\s*|已经?|被)?(?:{_REPLACED}|no longer\b)")
+NEGATED_BEFORE = _Cue(rf"{_NEGATION}:?\s*(?:(?:use|using|call|import|add|create|need|have)\s)?{_GLUE}$")
+EXAMPLE_BEFORE = _Cue(rf"{_words(_ILLUSTRATES, '例如 比如 例えば 如: (?<=[,，(（])如')}:?{_GLUE}$")
+ARROW_AFTER = _Cue(rf"\s*(?:→|->|=>|⇒)\s*[\w{CODE}]")
+ARROW_BEFORE = _Cue(r"(?:→|->|=>|⇒)\s*$")
+TWO_ARROWS_AFTER = _Cue(r"\s*(?:→|->|=>|⇒)[^,;]{1,80}(?:→|->|=>|⇒)")
+
+MIGRATION_TITLE = _Cue(_words(r"changed breaking migrat\w+ upgrad\w+ renames"))
+PAST = _Cue(f"{_REMOVED}|{_REPLACED}|{_FORMERLY}|{_CHANGED}")
+PAST_TITLE = _Cue(
+    f"{_REMOVED}|{_REPLACED}|{_words('history historical changelog old former previous before past completed')}|历史"
+)
+REMOVAL_TITLE = _Cue(rf"^\W*(?:\w+\s+){{0,2}}{_REMOVED}(?:\s+\w+){{0,2}}\W*(?:$|\()")
+NEGATION = _Cue(_NEGATION)
+EXAMPLE = _Cue(_EXAMPLE)
+BECAME = _Cue(rf"\s*(?:→|->|=>|\|)\s*{CODE}+[\s|]*$")
+PLANNED = _Cue(_PLANNED)
+UNTIED = _Cue(f"{_PLANNED}|{_EXAMPLE}|{_ELSEWHERE}")
+UNTIED_TITLE = _Cue(f"{_PLANNED}|{_EXAMPLE}|{_words('plan plans design adding creating new gaps? ideas? target')}")
+RETIRED_BANNER = _Cue(
+    r"^[\W_]*(?:(?:status|note|update|warning)\W+)?"
+    + _words(
+        "resolved obsolete superseded historical archived outdated deprecated retired obsoleto veraltet устарел\\w*",
+        "已解决 已过时 已废弃 已归档 已失效 解決済",
+    )
+)
+
+TO_CREATE_BEFORE = _Cue(
+    r"(?:(?:^|[.:;,—–]|\b(?:to|then|and|should|must|will))[\s*\d.)\]-]*(?:create|criar|crear|создать)|(?:创建|新建)\w{0,4})"
+    r":?\s(?:(?:an?|the|new|file|class|module)\s+)*$"
+)
+IF_BEFORE = _Cue(r"\b(?:if|when|unless)\s+(?:\w+\s+){0,2}$")
+EXISTS_AFTER = _Cue(r"\s*(?:files?\s+)?(?:exists?|(?:is|are)\s+(?:present|available|missing|absent))\b")
+UNUSED_AFTER = _Cue(r"\s+(?:is|are) (?:disabled|not used|not set|turned off)\b|.{0,60}(?:未定義|存在しない|使えない)")
+FORBIDS = _Cue(r"\W*?(?:❌|(?:do not|don't|never|avoid|forbidden)\b)")
+FORBIDDING_TITLE = _Cue(
+    r"^\W*(?:do not|don't|don'ts|never|avoid)(?: \w+){0,2}\W*$"
+    r"|\b(?:forbidden|banned|prohibited|anti-?patterns?)\b|^\W*?(?:禁止|❌)|\b(?:never|do not|don't) use\W*$"
+)
+EXAMPLE_COLUMN = _Cue(_words("examples? exemplos? ejemplos? beispiele? примеры?", "示例 예시 ^\\s*例\\s*$"))
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_DATE = (
+    r"(?:20\d\d(?:[-/.]\d\d?[-/.]\d\d?|年\s?\d\d?月)|\d\d?[-/.]\d\d?[-/.]20\d\d"
+    rf"|{_MONTH} \d\d?(?:\w\w)?,? 20\d\d|\d\d?[ -]{_MONTH},?[ -]20\d\d)"
+)
+DATED_ENTRY = _Cue(rf"\W*(?:(?:session|entry|update|log|on|week of)\b[\W\d]{{0,8}}?)?{_DATE}")
+TIMESTAMP = _Cue(rf"{_DATE}[ T]\d\d?:\d\d")
+# "Added" and "created" are absent: they leave the reader believing that the thing is there. With a preposition after
+# it, such a word is a participle that says how things are, as in "Updated by `x`".
+WORK_DONE = _Cue(
+    rf"(?:[^\w{CODE}]|\[x\])*(?:(?:we|i|also|then|successfully)\s+)?"
+    r"(?:refactored|fixed|updated|modified|changed|rewrote|switched|migrated|converted|corrected|resolved|enhanced"
+    r"|improved|ran|removed|deleted|confirmed|checked|simplified|adjusted|reverted|upgraded|bumped|addressed)\s"
+    r"(?!\s*(?:(?:in|at|by|via|with|on|to|from|for|as|using|through|into|when|once|per|after|before|if)\b|[:(—-]))"
+)
+LOG_TITLE = _Cue(
+    r"^\W*sessions?\W+(?:\d|checkpoint)|\bwhat was (?:done|completed|accomplished)\b"
+    r"|\b(?:week of|(?:refactor\w*|migration|clean-?up|fix|task) (?:summary|report|completed?))\b"
+    r"|\b(?:work (?:done|completed|log)|completed (?:work|tasks)|achievements|accomplishments"
+    r"|(?:session|progress|decision|update|change|version|revision|review) (?:log|history|summary)"
+    r"|(?:previous|past|last) (?:sessions?|weeks?|sprints?|audits?|reviews?)"
+    r"|recent(?:ly)? (?:changes|work|updates|fixes|completed))\b"
+    rf"|\bfix(?:es)? \({_DATE}\)\s*$"
+    r"|^\W*(?:history|change ?log)\W*$|(?:更新|变更|変更)(?:日志|记录|履歴)|변경 ?이력"
+)
+MARKED_SOLVED = _Cue(
+    r"(?:^|[(\[—–:✅]|\s-\s)\s*(?:alle? )?(?:fixed|resolved|solved|behoben|résolus?|resuelt[oa]s?|resolvid[oa]s?"
+    r"|исправлен[оы]?|已修复|已解决|修正済み?|解決済み?|수정 ?완료|해결됨)"
+    r"(?:\s(?:issues|bugs))?\s*(?:$|[)\]:—–(✓✅]|in\b|\d)"
+)
+SAID_SOLVED = _Cue(r"(?<!not )(?<!ly )(?<!yet )\b(?-i:FIXED|RESOLVED)\b")
+PROPOSAL_TITLE = _Cue(
+    r"^[\W\d]*(?:proposed|proposal|planned)\b|\b(?:implementation|refactor\w*|migration|action|rollout) plan\b"
+    r"|\bto (?:integrate|implement|create)\W*$"
+    r"|^\W*(?:(?:suggested|recommended) |建议|推荐)\S{0,10} ?(?:structure|layout|结构)"
+)
+ADVISES = _Cue(r"\W*(?:use|prefer|favou?r|minimi[sz]e|always)\b|\W*使用")
+CASE_STYLE = _Cue(r"(?:snake|camel|pascal|kebab)[-_]?case")
+MARKED_WRONG = _Cue(r"\s*(?://|#|--|/\*)\W*?(?:❌|(?:wrong|bad|incorrect|don't|do not|never|avoid|before|old)\b)")
+RECORD_TITLE = _Cue(r"\bPR[ -]#?\d|✅")
+OPEN_TITLE = _Cue(r"\b(?:open|known|current|remaining|outstanding|unresolved|active)\b")
