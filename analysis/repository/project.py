@@ -17,13 +17,12 @@ from analysis.repository.objects import GitObjects
 from analysis.repository.roles import Role, is_borrowed, prominence, role_of
 from analysis.repository.scan import Scanner
 from analysis.repository.tree import extension_of, kept_index, name_of, path_patterns, read_tree
+from analysis.repository.uses import Sighting
 from analysis.repository.versions import EarlierVersions, earlier_versions, size_limit
 from stilltrue.artifact import Coverage
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
-
-    from analysis.repository.sightings import Sighting
 
 MAX_LISTED_SKIPS = 1000
 LIMIT_REASONS = ("max_files", "max_bytes")

@@ -3,10 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
-from enum import IntEnum
 from itertools import islice
-
-from msgspec import Struct
 
 from analysis.facts import Definition
 from analysis.repository.declaring import MAX_OCCURRENCES, Odds, line_around
@@ -14,39 +11,16 @@ from analysis.repository.files import File, is_binary
 from analysis.repository.kept import kept
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, role_of
+from analysis.repository.uses import Defined, Sighting, Use
 from analysis.repository.words import offsets_of
+
+__all__ = ["Defined", "Sighting", "Use", "definitions_in", "find_definitions", "likely_definers", "sight", "use_at"]
 
 _MAX_DOUBTFUL_FILES = 4
 _MAX_FILES = 1500
 _MAX_PARSED_CONFIG_BYTES = 16 << 10
 _LINE_COMMENT = re.compile(rb"\s*(?://|#\s|\*\s)")
 _TEXT_COMMENT = re.compile(rb"^\s*(?:#|//|--\s|;|/?\*\s|<!--|rem\s)|\s(?:#|//)\s", re.IGNORECASE)
-
-
-class Use(IntEnum):
-    COMMENT = 0
-    IN_STRING = 1
-    """One word of a longer string."""
-    TEXT = 2
-    """In a file that is not parsed."""
-    STRING = 3
-    CODE = 4
-    DEFINED = 5
-
-
-class Sighting(Struct, frozen=True):
-    use: Use
-    file: File
-    line: int
-    definition: Definition | None = None
-
-
-class Defined(Sighting, frozen=True):
-    definition: Definition
-
-    @classmethod
-    def at(cls, file: File, definition: Definition) -> "Defined":
-        return cls(Use.DEFINED, file, definition.line, definition)
 
 
 @kept
