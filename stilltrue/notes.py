@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import Literal
 
 MAX_NOTE_BYTES = 1 << 20
 ENTRY_SEPARATOR = "§"
@@ -35,6 +36,25 @@ USUAL_NOTES = (
     "!**/third_party/**",
     "!**/vendor/**",
 )
+
+Purpose = Literal["instructions", "memory", "skill", "doc"]
+
+# The first that fits a path decides.
+_PURPOSES: tuple[tuple[Purpose, str], ...] = (
+    ("skill", r"/\.[\w-]+/(?:skills|agents|commands?|prompts|chatmodes|workflows)/|/skills/[^/]+/|/skill\.md$"),
+    ("memory", r"/(?:(?:agent-|team-)?memory|agent-memory-local|memories(?:_v2)?|memory-bank)/|/memory\.md$"),
+    (
+        "instructions",
+        r"/\.[\w-]+/(?:rules[\w-]*|instructions|steering)/|/(?:claude|agents?|gemini|qwen)(?:\.\w+)?\.md$",
+    ),
+    ("doc", r"/(?:docs?|documentation)/|/(?:readme|contributing|architecture|development|hacking)[^/]*$"),
+)
+
+
+def purpose_of(path: str) -> Purpose:
+    """By its path alone. A subagent or a slash command counts as a skill; a note of no known sort, as instructions."""
+    path = "/" + path.replace("\\", "/").lower()
+    return next((purpose for purpose, pattern in _PURPOSES if re.search(pattern, path)), "instructions")
 
 
 def note_lines(text: str) -> list[str]:
