@@ -126,9 +126,15 @@ class Finding(TypedDict):
     explanation: NotRequired[Explanation]
 
 
+GapExtent = Literal["claim", "note", "history", "project"]
+
+
 class Skipped(TypedDict):
+    """`hides` says how much the gap kept from being checked. Where it is missing, assume that it was much."""
+
     path: str
     reason: str
+    hides: NotRequired[GapExtent]
 
 
 class Coverage(TypedDict):
@@ -148,6 +154,32 @@ class NoteRead(TypedDict):
     path: NotRequired[str]
 
 
+PassOverReason = Literal[
+    "not_selected", "doc", "other_peoples", "not_loaded", "name_case", "not_markdown", "outside_repository",
+]  # fmt: skip
+
+
+class PassedOver(TypedDict):
+    """Notes that were found and, for one reason, not read. `paths` are the first of the `count`.
+
+    Unlike what is skipped, they leave a result whole. `message` says the reason, and what to do, to a person.
+    """
+
+    reason: PassOverReason
+    message: str
+    count: int
+    paths: list[str]
+
+
+class LoadingWarning(TypedDict):
+    """A note that `host` will not load, or not all of."""
+
+    path: str
+    host: str
+    reason: Literal["shadowed", "cut_off", "name_case", "import_too_deep", "import_misspelt"]
+    message: str
+
+
 class NamedProject(TypedDict):
     projectId: str
     repositoryIdentity: str
@@ -157,6 +189,8 @@ class ProjectSummary(NamedProject):
     revision: str
     workingTreeDigest: NotRequired[str]
     notes: list[NoteRead]
+    passedOver: NotRequired[list[PassedOver]]
+    loadingWarnings: NotRequired[list[LoadingWarning]]
     coverage: Coverage
 
 
