@@ -23,8 +23,8 @@ from analysis.observing.forms import (
     versions,
 )
 from analysis.observing.forms.presence import sources_among
-from analysis.observing.resolving.places import read_places
-from analysis.observing.resolving.references import read_references
+from analysis.observing.resolving.homing import read_references
+from analysis.observing.resolving.placing import read_places
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.markdown import ParsedNote
 from analysis.repository.declarations import Declarations
@@ -92,6 +92,9 @@ def _read_claims(scope: Scope) -> list[Claim]:
             scope.project.skip(scope.note.name, "too_many_claims")
             break
         block.begin_reading()
+        if block.kind == "setting":
+            claims += links.find(block, scope)
+            continue
         early = [claim for kind in _READ_FIRST for claim in kind.find(block, scope)]
         scope.add_places(block, read_places(block, scope))
         scope.references[block] = read_references(block, scope)

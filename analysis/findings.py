@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 
 from analysis.evidence import evidence_for
 from analysis.observing.claim import Claim, Observation
-from analysis.observing.resolving.quantities import Stated, bare
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.markdown import as_typed
+from analysis.reading.quantities import Stated, bare
 from analysis.repository.history import WORK_TREE
 from analysis.repository.project import Project
 from analysis.repository.tree import name_of

@@ -6,10 +6,10 @@ from msgspec.structs import replace
 
 from analysis.observing.claim import Claim, Observation, too_little_history, unchecked
 from analysis.observing.forms import absence
-from analysis.observing.resolving.references import is_distinctive
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Mention, Style
 from analysis.reading.logs import is_about_a_finished_change
+from analysis.reading.names import is_distinctive
 from analysis.reading.stance import (
     Stance,
     is_about_style,

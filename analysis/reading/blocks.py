@@ -9,7 +9,7 @@ from typing import Literal, TypeVar, cast
 
 from msgspec import Struct
 
-BlockKind = Literal["paragraph", "heading", "row", "code", "tree", "front_matter"]
+BlockKind = Literal["paragraph", "heading", "row", "code", "tree", "front_matter", "setting"]
 Span = tuple[int, int]
 Answer = TypeVar("Answer")
 Text = TypeVar("Text", "Block", "Mention")
@@ -34,6 +34,8 @@ class Style(IntEnum):
 
 class Block(Struct, eq=False, dict=True):
     """A paragraph, heading or table row, or one line of fenced code, of a directory tree or of front matter.
+
+    A line of front matter is a `setting` unless it describes the note.
 
     `parent` introduces it: the item above a nested one, the line before a list or fence, the folder above an entry.
     `columns` is the header of a table row, and `group` holds all the items, rows or lines that stand with it.

@@ -22,7 +22,7 @@ _AS_TYPED = (
     | {"\u2011": "-", "（": "(", "）": ")", "：": ":", "，": ",", "；": ";", "、": ","}
 )
 _TYPOGRAPHIC = re.compile(f"[{''.join(_AS_TYPED)}]")
-_FRONT_MATTER_PROSE = re.compile(r"^(?:description|summary|title):(.*)$", re.MULTILINE)
+_FRONT_MATTER_LINE = re.compile(r"^(?:(?:description|summary|title):(.*)|.+)$", re.MULTILINE)
 _ENTRY_DELIMITER = re.compile(f"^{ENTRY_SEPARATOR}$", re.MULTILINE)
 _MARKERS = re.compile(r"(?:\s*(?:>|#{1,6}(?=\s)|[-*+](?=\s)|\d{1,9}[.)](?=\s)))*\s*")
 _LEADS_IN = re.compile(r":[\s*]*$|^\s*\*\*[^*]+\*\*[^.\n]{0,80}$")
@@ -56,8 +56,12 @@ class ParsedNote:
     def _body(self) -> str:
         if not (front := front_matter(self._text)):
             return self._text
-        for found in _FRONT_MATTER_PROSE.finditer(self._text, *front.span(1)):
-            self._add("front_matter", *found.span(1), None, [])
+        settings: list[Block] = []
+        for found in _FRONT_MATTER_LINE.finditer(self._text, *front.span(1)):
+            if found[1] is None:
+                self._add("setting", *found.span(), None, settings)
+            else:
+                self._add("front_matter", *found.span(1), None, [])
         return "\n" * front[0].count("\n") + self._text[front.end() :]
 
     def _add(self, kind: BlockKind, start: int, end: int, parent: Block | None, group: list[Block]) -> Block:

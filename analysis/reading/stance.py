@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Sequence
 from enum import StrEnum
+from itertools import islice
 
 from rapidfuzz import fuzz
 
@@ -146,7 +147,8 @@ def is_plainly_asserted(mention: Mention) -> bool:
 
 def is_retired(blocks: Sequence[Block]) -> bool:
     """Whether a banner at the top says that the whole note is a record of the past."""
-    opening = [block for block in blocks[:4] if block.kind == "paragraph" and not block.is_item][:1]
+    body = (block for block in blocks if block.kind != "setting")
+    opening = [block for block in islice(body, 4) if block.kind == "paragraph" and not block.is_item][:1]
     return any(cues.RETIRED_BANNER.match(block.prose[:REACH]) for block in opening)
 
 

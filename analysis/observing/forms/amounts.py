@@ -7,10 +7,10 @@ from functools import partial
 from analysis.facts import Definition
 from analysis.observing.claim import Claim, Observation
 from analysis.observing.following.lost import find_lost
-from analysis.observing.resolving.quantities import NUMBER, Stated, evaluate
-from analysis.observing.resolving.references import subjects
+from analysis.observing.resolving.homing import subjects
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Block, Mention
+from analysis.reading.quantities import NUMBER, Stated, evaluate
 from analysis.repository.files import File
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, role_of

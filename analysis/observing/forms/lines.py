@@ -13,9 +13,9 @@ from analysis.observing.forms.paths import check_place
 from analysis.observing.forms.presence import is_own, skipped
 from analysis.observing.resolving.anchors import Anchors
 from analysis.observing.resolving.line_numbers import LineNumbers, read_line_numbers
-from analysis.observing.resolving.references import is_distinctive
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Block
+from analysis.reading.names import is_distinctive
 from analysis.repository.files import File
 from analysis.repository.history import Departure, FileChange, last_departure
 from analysis.repository.owners import find_members

@@ -9,9 +9,10 @@ from analysis.observing.following.lost import Lost, find_lost
 from analysis.observing.forms.names import check_name, wherever_it_went
 from analysis.observing.forms.presence import best_sighting, holds, is_own, what_became_of
 from analysis.observing.forms.unseen import never_seen
-from analysis.observing.resolving.references import Reference, is_distinctive
+from analysis.observing.resolving.references import Reference
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Style
+from analysis.reading.names import is_distinctive
 from analysis.repository.owners import SELF, find_members, inherited, is_inside, is_module, types_named
 from analysis.repository.project import Project
 from analysis.repository.roles import is_peripheral, is_test

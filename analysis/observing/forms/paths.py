@@ -10,9 +10,9 @@ from analysis.observing.claim import Claim, Observation, not_here, on_branch, to
 from analysis.observing.following.files import Fate
 from analysis.observing.resolving.locate import is_pattern, join
 from analysis.observing.resolving.places import Place
-from analysis.observing.resolving.references import is_distinctive
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Block, Style
+from analysis.reading.names import is_distinctive
 from analysis.reading.stance import is_plainly_asserted, may_recall_the_past
 from analysis.repository.project import Project
 from analysis.repository.roles import DOCUMENTS, Role, is_peripheral, role_of

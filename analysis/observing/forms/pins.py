@@ -6,7 +6,7 @@ from functools import partial
 
 from analysis.manifests.versions import compare
 from analysis.observing.claim import Claim, Observation
-from analysis.observing.resolving.references import subjects
+from analysis.observing.resolving.homing import subjects
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Block, Mention
 from analysis.repository.files import File

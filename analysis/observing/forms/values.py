@@ -8,11 +8,11 @@ from itertools import islice
 from analysis.facts import Definition
 from analysis.observing.claim import Claim, Observation
 from analysis.observing.following.lost import find_lost
-from analysis.observing.resolving.quantities import Stated, bare, literals_in, sort_of
 from analysis.observing.resolving.references import Reference
 from analysis.observing.resolving.scope import Scope
 from analysis.observing.resolving.stated_values import StatedValue, read_value
 from analysis.reading.blocks import Block, Style
+from analysis.reading.quantities import Stated, bare, literals_in, sort_of
 from analysis.repository.declaring import line_around
 from analysis.repository.files import File
 from analysis.repository.history import Departure, last_departure

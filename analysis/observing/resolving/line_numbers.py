@@ -2,17 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from analysis.observing.resolving.homing import subjects
 from analysis.observing.resolving.places import Place
-from analysis.observing.resolving.references import subjects
+from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Block, Mention, Span, of_text_alone
 from analysis.repository.roles import Role, role_of
-
-if TYPE_CHECKING:
-    from analysis.observing.resolving.scope import Scope
 
 _RANGE = r"\d{1,6}(?!\d)(?:\s?[-–]\s?L?\d{1,6}(?!\d))?"
 _NUMBERS = rf"(?P<numbers>{_RANGE}(?:(?:,\s?|\sand\s|/)~?{_RANGE}(?!\s?[a-z]{{2}}\w*s\b))*)"
@@ -45,7 +42,7 @@ class LineNumbers(Struct, frozen=True):
         return 10 if is_rough else 2 * (last > first)
 
 
-def read_line_numbers(block: Block, scope: "Scope") -> Iterator[LineNumbers]:
+def read_line_numbers(block: Block, scope: Scope) -> Iterator[LineNumbers]:
     files = [place for place in scope.places[block] if not place.is_folder and not place.is_module]
     attached_ends = set()
     for place in files:
@@ -94,7 +91,7 @@ def _ranges(found: re.Match[str]) -> list[tuple[int, int]]:
     return [(max(1, numbers[0]), max(numbers)) for numbers in bounds]
 
 
-def _file_of(mention: Mention, files: list[Place], scope: "Scope") -> tuple[Place | None, bool]:
+def _file_of(mention: Mention, files: list[Place], scope: Scope) -> tuple[Place | None, bool]:
     block = mention.block
     before = [place for place in files if place.mention.start < mention.start]
     after = [place for place in files if place.mention.start > mention.start]

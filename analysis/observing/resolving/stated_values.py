@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from analysis.observing.resolving.quantities import LITERAL, NUMBER, Stated
 from analysis.observing.resolving.references import Reference
 from analysis.reading.blocks import Mention, Span
+from analysis.reading.quantities import LITERAL, NUMBER, Stated
 
 _VALUE = rf"(?:`?(?P<literal>{LITERAL})`?|`(?P<word>[^`\s]{{1,200}})`)"
 _NAME_END = r"[`\"']?\s*"
