@@ -1,4 +1,6 @@
+import gc
 import os
+import sys
 
 import pytest
 
@@ -23,6 +25,10 @@ def home(tmp_path_factory, monkeypatch):
 
 
 def pytest_configure(config):
+    # Each worker and each child would compile again whatever has been edited.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    sys.dont_write_bytecode = False
+    gc.set_threshold(100_000)
     config.addinivalue_line("markers", "needs_servers: starts PostgreSQL or Redis from PATH")
     config.addinivalue_line("markers", "needs_browser: drives Chromium")
     config.addinivalue_line("markers", "needs_compose: runs docker compose")
@@ -34,3 +40,7 @@ def pytest_collection_modifyitems(items):
         on_postgresql = hasattr(item, "callspec") and item.callspec.params.get("database_url") == "postgresql"
         if on_postgresql or {"postgres", "redis"}.intersection(item.fixturenames):
             item.add_marker("needs_servers")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # the collector need not look through every module again

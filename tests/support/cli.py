@@ -3,14 +3,25 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from tests.support.forks import Fork
 
 COMMAND = [sys.executable, "-m", "stilltrue"]
+PATIENCE = 150
 
 
-def stilltrue(*arguments, status=None, **options):
-    """`status` is the exit status to expect. Output is text, with its line endings untouched."""
-    options.setdefault("input", b"")
-    done = subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, timeout=150, **options)
+def stilltrue(*arguments, status=None, input=b"", **options):
+    """`status` is the exit status to expect. Output is text, with its line endings untouched.
+
+    With any option but `cwd`, such as `env`, a new interpreter runs it through pipes. Otherwise a fork does.
+    """
+    arguments = list(map(str, arguments))
+    if options.keys() <= {"cwd"}:
+        done = _run_fork(arguments, input, **options)
+    else:
+        done = subprocess.run([*COMMAND, *arguments], input=input, capture_output=True, timeout=PATIENCE, **options)
     done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
     assert "Traceback" not in done.stderr, done.stderr
     assert status in (None, done.returncode), f"{done.returncode}\n{done.stdout}\n{done.stderr}"
@@ -19,3 +30,15 @@ def stilltrue(*arguments, status=None, **options):
 
 def stilltrue_json(*arguments, **options):
     return json.loads(stilltrue(*arguments, "--format", "json", **options).stdout)
+
+
+def _run_fork(arguments, given, **options):
+    with TemporaryDirectory() as folder:
+        stdin, stdout, stderr = (Path(folder, name) for name in ("in", "out", "err"))
+        stdin.write_bytes(given)
+        process = Fork(arguments, stdin=stdin, stdout=stdout, stderr=stderr, **options)
+        try:
+            process.wait(PATIENCE)
+        finally:
+            process.kill()
+        return subprocess.CompletedProcess(arguments, process.returncode, stdout.read_bytes(), stderr.read_bytes())

@@ -12,9 +12,21 @@ def postgres():
         yield server
 
 
-@pytest.fixture
-def postgres_url(postgres):
+@pytest.fixture(scope="session")
+def postgres_template(postgres):
+    """The name of a database that Stilltrue has just created its tables in."""
+    from store.database import open_database
+
     url = postgres.create_database()
+    open_database(url).close()
+    return url.rpartition("/")[2]
+
+
+@pytest.fixture
+def postgres_url(postgres, request):
+    """Empty, unless the test's `context` would create the tables straight away."""
+    is_opened = "context" in request.fixturenames
+    url = postgres.create_database(request.getfixturevalue("postgres_template") if is_opened else "template1")
     yield url
     postgres.execute(f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
 

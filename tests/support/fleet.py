@@ -13,7 +13,7 @@ from pathlib import Path
 import httpx
 
 from stilltrue.contract import FINISHED_STATES
-from tests.support import hanging
+from tests.support import forks, hanging
 from tests.support.processes import Redis, wait_until
 from tests.support.servers import Server
 
@@ -26,11 +26,15 @@ class Worker:
     def __init__(self, folder, settings, core=None):
         folder.mkdir(parents=True)
         self.log = folder / "log"
+        self.log.touch()
         self.settings = settings | {"STILLTRUE_HOME": str(folder / "home")}
         self.core = core
         self.start()
 
     def start(self):
+        if self.core is None and hanging.MARKERS not in self.settings:
+            self.process = forks.start(["worker"], self.log, cwd=ROOT, env=os.environ | self.settings)
+            return
         module = hanging.__name__ if hanging.MARKERS in self.settings else "stilltrue"
         pinning = [] if self.core is None else ["taskset", "--cpu-list", str(self.core)]
         with self.log.open("ab") as log:

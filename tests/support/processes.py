@@ -8,6 +8,7 @@ import socket
 import subprocess
 import tempfile
 import time
+from functools import cached_property
 from pathlib import Path
 
 import pytest
@@ -58,12 +59,13 @@ class Daemon:
 
     def start(self):
         log = self.folder / "log"
-        with log.open("ab") as output:
-            self.process = subprocess.Popen(
-                self.command(), cwd=self.folder, stdout=output, stderr=output, user=self.user
-            )
+        self.process = self.start_process(log)
         wait_until(lambda: self.process.poll() is not None or self.answers(), type(self).__name__)
         assert self.process.poll() is None, log.read_text()
+
+    def start_process(self, log):
+        with log.open("ab") as output:
+            return subprocess.Popen(self.command(), cwd=self.folder, stdout=output, stderr=output, user=self.user)
 
     def stop(self):
         self.process.send_signal(self.stop_signal)
@@ -112,10 +114,15 @@ class Postgres(Daemon):
         except psycopg.OperationalError:
             return False
 
-    def create_database(self):
-        """Returns the URL of a new, empty one."""
+    @cached_property
+    def _strategy(self):
+        """Since version 15 a copy goes through the write-ahead log, at twice the cost."""
+        return "STRATEGY file_copy" if int(self.execute("SHOW server_version_num")[0][0]) >= 150_000 else ""
+
+    def create_database(self, template="template1"):
+        """Returns the URL of a new one, which is empty unless `template` names one to copy."""
         self.databases += 1
-        self.execute(f"CREATE DATABASE test_{self.databases}")
+        self.execute(f"CREATE DATABASE test_{self.databases} TEMPLATE {template} {self._strategy}")
         return self.url(f"test_{self.databases}")
 
 

@@ -1,10 +1,11 @@
 """A throwaway Redis, a real `stilltrue serve`, and the same application in the test's own process."""
 
-import sys
+import os
 from contextlib import ExitStack
 
 import pytest
 
+from tests.support import forks
 from tests.support.processes import Daemon, Redis
 
 TOKEN = "the-first-operators-token"
@@ -24,9 +25,9 @@ class Server(Daemon):
     def output(self):
         return (self.folder / "log").read_text()
 
-    def command(self):
-        settings = [f"{name}={value}" for name, value in self.settings.items()]
-        return ["env", *settings, sys.executable, "-m", "stilltrue", "serve", "--port", str(self.port)]
+    def start_process(self, log):
+        environment = os.environ | {name: str(value) for name, value in self.settings.items()}
+        return forks.start(["serve", "--port", str(self.port)], log, cwd=self.folder, env=environment)
 
     def answers(self):
         import httpx
@@ -43,7 +44,7 @@ class Server(Daemon):
     def http(self, token=TOKEN):
         import httpx
 
-        return httpx.Client(base_url=self.url, headers={"Authorization": f"Bearer {token}"}, timeout=60)
+        return httpx.Client(base_url=self.url, headers={"Authorization": f"Bearer {token}"}, timeout=60, verify=False)
 
 
 @pytest.fixture
