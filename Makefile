@@ -1,10 +1,12 @@
-# Needs Python 3.11 or later, git and make. Everything else is installed into $(VENV).
+# Needs Python 3.11 to 3.14, git and make. Everything else is installed into $(VENV).
 VENV ?= .venv
 BIN := $(VENV)/bin
 PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.11; do \
-	$$name -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$name && break; done)
+	$$name -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15))' 2>/dev/null && echo $$name && break; done)
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
-COMPILE := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
+PYTHONS := 3.11 3.12 3.13 3.14
+PLATFORMS := x86_64-apple-darwin aarch64-apple-darwin x86_64-manylinux_2_28 aarch64-manylinux_2_28
+COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
 # The test marks that this machine cannot serve. Debian keeps PostgreSQL's server programs off PATH.
 MISSING ?= $(shell PATH="$$PATH$$(printf ':%s' /usr/lib/postgresql/*/bin)"; has() { command -v $$1 >/dev/null; }; \
 	has initdb && has redis-server || echo needs_servers; \
@@ -14,14 +16,17 @@ needs_servers := PostgreSQL and Redis (initdb, redis-server)
 needs_browser := Chromium (chromium)
 needs_compose := Docker Compose 2 or later (no engine)
 
-.PHONY: demo test lint benchmark install requirements
+.PHONY: demo test test-long lint wheels benchmark install requirements
 
 demo: install
 	@PATH="$(abspath $(BIN)):$$PATH" stilltrue demo
 	@echo; echo "To have stilltrue on your PATH: . $(BIN)/activate"
 
-test: $(VENV)/.development
-	$(BIN)/python -m pytest --numprocesses auto --dist worksteal -m "$(subst not_,not ,$(subst $() $(), and ,$(addprefix not_,$(MISSING))))" $(PYTEST_ARGS)
+# `test-long` has the fault, fuzz and install runs, and `test` all the others.
+test: MARKS := not long
+test-long: MARKS := long
+test test-long: $(VENV)/.development
+	$(BIN)/python -m pytest --numprocesses auto --dist worksteal --durations 10 -m "$(MARKS)$(MISSING:%= and not %)" $(PYTEST_ARGS)
 	@$(foreach mark,$(MISSING),echo "Not installed, so the tests that need it were left out: $($(mark))";) true
 
 lint: $(VENV)/.development
@@ -36,13 +41,21 @@ benchmark: $(VENV)/.development
 
 install: $(VENV)/.installed
 
-# After a change to the dependencies in pyproject.toml. This alone needs uv.
+# Every pin has a wheel for each Python that we declare, on macOS 14 and on Linux with glibc 2.28.
+wheels: $(VENV)/.development
+	@for python in $(PYTHONS); do for platform in $(PLATFORMS); do \
+		MACOSX_DEPLOYMENT_TARGET=14.0 $(BIN)/uv pip compile --quiet --only-binary :all: --python $(BIN)/python \
+			--python-version $$python --python-platform $$platform requirements.txt requirements-dev.txt >/dev/null \
+			|| { echo "A pin has no wheel for Python $$python on $$platform." >&2; exit 1; }; \
+	done; done
+
+# After a change to the dependencies in pyproject.toml. It uses the uv that `make test` installed.
 requirements:
 	$(COMPILE) --output-file requirements.txt
 	$(COMPILE) --all-extras --constraint requirements.txt --output-file requirements-dev.txt
 
 $(BIN)/pip:
-	@test -n "$(PYTHON)" || { echo "Stilltrue needs Python 3.11 or later. Install one, or pass PYTHON=/path/to/it." >&2; exit 1; }
+	@test -n "$(PYTHON)" || { echo "Stilltrue needs Python 3.11 to 3.14. Install one, or pass PYTHON=/path/to/it." >&2; exit 1; }
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.installed: pyproject.toml requirements.txt | $(BIN)/pip

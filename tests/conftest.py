@@ -9,6 +9,17 @@ from hosts.registry import HOSTS
 pytest_plugins = ["tests.support.databases", "tests.support.servers"]
 
 _HOST_PREFIXES = ("STILLTRUE_", "XDG_", "GIT_", *(host.name.upper() for host in HOSTS))
+# `make test-long` runs these, and any test that is marked `long`.
+_LONG = (
+    "tests/analysis/test_mutations.py",
+    "tests/http/test_openapi.py",
+    "tests/packaging/test_examples.py",
+    "tests/packaging/test_install.py::test_an_installed_copy",
+    "tests/store/test_races.py",
+    "tests/worker/test_deployment.py",
+    "tests/worker/test_faults.py",
+    "tests/worker/test_fleet.py",
+)
 
 
 @pytest.fixture(autouse=True)
@@ -29,6 +40,7 @@ def pytest_configure(config):
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     sys.dont_write_bytecode = False
     gc.set_threshold(100_000)
+    config.addinivalue_line("markers", "long: a fault, fuzz or install run, which `make test` leaves to `test-long`")
     config.addinivalue_line("markers", "needs_servers: starts PostgreSQL or Redis from PATH")
     config.addinivalue_line("markers", "needs_browser: drives Chromium")
     config.addinivalue_line("markers", "needs_compose: runs docker compose")
@@ -37,6 +49,8 @@ def pytest_configure(config):
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
+        if item.nodeid.startswith(_LONG):
+            item.add_marker("long")
         on_postgresql = hasattr(item, "callspec") and item.callspec.params.get("database_url") == "postgresql"
         if on_postgresql or {"postgres", "redis"}.intersection(item.fixturenames):
             item.add_marker("needs_servers")

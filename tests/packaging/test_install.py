@@ -64,12 +64,16 @@ def test_an_installed_copy_adds_one_name_and_runs_the_demo_beside_a_users_own_pa
     assert run(venv / "bin/python", "-c", client, cwd=tmp_path).startswith(str(site))
 
 
+def applies(requirement):
+    return not requirement.marker or requirement.marker.evaluate()
+
+
 @pytest.mark.parametrize(("file", "extras"), [("requirements.txt", False), ("requirements-dev.txt", True)])
 def test_the_pinned_requirements_satisfy_pyproject(file, extras):
     pins = [Requirement(line) for line in (ROOT / file).read_text().splitlines()]
-    versions = {canonicalize_name(pin.name): str(pin.specifier).removeprefix("==") for pin in pins}
+    versions = {canonicalize_name(pin.name): str(pin.specifier).removeprefix("==") for pin in filter(applies, pins)}
     project = PYPROJECT["project"]
     optional = [line for lines in project["optional-dependencies"].values() for line in lines] if extras else []
-    for wanted in map(Requirement, project["dependencies"] + optional):
+    for wanted in filter(applies, map(Requirement, project["dependencies"] + optional)):
         version = versions.get(canonicalize_name(wanted.name))
         assert version and version in wanted.specifier, f"{wanted} is not pinned in {file}. Run `make requirements`."
