@@ -6,6 +6,7 @@ from contextlib import ExitStack
 import pytest
 
 from tests.support import forks
+from tests.support.cli import COMMAND
 from tests.support.processes import Daemon, Redis
 
 TOKEN = "the-first-operators-token"
@@ -24,6 +25,10 @@ class Server(Daemon):
     @property
     def output(self):
         return (self.folder / "log").read_text()
+
+    def command(self):
+        """For a test that starts a second one itself."""
+        return [*COMMAND, "serve", "--port", str(self.port)]
 
     def start_process(self, log):
         environment = os.environ | {name: str(value) for name, value in self.settings.items()}
