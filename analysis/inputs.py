@@ -41,7 +41,7 @@ class PinnedProject(Struct, frozen=True):
         return self.repository_identity.removesuffix("/.git").removesuffix(".git").rpartition("/")[2]
 
 
-class Passage(Struct, frozen=True):
+class Passage(Struct, frozen=True, rename="camel"):
     """Lines of a note, both ends included, that are about these projects and no others."""
 
     line: int
@@ -49,7 +49,7 @@ class Passage(Struct, frozen=True):
     project_ids: tuple[str, ...]
 
 
-class Note(Struct, frozen=True):
+class Note(Struct, frozen=True, rename="camel"):
     """A snapshot under the name that it was granted by.
 
     It is unbound where `project_ids` is empty. `repository_path` is its place in the project that holds it, if one
@@ -67,6 +67,10 @@ class Note(Struct, frozen=True):
     passages: tuple[Passage, ...] = ()
     discovered: bool = False
 
+    def may_be_about(self, project_id: str) -> bool:
+        bound = (self.project_ids, *(passage.project_ids for passage in self.passages))
+        return not self.project_ids or any(project_id in project_ids for project_ids in bound)
+
     def projects_at(self, line: int) -> tuple[str, ...] | None:
         """The projects that a line is about, or None where it is unbound."""
         for passage in self.passages:
@@ -75,7 +79,7 @@ class Note(Struct, frozen=True):
         return self.project_ids or None
 
 
-class Limits(Struct, frozen=True):
+class Limits(Struct, frozen=True, rename="camel"):
     """How many source files, and bytes of them, one project may contribute."""
 
     max_files: int = 200_000

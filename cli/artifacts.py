@@ -5,15 +5,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 import click
+import msgspec
 
 from cli.output import Exit, finish, print_error, print_exactly, print_json, print_notice, wants_colour
 from reports.safe_text import safe_json, safe_line
+from reports.text import render_text
+from stilltrue.artifact import Artifact, NamedProject
 from stilltrue.errors import StilltrueError
 
 if TYPE_CHECKING:
     from service.checks.result import CheckResult
-    from stilltrue.artifact import Artifact
-
 REPORT_FORMATS = ("text", "json", "sarif", "markdown")
 INPUT_FILE = click.Path(exists=True, dir_okay=False, allow_dash=True)
 _MAX_FILE_BYTES = 2 << 30
@@ -28,15 +29,11 @@ def read_input(name: str) -> bytes:
     return content
 
 
-def read_artifact(name: str) -> "Artifact":
+def read_artifact(name: str) -> Artifact:
     return parse_artifact(read_input(name), name)
 
 
-def parse_artifact(content: bytes, name: str) -> "Artifact":
-    import msgspec
-
-    from stilltrue.artifact import Artifact, NamedProject
-
+def parse_artifact(content: bytes, name: str) -> Artifact:
     try:
         artifact = msgspec.json.decode(content.decode("utf-8-sig"), type=Artifact)
         msgspec.convert(artifact["input"].get("projects", []), list[NamedProject])
@@ -61,8 +58,6 @@ def print_report(result: "CheckResult", output_format: str, *, verbose: bool = F
         print_artifact(result.content)
         print_unread(result)
     elif output_format == "text":
-        from reports.text import render_text
-
         click.echo(render_text(result.report, colour=wants_colour(), everything=verbose), color=True)
     elif output_format == "sarif":
         from reports.sarif import render_sarif

@@ -11,16 +11,19 @@ from typing import TYPE_CHECKING, Literal
 import click
 
 from cli.artifacts import INPUT_FILE, read_artifact, read_input
-from cli.memory_consent import home_option, host_option, native_notes
+from cli.memory_consent import ask_consent, home_option, host_option
 from cli.options import Command, open_service, server_option
 from cli.output import print_notice
+from cli.progress import ProgressLine
+from reports.dismissals import parse_baseline
+from reports.report import evidence_in
+from reports.safe_text import safe_line
+from worker.analysts import prestart
 
 if TYPE_CHECKING:
-    from local.survey import Survey
+    from local.note_files import NoteFiles
     from service.checks.result import CheckResult
-    from service.notes.discovered import NativeNotes
     from service.seam.protocol import Service
-    from stilltrue.artifact import Evidence
 
 
 def _all_of(*decorators: Callable[[Command], Command]) -> Callable[[Command], Command]:
@@ -62,27 +65,6 @@ def evidence_option(command: Command) -> Command:
     return click.option("--evidence", type=INPUT_FILE, metavar="ARTIFACT", help=help_text)(command)
 
 
-def start_early(
-    kind: Literal["check", "symbols"],
-    projects: Sequence[str],
-    notes: Sequence[str],
-    limits: Mapping[str, int],
-    *,
-    may_guess: bool = True,
-) -> "Survey":
-    """Set analysts to work on other cores, before this one loads the store."""
-    from worker.analysts import prestart
-
-    prestart(len(projects))
-    from local.survey import Survey
-    from service.checks.rehearsal import rehearse_check
-
-    survey = Survey(kind, notes, limits)
-    if may_guess:
-        rehearse_check(kind, projects, survey)
-    return survey
-
-
 @dataclass(frozen=True)
 class JobArguments:
     """What the options above pass."""
@@ -106,15 +88,8 @@ class JobArguments:
             raise click.UsageError("--no-memory and --include-memory-content contradict each other.")
         given = {"max_files": self.max_files, "max_bytes": self.max_bytes, "timeout_ms": self.timeout_ms}
         limits = {name: value for name, value in given.items() if value}
-        survey = (
-            None
-            if self.server
-            else start_early(
-                kind, self.projects, self.notes, limits, may_guess=not (self.all_projects or self.evidence)
-            )
-        )
-        from cli.progress import ProgressLine
-        from reports.dismissals import parse_baseline
+        if not self.server:
+            prestart(len(self.projects))
         from service.checks.running import Check, run_check
 
         service = open_service(self.server)
@@ -124,13 +99,13 @@ class JobArguments:
             all_projects=self.all_projects,
             notes=self.notes,
             native_notes=partial(self._native_notes, service) if kind == "check" and self._offers_memory() else None,
-            evidence=self._earlier_evidence(),
+            evidence=evidence_in(read_artifact(self.evidence)) if self.evidence else [],
             limits=limits,
             baseline=parse_baseline(read_input(self.baseline), self.baseline) if self.baseline else None,
         )
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # a CI run that is stopped cancels its job too
         with ProgressLine() as progress:
-            return run_check(service, check, progress, survey)
+            return run_check(service, check, progress)
 
     def _offers_memory(self) -> bool:
         if self.hosts or self.homes:
@@ -139,25 +114,22 @@ class JobArguments:
             hosts_named([*self.hosts, *self.homes])  # a name that is wrong is refused even where it would not be used
         return not self.no_memory and (self.include_memory_content or not self.notes)
 
-    def _native_notes(self, service: "Service", folders: Sequence[Path]) -> "NativeNotes":
+    def _native_notes(self, service: "Service", folders: Sequence[Path]) -> "NoteFiles":
         from service.context import local_context
+        from service.notes.discovered import authorised_notes
         from service.seam.local import LocalService
 
         keep = click.get_current_context().with_resource
-        found = native_notes(
+        interactive = all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr))
+        found = authorised_notes(
             service.context if isinstance(service, LocalService) else keep(local_context()),
             folders,
             include_content=self.include_memory_content,
-            interactive=all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr)),
+            ask=partial(ask_consent, uploading=service.uploads) if interactive else None,
             hosts=self.hosts,
             homes=self.homes,
             uploading=self.server is not None,
         )
         for notice in found.notices:
-            print_notice(notice)
+            print_notice(safe_line(notice))
         return found
-
-    def _earlier_evidence(self) -> list["Evidence"]:
-        from reports.report import evidence_in
-
-        return evidence_in(read_artifact(self.evidence)) if self.evidence else []

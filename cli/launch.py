@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-_ANALYSING_COMMANDS = ("check", "symbols", "hook", "fix", "baseline", "dismiss")
+_ANALYSING_COMMANDS = ("check", "symbols", "hook", "fix", "baseline", "dismiss", "verify")
 
 
 def launch(arguments: Sequence[str]) -> int:

@@ -1,8 +1,6 @@
 """Native memory at the command line: the options that choose it, and the question that a check asks."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from functools import partial
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,8 +13,6 @@ from stilltrue.documents import SHORT_ID, short_path
 
 if TYPE_CHECKING:
     from hosts.discovery import FoundSource
-    from service.context import Context
-    from service.notes.discovered import NativeNotes
 
 _DOCUMENTS_SHOWN = 8
 
@@ -44,27 +40,7 @@ def _homes(_context: click.Context, _option: click.Parameter, values: Sequence[s
     return homes
 
 
-def native_notes(
-    context: "Context",
-    folders: Sequence[Path],
-    *,
-    include_content: bool,
-    interactive: bool,
-    hosts: Sequence[str] = (),
-    homes: Mapping[str, Path] | None = None,
-    uploading: bool = False,
-) -> "NativeNotes":
-    """If `interactive`, asks once about whatever has no consent yet. The caller prints the notices."""
-    from service.notes.discovered import authorised_notes
-
-    ask = partial(_ask, uploading=uploading) if interactive else None
-    found = authorised_notes(
-        context, folders, include_content=include_content, hosts=hosts, homes=homes, uploading=uploading, ask=ask
-    )
-    return replace(found, notices=[safe_line(notice) for notice in found.notices])
-
-
-def _ask(sources: Sequence["FoundSource"], uploading: bool) -> bool:
+def ask_consent(sources: Sequence["FoundSource"], uploading: bool) -> bool:
     print_notice("Your agents keep these notes:")
     for found in sources:
         kind = "personal" if found.source["binding"] == "global" else found.source["scope"]

@@ -1,18 +1,19 @@
 """The `item` commands that turn items into files, and files into items."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, get_args
 
 import click
 
-from cli.memory_store import MemoryStore
-from cli.options import format_option, server_option
+from cli.options import format_option, on_memory
 from cli.output import print_exactly, print_json, print_notice, print_text
 from reports.memory import indented
 from service.items import transfer
 from service.items.editing import get_item
 from service.items.promotion import promote_item, promotion_path
 from service.requests import request_of
+from service.seam.protocol import Service
 from stilltrue.errors import StilltrueError
 from stilltrue.memory import MAX_IMPORT_LENGTH, ImportPlan, ImportRequest, PromotionRequest, Resolution
 
@@ -21,10 +22,11 @@ _shared = click.option("--shared", is_flag=True, help="The workspace's shared it
 
 @click.command()
 @_shared
-@server_option
-def export(shared: bool, server: str | None) -> None:
+@on_memory
+def export(service: Service, shared: bool) -> None:
     """Print your items as Markdown, with a section per category."""
-    print_exactly(MemoryStore(server).run(transfer.export_items, shared=shared).encode())
+    here = partial(transfer.export_items, shared=shared)
+    print_exactly(service.call(here, lambda api: partial(api.export_items, shared=shared)).encode())
 
 
 @click.command("import")
@@ -41,13 +43,14 @@ def export(shared: bool, server: str | None) -> None:
 )
 @_shared
 @format_option()
-@server_option
+@on_memory
 def import_file(
-    file: BinaryIO, preview: bool, resolve: list[tuple[int, str]], output_format: str, server: str | None, **fields: Any
+    service: Service, file: BinaryIO, preview: bool, resolve: list[tuple[int, str]], output_format: str, **fields: Any
 ) -> None:
     """Merge the items of a Markdown FILE into yours: all of them, or none."""
     request = request_of(ImportRequest, content=_text_of(file), resolutions=dict(resolve), **fields)
-    plan = MemoryStore(server).run(transfer.preview_import if preview else transfer.import_items, request)
+    here = transfer.preview_import if preview else transfer.import_items
+    plan = service.call(here, lambda api: api.preview_import if preview else api.import_items, request)
     if output_format == "json":
         print_json(plan)
     else:
@@ -63,16 +66,19 @@ def import_file(
 @click.option("--title")
 @click.option("--path", help="The file to make or add to, relative to the current folder.")
 @format_option("patch", "file", "json")
-@server_option
-def promote(item: str, output_format: str, server: str | None, **fields: Any) -> None:
+@on_memory
+def promote(service: Service, item: str, output_format: str, **fields: Any) -> None:
     """Print ITEM as an ADR, a wiki page or a section of AGENTS.md. Apply the patch with `git apply`."""
-    store = MemoryStore(server)
-    path = Path(promotion_path(store.run(get_item, item), request_of(PromotionRequest, **fields)))
+    path = Path(
+        promotion_path(service.call(get_item, lambda api: api.get_item, item), request_of(PromotionRequest, **fields))
+    )
     existing = None
     if path.is_file():
         with path.open("rb") as file:
             existing = _text_of(file)
-    promotion = store.run(promote_item, item, request_of(PromotionRequest, existing=existing, **fields))
+    promotion = service.call(
+        promote_item, lambda api: api.promote_item, item, request_of(PromotionRequest, existing=existing, **fields)
+    )
     if output_format == "json":
         print_json(promotion)
     else:

@@ -1,13 +1,13 @@
 """Options that several commands share."""
 
 from collections.abc import Callable
+from functools import wraps
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 if TYPE_CHECKING:
     from service.seam.protocol import Service
-    from stilltrue.client import Client
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -26,11 +26,8 @@ def server_option(command: Command) -> Command:
     return click.option("--server", metavar="URL", help=help_text)(command)
 
 
-def connect(server: str) -> "Client":
-    """A client for `--server`, closed when the command ends."""
-    from stilltrue.client import Client
-
-    return click.get_current_context().with_resource(Client(server))
+def project_option(command: Command) -> Command:
+    return click.option("--project", metavar="PROJECT", help="A folder, or a registered project's id or name.")(command)
 
 
 def open_service(server: str | None) -> "Service":
@@ -38,9 +35,33 @@ def open_service(server: str | None) -> "Service":
     keep = click.get_current_context().with_resource
     if server is not None:
         from service.seam.remote import RemoteService
+        from stilltrue.client import Client
 
-        return keep(RemoteService(server))
+        return RemoteService(keep(Client(server)))
     from service.context import local_context
     from service.seam.local import LocalService
 
     return LocalService(keep(local_context()))
+
+
+def on_memory(run: Callable[..., None]) -> Callable[..., None]:
+    """Adds `--server` and passes the `service`, with `--project` as a `project_id`.
+
+    A store or a server that cannot be used is reported as the probe that fails.
+    """
+    from service.admin.health import naming_failed_server, usable_memory
+    from service.checks.targets import project_id_of
+    from service.seam.local import LocalService
+
+    @server_option
+    @wraps(run)
+    def with_service(server: str | None, **given: Any) -> None:
+        keep = click.get_current_context().with_resource
+        if server is not None:
+            keep(naming_failed_server())
+        service = LocalService(keep(usable_memory())) if server is None else open_service(server)
+        if "project" in given:
+            given["project_id"] = project_id_of(service, given.pop("project"))
+        run(service, **given)
+
+    return with_service

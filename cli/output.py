@@ -41,6 +41,13 @@ def print_json(value: Any, *, indent: int | None = 2) -> None:
     click.echo(safe_json(document))
 
 
+def print_result(output_format: str, value: Any, text: str) -> None:
+    if output_format == "json":
+        print_json(value)
+    else:
+        print_text(text)
+
+
 def print_exactly(content: bytes) -> None:
     """For a patch or an export, whose bytes matter to a file or a pipe. A terminal is shown a harmless copy."""
     if sys.stdout.isatty():

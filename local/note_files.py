@@ -1,19 +1,16 @@
 """Read the notes that a person names. Naming a file, or the folder that holds it, is what authorises the read."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from reports.report import UnreadNote
 from stilltrue.errors import StilltrueError
 from stilltrue.notes import MAX_NOTE_BYTES
-
-if TYPE_CHECKING:
-    from stilltrue.contract import SnapshotReference
 
 MAX_NOTES = 10_000
 _NOTE_SUFFIXES = (".md", ".mdc", ".markdown")
@@ -46,24 +43,23 @@ class NoteFile:
     scope: str | None = None
     warnings: tuple[str, ...] = ()
 
-    def bind(
-        self, stored: "SnapshotReference", projects_at: Callable[[Sequence[Path]], list[str]]
-    ) -> "SnapshotReference":
-        """The reference to its snapshot, naming the projects that the note and each passage are about."""
-        from stilltrue.contract import Passage  # notes are read before pydantic is loaded
+    def binding(self, project_ids: Mapping[Path, Collection[str]]) -> dict[str, Any]:
+        """What a pinned snapshot says of the projects that it is about, given those that are at each folder."""
 
-        passages = [
-            Passage(line=line, end_line=end, project_ids=projects_at(folders)) for line, end, folders in self.passages
-        ]
-        return stored.model_copy(
-            update={"project_ids": projects_at(self.folders) or None, "passages": passages or None}
-        )
+        def projects_at(folders: Sequence[Path]) -> list[str]:
+            return sorted({each for folder in folders for each in project_ids.get(folder, ())})
+
+        passages = [{"line": line, "endLine": end, "projectIds": projects_at(at)} for line, end, at in self.passages]
+        return {key: ids for key, ids in (("projectIds", projects_at(self.folders)), ("passages", passages)) if ids}
 
 
 @dataclass
 class NoteFiles:
+    """`unread` were refused. `notices` say what else was left out, and what a host will not load."""
+
     read: list[NoteFile] = field(default_factory=list)
     unread: list[UnreadNote] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
 
 
 def read_notes(arguments: Sequence[str], work_trees: Sequence[Path]) -> NoteFiles:

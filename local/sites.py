@@ -6,7 +6,6 @@ from functools import cached_property
 from pathlib import Path
 
 from analysis.pinning import Repository, locate_repository, resolve_revision
-from reports.dismissals import BASELINE_FILE, Baseline, parse_baseline
 from reports.report import SHORT_COMMIT
 from stilltrue.errors import StilltrueError
 from stilltrue.git import find_blob
@@ -19,6 +18,7 @@ MAX_SETTINGS_BYTES = 16 << 20
 class Site:
     """`repository` is None for a project with no clone here. `revision` is None for a work tree, edits included."""
 
+    project_id: str
     repository: Repository | None
     revision: str | None
 
@@ -33,12 +33,7 @@ class Site:
     @cached_property
     def settings(self) -> ProjectSettings:
         content = self.read(SETTINGS_FILE)
-        return ProjectSettings() if content is None else parse_settings(content, self._label(SETTINGS_FILE))
-
-    @cached_property
-    def baseline(self) -> Baseline:
-        content = self.read(BASELINE_FILE)
-        return parse_baseline(content, self._label(BASELINE_FILE)) if content else {}
+        return ProjectSettings() if content is None else parse_settings(content, self.label(SETTINGS_FILE))
 
     def file_on_disk(self, path: str) -> Path | None:
         """A regular file of the work tree. A link counts only if it stays inside: a repository must not aim a read."""
@@ -52,24 +47,23 @@ class Site:
         """A small file as this site has it, or None."""
         if self.repository is None:
             return None
-        if self.revision is None:
-            file = self.file_on_disk(path)
-            if file is None:
-                return None
-            self._refuse_large(path, file.stat().st_size)
-            return file.read_bytes()
-        blob = find_blob(self.repository.git_dir, self.revision, path)
-        if blob is None:
-            return None
-        self._refuse_large(path, blob.size)
-        return blob.read()
+        too_large = StilltrueError("file_too_large", f"{self.label(path)} is over {MAX_SETTINGS_BYTES >> 20} MiB.")
+        if self.revision is not None:
+            return read_committed(self.repository.git_dir, self.revision, path, too_large)
+        file = self.file_on_disk(path)
+        if file and file.stat().st_size > MAX_SETTINGS_BYTES:
+            raise too_large
+        return file.read_bytes() if file else None
 
-    def _refuse_large(self, path: str, size: int) -> None:
-        if size > MAX_SETTINGS_BYTES:
-            raise StilltrueError("file_too_large", f"{self._label(path)} is over {MAX_SETTINGS_BYTES >> 20} MiB.")
-
-    def _label(self, path: str) -> str:
+    def label(self, path: str) -> str:
         return f"{self.folder}/{path}" + (f" at {self.revision[:SHORT_COMMIT]}" if self.revision else "")
+
+
+def read_committed(git_dir: Path, revision: str, path: str, too_large: StilltrueError) -> bytes | None:
+    blob = find_blob(git_dir, revision, path)
+    if blob and blob.size > MAX_SETTINGS_BYTES:
+        raise too_large
+    return blob.read() if blob else None
 
 
 def pin(repository: Repository, revision: str | None) -> str | None:
@@ -78,7 +72,7 @@ def pin(repository: Repository, revision: str | None) -> str | None:
     return None if repository.work_tree else repository.head
 
 
-def locate(argument: str) -> Site | None:
+def locate(argument: str) -> tuple[Repository, str | None] | None:
     """The repository and commit that `PATH` or `PATH@REV` names, or None where there is no such path.
 
     Both halves may hold an `@`, so the longest path that exists wins.
@@ -90,7 +84,7 @@ def locate(argument: str) -> Site | None:
             path = os.path.expanduser(path)  # noqa: PTH111 (Path raises on an unknown user)
         if argument and os.path.lexists(path):
             repository = locate_repository(Path(path).absolute())
-            return Site(repository, pin(repository, argument[cut + 1 :] if cut < len(argument) else None))
+            return repository, pin(repository, argument[cut + 1 :] if cut < len(argument) else None)
     return None
 
 

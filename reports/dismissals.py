@@ -5,6 +5,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Literal
 
@@ -15,7 +16,7 @@ from reports.safe_text import safe_line
 from stilltrue.artifact import QUIET_VERDICTS, Finding, Severity
 from stilltrue.errors import StilltrueError
 from stilltrue.notes import note_lines
-from stilltrue.project_settings import SHORTEST_FINGERPRINT, Dismissal
+from stilltrue.project_settings import SETTINGS_FILE, SHORTEST_FINGERPRINT, Dismissal, ProjectSettings, parse_settings
 
 BASELINE_FILE = ".stilltrue-baseline.json"
 Baseline = Mapping[str, Severity]
@@ -146,3 +147,21 @@ class Rules:
         if is_dismissed(alarm, alike) or self._comments[digest].dismiss(alarm):
             return "dismissed"
         return "baselined" if is_in_baseline(alarm, self._baseline) else None
+
+
+def read_rules(
+    read: Callable[[str], bytes | None],
+    note_of: Callable[[Finding], bytes | None],
+    baseline: Baseline | None = None,
+    *,
+    label: Callable[[str], str] = str,
+    forgiving: Callable[[], AbstractContextManager[None]] = nullcontext,
+) -> Rules:
+    """From a project's files, with a `baseline` in place of its own. `forgiving` may pass over a faulty file."""
+    settings = ProjectSettings()
+    with forgiving():
+        settings = parse_settings(read(SETTINGS_FILE) or b"", label(SETTINGS_FILE))
+    with forgiving():
+        if baseline is None and (content := read(BASELINE_FILE)):
+            baseline = parse_baseline(content, label(BASELINE_FILE))
+    return Rules(settings.dismissed, baseline or {}, note_of)

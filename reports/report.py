@@ -8,9 +8,6 @@ from functools import cached_property
 
 from stilltrue.artifact import QUIET_VERDICTS, Artifact, Evidence, Finding, ProjectSummary
 
-PinKey = tuple[str, str, str | None]
-"""A project, a revision and a work tree: one of the things that a job checks."""
-
 SHORT_FINGERPRINT = 8
 SHORT_COMMIT = 7
 
@@ -106,10 +103,6 @@ def evidence_in(artifact: Artifact, *, former: bool = False) -> list[Evidence]:
     for finding in artifact.get("findings", []):
         records += finding["evidence"] + (finding.get("formerEvidence", []) if former else [])
     return list({repr(record): record for record in records}.values())
-
-
-def pin_key(pinned: Finding | Evidence | ProjectSummary) -> PinKey:
-    return pinned["projectId"], pinned["revision"], pinned.get("workingTreeDigest")
 
 
 def place(finding: Finding) -> tuple[int, int]:

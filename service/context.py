@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 from stilltrue.errors import StilltrueError
 from stilltrue.settings import Settings
 from store.access import FIRST_OPERATOR
-from store.database import Database, open_database
+from store.database import Database
 from store.owner import Owner
+from store.schema import open_database
 
 if TYPE_CHECKING:
     from stilltrue.contract import Role

@@ -1,6 +1,7 @@
 """Calls that differ between platforms. Linux has a direct way; the fallbacks need only POSIX."""
 
 import os
+import resource
 import selectors
 import signal
 import sys
@@ -33,8 +34,6 @@ def widen_pipe(descriptor: int, size: int) -> None:
 
 def allow_many_open_files() -> None:
     """A server holds one for each client, and macOS starts a process with 256."""
-    import resource
-
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(_OPEN_FILES, hard)
     if soft != resource.RLIM_INFINITY and soft < wanted:
@@ -57,8 +56,6 @@ def limit_memory_growth(extra_bytes: int) -> None:
     """Make allocations fail once this process has grown by `extra_bytes`. macOS enforces no such limit."""
     if sys.platform != "linux":
         return
-    import resource
-
     with suppress(OSError, ValueError):
         present = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
         resource.setrlimit(resource.RLIMIT_AS, (present + extra_bytes, resource.getrlimit(resource.RLIMIT_AS)[1]))
@@ -87,8 +84,6 @@ def close_descriptors_except(kept: int) -> None:
 
 
 def peak_memory_bytes() -> int:
-    import resource
-
     # Linux carries the figure of `getrusage` over from the parent, across exec.
     with suppress(OSError, IndexError):
         return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1024

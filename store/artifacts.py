@@ -38,9 +38,7 @@ def insert_artifact(job: LockedJob, packed: PackedArtifact) -> str:
     connection.execute(artifact_chunks.insert().values(artifact_id=artifact_id, **owned), chunks)
     if job.row.kind == "check":
         pinned = connection.execute(select(job_inputs.c.input).where(job_inputs.c.job_id == job.row.id)).scalar_one()
-        keys = [
-            run_key(each["projectId"], each["revision"], each.get("workingTreeDigest")) for each in pinned["projects"]
-        ]
+        keys = map(run_key, pinned["projects"])
         counts = [{"at": position, "verdicts": packed.verdicts.get(key, {})} for position, key in enumerate(keys)]
         checked = (tasks.c.job_id == job.row.id, tasks.c.position == bindparam("at"), tasks.c.state == "succeeded")
         connection.execute(update(tasks).where(*checked), counts)

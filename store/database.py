@@ -69,19 +69,6 @@ class Database:
             raise _unavailable(self.url, cause) from error
 
 
-def open_database(url: str) -> Database:
-    """Creates or upgrades the schema where needed, and refuses one that is newer than this program."""
-    from store.schema import ensure_schema
-
-    database = Database(url)
-    try:
-        ensure_schema(database)
-    except BaseException:
-        database.close()
-        raise
-    return database
-
-
 def now(connection: Connection) -> float:
     """Machines that share a database compare leases on its clock, not on their own."""
     if connection.dialect.name == "sqlite":

@@ -1,97 +1,28 @@
-"""A job's pinned input: its shape, and loading it for a task."""
+"""Load a job's pinned input and results for a task."""
 
 import zlib
-from dataclasses import dataclass
-from typing import Literal, NotRequired
 
 from sqlalchemy import select
-from typing_extensions import TypedDict
 
 from stilltrue.artifact import Evidence, Failure
 from stilltrue.errors import StilltrueError
+from stilltrue.pinned import InputProject, JobInput, Origin, PinnedInput
 from store.database import Database
 from store.owner import Owner
-from store.tables import job_inputs, jobs, overlays, snapshots, tasks
-
-
-class PinnedProject(TypedDict):
-    projectId: str
-    repositoryIdentity: str
-    revision: str
-    workingTreeDigest: NotRequired[str]
-    branches: dict[str, str]
-    notes: list[str]
-
-
-class PinnedPassage(TypedDict):
-    line: int
-    endLine: int
-    projectIds: list[str]
-
-
-class PinnedSnapshot(TypedDict):
-    """`writtenAt` is in seconds since the epoch."""
-
-    digest: str
-    documentId: str
-    sourceId: str
-    name: str
-    writtenAt: NotRequired[int]
-    projectIds: NotRequired[list[str]]
-    repositoryPath: NotRequired[str]
-    siblings: NotRequired[list[str]]
-    passages: NotRequired[list[PinnedPassage]]
-    discovered: NotRequired[bool]
-
-
-class PinnedLimits(TypedDict):
-    maxFiles: int
-    maxBytes: int
-    timeoutMs: int
-
-
-class PinnedInput(TypedDict):
-    """The artifact's `input`. `inputDigest` is the SHA-256 of its canonical JSON."""
-
-    version: Literal[1]
-    kind: Literal["check", "symbols"]
-    projects: list[PinnedProject]
-    snapshots: list[PinnedSnapshot]
-    evidence: list[Evidence]
-    limits: PinnedLimits
-
-
-@dataclass(frozen=True)
-class ProjectOrigin:
-    """Where a project's objects are. Use `git_dir` where it is on this machine, else a mirror of `url`."""
-
-    git_dir: str | None
-    url: str | None
-
-
-@dataclass(frozen=True)
-class JobInput:
-    """`repositories` follows the order of the input's projects. `notes` and `overlays` are contents by digest."""
-
-    owner: Owner
-    input: PinnedInput
-    input_digest: str
-    repositories: list[ProjectOrigin]
-    notes: dict[str, bytes]
-    overlays: dict[str, bytes]
+from store.tables import job_inputs, overlays, snapshots, tasks
 
 
 def load_input(database: Database, job_id: str, position: int | None = None) -> JobInput:
     """With a `position`, only that project's notes and overlays are loaded."""
     with database.read() as connection:
-        query = select(job_inputs, jobs.c.input_digest).join(jobs).where(jobs.c.id == job_id)
+        query = select(job_inputs).where(job_inputs.c.job_id == job_id)
         row = connection.execute(query).one_or_none()
         if row is None:
             raise _erased()
         owner = Owner.of(row)
         pinned: PinnedInput = row.input
         places = select(tasks.c.git_dir, tasks.c.url).where(tasks.c.job_id == job_id, tasks.c.project_id.is_not(None))
-        repositories = [ProjectOrigin(*place) for place in connection.execute(places.order_by(tasks.c.position))]
+        origins = [Origin.at(*place) for place in connection.execute(places.order_by(tasks.c.position))]
         chosen = pinned["projects"] if position is None else [pinned["projects"][position]]
         project_ids = {project["projectId"] for project in chosen}
         note_digests = {
@@ -101,7 +32,7 @@ def load_input(database: Database, job_id: str, position: int | None = None) -> 
             or project_ids.intersection(snapshot["projectIds"])
             or any(project_ids.intersection(passage["projectIds"]) for passage in snapshot.get("passages", ()))
         }
-        named: list[PinnedProject | Evidence] = [*chosen, *pinned["evidence"]]
+        named: list[InputProject | Evidence] = [*chosen, *pinned["evidence"]]
         overlay_digests = {
             each["workingTreeDigest"]
             for each in named
@@ -113,7 +44,7 @@ def load_input(database: Database, job_id: str, position: int | None = None) -> 
             loaded.append({digest: content for digest, content in connection.execute(contents)} if digests else {})  # noqa: C416
             if len(loaded[-1]) < len(digests):
                 raise _erased()
-    return JobInput(owner, pinned, row.input_digest, repositories, *loaded)
+    return JobInput(pinned, origins, *loaded)
 
 
 def load_results(database: Database, job_id: str) -> list[bytes | Failure]:

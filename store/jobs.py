@@ -1,6 +1,5 @@
 """Accepting, reading and cancelling jobs."""
 
-import hashlib
 import secrets
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,10 +8,10 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, bindparam, exists, func, select, update
 
 from stilltrue.errors import StilltrueError
+from stilltrue.pinned import InputProject, Origin, PinnedInput
 from store.database import AnyRow, Database, now
-from store.inputs import PinnedInput, PinnedProject, ProjectOrigin
 from store.owner import Owner
-from store.packing import canonical_json
+from store.packing import digest_of
 from store.paging import read_page
 from store.tables import events, job_inputs, job_snapshots, jobs, tasks
 from store.tasks import fail_project
@@ -26,23 +25,19 @@ _JOB = select(jobs).where(jobs.c.id == bindparam("job_id"), jobs.c.workspace_id 
 
 @dataclass(frozen=True)
 class NewJob:
-    """`repositories` follows the input's projects; `unpinned` says, by position, why a project cannot run.
+    """`origins` follows the input's projects; `unpinned` says, by position, why a project cannot run.
 
     A project that the job `continues` has already finished, with the same input, is not analysed again.
     """
 
     input: PinnedInput
-    repositories: Sequence[ProjectOrigin]
+    origins: Sequence[Origin]
     personal: bool = False
     unpinned: Mapping[int, StilltrueError] = field(default_factory=dict)
     idempotency_key: str | None = None
     request_digest: str = ""
     runner: str | None = None
     continues: str | None = None
-
-
-def digest_of(value: object) -> str:
-    return hashlib.sha256(canonical_json(value)).hexdigest()
 
 
 def insert_job(connection: Connection, owner: Owner, new: NewJob) -> AnyRow:
@@ -81,7 +76,7 @@ def insert_job(connection: Connection, owner: Owner, new: NewJob) -> AnyRow:
     return job.row
 
 
-def _take_over_results(job: LockedJob, projects: Sequence[PinnedProject], earlier_id: str) -> None:
+def _take_over_results(job: LockedJob, projects: Sequence[InputProject], earlier_id: str) -> None:
     connection = job.connection
     earlier = read_input(connection, earlier_id)["projects"]
     kept = select(tasks.c.position, tasks.c.processed_files)
@@ -106,8 +101,9 @@ def _at(job_id: str, position: int) -> ColumnElement[bool]:
 def _tasks(new: NewJob, moment: float) -> list[dict[str, Any]]:
     fresh = {"attempt": 0, "releases": 0, "processed_files": 0, "ready_at": moment}
     rows: list[dict[str, Any]] = [
-        {"project_id": project["projectId"], "revision": project["revision"], "state": "queued", **vars(repository)}
-        for project, repository in zip(new.input["projects"], new.repositories, strict=True)
+        {"project_id": project["projectId"], "revision": project["revision"], "state": "queued"}
+        | {"git_dir": origin.folder, "url": origin.url}
+        for project, origin in zip(new.input["projects"], new.origins, strict=True)
     ]
     rows.append(dict.fromkeys(rows[0]) | {"state": "waiting"})
     return [row | fresh | {"position": position} for position, row in enumerate(rows)]

@@ -4,7 +4,7 @@ import hashlib
 import zlib
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import msgspec
@@ -12,6 +12,7 @@ from pyroaring import BitMap
 
 from stilltrue.artifact import Artifact, Finding
 from stilltrue.errors import StilltrueError
+from stilltrue.pinned import pin_of
 
 CHUNK_BYTES = 1 << 16
 MAX_ARTIFACT_BYTES = 512 << 20
@@ -42,8 +43,12 @@ class PackedArtifact(msgspec.Struct):
     verdicts: dict[str, dict[str, int]]
 
 
-def run_key(project_id: str, revision: str, working_tree_digest: str | None) -> str:
-    return f"{project_id} {revision} {working_tree_digest or ''}"
+def digest_of(value: object) -> str:
+    return hashlib.sha256(canonical_json(value)).hexdigest()
+
+
+def run_key(pinned: Mapping[str, Any]) -> str:
+    return f"{pinned['projectId']} {pin_of(pinned)}"
 
 
 def pack_artifact(artifact: Artifact) -> PackedArtifact:
@@ -69,7 +74,7 @@ def pack_artifact(artifact: Artifact) -> PackedArtifact:
     )
     verdicts: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for each in findings:
-        verdicts[run_key(each["projectId"], each["revision"], each.get("workingTreeDigest"))][each["verdict"]] += 1
+        verdicts[run_key(each)][each["verdict"]] += 1
     del fields["input"]
     return PackedArtifact(
         digest=digest,

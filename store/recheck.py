@@ -3,8 +3,12 @@
 from sqlalchemy import select
 
 from stilltrue.contract import JobLimits
+from stilltrue.pinned import (
+    Origin,
+    PinnedInput,
+    PinnedLimits,
+)
 from store.database import Database
-from store.inputs import PinnedInput, PinnedLimits, ProjectOrigin
 from store.jobs import NewJob, insert_job
 from store.owner import Owner
 from store.projects import Tips, update_project
@@ -47,5 +51,5 @@ def record_tips(database: Database, workspace_id: str, project_id: str, tips: Ti
             "evidence": [],
             "limits": PinnedLimits(maxFiles=limits.max_files, maxBytes=limits.max_bytes, timeoutMs=limits.timeout_ms),
         }
-        new = NewJob(pinned, [ProjectOrigin(None, project.url)])
+        new = NewJob(pinned, [Origin(None, project.url)])
         return str(insert_job(connection, Owner(workspace_id, project.owner_id), new).id)

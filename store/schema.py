@@ -5,7 +5,9 @@ from pathlib import Path
 from sqlalchemy import Column, Connection, MetaData, PrimaryKeyConstraint, String, Table, inspect, select
 
 from stilltrue.errors import StilltrueError
+from store.access import add_first_operator
 from store.database import Database
+from store.memory.tables import items
 
 MIGRATIONS = Path(__file__).parent.parent / "migrations"
 
@@ -24,10 +26,19 @@ def known_revisions() -> list[str]:
 
 
 def full_metadata() -> MetaData:
-    """Every module that declares tables must be imported here."""
-    from store.memory.tables import items
-
+    """Every module that declares tables must be imported by this one."""
     return items.metadata
+
+
+def open_database(url: str) -> Database:
+    """Creates or upgrades the schema where needed, and refuses one that is newer than this program."""
+    database = Database(url)
+    try:
+        ensure_schema(database)
+    except BaseException:
+        database.close()
+        raise
+    return database
 
 
 def ensure_schema(database: Database) -> None:
@@ -66,8 +77,6 @@ def upgrade(connection: Connection, revision: str) -> None:
 
 
 def _create(connection: Connection, head: str) -> None:
-    from store.access import add_first_operator
-
     if inspect(connection).get_table_names():
         message = "The database holds another program's tables. Give Stilltrue an empty database of its own."
         raise StilltrueError("foreign_database", message, status=503)

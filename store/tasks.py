@@ -1,7 +1,6 @@
 """What a worker does to the store. Every write is fenced on the lease's attempt, and says whether it was accepted."""
 
 import zlib
-from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +12,7 @@ from store.artifacts import insert_artifact
 from store.counters import add_to_counters
 from store.database import AnyRow, Database, now
 from store.memory.derived import mark_notes_changed
+from store.owner import Owner
 from store.packing import PackedArtifact
 from store.tables import jobs, tasks
 from store.transitions import TASK_PROGRESS, UNFINISHED, LockedJob, lock_job
@@ -34,6 +34,7 @@ class Lease:
     attempt: int
     project_id: str | None
     seconds_left: float
+    owner: Owner
 
     @property
     def merges(self) -> bool:
@@ -62,16 +63,10 @@ def claim(database: Database, *, lease_seconds: float = LEASE_SECONDS, runner: s
                 return lease
 
 
-def held_leases(database: Database, leases: Collection[Lease]) -> set[Lease]:
-    """One cheap read, to be polled: work on any other lease must stop, as it was cancelled or taken over."""
-    if not leases:
-        return set()
-    running = select(tasks.c.job_id, tasks.c.position, tasks.c.attempt).where(
-        tasks.c.state == "running", tasks.c.job_id.in_({lease.job_id for lease in leases})
-    )
+def is_held(database: Database, lease: Lease) -> bool:
+    """One cheap read, to be polled: work must stop once its lease was cancelled or taken over."""
     with database.read() as connection:
-        held = {tuple(row) for row in connection.execute(running)}
-    return {lease for lease in leases if (lease.job_id, lease.position, lease.attempt) in held}
+        return connection.scalar(select(tasks.c.position).where(_held(lease))) is not None
 
 
 def heartbeat(database: Database, lease: Lease, *, lease_seconds: float = LEASE_SECONDS) -> bool:
@@ -204,7 +199,7 @@ def _lease(job: LockedJob, position: int, lease_seconds: float) -> Lease | None:
     if task is None:
         return None
     job.record("running", task, turn_at=job.now, started_at=job.row.started_at or job.now)
-    return Lease(job.row.id, position, task.attempt, task.project_id, _seconds_left(job))
+    return Lease(job.row.id, position, task.attempt, task.project_id, _seconds_left(job), Owner.of(job.row))
 
 
 def _seconds_left(job: LockedJob) -> float:

@@ -2,22 +2,15 @@
 
 import logging
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 
 from msgspec import msgpack
 
 from stilltrue.errors import StilltrueError
-from worker.analysts import Analyst, AnalystPool
-from worker.messages import Analyse, Answer, Progress, Rehearse, Reply, Request, Resources
+from worker.analysts import Analyst
+from worker.messages import Answer, Progress, Reply, Request, Resources
 
 _log = logging.getLogger(__name__)
 _decode_reply = msgpack.Decoder(Reply).decode
-
-
-def rehearse(pool: AnalystPool, resources: Resources, likely: Analyse) -> None:
-    """Have an idle analyst start on what it will probably be asked. It says nothing until it is."""
-    with pool.borrow(likely.task.project.project_id) as analyst, suppress(EOFError):
-        analyst.channel.send(msgpack.encode((resources, Rehearse(likely))))
 
 
 def call(

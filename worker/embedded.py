@@ -15,6 +15,7 @@ from store.jobs import cancel_job, read_events
 from store.sweep import sweep
 from store.tables import jobs
 from store.tasks import keep_runner_alive
+from worker.chores import forget_the_old
 from worker.dispatcher import Dispatcher
 from worker.purging import purge_due
 from worker.repeating import repeating
@@ -77,7 +78,5 @@ def _forget_the_old_daily(settings: Settings, database: Database) -> None:
         if not stamp.exists():
             stamp.touch()
         elif time.time() - stamp.stat().st_mtime > _DAY:
-            from worker.chores import forget_the_old
-
             stamp.touch()
             forget_the_old(settings, database)

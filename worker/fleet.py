@@ -16,8 +16,8 @@ from arq import Worker, func
 
 from stilltrue.errors import StilltrueError
 from stilltrue.settings import Settings
-from store.database import Database, open_database
-from store.schema import stored_revision
+from store.database import Database
+from store.schema import open_database, stored_revision
 from worker import waking
 from worker.analysts import prestart
 from worker.chores import running_chores

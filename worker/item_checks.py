@@ -2,41 +2,33 @@
 
 import hashlib
 import time
-import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
 
 import msgspec
 
 from analysis.inputs import Note
-from stilltrue.artifact import QUIET_VERDICTS, Artifact, Finding
+from stilltrue.artifact import QUIET_VERDICTS, Finding
 from stilltrue.errors import StilltrueError
+from stilltrue.memory import Truth
 from store.database import AnyRow, Database
-from store.inputs import JobInput
 from store.memory.items import batches
-from store.memory.truth import doubted, items_to_check, pin_of, record_truth, truth_of
-from store.packing import PackedArtifact
-from worker.messages import Analyse, Answer, Descendants, Merge, Request
+from store.memory.truth import doubted, items_to_check, record_truth, truth_of
+from store.tasks import Lease
+from worker.messages import Analyse, Answer, Descendants, Request
 
-if TYPE_CHECKING:  # its models are slow to load, and most checks meet no item
-    from stilltrue.memory import Truth
-
-Ask = Callable[[Request, Iterable[bytes]], Answer]
+Ask = Callable[[Request], Answer]
 
 _INTERRUPTIONS = ("lease_lost", "worker_stopping", "database_unavailable")
 
 
-def check_items(database: Database, job_id: str, job: JobInput, checked: Analyse, ask: Ask) -> None:
+def check_items(database: Database, lease: Lease, pin: str, checked: Analyse, ask: Ask) -> None:
     """`checked` is the request that the job has just had answered. An item that cannot be checked loses its `holds`."""
     project = checked.task.project
-    pin = pin_of(project.revision, project.overlay.digest if project.overlay else None)
     with database.read() as connection:
-        due = items_to_check(connection, job.owner, project.project_id, pin, clean=project.overlay is None)
+        due = items_to_check(connection, lease.owner, project.project_id, pin, clean=project.overlay is None)
     if not due:
         return
-    from stilltrue.memory import Truth
-
     findings: dict[str, list[Finding]] | None = None
     try:
         due = _not_checked_later(due, checked, ask)
@@ -49,7 +41,7 @@ def check_items(database: Database, job_id: str, job: JobInput, checked: Analyse
             for item in batch:
                 if findings is not None:
                     own = _on_its_text(item, findings.get(_name(item), []))
-                    record_truth(connection, item, _truth(item, own, job_id, project.revision), pin, own)
+                    record_truth(connection, item, _truth(item, own, lease.job_id, project.revision), pin, own)
                 elif item.truth:
                     failed = doubted(Truth.model_validate(item.truth), "The latest check of it failed.")
                     record_truth(connection, item, failed, None)
@@ -63,21 +55,17 @@ def _not_checked_later(due: Sequence[AnyRow], checked: Analyse, ask: Ask) -> lis
         return list(due)
     known = {item.id: (item.truth or {}).get("revision") for item in due}
     others = sorted({other for other in known.values() if other not in (None, revision)})
-    later = ask(Descendants(checked.source, revision, others), ()).decode(list[str]) if others else []
+    later = ask(Descendants(checked.origin, revision, others)).decode(list[str]) if others else []
     return [item for item in due if known[item.id] not in later]
 
 
 def _findings(due: Sequence[AnyRow], checked: Analyse, ask: Ask) -> dict[str, list[Finding]]:
     project = msgspec.structs.replace(checked.task.project, note_globs=())
-    notes = [_note(item, project.project_id) for item in due]
-    task = msgspec.structs.replace(checked.task, project=project, notes=(), evidence=())
-    result = ask(Analyse(msgspec.structs.replace(task, notes=tuple(notes)), checked.source), ()).decode(bytes)
-    # With one project there is no other to follow a move into, so nothing is fetched.
-    merge = Merge("check", {}, "", [task], [checked.source], [None], notes, fetch_seconds=0, will_retry=False)
-    packed = ask(merge, [result]).decode(PackedArtifact)
-    artifact: Artifact = msgspec.json.decode(b"".join(map(zlib.decompress, packed.chunks)))
+    notes = tuple(_note(item, project.project_id) for item in due)
+    task = msgspec.structs.replace(checked.task, project=project, notes=notes, evidence=())
+    # Merging would change nothing: the notes are bound to this one project.
     by_note = defaultdict(list)
-    for finding in artifact["findings"]:
+    for finding in msgspec.json.decode(ask(Analyse(task, checked.origin)).decode(bytes))["result"]["findings"]:
         by_note[finding["claim"]["note"]].append(finding)
     return by_note
 
@@ -109,7 +97,7 @@ def _on_its_text(item: AnyRow, findings: Sequence[Finding]) -> list[Finding]:
     return [finding for finding in findings if finding["claim"]["line"] > _preamble(item).count("\n")]
 
 
-def _truth(item: AnyRow, findings: Sequence[Finding], job_id: str, revision: str) -> "Truth":
+def _truth(item: AnyRow, findings: Sequence[Finding], job_id: str, revision: str) -> Truth:
     truth = truth_of(findings, job_id, revision, time.time())
     confirmed = {finding["claim"]["text"] for finding in findings if finding["verdict"] == "holds"}
     if truth.verdict in QUIET_VERDICTS and item.evidence and not confirmed.issuperset(item.evidence["claims"]):

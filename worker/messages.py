@@ -1,13 +1,13 @@
 """What a parent asks of an analyst, and what it hears back."""
 
-from pathlib import Path
-from typing import Any, Literal, Self, TypeVar
+from typing import Self, TypeVar
 
 from msgspec import Raw, Struct, msgpack
 from msgspec.structs import replace
 
-from analysis.inputs import Note, Overlay, ProjectTask
+from analysis.inputs import Overlay, ProjectTask
 from stilltrue.artifact import Evidence, Failure
+from stilltrue.pinned import JobInput, Origin
 from stilltrue.settings import Settings
 from worker.cache import cache_file
 
@@ -46,39 +46,23 @@ class Resources(Struct, frozen=True):
         return replace(self, cores=min(self.cores, max(2, self.cores // tasks)))
 
 
-class GitLocation(Struct, frozen=True):
-    """Where a project's objects are: in `git_dir` if that is on this machine, else in a mirror of `url`."""
-
-    git_dir: bytes | None = None
-    url: str | None = None
-
-    @classmethod
-    def at(cls, git_dir: Path | str | None, url: str | None = None) -> Self:
-        return cls(bytes(Path(git_dir).absolute()) if git_dir else None, url)
-
-
 class Analyse(Struct, tag=True):
     """Answered with the project's result, as bytes. `overlays` holds those that the task's evidence came from."""
 
     task: ProjectTask
-    source: GitLocation
+    origin: Origin
     overlays: dict[str, Overlay] = {}
 
 
 class Merge(Struct, tag=True):
     """Answered with a packed artifact. The result of each project that did not fail follows as an attachment.
 
-    The tasks come without notes, which many of them would repeat. A repository that cannot be fetched within
-    `fetch_seconds` is skipped; with `will_retry`, a failure that may pass is raised instead.
+    A repository that cannot be fetched within `fetch_seconds` is skipped; with `will_retry`, a failure that may pass
+    is raised instead.
     """
 
-    kind: Literal["check", "symbols"]
-    input: dict[str, Any]
-    input_digest: str
-    tasks: list[ProjectTask]
-    sources: list[GitLocation]
+    job: JobInput
     failures: list[Failure | None]
-    notes: list[Note]
     fetch_seconds: float
     will_retry: bool
 
@@ -89,7 +73,7 @@ class Verify(Struct, tag=True):
     A record whose commit cannot be fetched within `fetch_seconds` meets no objection.
     """
 
-    records: list[tuple[Evidence, GitLocation]]
+    records: list[tuple[Evidence, Origin]]
     overlays: dict[str, Overlay]
     fetch_seconds: float
 
@@ -97,7 +81,7 @@ class Verify(Struct, tag=True):
 class Descendants(Struct, tag=True):
     """Answered with those of `commits` that contain `revision`."""
 
-    source: GitLocation
+    origin: Origin
     revision: str
     commits: list[str]
 
@@ -105,12 +89,6 @@ class Descendants(Struct, tag=True):
 class Prefetch(Struct, tag=True):
     url: str
     commits: list[str]
-
-
-class Rehearse(Struct, tag=True):
-    """Not answered. If the next request is `likely`, its answer is ready the sooner."""
-
-    likely: Analyse
 
 
 Request = Analyse | Merge | Verify | Descendants | Prefetch
@@ -143,13 +121,3 @@ class Refusal(Struct, tag=True):
 
 
 Reply = Progress | Answer | Refusal
-
-
-def notes_about(notes: list[Note], project_id: str) -> tuple[Note, ...]:
-    return tuple(
-        note
-        for note in notes
-        if not note.project_ids
-        or project_id in note.project_ids
-        or any(project_id in each.project_ids for each in note.passages)
-    )

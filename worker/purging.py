@@ -3,13 +3,12 @@
 from stilltrue.settings import Settings
 from store.database import Database
 from store.memory.erasure import due_erasures, erase_user, purge_items
+from worker.cache import wipe_cache
 
 
 def purge_due(settings: Settings, database: Database) -> None:
     purge_items(database)
     for owner in due_erasures(database):
-        from worker.cache import wipe_cache
-
         wipe_cache(settings.cache_dir)
         erase_user(database, owner)
         wipe_cache(settings.cache_dir)  # again, for what the user's jobs cached before they were cancelled

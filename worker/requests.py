@@ -1,80 +1,43 @@
-"""Turn a job's pinned input into requests for an analyst."""
+"""Turn a job's pinned input into the analysis's tasks."""
 
-from collections.abc import Collection
+from collections.abc import Iterable
 
-from analysis.inputs import Limits, Note, Overlay, Passage, PinnedProject, ProjectTask
+from msgspec import convert
+
+from analysis.inputs import Limits, Note, Overlay, PinnedProject, ProjectTask
 from analysis.overlays import decode_overlay
-from stilltrue.artifact import Failure
-from store.inputs import JobInput
-from worker.messages import Analyse, GitLocation, Merge, notes_about
+from stilltrue.pinned import InputProject, JobInput
+from worker.messages import Analyse
 
 
 def analyse_request(job: JobInput, position: int) -> Analyse:
     overlays = _overlays(job)
-    task = _task(job, position, overlays, _notes(job))
+    task = _task(job, job.input["projects"][position], overlays, _notes(job))
     of_evidence = {record["workingTreeDigest"] for record in task.evidence if "workingTreeDigest" in record}
-    return Analyse(task, _source(job, position), {digest: overlays[digest] for digest in of_evidence})
+    return Analyse(task, job.origins[position], {digest: overlays[digest] for digest in of_evidence})
 
 
-def merge_request(
-    job: JobInput, failures: Collection[Failure | None], *, fetch_seconds: float, will_retry: bool
-) -> Merge:
-    overlays, positions = _overlays(job), range(len(failures))
-    return Merge(
-        kind=job.input["kind"],
-        input=dict(job.input),
-        input_digest=job.input_digest,
-        tasks=[_task(job, position, overlays, []) for position in positions],
-        sources=[_source(job, position) for position in positions],
-        failures=list(failures),
-        notes=_notes(job),
-        fetch_seconds=fetch_seconds,
-        will_retry=will_retry,
-    )
+def project_tasks(job: JobInput) -> list[ProjectTask]:
+    overlays, notes = _overlays(job), _notes(job)
+    return [_task(job, project, overlays, notes) for project in job.input["projects"]]
 
 
-def _task(job: JobInput, position: int, overlays: dict[str, Overlay], notes: list[Note]) -> ProjectTask:
-    project, limits = job.input["projects"][position], job.input["limits"]
+def _task(job: JobInput, project: InputProject, overlays: dict[str, Overlay], notes: Iterable[Note]) -> ProjectTask:
+    project_id, overlay = project["projectId"], overlays.get(project.get("workingTreeDigest", ""))
+    identity, globs = project["repositoryIdentity"], tuple(project["notes"])
     return ProjectTask(
         kind=job.input["kind"],
-        project=PinnedProject(
-            project_id=project["projectId"],
-            repository_identity=project["repositoryIdentity"],
-            revision=project["revision"],
-            branches=project["branches"],
-            overlay=overlays.get(project.get("workingTreeDigest", "")),
-            note_globs=tuple(project["notes"]),
-        ),
-        notes=notes_about(notes, project["projectId"]),
-        evidence=tuple(record for record in job.input["evidence"] if record["projectId"] == project["projectId"]),
-        limits=Limits(limits["maxFiles"], limits["maxBytes"]),
+        project=PinnedProject(project_id, identity, project["revision"], project["branches"], overlay, globs),
+        notes=tuple(note for note in notes if note.may_be_about(project_id)),
+        evidence=tuple(record for record in job.input["evidence"] if record["projectId"] == project_id),
+        limits=convert(job.input["limits"], Limits),
     )
 
 
 def _notes(job: JobInput) -> list[Note]:
-    return [
-        Note(
-            name=snapshot["name"],
-            digest=snapshot["digest"],
-            content=job.notes[snapshot["digest"]],
-            written_at=snapshot.get("writtenAt"),
-            project_ids=tuple(snapshot.get("projectIds", ())),
-            repository_path=snapshot.get("repositoryPath"),
-            siblings=tuple(snapshot["siblings"]) if "siblings" in snapshot else None,
-            passages=tuple(
-                Passage(each["line"], each["endLine"], tuple(each["projectIds"]))
-                for each in snapshot.get("passages", ())
-            ),
-            discovered=snapshot.get("discovered", False),
-        )
-        for snapshot in job.input["snapshots"]
-        if snapshot["digest"] in job.notes
-    ]
+    loaded = (each for each in job.input["snapshots"] if each["digest"] in job.notes)
+    return [convert({**snapshot, "content": job.notes[snapshot["digest"]]}, Note) for snapshot in loaded]
 
 
 def _overlays(job: JobInput) -> dict[str, Overlay]:
     return {digest: decode_overlay(content) for digest, content in job.overlays.items()}
-
-
-def _source(job: JobInput, position: int) -> GitLocation:
-    return GitLocation.at(job.repositories[position].git_dir, job.repositories[position].url)

@@ -5,20 +5,20 @@ import threading
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import partial
 
 from stilltrue.errors import StilltrueError
+from stilltrue.pinned import pin_of
 from stilltrue.settings import Settings
 from store import tasks
 from store.database import Database
-from store.inputs import JobInput, load_input, load_results
+from store.inputs import load_input, load_results
 from store.packing import PackedArtifact
 from store.tasks import Lease
 from worker.analysts import Analyst, pool
 from worker.calls import call
 from worker.item_checks import check_items
-from worker.messages import Answer, Request, Resources
-from worker.requests import analyse_request, merge_request
+from worker.messages import Answer, Merge, Request, Resources
+from worker.requests import analyse_request
 
 CANCEL_POLL_SECONDS = 0.075
 _PROGRESS_SECONDS = 0.5
@@ -69,9 +69,11 @@ class Attempt:
             raise _timed_out()
         job = load_input(self._database, self._lease.job_id, self._lease.position)
         request = analyse_request(job, self._lease.position)
-        answer = self._call(job, request)
+        answer = self._call(request)
         if request.task.kind == "check":
-            check_items(self._database, self._lease.job_id, job, request, partial(self._call, job))
+            check_items(
+                self._database, self._lease, pin_of(job.input["projects"][self._lease.position]), request, self._call
+            )
         return tasks.finish_task(
             self._database,
             self._lease,
@@ -84,7 +86,7 @@ class Attempt:
     def _merge(self) -> bool:
         job = load_input(self._database, self._lease.job_id)
         results = load_results(self._database, self._lease.job_id)
-        request = merge_request(
+        request = Merge(
             job,
             [None if isinstance(result, bytes) else result for result in results],
             fetch_seconds=(self._deadline - time.monotonic()) / 2,
@@ -96,11 +98,9 @@ class Attempt:
                 if isinstance(result := results.pop(0), bytes):
                     yield result
 
-        return tasks.publish(
-            self._database, self._lease, self._call(job, request, attachments()).decode(PackedArtifact)
-        )
+        return tasks.publish(self._database, self._lease, self._call(request, attachments()).decode(PackedArtifact))
 
-    def _call(self, job: JobInput, request: Request, attachments: Iterable[bytes] = ()) -> Answer:
+    def _call(self, request: Request, attachments: Iterable[bytes] = ()) -> Answer:
         with pool.borrow(self._lease.project_id) as analyst:
             with self._lock:
                 if self._interruption:
@@ -108,7 +108,7 @@ class Attempt:
                 self._analyst = analyst
                 analyst.stop_at(time.monotonic() + self._settings.lease_seconds)
             try:
-                resources = Resources.of(self._settings, job.owner.workspace_id).shared_by(len(pool.lent))
+                resources = Resources.of(self._settings, self._lease.owner.workspace_id).shared_by(len(pool.lent))
                 return call(analyst, resources, request, attachments, self._count_files)
             finally:
                 with self._lock:
@@ -152,7 +152,7 @@ class Attempt:
                     reported_files, reported_at = self._processed_files, moment
                     is_held = tasks.report_progress(self._database, self._lease, reported_files)
                 else:
-                    is_held = bool(tasks.held_leases(self._database, [self._lease]))
+                    is_held = tasks.is_held(self._database, self._lease)
             except StilltrueError:
                 is_held = time.monotonic() - renewed_at < seconds
             if not is_held:

@@ -13,12 +13,13 @@ from reports.memory import decision_text, hit_text
 from reports.report import tally
 from service.admin.health import naming_failed_probe
 from service.checks.briefing import brief
+from service.checks.targets import project_id_of
 from service.context import Context
 from service.items import editing
-from service.projects.local_project import local_project_id
 from service.recall import journal
 from service.recall.ranking import recall
 from service.requests import request_of
+from service.seam.local import LocalService
 from stilltrue import __version__
 from stilltrue.errors import StilltrueError
 from stilltrue.memory import Category, Proposal
@@ -51,7 +52,7 @@ class _Tools:
     """Their docstrings are what the agent reads."""
 
     def __init__(self, context: Context) -> None:
-        self._context = context
+        self._context, self._service = context, LocalService(context)
 
     def check(self, project: Project = None, limit: Annotated[int, Field(ge=1, le=200)] = 20) -> str:
         """List the statements in the notes on a project, by default this one, that are no longer true of its code."""
@@ -69,7 +70,7 @@ class _Tools:
         agent's name.
         """
         with self._refusals():
-            project_id = local_project_id(self._context, project) or self._current_project_id()
+            project_id = project_id_of(self._service, project) or self._current_project_id()
             request = request_of(RecallRequest, query=query, limit=limit, project_id=project_id, source=source)
             hits = recall(self._context, request).hits
         return "\n".join(hit_text(hit, _HIT_LENGTH) for hit in hits) or "Nothing matches."
@@ -77,7 +78,7 @@ class _Tools:
     def why(self, task: str, limit: int = 3, project: Project = None, scope: Scope | None = None) -> str:
         """Show the recorded decisions that best match a task, with their reasoning."""
         with self._refusals():
-            project_id = local_project_id(self._context, project)
+            project_id = project_id_of(self._service, project)
             request = request_of(WhyRequest, task=task, limit=limit, project_id=project_id, scope=scope)
             decisions = journal.why(self._context, request).decisions
         return "\n".join(map(decision_text, decisions)) or "No decision matches."
@@ -103,7 +104,7 @@ class _Tools:
                 alternatives=alternatives,
                 confidence=confidence,
                 scope=scope,
-                project_id=local_project_id(self._context, project),
+                project_id=project_id_of(self._service, project),
             )
             return f"Recorded {journal.learn(self._context, new, idempotency_key).decision_id}."
 
@@ -118,7 +119,7 @@ class _Tools:
         """Offer something worth remembering; the user saves or discards it. Name the project if it is about code."""
         with self._refusals():
             fields = {"text": text, "category": category, "model": model, "conversation_id": conversation_id}
-            proposal = request_of(Proposal, project_id=local_project_id(self._context, project), **fields)
+            proposal = request_of(Proposal, project_id=project_id_of(self._service, project), **fields)
             item = editing.propose_item(self._context, proposal)
         if item.state == "kept":
             return f"Already kept, as {item.item_id}."
@@ -127,7 +128,7 @@ class _Tools:
     def _current_project_id(self) -> str | None:
         """What holds in another project would mislead an agent that works in this one."""
         try:
-            return local_project_id(self._context, ".")
+            return project_id_of(self._service, ".")
         except StilltrueError:
             return None
 

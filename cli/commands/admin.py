@@ -1,20 +1,19 @@
 """Workspaces, users and tokens. These work on the database itself, so whoever can open it may use them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING
 
 import click
+from sqlalchemy import Connection
 
 from cli.commands.serve import DEFAULT_PORT
 from cli.options import format_option
-from cli.output import print_json, print_notice, print_table, print_text
-
-if TYPE_CHECKING:
-    from sqlalchemy import Connection
-
-    from store.owner import Owner
+from cli.output import print_json, print_notice, print_result, print_table, print_text
+from service.admin.access import issue_link, sign_in_url
+from service.context import local_context
+from store import access, tokens
+from store.owner import Owner
 
 _in_workspace = click.option("--workspace", default="default", show_default=True, help="The workspace's name.")
 
@@ -26,16 +25,12 @@ def _checked(_context: click.Context, _parameter: click.Parameter, name: str) ->
 
 
 @contextmanager
-def _transaction() -> Iterator["Connection"]:
-    from service.context import local_context
-
+def _transaction() -> Iterator[Connection]:
     with local_context() as context, context.database.write() as connection:
         yield connection
 
 
-def _find_user(connection: "Connection", workspace: str, name: str) -> "Owner":
-    from store import access
-
+def _find_user(connection: Connection, workspace: str, name: str) -> Owner:
     return access.find_user(connection, access.find_workspace(connection, workspace), name)
 
 
@@ -44,13 +39,6 @@ def _print_rows(output_format: str, fields: Sequence[str], rows: Sequence[Sequen
         print_json({"version": 1, "items": [dict(zip(fields, row, strict=True)) for row in rows]})
     else:
         print_table(["ID", *(field.removesuffix("At").upper() for field in fields[1:])], rows)
-
-
-def _print_result(output_format: str, fields: Mapping[str, str], text: str) -> None:
-    if output_format == "json":
-        print_json({"version": 1, **fields})
-    else:
-        print_text(text)
 
 
 def _time(seconds: float | None) -> str | None:
@@ -67,19 +55,17 @@ def workspace() -> None:
 @format_option()
 def add_workspace(name: str, output_format: str) -> None:
     """Add a workspace."""
-    from store import access
-
     with _transaction() as connection:
         workspace_id = access.add_workspace(connection, name)
-    _print_result(output_format, {"workspaceId": workspace_id, "name": name}, f"Workspace {name} is {workspace_id}.")
+    print_result(
+        output_format, {"version": 1, "workspaceId": workspace_id, "name": name}, f"Workspace {name} is {workspace_id}."
+    )
 
 
 @workspace.command("list")
 @format_option()
 def list_workspaces(output_format: str) -> None:
     """List workspaces."""
-    from store import access
-
     with _transaction() as connection:
         rows = access.list_workspaces(connection)
     _print_rows(output_format, ["workspaceId", "name"], [(row.id, row.name) for row in rows])
@@ -101,12 +87,10 @@ def add_user(name: str, role: str, workspace: str, output_format: str) -> None:
     A reviewer reads and downloads. A member also submits jobs and cancels their own. An operator also registers
     projects and cancels any job.
     """
-    from store import access
-
     with _transaction() as connection:
         owner = access.set_role(connection, access.find_workspace(connection, workspace), name, role)
     fields = {"userId": owner.user_id, "workspaceId": owner.workspace_id, "name": name, "role": role}
-    _print_result(output_format, fields, f"{name} has the role {role} in {workspace}.")
+    print_result(output_format, {"version": 1, **fields}, f"{name} has the role {role} in {workspace}.")
 
 
 @user.command("list")
@@ -114,8 +98,6 @@ def add_user(name: str, role: str, workspace: str, output_format: str) -> None:
 @format_option()
 def list_users(workspace: str, output_format: str) -> None:
     """List a workspace's users."""
-    from store import access
-
     with _transaction() as connection:
         rows = access.list_users(connection, access.find_workspace(connection, workspace))
     _print_rows(output_format, ["userId", "name", "role"], rows)
@@ -126,8 +108,6 @@ def list_users(workspace: str, output_format: str) -> None:
 @_in_workspace
 def remove_user(name: str, workspace: str) -> None:
     """Take a user out of a workspace, and end their tokens for it. What they stored stays."""
-    from store import access
-
     with _transaction() as connection:
         access.remove_membership(connection, _find_user(connection, workspace, name))
     print_text(f"{name} is no longer in {workspace}.")
@@ -146,12 +126,10 @@ def token() -> None:
 @format_option()
 def add_token(user: str, workspace: str, label: str, days: float | None, output_format: str) -> None:
     """Print a new token for a user. It cannot be shown again."""
-    from store import tokens
-
     with _transaction() as connection:
         owner = _find_user(connection, workspace, user)
         issued = tokens.issue_token(connection, owner, "bearer", label=label, seconds=days and days * 86_400)
-    _print_result(output_format, {"tokenId": issued.token_id, "token": issued.secret}, issued.secret)
+    print_result(output_format, {"version": 1, "tokenId": issued.token_id, "token": issued.secret}, issued.secret)
     if output_format == "text":
         print_notice(f"To revoke it: stilltrue token revoke {issued.token_id}")
 
@@ -161,8 +139,6 @@ def add_token(user: str, workspace: str, label: str, days: float | None, output_
 @format_option()
 def list_tokens(workspace: str, output_format: str) -> None:
     """List a workspace's tokens, without their secrets."""
-    from store import access, tokens
-
     with _transaction() as connection:
         found = tokens.list_tokens(connection, access.find_workspace(connection, workspace))
     rows = [(t.id, t.user_name, t.label, *map(_time, (t.created_at, t.expires_at, t.revoked_at))) for t in found]
@@ -173,8 +149,6 @@ def list_tokens(workspace: str, output_format: str) -> None:
 @click.argument("token_id", callback=_checked)
 def revoke_token(token_id: str) -> None:
     """End a token at once, with the browser sessions that came from it."""
-    from store import tokens
-
     with _transaction() as connection:
         tokens.revoke_token(connection, token_id)
     print_text(f"Revoked {token_id}.")
@@ -186,8 +160,6 @@ def revoke_token(token_id: str) -> None:
 @click.option("--url", default=f"http://127.0.0.1:{DEFAULT_PORT}", show_default=True, help="Where the server is.")
 def print_link(user: str, workspace: str, url: str) -> None:
     """Print a link that signs a user in to Studio, once, within an hour."""
-    from service.admin.access import issue_link, sign_in_url
-
     with _transaction() as connection:
         code = issue_link(connection, _find_user(connection, workspace, user))
     print_text(sign_in_url(url, code))

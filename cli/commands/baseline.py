@@ -6,6 +6,7 @@ import click
 from cli.artifacts import print_unread
 from cli.checking import JobArguments, note_options, project_options
 from cli.output import Exit, finish, print_notice, print_text
+from reports.dismissals import BASELINE_FILE, render_baseline
 from reports.report import plural
 
 
@@ -18,8 +19,6 @@ def command(**arguments: Any) -> None:
     Stilltrue changes no file itself: stilltrue baseline > .stilltrue-baseline.json
     """
     result = JobArguments(**arguments).run()
-
-    from reports.dismissals import BASELINE_FILE, render_baseline
 
     alarms = replace(result, baseline={}).shared_report.alarms
     print_text(render_baseline(alarms))

@@ -4,7 +4,9 @@ import click
 
 from cli.checking import JobArguments, note_options, project_options
 from cli.output import print_notice, print_text
+from reports.dismissals import dismissal_comment, dismissal_entry, find_alarms
 from reports.safe_text import safe_line
+from stilltrue.project_settings import SETTINGS_FILE
 
 
 @click.command()
@@ -20,9 +22,6 @@ def command(fingerprint: str, reason: str | None, inline: bool, **arguments: Any
     changes no file itself: stilltrue dismiss FINGERPRINT >> .stilltrue.toml
     """
     result = JobArguments(**arguments).run()
-
-    from reports.dismissals import dismissal_comment, dismissal_entry, find_alarms
-    from stilltrue.project_settings import SETTINGS_FILE
 
     report = result.shared_report
     found = find_alarms(report, fingerprint)

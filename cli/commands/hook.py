@@ -1,7 +1,9 @@
 import click
 
-from cli.checking import start_early
 from cli.output import print_error, print_notice, print_text
+from reports.report import plural
+from service.admin.health import usable_memory
+from service.checks.briefing import brief
 from stilltrue.errors import StilltrueError
 
 
@@ -24,13 +26,8 @@ def command(project: str, hosts: tuple[str, ...], limit: int) -> None:
 
 
 def _print_briefing(project: str, hosts: tuple[str, ...], limit: int) -> None:
-    survey = start_early("check", [project], (), {})
-    from reports.report import plural
-    from service.admin.health import usable_memory
-    from service.checks.briefing import brief
-
     with usable_memory() as context:
-        briefing = brief(context, project, hosts, survey)
+        briefing = brief(context, project, hosts)
     for notice in briefing.notices:
         print_notice(notice)
     if count := len(briefing.report.alarms):

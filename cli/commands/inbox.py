@@ -1,14 +1,15 @@
+from collections.abc import Callable
 from typing import Any, get_args
 
 import click
 
-from cli.memory_store import MemoryStore, project_option
-from cli.options import Command, format_option, server_option
-from cli.output import print_json, print_notice, print_text
+from cli.options import format_option, on_memory, project_option
+from cli.output import print_json, print_notice, print_result, print_text
 from reports.memory import indented
 from service.inbox.listing import read_inbox, summarise_inbox
 from service.inbox.reviewing import review_card
 from service.requests import request_of
+from service.seam.protocol import Service
 from stilltrue.artifact import Verdict
 from stilltrue.errors import StilltrueError
 from stilltrue.inbox import Card, InboxFilter, Review
@@ -35,26 +36,25 @@ def command(context: click.Context) -> None:
 @click.option("--cursor", type=int, help="Where the page before ended.")
 @click.option("--limit", type=int, default=50, show_default=True)
 @format_option()
-@server_option
-def list_cards(project: str | None, output_format: str, server: str | None, **wanted: Any) -> None:
+@on_memory
+def list_cards(service: Service, output_format: str, **wanted: Any) -> None:
     """List the cards that wait for a decision."""
-    store = MemoryStore(server)
-    page = store.run(read_inbox, request_of(InboxFilter, project_id=store.project_id(project), **wanted))
+    page = service.call(read_inbox, lambda api: api.read_inbox, request_of(InboxFilter, **wanted))
     if output_format == "json":
         return print_json(page)
     if page.job_id is None:
         return print_notice("No check has finished yet. Run `stilltrue check` in a repository.")
     for card in page.cards:
         print_text(f"{_reference(page.job_id, card)}\n{indented(_details(card))}\n")
-    summary = store.run(summarise_inbox, page.job_id)
+    summary = service.call(summarise_inbox, lambda api: api.summarise_inbox, page.job_id)
     print_notice(f"Left to review: {summary.stale:,} stale, {summary.candidates:,} to keep or reject.")
     if page.next_cursor is not None:
         print_notice(f"For more: --job {page.job_id} --cursor {page.next_cursor}")
     return None
 
 
-def _card_options(decide: Command) -> Command:
-    return click.argument("card")(format_option()(server_option(decide)))
+def _card_options(decide: Callable[..., None]) -> Callable[..., None]:
+    return click.argument("card")(format_option()(on_memory(decide)))
 
 
 @command.command()
@@ -64,44 +64,42 @@ def _card_options(decide: Command) -> Command:
 @click.option("--owner", type=click.Choice(["personal", "project"]), default="personal", show_default=True)
 @click.option("--move-to-project", is_flag=True, help="Let personal memory go to the project.")
 @click.option("--acknowledge-conflict", is_flag=True, help="Keep it although other memory disagrees.")
-def accept(**arguments: Any) -> None:
+def accept(service: Service, **arguments: Any) -> None:
     """Keep CARD as an item. A stale statement is kept as corrected."""
-    _decide("accept", **arguments)
+    _decide(service, "accept", **arguments)
 
 
 @command.command()
 @_card_options
-def reject(**arguments: Any) -> None:
+def reject(service: Service, **arguments: Any) -> None:
     """Drop CARD, in this and every later check."""
-    _decide("reject", **arguments)
+    _decide(service, "reject", **arguments)
 
 
 @command.command()
 @_card_options
-def dismiss(**arguments: Any) -> None:
+def dismiss(service: Service, **arguments: Any) -> None:
     """Call a stale CARD still true. It returns if the grounds of its verdict change."""
-    _decide("dismiss", **arguments)
+    _decide(service, "dismiss", **arguments)
 
 
 @command.command()
 @_card_options
-def reopen(**arguments: Any) -> None:
+def reopen(service: Service, **arguments: Any) -> None:
     """Take back your decision on CARD."""
-    _decide("reopen", **arguments)
+    _decide(service, "reopen", **arguments)
 
 
-def _decide(action: str, card: str, output_format: str, server: str | None, **choices: Any) -> None:
+def _decide(service: Service, action: str, card: str, output_format: str, **choices: Any) -> None:
     # The job is part of the name: a check that ran since the listing must not shift which card is meant.
     job_id, _, number = card.rpartition(":")
     if not (job_id.isprintable() and job_id and number.isdecimal() and len(number) < 10):
         raise StilltrueError("unknown_card", "Name a card as `stilltrue inbox` lists it: JOB:NUMBER.", status=404)
-    reviewed = MemoryStore(server).run(review_card, job_id, int(number), request_of(Review, action=action, **choices))
-    if output_format == "json":
-        print_json(reviewed)
-    elif item := reviewed.item:
-        print_text(f"Kept as {item.item_id} ({item.owner}, {item.category}).")
-    else:
-        print_text(f"{(reviewed.outcome or 'reopened').title()}.")
+    reviewed = service.call(
+        review_card, lambda api: api.review_card, job_id, int(number), request_of(Review, action=action, **choices)
+    )
+    kept = (item := reviewed.item) and f"Kept as {item.item_id} ({item.owner}, {item.category})."
+    print_result(output_format, reviewed, kept or f"{(reviewed.outcome or 'reopened').title()}.")
 
 
 def _reference(job_id: str, card: Card) -> str:

@@ -1,19 +1,20 @@
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 import click
 
 from cli import memory_files
-from cli.memory_store import MemoryStore, project_option
-from cli.options import Command, format_option, server_option
-from cli.output import print_json, print_notice, print_table, print_text
+from cli.options import format_option, on_memory, project_option
+from cli.output import print_json, print_notice, print_result, print_table, print_text
 from reports.memory import indented, stale_claim_lines, verdict_text
 from reports.report import SHORT_COMMIT
 from service.admin import erasure
 from service.items import editing
 from service.items.search import search_items
 from service.requests import request_of
+from service.seam.protocol import Service
 from stilltrue.memory import (
     CATEGORIES,
     DeleteAll,
@@ -33,11 +34,11 @@ _owner = click.option("--owner", type=click.Choice(["personal", "project", "shar
 _reason = click.option("--reason", help="Why; kept in the history.")
 
 
-def _usual(subcommand: Command) -> Command:
-    return format_option()(server_option(subcommand))
+def _usual(subcommand: Callable[..., None]) -> Callable[..., None]:
+    return format_option()(on_memory(subcommand))
 
 
-def _new(subcommand: Command) -> Command:
+def _new(subcommand: Callable[..., None]) -> Callable[..., None]:
     model = click.option("--model", help="The model that wrote it.")
     conversation = click.option("--conversation-id", help="The conversation that it came from.")
     return click.argument("text")(_category(project_option(model(conversation(_usual(subcommand))))))
@@ -52,21 +53,18 @@ def command() -> None:
 @_new
 @_owner
 @click.option("--added-by", type=click.Choice(["user", "ai"]))
-def add(project: str | None, output_format: str, server: str | None, **fields: Any) -> None:
+def add(service: Service, output_format: str, **fields: Any) -> None:
     """Keep TEXT. With --project, every check of that project re-checks it."""
-    store = MemoryStore(server)
-    _show(
-        store.run(editing.add_item, request_of(NewItem, project_id=store.project_id(project), **fields)), output_format
-    )
+    new = request_of(NewItem, **fields)
+    _show(service.call(editing.add_item, lambda api: api.add_item, new), output_format)
 
 
 @command.command()
 @_new
-def propose(project: str | None, output_format: str, server: str | None, **fields: Any) -> None:
+def propose(service: Service, output_format: str, **fields: Any) -> None:
     """Offer TEXT, which waits until it is saved or deleted."""
-    store = MemoryStore(server)
-    proposal = request_of(Proposal, project_id=store.project_id(project), **fields)
-    _show(store.run(editing.propose_item, proposal), output_format)
+    proposal = request_of(Proposal, **fields)
+    _show(service.call(editing.propose_item, lambda api: api.propose_item, proposal), output_format)
 
 
 @command.command("list")
@@ -77,16 +75,18 @@ def propose(project: str | None, output_format: str, server: str | None, **field
 @click.option("--cursor", help="Where the page before ended.")
 @click.option("--limit", type=int, default=50, show_default=True)
 @_usual
-def list_items(project: str | None, output_format: str, server: str | None, **wanted: Any) -> None:
+def list_items(service: Service, output_format: str, **wanted: Any) -> None:
     """List items, the newest first."""
-    store = MemoryStore(server)
-    page = store.run(editing.list_items, request_of(ItemListing, project_id=store.project_id(project), **wanted))
+    page = service.call(editing.list_items, lambda api: api.list_items, request_of(ItemListing, **wanted))
     if output_format == "json":
         return print_json(page)
     _print_items(page.items)
     if page.next_cursor:
         print_notice(f"For more: --cursor {page.next_cursor}")
-    if wanted["state"] == "kept" and store.run(editing.list_items, ItemListing(state="proposed", limit=1)).items:
+    if (
+        wanted["state"] == "kept"
+        and service.call(editing.list_items, lambda api: api.list_items, ItemListing(state="proposed", limit=1)).items
+    ):
         print_notice("Remember this? An agent has made proposals: stilltrue item list --state proposed")
     return None
 
@@ -100,10 +100,9 @@ def list_items(project: str | None, output_format: str, server: str | None, **wa
 @project_option
 @click.option("--limit", type=int, default=50, show_default=True)
 @_usual
-def search(project: str | None, output_format: str, server: str | None, **wanted: Any) -> None:
+def search(service: Service, output_format: str, **wanted: Any) -> None:
     """Find the items that contain QUERY."""
-    store = MemoryStore(server)
-    found = store.run(search_items, request_of(ItemSearch, project_id=store.project_id(project), **wanted))
+    found = service.call(search_items, lambda api: api.search_items, request_of(ItemSearch, **wanted))
     if output_format == "json":
         print_json(found)
     else:
@@ -113,9 +112,9 @@ def search(project: str | None, output_format: str, server: str | None, **wanted
 @command.command()
 @click.argument("item")
 @_usual
-def show(item: str, output_format: str, server: str | None) -> None:
+def show(service: Service, item: str, output_format: str) -> None:
     """Show ITEM, with its verdict, evidence and provenance."""
-    _show(MemoryStore(server).run(editing.get_item, item), output_format)
+    _show(service.call(editing.get_item, lambda api: api.get_item, item), output_format)
 
 
 @command.command()
@@ -126,21 +125,20 @@ def show(item: str, output_format: str, server: str | None) -> None:
 @project_option
 @click.option("--expected-version", type=int, help="Refuse if the item is no longer at this version.")
 @_usual
-def edit(item: str, project: str | None, output_format: str, server: str | None, **changes: Any) -> None:
+def edit(service: Service, item: str, output_format: str, **changes: Any) -> None:
     """Change ITEM's text or category, or move it to another owner."""
-    store = MemoryStore(server)
     if changes["expected_version"] is None:
-        changes["expected_version"] = store.run(editing.get_item, item).item_version
-    asked = request_of(ItemEdit, project_id=store.project_id(project), **changes)
-    _show(store.run(editing.edit_item, item, asked), output_format)
+        changes["expected_version"] = service.call(editing.get_item, lambda api: api.get_item, item).item_version
+    asked = request_of(ItemEdit, **changes)
+    _show(service.call(editing.edit_item, lambda api: api.edit_item, item, asked), output_format)
 
 
 @command.command()
 @click.argument("item")
 @_usual
-def history(item: str, output_format: str, server: str | None) -> None:
+def history(service: Service, item: str, output_format: str) -> None:
     """Show every version of ITEM."""
-    found = MemoryStore(server).run(editing.item_history, item)
+    found = service.call(editing.item_history, lambda api: api.item_history, item)
     if output_format == "json":
         return print_json(found)
     for change in found.changes:
@@ -152,26 +150,29 @@ def history(item: str, output_format: str, server: str | None) -> None:
 @command.command()
 @click.argument("item")
 @_usual
-def save(item: str, output_format: str, server: str | None) -> None:
+def save(service: Service, item: str, output_format: str) -> None:
     """Keep a proposed ITEM."""
-    _show(MemoryStore(server).run(editing.save_proposal, item), output_format)
+    _show(service.call(editing.save_proposal, lambda api: api.save_proposal, item), output_format)
 
 
 @command.command()
 @click.argument("item")
 @_reason
 @_usual
-def delete(item: str, reason: str | None, output_format: str, server: str | None) -> None:
+def delete(service: Service, item: str, reason: str | None, output_format: str) -> None:
     """Delete ITEM, or discard a proposal. It can be restored for 24 hours."""
-    _show(MemoryStore(server).run(editing.delete_item, item, request_of(Deletion, reason=reason)), output_format)
+    _show(
+        service.call(editing.delete_item, lambda api: api.delete_item, item, request_of(Deletion, reason=reason)),
+        output_format,
+    )
 
 
 @command.command()
 @click.argument("item")
 @_usual
-def restore(item: str, output_format: str, server: str | None) -> None:
+def restore(service: Service, item: str, output_format: str) -> None:
     """Bring back a deleted ITEM."""
-    _show(MemoryStore(server).run(editing.restore_item, item), output_format)
+    _show(service.call(editing.restore_item, lambda api: api.restore_item, item), output_format)
 
 
 @command.command("delete-all")
@@ -179,37 +180,40 @@ def restore(item: str, output_format: str, server: str | None) -> None:
 @click.option("--shared", is_flag=True, help="The workspace's shared items, not your own.")
 @_reason
 @_usual
-def delete_all(output_format: str, server: str | None, **fields: Any) -> None:
+def delete_all(service: Service, output_format: str, **fields: Any) -> None:
     """Delete all of your items. Each can be restored for 24 hours."""
-    done = MemoryStore(server).run(editing.delete_all_items, request_of(DeleteAll, **fields))
-    if output_format == "json":
-        print_json(done)
-    else:
-        print_text(f"Deleted: {done.deleted:,}. They can be restored until {done.recoverable_until:{_TIME}}.")
+    done = service.call(editing.delete_all_items, lambda api: api.delete_all_items, request_of(DeleteAll, **fields))
+    print_result(
+        output_format, done, f"Deleted: {done.deleted:,}. They can be restored until {done.recoverable_until:{_TIME}}."
+    )
 
 
 @command.command("erase-me")
 @click.option("--yes", is_flag=True, help="Ask for the erasure.")
 @click.option("--cancel", is_flag=True, help="Withdraw the request.")
 @_usual
-def erase_me(yes: bool, cancel: bool, output_format: str, server: str | None) -> None:
+def erase_me(service: Service, yes: bool, cancel: bool, output_format: str) -> None:
     """Erase your items, decisions, snapshots, jobs and artifacts, 24 hours from now."""
-    operation = erasure.cancel_erasure if cancel else erasure.request_erasure if yes else erasure.get_erasure
-    pending = MemoryStore(server).run(operation)
-    if output_format == "json":
-        print_json(pending)
-    elif pending.erase_at:
-        print_text(f"Your data will be erased at {pending.erase_at:{_TIME}}. To keep it, add --cancel before then.")
+    if cancel:
+        pending = service.call(erasure.cancel_erasure, lambda api: api.cancel_erasure)
+    elif yes:
+        pending = service.call(erasure.request_erasure, lambda api: api.request_erasure)
     else:
-        print_text("No erasure is pending. To ask for one, add --yes.")
+        pending = service.call(erasure.get_erasure, lambda api: api.get_erasure)
+    text = "No erasure is pending. To ask for one, add --yes."
+    if pending.erase_at:
+        text = f"Your data will be erased at {pending.erase_at:{_TIME}}. To keep it, add --cancel before then."
+    print_result(output_format, pending, text)
 
 
 @command.command()
 @click.option("--cursor", help="Where the page before ended.")
 @_usual
-def audit(cursor: str | None, output_format: str, server: str | None) -> None:
+def audit(service: Service, cursor: str | None, output_format: str) -> None:
     """Show who deleted all items, or asked for erasure, and when."""
-    trail = MemoryStore(server).run(erasure.audit_trail, cursor=cursor)
+    trail = service.call(
+        partial(erasure.audit_trail, cursor=cursor), lambda api: partial(api.audit_trail, cursor=cursor)
+    )
     if output_format == "json":
         return print_json(trail)
     rows = [(f"{each.at:{_TIME}}", each.action, each.actor, each.count) for each in trail.records]

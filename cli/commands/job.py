@@ -1,20 +1,23 @@
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
 from cli.artifacts import REPORT_FORMATS, finish_with, print_artifact, print_report
 from cli.options import format_option, open_service, server_option
 from cli.output import Exit, finish, print_json, print_table, print_text
+from cli.progress import ProgressLine, describe
 from reports.safe_text import safe_line
+from service.jobs import lifecycle
+from service.seam.protocol import Service
+from stilltrue.contract import Job, JobKind, JobState
 from stilltrue.errors import StilltrueError
+from stilltrue.results import result_of
 
 if TYPE_CHECKING:
     from service.checks.result import CheckResult
-    from service.seam.protocol import Service
-    from stilltrue.contract import Job
 
-_STATES = ("queued", "running", "succeeded", "partial", "failed", "cancelled")
 _verbose_option = click.option("--verbose", "-v", is_flag=True, help="In text, also show what holds or is unchecked.")
 
 
@@ -24,8 +27,8 @@ def command() -> None:
 
 
 @command.command("list")
-@click.option("--state", type=click.Choice(_STATES), help="Only jobs in this state.")
-@click.option("--kind", type=click.Choice(("check", "symbols")), help="Only jobs of this kind.")
+@click.option("--state", type=click.Choice(get_args(JobState)), help="Only jobs in this state.")
+@click.option("--kind", type=click.Choice(get_args(JobKind)), help="Only jobs of this kind.")
 @click.option("--project", metavar="NAME", help="Only jobs that name this project, by its short name, id or URL.")
 @click.option("--limit", type=click.IntRange(1, 1000), default=20, show_default=True, help="How many to show.")
 @click.option("--cursor", help="Go on from an earlier page.")
@@ -34,7 +37,8 @@ def command() -> None:
 def list_(output_format: str, server: str | None, project: str | None, **wanted: Any) -> None:
     """List jobs, newest first."""
     service = open_service(server)
-    page = service.list_jobs(project_id=project and _project_id(service, project), **wanted)
+    wanted["project_id"] = project and _project_id(service, project)
+    page = service.call(partial(lifecycle.list_jobs, **wanted), lambda api: partial(api.list_jobs, **wanted))
     if output_format == "json":
         print_json(page)
     elif page.items:
@@ -52,7 +56,7 @@ def list_(output_format: str, server: str | None, project: str | None, **wanted:
 def show(job_id: str, output_format: str, server: str | None) -> None:
     """Show a job's state, progress, failures and result."""
     service = open_service(server)
-    _print_job(service, service.get_job(job_id), output_format)
+    _print_job(service, _job(service, job_id), output_format)
 
 
 @command.command()
@@ -65,9 +69,6 @@ def watch(job_id: str, after: int, output_format: str, server: str | None) -> No
 
     It exits with 3 if the job is partial, and with 2 if it failed or was cancelled.
     """
-    from cli.progress import describe
-    from stilltrue.results import result_of
-
     service = open_service(server)
     names = _project_names(service)
     for event in service.follow(job_id, after):
@@ -79,7 +80,7 @@ def watch(job_id: str, after: int, output_format: str, server: str | None) -> No
                 attempt = f", attempt {task.attempt}" if task.attempt > 1 else ""
                 line += f"  ({names.get(task.project_id, task.project_id)} {task.state}{attempt})"
             print_text(safe_line(line))
-    job = service.get_job(job_id)
+    job = _job(service, job_id)
     result_of(job)
     finish(Exit.PARTIAL if job.state == "partial" else Exit.OK)
 
@@ -91,7 +92,7 @@ def watch(job_id: str, after: int, output_format: str, server: str | None) -> No
 def cancel(job_id: str, output_format: str, server: str | None) -> None:
     """Cancel a job. Once this succeeds, it will never have an artifact."""
     service = open_service(server)
-    _print_job(service, service.cancel(job_id), output_format)
+    _print_job(service, service.call(lifecycle.cancel_job, lambda api: api.cancel, job_id), output_format)
 
 
 @command.command()
@@ -105,7 +106,7 @@ def download(job_id: str, output: Path | None, output_format: str, verbose: bool
     if output and output_format != "json":
         raise click.UsageError("--output saves the artifact itself. To save a report, redirect it.")
     service = open_service(server)
-    job = service.get_job(job_id)
+    job = _job(service, job_id)
     if output:
         output.write_bytes(service.download(job))
     elif output_format == "json":
@@ -122,15 +123,17 @@ def download(job_id: str, output: Path | None, output_format: str, verbose: bool
 @server_option
 def rerun(job_id: str, only_failed: bool, output_format: str, verbose: bool, server: str | None) -> None:
     """Run a job again at the same commits, and report as `check` does."""
-    from cli.progress import ProgressLine
-
     service = open_service(server)
     with ProgressLine() as progress:
         job = service.run_again(job_id, only_failed=only_failed, on_event=progress)
     finish_with(_report(service, job, output_format, verbose, is_own=True))
 
 
-def _report(service: "Service", job: "Job", output_format: str, verbose: bool, *, is_own: bool) -> "CheckResult":
+def _job(service: Service, job_id: str) -> Job:
+    return service.call(lifecycle.get_job, lambda api: api.get_job, job_id)
+
+
+def _report(service: Service, job: Job, output_format: str, verbose: bool, *, is_own: bool) -> "CheckResult":
     from service.checks.result import CheckResult
 
     if job.kind == "symbols" and output_format not in ("json", "text"):
@@ -142,19 +145,17 @@ def _report(service: "Service", job: "Job", output_format: str, verbose: bool, *
     return result
 
 
-def _row(job: "Job") -> tuple[str, ...]:
+def _row(job: Job) -> tuple[str, ...]:
     created = f"{job.created_at.astimezone():%Y-%m-%d %H:%M:%S}"
     projects = f"{job.progress.completed_projects}/{job.progress.total_projects}"
     return job.job_id, job.kind, job.state, created, projects, f"{job.progress.processed_files:,}"
 
 
-def _project_names(service: "Service") -> dict[str, str]:
-    from service.seam.protocol import all_projects
-
-    return {project.project_id: project.name for project in all_projects(service)}
+def _project_names(service: Service) -> dict[str, str]:
+    return {project.project_id: project.name for project in service.all_projects()}
 
 
-def _project_id(service: "Service", name: str) -> str:
+def _project_id(service: Service, name: str) -> str:
     if name.startswith("prj_"):  # a removed project keeps its jobs, and is known by its id alone
         return name
     from service.checks.targets import find_project
@@ -164,7 +165,7 @@ def _project_id(service: "Service", name: str) -> str:
     raise StilltrueError("unknown_project", f"No project is called {name!r}. `stilltrue project list` names them.")
 
 
-def _print_job(service: "Service", job: "Job", output_format: str) -> None:
+def _print_job(service: Service, job: Job, output_format: str) -> None:
     if output_format == "json":
         print_json(job)
         return

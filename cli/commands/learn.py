@@ -2,11 +2,11 @@ from typing import Any
 
 import click
 
-from cli.memory_store import MemoryStore, project_option
-from cli.options import format_option, server_option
-from cli.output import print_json, print_text
+from cli.options import format_option, on_memory, project_option
+from cli.output import print_result
 from service.recall.journal import learn
 from service.requests import request_of
+from service.seam.protocol import Service
 from stilltrue.recall import NewDecision
 
 
@@ -22,16 +22,8 @@ from stilltrue.recall import NewDecision
 @click.option("--idempotency-key", metavar="KEY", help="With the same key, a repeated call records nothing new.")
 @project_option
 @format_option()
-@server_option
-def command(
-    idempotency_key: str | None, project: str | None, output_format: str, server: str | None, **fields: Any
-) -> None:
+@on_memory
+def command(service: Service, idempotency_key: str | None, output_format: str, **fields: Any) -> None:
     """Record a decision, for `why` and `recall` to find."""
-    store = MemoryStore(server)
-    decision = store.run(
-        learn, request_of(NewDecision, project_id=store.project_id(project), **fields), idempotency_key
-    )
-    if output_format == "json":
-        print_json(decision)
-    else:
-        print_text(f"Recorded {decision.decision_id}.")
+    decision = service.call(learn, lambda api: api.learn, request_of(NewDecision, **fields), idempotency_key)
+    print_result(output_format, decision, f"Recorded {decision.decision_id}.")

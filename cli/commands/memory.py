@@ -5,20 +5,19 @@ from collections import Counter
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args
+from typing import Any, get_args
 
 import click
+import msgspec
 
 from cli.memory_consent import home_option, host_option
 from cli.options import format_option
-from cli.output import print_exactly, print_json, print_notice, print_table, print_text
+from cli.output import print_exactly, print_json, print_notice, print_result, print_table, print_text
 from reports.report import plural
 from reports.safe_text import safe_line
+from service.context import Context, local_context
+from service.notes.browsing import Selection, list_documents, list_sources, read_document, search_documents
 from stilltrue.documents import DEFAULT_MATCHES, MAX_MATCHES, SHORT_ID, Scope, Source, short_path
-
-if TYPE_CHECKING:
-    from service.context import Context
-    from service.notes.browsing import Selection
 
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
@@ -39,9 +38,6 @@ def _on_this_machine(run: Callable[..., None]) -> Callable[..., None]:
     @format_option()
     @wraps(run)
     def with_context(folders: tuple[Path, ...], hosts: tuple[str, ...], homes: dict[str, Path], **given: Any) -> None:
-        from service.context import local_context
-        from service.notes.browsing import Selection
-
         with local_context() as context:
             run(context, Selection(hosts, folders, homes=homes), **given)
 
@@ -64,10 +60,8 @@ def command() -> None:
 
 @command.command()
 @_on_this_machine
-def sources(context: "Context", selection: "Selection", output_format: str) -> None:
+def sources(context: Context, selection: Selection, output_format: str) -> None:
     """Show where each agent keeps memory."""
-    from service.notes.browsing import list_sources
-
     listing = list_sources(context, selection)
     if output_format == "json":
         print_json(listing)
@@ -102,14 +96,10 @@ def _source_row(source: Source) -> tuple[object, ...]:
 
 @command.command("list")
 @_on_this_machine
-def list_(context: "Context", selection: "Selection", output_format: str) -> None:
+def list_(context: Context, selection: Selection, output_format: str) -> None:
     """List documents, without opening any."""
-    from service.notes.browsing import list_documents
-
     inventory = list_documents(context, selection)
     if output_format == "json":
-        import msgspec
-
         # At 10,000 documents, `print_json` would take several times as long as finding them.
         encoded = msgspec.json.encode(inventory)
         print_exactly((msgspec.json.format(encoded) if sys.stdout.isatty() else encoded) + b"\n")
@@ -139,10 +129,8 @@ def list_(context: "Context", selection: "Selection", output_format: str) -> Non
 @click.option("--scope", required=True, type=click.Choice(get_args(Scope)), help="The document's scope, as listed.")
 @_consent_options
 @_on_this_machine
-def read(context: "Context", selection: "Selection", output_format: str, **request: Any) -> None:
+def read(context: Context, selection: Selection, output_format: str, **request: Any) -> None:
     """Print one document. Needs its scope and both consent flags."""
-    from service.notes.browsing import read_document
-
     document = read_document(context, selection=selection, **request)
     if output_format == "json":
         print_json(document)
@@ -159,13 +147,11 @@ def read(context: "Context", selection: "Selection", output_format: str, **reque
 @click.option("--limit", type=click.IntRange(1, MAX_MATCHES), default=DEFAULT_MATCHES, help="Most lines to show.")
 @_consent_options
 @_on_this_machine
-def search(context: "Context", selection: "Selection", output_format: str, **request: Any) -> None:
+def search(context: Context, selection: Selection, output_format: str, **request: Any) -> None:
     """Print the lines that hold QUERY.
 
     Without both consent flags, only the sources that you have allowed are searched.
     """
-    from service.notes.browsing import search_documents
-
     result = search_documents(context, selection=selection, **request)
     if output_format == "json":
         print_json(result)
@@ -183,7 +169,7 @@ def search(context: "Context", selection: "Selection", output_format: str, **req
 @command.command()
 @click.argument("source_ids", metavar="SOURCE...", nargs=-1, required=True)
 @_on_this_machine
-def allow(context: "Context", selection: "Selection", output_format: str, source_ids: tuple[str, ...]) -> None:
+def allow(context: Context, selection: Selection, output_format: str, source_ids: tuple[str, ...]) -> None:
     """Let checks and searches read a source without asking."""
     from service.notes.consents import allow_source
 
@@ -193,22 +179,23 @@ def allow(context: "Context", selection: "Selection", output_format: str, source
 @command.command()
 @click.argument("source_ids", metavar="SOURCE...", nargs=-1, required=True)
 @_on_this_machine
-def revoke(context: "Context", selection: "Selection", output_format: str, source_ids: tuple[str, ...]) -> None:
+def revoke(context: Context, selection: Selection, output_format: str, source_ids: tuple[str, ...]) -> None:
     """Withdraw consent for a source and the snapshots taken from it."""
     from service.notes.consents import revoke_consent
 
     revoked = [revoke_consent(context, source_id, selection) for source_id in source_ids]
-    if output_format == "json":
-        print_json({"version": 1, "revoked": revoked})
-    else:
-        print_text("\n".join(f"Revoked {source_id[:SHORT_ID]}" for source_id in revoked))
+    print_result(
+        output_format,
+        {"version": 1, "revoked": revoked},
+        "\n".join(f"Revoked {source_id[:SHORT_ID]}" for source_id in revoked),
+    )
 
 
 @command.command()
 @click.argument("source_id", metavar="SOURCE")
 @click.argument("folder", metavar="PROJECT", type=_FOLDER, default=".")
 @_on_this_machine
-def bind(context: "Context", selection: "Selection", output_format: str, source_id: str, folder: Path) -> None:
+def bind(context: Context, selection: Selection, output_format: str, source_id: str, folder: Path) -> None:
     """Bind an orphaned source to PROJECT, by default the current one."""
     from service.notes.consents import bind_source
     from service.projects.registry import add_project
@@ -220,7 +207,7 @@ def bind(context: "Context", selection: "Selection", output_format: str, source_
 @command.command()
 @click.argument("source_id", metavar="SOURCE")
 @_on_this_machine
-def unbind(context: "Context", selection: "Selection", output_format: str, source_id: str) -> None:
+def unbind(context: Context, selection: Selection, output_format: str, source_id: str) -> None:
     """Undo `bind`."""
     from service.notes.consents import bind_source
 

@@ -1,10 +1,13 @@
 from collections.abc import Sequence
+from functools import partial
 
 import click
 
 from cli.options import format_option, open_service, server_option
-from cli.output import print_json, print_table, print_text
+from cli.output import print_json, print_result, print_table, print_text
 from reports.safe_text import safe_line
+from service.checks.targets import find_project
+from service.projects import registry
 from stilltrue.notes import USUAL_NOTES
 
 
@@ -21,12 +24,11 @@ def command() -> None:
 def add(locations: Sequence[str], recheck: bool, output_format: str, server: str | None) -> None:
     """Register git repositories. Doing so again gives the same project. JSON has one object for each."""
     service = open_service(server)
+    globs = list(USUAL_NOTES) if recheck else None
+    add_here = partial(registry.add_project, recheck=globs)
     for location in locations:
-        project = service.add_project(location, recheck=list(USUAL_NOTES) if recheck else None)
-        if output_format == "json":
-            print_json(project)
-        else:
-            print_text(safe_line(f"{project.project_id}  {project.repository_identity}"))
+        project = service.call(add_here, lambda api: partial(api.add_project, recheck=globs), location)
+        print_result(output_format, project, safe_line(f"{project.project_id}  {project.repository_identity}"))
 
 
 @command.command()
@@ -34,11 +36,9 @@ def add(locations: Sequence[str], recheck: bool, output_format: str, server: str
 @server_option
 def remove(name: str, server: str | None) -> None:
     """Forget a project, by its id, URL or short name. Its repository, jobs and artifacts stay."""
-    from service.checks.targets import find_project
-
     service = open_service(server)
     project = find_project(service, name)
-    service.remove_project(project.project_id if project else name)
+    service.call(registry.remove_project, lambda api: api.remove_project, project.project_id if project else name)
     print_text(safe_line(f"Removed {name}."))
 
 
@@ -48,9 +48,7 @@ def remove(name: str, server: str | None) -> None:
 @server_option
 def list_(query: str | None, output_format: str, server: str | None) -> None:
     """List the registered projects, or those whose identity holds QUERY."""
-    from service.seam.protocol import all_projects
-
-    projects = list(all_projects(open_service(server), query))
+    projects = list(open_service(server).all_projects(query))
     if output_format == "json":
         print_json({"version": 1, "items": projects})
     elif projects:

@@ -1,11 +1,11 @@
 import click
 
-from cli.memory_store import MemoryStore, project_option
-from cli.options import format_option, server_option
+from cli.options import format_option, on_memory, project_option
 from cli.output import print_json, print_notice, print_text
 from reports.memory import hit_text
 from service.recall.ranking import recall
 from service.requests import request_of
+from service.seam.protocol import Service
 from stilltrue.recall import RecallRequest
 
 
@@ -16,15 +16,14 @@ from stilltrue.recall import RecallRequest
 @project_option
 @click.option("--source", help="Only item, decision, committed, snapshot, or the snapshots of one host.")
 @format_option()
-@server_option
+@on_memory
 def command(
-    query: str, limit: int, project: str | None, source: str | None, output_format: str, server: str | None
+    service: Service, query: str, limit: int, project_id: str | None, source: str | None, output_format: str
 ) -> None:
     """Search items, decisions and the notes that you have had checked. Each hit shows its latest verdict."""
-    store = MemoryStore(server)
     text = query.encode(errors="replace").decode()
-    request = request_of(RecallRequest, query=text, limit=limit, project_id=store.project_id(project), source=source)
-    recalled = store.run(recall, request)
+    request = request_of(RecallRequest, query=text, limit=limit, project_id=project_id, source=source)
+    recalled = service.call(recall, lambda api: api.recall, request)
     if output_format == "json":
         print_json(recalled)
     elif recalled.hits:

@@ -10,6 +10,8 @@ from cli.options import format_option
 from cli.output import Exit, finish, print_json, print_text
 from reports.report import SHORT_COMMIT, Report, line_span, plural, words
 from reports.safe_text import safe_line
+from service.context import local_context
+from service.jobs.verification import NO_CLONE, verify_artifact
 
 
 @click.command()
@@ -28,12 +30,6 @@ def command(artifact: str, clones: Sequence[Path], output_format: str) -> None:
       1  a record does not match git
       3  none is false, but some could not be checked here
     """
-    from worker.analysts import prestart
-
-    prestart()
-    from service.context import local_context
-    from service.jobs.verification import NO_CLONE, verify_artifact
-
     content = read_input(artifact)
     read, digest = parse_artifact(content, artifact), hashlib.sha256(content).hexdigest()
     with local_context() as context:

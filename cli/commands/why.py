@@ -1,11 +1,11 @@
 import click
 
-from cli.memory_store import MemoryStore, project_option
-from cli.options import format_option, server_option
+from cli.options import format_option, on_memory, project_option
 from cli.output import print_json, print_notice, print_text
 from reports.memory import decision_text
 from service.recall.journal import why
 from service.requests import request_of
+from service.seam.protocol import Service
 from stilltrue.recall import WhyRequest
 
 
@@ -16,15 +16,14 @@ from stilltrue.recall import WhyRequest
 @click.option("--scope", type=click.Choice(["script", "agent"]), help="Only decisions of this scope.")
 @project_option
 @format_option()
-@server_option
+@on_memory
 def command(
-    task: str, limit: int, scope: str | None, project: str | None, output_format: str, server: str | None
+    service: Service, task: str, limit: int, scope: str | None, project_id: str | None, output_format: str
 ) -> None:
     """Show the decisions that best match TASK, as `learn` recorded them."""
-    store = MemoryStore(server)
     text = task.encode(errors="replace").decode()
-    reasons = store.run(
-        why, request_of(WhyRequest, task=text, limit=limit, scope=scope, project_id=store.project_id(project))
+    reasons = service.call(
+        why, lambda api: api.why, request_of(WhyRequest, task=text, limit=limit, scope=scope, project_id=project_id)
     )
     if output_format == "json":
         print_json(reasons)

@@ -4,6 +4,9 @@ import click
 
 from stilltrue.errors import StilltrueError
 from stilltrue.settings import Settings
+from stilltrue.system import allow_many_open_files
+from worker.fleet import run_worker
+from worker.logs import log_as_json
 
 
 @click.command()
@@ -19,10 +22,6 @@ def command() -> None:
             "Set STILLTRUE_DATABASE_URL and STILLTRUE_REDIS_URL. Without them, `stilltrue serve` runs jobs itself."
         )
         raise StilltrueError("invalid_setting", message)
-
-    from stilltrue.system import allow_many_open_files
-    from worker.fleet import run_worker
-    from worker.logs import log_as_json
 
     log_as_json()
     allow_many_open_files()

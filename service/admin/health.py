@@ -17,6 +17,7 @@ from store.memory.tables import passages
 from store.schema import ensure_schema, full_metadata
 from worker.purging import purge_due
 
+_REMOTE_PROBES = {"server_unreachable": "server", "unexpected_response": "server", "database_unavailable": "connect"}
 _STORE_FAULTS = ("database_unavailable", "schema_too_new", "foreign_database", "invalid_setting")
 
 
@@ -40,6 +41,16 @@ def naming_failed_probe(settings: Settings) -> Iterator[None]:
             raise
         last = run_probes(settings)[-1]
         raise unreachable(Probe(name="call", ok=False, detail=_cause(error)) if last.ok else last) from error
+
+
+@contextmanager
+def naming_failed_server() -> Iterator[None]:
+    try:
+        yield
+    except StilltrueError as error:
+        if error.code in _REMOTE_PROBES:
+            raise unreachable(Probe(name=_REMOTE_PROBES[error.code], ok=False, detail=error.message)) from error
+        raise
 
 
 def unreachable(failed: Probe) -> StilltrueError:

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from local.survey import Survey
+from local.note_files import NoteFiles
 from reports.report import Report, place, plural
 from reports.safe_text import safe_line
 from service.checks.running import Check, run_check
 from service.context import Context
-from service.notes.discovered import NativeNotes, authorised_notes
+from service.notes.discovered import authorised_notes
 from service.seam.local import LocalService
 from stilltrue.artifact import Finding
 
@@ -40,16 +40,16 @@ class Briefing:
         return f"{self.report.note_label(finding)}:{finding['claim']['line']}"
 
 
-def brief(context: Context, project: str, hosts: Sequence[str] = (), survey: Survey | None = None) -> Briefing:
+def brief(context: Context, project: str, hosts: Sequence[str] = ()) -> Briefing:
     """Checks the project's committed notes, and native memory only where its source has standing consent."""
     notices: list[str] = []
 
-    def allowed_notes(folders: Sequence[Path]) -> NativeNotes:
+    def allowed_notes(folders: Sequence[Path]) -> NoteFiles:
         native = authorised_notes(context, folders, hosts=hosts)
         notices.extend(native.notices)
         return native
 
-    result = run_check(LocalService(context), Check(projects=[project], native_notes=allowed_notes), survey=survey)
+    result = run_check(LocalService(context), Check(projects=[project], native_notes=allowed_notes))
     return Briefing(result.report, notices, result.is_partial)
 
 

@@ -11,16 +11,19 @@ from pathlib import Path
 import msgspec
 
 from local.note_files import NoteFiles
-from local.sites import from_here
-from reports.dismissals import Baseline, Rules
+from local.sites import Site, from_here
+from reports.dismissals import Baseline, Rules, read_rules
 from reports.fix import LeftOut, Rewrite, rewrite_note
 from reports.patch import unified_diff
-from reports.report import PinKey, Report, alarms_in, pin_key
-from service.checks.targets import Target
-from service.seam.protocol import Service, ask_set_aside
+from reports.report import Report, alarms_in
+from service.seam.protocol import Service
 from stilltrue.artifact import Artifact, Finding
 from stilltrue.contract import Job, SetAside
 from stilltrue.notes import MAX_NOTE_BYTES
+from stilltrue.pinned import (
+    PinKey,
+    pin_key,
+)
 from stilltrue.project_settings import Dismissal
 
 
@@ -39,12 +42,12 @@ class Fix:
 class CheckResult:
     """`content` is the artifact, byte for byte. `undismissed` drops what the user dismissed in the Inbox.
 
-    The `service` is asked what a project sets aside, where there is no clone of it among the `targets`.
+    The `service` is asked what a project sets aside, where there is no clone of it among the `sites`.
     """
 
     job: Job
     content: bytes
-    targets: Sequence[Target] = ()
+    sites: Sequence[Site] = ()
     notes: NoteFiles = field(default_factory=NoteFiles)
     baseline: Baseline | None = None
     undismissed: Callable[[Sequence[Finding]], list[Finding]] = list
@@ -74,7 +77,7 @@ class CheckResult:
     @cached_property
     def shared_report(self) -> Report:
         """As anyone with these files sees it, CI included: the user's own Inbox has no say."""
-        folders = {each.project.project_id: from_here(each.work_tree) for each in self.targets if each.work_tree}
+        folders = {each.project_id: from_here(each.work_tree) for each in self.sites if each.work_tree}
         report = Report(self.artifact, [], folders=folders, unread=self.notes.unread)
         places = {"dismissed": report.dismissed, "baselined": report.baselined, None: report.alarms}
         rules = {key: self._rules_for(finding) for key, finding in self._first_alarms.items()}
@@ -93,9 +96,9 @@ class CheckResult:
         if (found := self._set_aside.get(pin_key(alarm))) is not None:
             baseline: Baseline = dict.fromkeys(found.baselined, "error") if self.baseline is None else self.baseline
             return Rules([Dismissal(each, "") for each in found.dismissed], baseline, self._text_of)
-        target = self.target_of(alarm)
-        own = target.baseline if target and self.baseline is None else self.baseline
-        return Rules(target.settings.dismissed if target else (), own or {}, self._text_of)
+        if site := self.site_of(alarm):
+            return read_rules(site.read, self._text_of, self.baseline, label=site.label)
+        return Rules((), self.baseline or {}, self._text_of)
 
     @cached_property
     def _first_alarms(self) -> dict[PinKey, Finding]:
@@ -103,15 +106,15 @@ class CheckResult:
 
     @cached_property
     def _set_aside(self) -> dict[PinKey, SetAside]:
-        targets = {key: self.target_of(finding) for key, finding in self._first_alarms.items()}
-        without_clone = [key for key, target in targets.items() if not (target and target.repository)]
+        sites = {key: self.site_of(finding) for key, finding in self._first_alarms.items()}
+        without_clone = [key for key, site in sites.items() if not (site and site.repository)]
         if self.service is None or not without_clone:
             return {}
-        return ask_set_aside(self.service, self.job, without_clone)
+        return self.service.ask_set_aside(self.job, without_clone)
 
-    def target_of(self, finding: Finding) -> Target | None:
+    def site_of(self, finding: Finding) -> Site | None:
         """Of several revisions of one project, the one that was named; otherwise the work tree."""
-        candidates = [target for target in self.targets if target.project.project_id == finding["projectId"]]
+        candidates = [site for site in self.sites if site.project_id == finding["projectId"]]
         named = None if "workingTreeDigest" in finding else finding["revision"]
         return max(candidates, key=lambda each: (each.revision == named, each.revision is None), default=None)
 
@@ -151,7 +154,7 @@ class CheckResult:
     def _root_and_command(self, files: Sequence[Path]) -> tuple[Path, list[str]]:
         """Neither git nor patch follows `..`, and git changes nothing above the folder that it runs in."""
         here = Path.cwd()
-        around = [each.work_tree for each in self.targets if each.work_tree and here.is_relative_to(each.work_tree)]
+        around = [each.work_tree for each in self.sites if each.work_tree and here.is_relative_to(each.work_tree)]
         top = max(around, key=lambda tree: len(tree.parts), default=here)
         if all(file.is_relative_to(here) for file in files):
             return top, ["git", "apply"]
@@ -163,14 +166,14 @@ class CheckResult:
     def _text_of(self, finding: Finding) -> bytes | None:
         if note := self._given.get((finding["claim"]["note"], finding["claim"]["snapshotDigest"])):
             return note[1]
-        target = self.target_of(finding)
-        return target.read(finding["claim"]["note"]) if target and self._is_committed(finding) else None
+        site = self.site_of(finding)
+        return site.read(finding["claim"]["note"]) if site and self._is_committed(finding) else None
 
     def _file_of(self, finding: Finding) -> Path | None:
         if note := self._given.get((finding["claim"]["note"], finding["claim"]["snapshotDigest"])):
             return note[0].resolve() if note[0].is_file() else None
-        target = self.target_of(finding)
-        return target.file_on_disk(finding["claim"]["note"]) if target and self._is_committed(finding) else None
+        site = self.site_of(finding)
+        return site.file_on_disk(finding["claim"]["note"]) if site and self._is_committed(finding) else None
 
     def _is_committed(self, finding: Finding) -> bool:
         return (finding["projectId"], finding["claim"]["note"]) in self._committed

@@ -1,46 +1,32 @@
 """The projects that a person names on this machine: a work tree, `PATH@REV`, or one that is registered."""
 
 import os
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 from analysis.pinning import locate_repository, normalise_remote
 from hosts.checkouts import repository_folder
 from local.sites import Site, locate, pin
-from service.seam.protocol import Service, all_projects
+from service.seam.protocol import Service
 from stilltrue.contract import Project
 from stilltrue.errors import StilltrueError
 
 
-@dataclass(frozen=True)
-class Target(Site):
-    project: Project
-
-
-def find_targets(
-    service: Service,
-    arguments: Sequence[str],
-    *,
-    everything: bool = False,
-    site_of: Callable[[str], Site | None] = locate,
-) -> list[Target]:
+def find_sites(service: Service, arguments: Sequence[str], *, everything: bool = False) -> list[Site]:
     """With `everything`, each registered project that was not named follows those that were."""
-    targets = [
-        _named(service, argument, site_of(argument)) for argument in arguments or ([] if everything else [os.curdir])
-    ]
+    sites = [_named(service, argument) for argument in arguments or ([] if everything else [os.curdir])]
     if everything:
-        named = {target.project.project_id for target in targets}
-        targets += [_registered(service, each) for each in all_projects(service) if each.project_id not in named]
-    if not targets:
+        named = {site.project_id for site in sites}
+        sites += [_registered(service, each) for each in service.all_projects() if each.project_id not in named]
+    if not sites:
         raise StilltrueError("no_projects", "No project is registered. Add one with `stilltrue project add PATH`.")
-    return targets
+    return sites
 
 
 def find_project(service: Service, name: str) -> Project | None:
     """A registered project, by its id, its URL or its short name."""
     identity = normalise_remote(name) or name
     found = [
-        each for each in all_projects(service) if identity in (each.project_id, each.repository_identity, each.name)
+        each for each in service.all_projects() if identity in (each.project_id, each.repository_identity, each.name)
     ]
     if len(found) > 1:
         choices = ", ".join(f"{each.project_id} ({each.repository_identity})" for each in found[:5])
@@ -48,9 +34,14 @@ def find_project(service: Service, name: str) -> Project | None:
     return found[0] if found else None
 
 
-def _named(service: Service, argument: str, site: Site | None) -> Target:
-    if site and site.repository:
-        return Target(site.repository, site.revision, service.project_of(site.repository))
+def project_id_of(service: Service, name: str | None) -> str | None:
+    """`name` is a folder, which is registered here if it is new, or a registered project's id, URL or name."""
+    return None if name is None else _named(service, name).project_id
+
+
+def _named(service: Service, argument: str) -> Site:
+    if located := locate(argument):
+        return Site(service.project_of(located[0]).project_id, *located)
     name, _, revision = argument.rpartition("@")
     if project := find_project(service, argument):
         return _registered(service, project)
@@ -59,12 +50,12 @@ def _named(service: Service, argument: str, site: Site | None) -> Target:
     raise StilltrueError("unknown_project", f"{argument!r} is neither a path nor a registered project.", status=404)
 
 
-def _registered(service: Service, project: Project, revision: str | None = None) -> Target:
+def _registered(service: Service, project: Project, revision: str | None = None) -> Site:
     """A project whose clones are all gone is left to fail in the job, so that the others still run."""
     for git_dir in service.clones_of(project):
         try:
             repository = locate_repository(repository_folder(git_dir))
         except StilltrueError:
             continue
-        return Target(repository, pin(repository, revision), project)
-    return Target(None, "HEAD" if revision is None else revision, project)
+        return Site(project.project_id, repository, pin(repository, revision))
+    return Site(project.project_id, None, "HEAD" if revision is None else revision)

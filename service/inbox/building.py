@@ -6,7 +6,6 @@ from sqlalchemy import Connection, exists, select
 
 from service.context import Caller, Context
 from service.inbox.cards import Note, make_cards
-from service.inbox.listing import LARGE_ARTIFACT_BYTES
 from service.jobs.artifacts import load_artifact
 from service.jobs.set_aside import CheckedRules
 from service.notes.snapshots import note_text
@@ -23,6 +22,8 @@ from store.owner import Owner
 from store.snapshots import read_snapshot
 from store.tables import artifacts, grants, job_snapshots, jobs
 
+# A smaller one's Inbox is made faster than anyone notices, and most are never opened.
+LARGE_ARTIFACT_BYTES = 2 << 20
 _PREPARED_JOBS = 10
 # A reader who arrives while an Inbox is being made waits for it, and does not make it a second time.
 _building = [threading.Lock() for _ in range(16)]

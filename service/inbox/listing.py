@@ -9,6 +9,7 @@ from pyroaring import BitMap
 from sqlalchemy import Connection, exists, select
 
 from service.context import Caller, Context
+from service.inbox.building import LARGE_ARTIFACT_BYTES, build_inbox
 from service.items.categories import suggest_category
 from stilltrue.artifact import Finding
 from stilltrue.errors import StilltrueError
@@ -23,8 +24,6 @@ from store.memory.tables import item_subjects, items
 from store.memory.truth import states_a_value
 from store.tables import artifacts, jobs
 
-# A smaller one's Inbox is made faster than anyone notices, and most are never opened.
-LARGE_ARTIFACT_BYTES = 2 << 20
 _MAX_FACETS = 200
 
 
@@ -91,8 +90,6 @@ def open_inbox(context: Context, job_id: str | None) -> AnyRow | None:
     """The job, once its Inbox exists. By default the caller's latest check, or else the workspace's."""
     job, unread_bytes = _find_check(context, job_id)
     if job and unread_bytes:
-        from service.inbox.building import build_inbox
-
         build_inbox(context, job)
     return job
 

@@ -10,12 +10,13 @@ from service.inbox.listing import card_body, open_inbox, show_cards
 from service.items.views import item_view
 from stilltrue.errors import StilltrueError
 from stilltrue.inbox import Card, Outcome, Review, Reviewed
+from stilltrue.pinned import pin_of
 from store.access import lock_owner
 from store.database import AnyRow
 from store.memory import inboxes as stored
 from store.memory.items import add_items, delete_items, find_item
 from store.memory.tables import items
-from store.memory.truth import OUTDATED, doubted, newest_pins, pin_of, record_truth, truth_of
+from store.memory.truth import OUTDATED, doubted, newest_pins, record_truth, truth_of
 
 _OUTCOMES: dict[str, Outcome] = {"accept": "accepted", "reject": "rejected", "dismiss": "dismissed"}
 
@@ -88,7 +89,7 @@ def _accept(
     if as_checked:
         first = card.findings[0]
         truth = truth_of(card.findings, job.id, first["revision"], job.finished_at)
-        pin = pin_of(first["revision"], first.get("workingTreeDigest"))
+        pin = pin_of(first)
         if pin in newest_pins(connection, caller, card.project_id):
             record_truth(connection, row, truth, pin, card.findings)
         else:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import msgspec
 
+from reports.diff import compare
 from service.context import Context
 from stilltrue.artifact import Artifact, Finding
 from stilltrue.contract import Comparison, Facet, FindingFilter, FindingPage, Outline
@@ -48,8 +49,6 @@ def artifact_outline(context: Context, artifact_id: str) -> Outline:
 
 
 def compare_artifacts(context: Context, before_id: str, after_id: str) -> Comparison:
-    from reports.diff import compare
-
     if max(open_artifact(context, each).byte_size for each in (before_id, after_id)) > MAX_COMPARED_BYTES:
         message = f"The server compares artifacts of up to {MAX_COMPARED_BYTES >> 20} MiB. Use `stilltrue diff`."
         raise StilltrueError("artifact_too_large", message)

@@ -1,38 +1,35 @@
 """Refuse a forged evidence record before its job is accepted."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from analysis.overlays import decode_overlay
 from analysis.pinning import is_commit_id
 from service.context import Context
-from service.jobs.pinning import Pin
 from stilltrue.artifact import Evidence
 from stilltrue.errors import StilltrueError
+from stilltrue.pinned import (
+    Origin,
+)
 from store.snapshots import read_overlay
+from worker.verification import verify_records
 
 MALFORMED = "no artifact could hold it"
 
 _MAX_OFFSET = 1 << 32
 
 
-def verify_evidence(context: Context, records: Sequence[Evidence], pins: Sequence[Pin]) -> None:
+def verify_evidence(context: Context, records: Sequence[Evidence], origins: Mapping[str, Origin]) -> None:
     """Where a remote is slow or down, the worker's own verification fails that project instead."""
-    if not records:
-        return
-    from analysis.overlays import decode_overlay
-    from worker.messages import GitLocation
-    from worker.verification import verify_records
-
     for position, record in enumerate(records):
         if not is_well_formed(record):
             raise _forged(position, MALFORMED)
     digests = {record["workingTreeDigest"] for record in records if "workingTreeDigest" in record}
     with context.database.read() as connection:
         overlays = {digest: decode_overlay(read_overlay(connection, context.caller, digest)) for digest in digests}
-    sources = {pin.project["projectId"]: GitLocation.at(pin.repository.git_dir, pin.repository.url) for pin in pins}
-    questions = [
-        (record, sources[record["projectId"]], overlays.get(record.get("workingTreeDigest", ""))) for record in records
-    ]
-    for position, reason in enumerate(verify_records(context.settings, context.caller.workspace_id, questions)):
+    questions = [(record, origins[record["projectId"]]) for record in records]
+    for position, reason in enumerate(
+        verify_records(context.settings, context.caller.workspace_id, questions, overlays)
+    ):
         if reason is not None:
             raise _forged(position, reason)
 

@@ -5,9 +5,11 @@ from collections.abc import Collection
 from service.context import Context
 from stilltrue.contract import MAX_PAGE, Event, Job, JobKind, JobProjects, JobState, Page, ProjectProgress
 from stilltrue.errors import StilltrueError
+from stilltrue.pinned import (
+    PinnedInput,
+)
 from store import jobs as stored
 from store.database import AnyRow
-from store.inputs import PinnedInput
 from store.sweep import cancel_abandoned_jobs
 from store.transitions import progress_fields, result_fields
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
@@ -12,25 +11,20 @@ from service.projects.registry import present, reads_remote
 from service.projects.remotes import ask_remotes
 from stilltrue.contract import ProjectReference
 from stilltrue.errors import StilltrueError
+from stilltrue.pinned import (
+    InputProject,
+    Origin,
+)
 from store.database import AnyRow
-from store.inputs import PinnedProject, ProjectOrigin
 from store.projects import Tips, directories_of, get_projects, update_project
 
 _REMOTE_SECONDS = 2.0
 
-
-@dataclass(frozen=True)
-class Pin:
-    """With an `error`, the project could not be reached. It fails, and the rest of the job runs."""
-
-    project: PinnedProject
-    repository: ProjectOrigin
-    error: StilltrueError | None = None
+Pins = list[tuple[InputProject, Origin, StilltrueError | None]]
+"""With an error, the project could not be reached. It fails, and the rest of the job runs."""
 
 
-def pin_projects(
-    context: Context, references: Sequence[ProjectReference], paths: Sequence[Path] | None = None
-) -> list[Pin]:
+def pin_projects(context: Context, references: Sequence[ProjectReference], paths: Sequence[Path] | None = None) -> Pins:
     """`paths` gives, for each reference, the one work tree or git directory to use."""
     if paths is not None and not context.caller.local:
         raise StilltrueError("path_not_allowed", "Only a command on this machine may name a path.")
@@ -48,19 +42,31 @@ def pin_projects(
     remote = {key for key, project in projects.items() if not paths and reads_remote(context, project, clones[key])}
     tips = _remote_tips(context, projects, [reference for reference in references if reference.project_id in remote])
     local_tips = cache(branch_tips)
-    pins = []
+    pins: Pins = []
     for position, reference in enumerate(references):
         project = projects[reference.project_id]
-        if project.id in remote:
-            pins.append(_pin_remote(reference, project, tips[project.id]))
+        revision, origin, error = reference.revision, Origin(None, project.url), None
+        branches: dict[str, str] = {}
+        if isinstance(known := tips.get(project.id), StilltrueError):
+            error = None if is_commit_id(revision) else known
+        elif known:
+            revision, branches = _remote_commit(known, revision, project), known["branches"]
         elif candidates := [_git_dir(paths[position])] if paths else clones[project.id]:
-            git_dir, commit = _find_commit(candidates, reference, project)
-            pins.append(
-                Pin(_pinned(reference, project, commit, local_tips(git_dir)), ProjectOrigin(str(git_dir), project.url))
-            )
+            git_dir, revision = _find_commit(candidates, reference, project)
+            branches, origin = local_tips(git_dir), Origin.at(git_dir, project.url)
         else:
             error = StilltrueError("repository_unavailable", "The repository is no longer where it was registered.")
-            pins.append(Pin(_pinned(reference, project, reference.revision, {}), ProjectOrigin(None, None), error))
+            origin = Origin()
+        pinned = InputProject(
+            projectId=project.id,
+            repositoryIdentity=project.repository_identity,
+            revision=revision,
+            branches=branches,
+            notes=reference.notes,
+        )
+        if reference.working_tree_digest:
+            pinned["workingTreeDigest"] = reference.working_tree_digest
+        pins.append((pinned, origin, error))
     return pins
 
 
@@ -101,16 +107,11 @@ def _remote_tips(
     return tips
 
 
-def _pin_remote(reference: ProjectReference, project: AnyRow, tips: Tips | StilltrueError) -> Pin:
-    repository = ProjectOrigin(None, project.url)
-    if isinstance(tips, StilltrueError):
-        error = None if is_commit_id(reference.revision) else tips
-        return Pin(_pinned(reference, project, reference.revision, {}), repository, error)
-    commit = _commit_among(tips, reference.revision)
-    if commit is None:
-        advice = "For a project that is known by its URL, give a branch, a tag or a full commit id."
-        raise StilltrueError("unknown_revision", f"{project.name} has no {reference.revision[:80]!r}. {advice}")
-    return Pin(_pinned(reference, project, commit, tips["branches"]), repository)
+def _remote_commit(tips: Tips, revision: str, project: AnyRow) -> str:
+    if commit := _commit_among(tips, revision):
+        return commit
+    advice = "For a project that is known by its URL, give a branch, a tag or a full commit id."
+    raise StilltrueError("unknown_revision", f"{project.name} has no {revision[:80]!r}. {advice}")
 
 
 def _commit_among(tips: Tips | None, revision: str) -> str | None:
@@ -123,16 +124,3 @@ def _commit_among(tips: Tips | None, revision: str) -> str | None:
         return tips["head"]
     tag, branch = re.sub(r"^(refs/)?tags/", "", revision), re.sub(r"^((refs/)?heads|origin)/", "", revision)
     return tips["tags"].get(tag) or tips["branches"].get(revision) or tips["branches"].get(branch)
-
-
-def _pinned(reference: ProjectReference, project: AnyRow, revision: str, branches: dict[str, str]) -> PinnedProject:
-    pinned = PinnedProject(
-        projectId=project.id,
-        repositoryIdentity=project.repository_identity,
-        revision=revision,
-        branches=branches,
-        notes=reference.notes,
-    )
-    if reference.working_tree_digest:
-        pinned["workingTreeDigest"] = reference.working_tree_digest
-    return pinned

@@ -4,15 +4,19 @@ import time
 from functools import partial
 from typing import get_args
 
-from reports.dismissals import BASELINE_FILE, Baseline, Rules, Standing, parse_baseline
-from reports.report import PinKey, pin_key
+from reports.dismissals import BASELINE_FILE, Rules, Standing, read_rules
 from service.context import Context
 from service.jobs.artifacts import list_findings
-from service.projects.files import FETCH_SECONDS, ProjectFiles, unless_out_of_reach
+from service.projects.files import ProjectFiles, unless_out_of_reach
 from stilltrue.artifact import QUIET_VERDICTS, Finding, ProjectSummary, Verdict
 from stilltrue.contract import FindingFilter, SetAside
 from stilltrue.errors import StilltrueError
-from stilltrue.project_settings import SETTINGS_FILE, ProjectSettings, parse_settings
+from stilltrue.pinned import (
+    FETCH_SECONDS,
+    PinKey,
+    pin_key,
+)
+from stilltrue.project_settings import SETTINGS_FILE
 from store.artifacts import find_artifact, read_outline
 from store.owner import Owner
 from store.snapshots import read_snapshot
@@ -57,13 +61,8 @@ class CheckedRules:
                 notes = files.committed_notes(project["notes"]) | files.uncommitted_notes(project["notes"])
                 for name in (SETTINGS_FILE, BASELINE_FILE):
                     contents[name] = files.find(name)
-        settings = ProjectSettings()
-        baseline: Baseline = {}
-        with unless_out_of_reach(self.problems.append):
-            settings = parse_settings(content) if (content := contents.get(SETTINGS_FILE)) else settings
-        with unless_out_of_reach(self.problems.append):
-            baseline = parse_baseline(content, BASELINE_FILE) if (content := contents.get(BASELINE_FILE)) else baseline
-        return Rules(settings.dismissed, baseline, partial(self._note_of, notes))
+        forgiving = partial(unless_out_of_reach, self.problems.append)
+        return read_rules(contents.get, partial(self._note_of, notes), forgiving=forgiving)
 
     def _note_of(self, notes: dict[str, bytes], finding: Finding) -> bytes | None:
         if (digest := finding["claim"]["snapshotDigest"]) in notes:

@@ -7,13 +7,20 @@ from typing import cast
 from service.context import Context
 from service.jobs.evidence import verify_evidence
 from service.jobs.lifecycle import get_job, job_from_row, job_input
-from service.jobs.pinning import Pin, pin_projects
+from service.jobs.pinning import Pins, pin_projects
 from stilltrue.contract import FINISHED_STATES, Job, JobRequest, ProjectReference, Rerun, SnapshotReference
 from stilltrue.errors import StilltrueError
+from stilltrue.pinned import (
+    Origin,
+    PinnedInput,
+    PinnedLimits,
+    PinnedSnapshot,
+    pin_key,
+)
 from store import jobs as stored
 from store.access import lock_owner
 from store.database import AnyRow
-from store.inputs import PinnedInput, PinnedLimits, PinnedSnapshot, ProjectOrigin
+from store.packing import digest_of
 from store.projects import get_projects
 from store.snapshots import require_grants, use_overlays
 
@@ -28,13 +35,13 @@ def submit_job(
 ) -> Job:
     """With a `runner`, the caller runs the job itself. `paths` names the clone to use for each of the projects."""
     context.caller.require("member")
-    request_digest = stored.digest_of(request.to_wire())
+    request_digest = digest_of(request.to_wire())
     with context.database.read() as connection:
         if repeat := stored.find_repeat(connection, context.caller, idempotency_key, request_digest):
             return job_from_row(repeat)
     _check_references(request)
     pins = pin_projects(context, request.projects, paths)
-    verify_evidence(context, request.evidence, pins)
+    verify_evidence(context, request.evidence, {project["projectId"]: origin for project, origin, _ in pins})
     return _accept(context, request, _without_repeats(pins), runner, idempotency_key, request_digest)
 
 
@@ -60,7 +67,7 @@ def rerun_job(context: Context, job_id: str, rerun: Rerun | None = None, *, runn
     pins = [
         next(fresh)
         if new
-        else Pin(pinned["projects"][task.position], ProjectOrigin(task.git_dir, projects[task.project_id].url))
+        else (pinned["projects"][task.position], Origin.at(task.git_dir, projects[task.project_id].url), None)
         for task, new in zip(tasks, never_pinned, strict=True)
     ]
     return _accept(context, request, _without_repeats(pins), runner, continues=job_id if only_failed else None)
@@ -69,7 +76,7 @@ def rerun_job(context: Context, job_id: str, rerun: Rerun | None = None, *, runn
 def _accept(
     context: Context,
     request: JobRequest,
-    pins: Sequence[Pin],
+    pins: Pins,
     runner: str | None,
     idempotency_key: str | None = None,
     request_digest: str = "",
@@ -91,16 +98,16 @@ def _accept(
         pinned = PinnedInput(
             version=1,
             kind=request.kind,
-            projects=[pin.project for pin in pins],
+            projects=[project for project, _, _ in pins],
             snapshots=[_pinned_snapshot(*pair, project_ids) for pair in zip(request.snapshots, grants, strict=True)],
             evidence=request.evidence,
             limits=cast(PinnedLimits, request.limits.to_wire()),
         )
         new = stored.NewJob(
             pinned,
-            [pin.repository for pin in pins],
+            [origin for _, origin, _ in pins],
             personal=not all(grant.shared for grant in grants),
-            unpinned={position: pin.error for position, pin in enumerate(pins) if pin.error},
+            unpinned={position: error for position, (_, _, error) in enumerate(pins) if error},
             idempotency_key=idempotency_key,
             request_digest=request_digest,
             runner=runner,
@@ -122,15 +129,13 @@ def _check_references(request: JobRequest) -> None:
         raise StilltrueError("project_not_in_job", message)
 
 
-def _without_repeats(pins: Sequence[Pin]) -> list[Pin]:
+def _without_repeats(pins: Pins) -> Pins:
     """Two names for one commit, such as a branch and its tag, are checked once, with the notes of both."""
-    distinct: dict[tuple[str, str, str | None], Pin] = {}
-    for pin in pins:
-        key = (pin.project["projectId"], pin.project["revision"], pin.project.get("workingTreeDigest"))
-        kept = distinct.setdefault(key, pin).project
-        if kept is not pin.project:
-            kept["notes"] = list(dict.fromkeys(kept["notes"] + pin.project["notes"]))
-    return list(distinct.values())
+    distinct = {pin_key(pin[0]): pin for pin in reversed(pins)}
+    for project, _, _ in pins:
+        if (kept := distinct[pin_key(project)][0]) is not project:
+            kept["notes"] = list(dict.fromkeys(kept["notes"] + project["notes"]))
+    return [pin for pin in pins if distinct[pin_key(pin[0])] is pin]
 
 
 def _pinned_snapshot(reference: SnapshotReference, grant: AnyRow, project_ids: set[str]) -> PinnedSnapshot:

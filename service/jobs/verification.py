@@ -13,14 +13,18 @@ from analysis.inputs import Overlay
 from analysis.overlays import decode_overlay, make_overlay
 from analysis.pinning import Repository, find_commits, locate_repository
 from local.worktree import capture_overlay
-from reports.report import PinKey, evidence_in, pin_key
+from reports.report import evidence_in
 from service.context import Context
 from service.jobs.evidence import MALFORMED, is_well_formed
 from service.projects.registry import git_dirs_of
 from stilltrue.artifact import Artifact, Evidence
 from stilltrue.errors import StilltrueError
+from stilltrue.pinned import (
+    Origin,
+    PinKey,
+    pin_key,
+)
 from store.snapshots import read_overlay
-from worker.messages import GitLocation
 from worker.verification import verify_records
 
 NO_CLONE = "no clone here has the commit"
@@ -52,16 +56,18 @@ def verify_artifact(context: Context, artifact: Artifact, paths: Sequence[Path])
             found.false.append(Doubt(record, MALFORMED))
     holders = _holders(context, pinned, clones)
     questions, are_exact = [], []
+    overlays: dict[str, Overlay] = {}
     for (project_id, revision, digest), records in pinned.items():
         git_dir = holders.get((project_id, revision))
         if git_dir is None:
             found.unverifiable += [Doubt(record, NO_CLONE) for record in records]
             continue
         overlay, exact = _overlay(context, digest, revision, [clone for clone in clones if clone.git_dir == git_dir])
-        questions += [(record, GitLocation.at(git_dir), overlay) for record in records]
+        questions += [(record, Origin.at(git_dir)) for record in records]
+        overlays |= {overlay.digest: overlay} if overlay else {}
         are_exact += [exact] * len(records)
-    reasons = verify_records(context.settings, context.caller.workspace_id, questions)
-    for (record, *_), exact, reason in zip(questions, are_exact, reasons, strict=True):
+    reasons = verify_records(context.settings, context.caller.workspace_id, questions, overlays)
+    for (record, _), exact, reason in zip(questions, are_exact, reasons, strict=True):
         if reason is None:
             found.genuine += 1
         elif exact:

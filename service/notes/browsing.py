@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from hosts.checkouts import find_checkout, repository_folder
 from hosts.discovery import Discovery, discover
@@ -17,10 +16,6 @@ from stilltrue.errors import StilltrueError
 from store import consents
 from store.access import FIRST_OPERATOR
 from store.projects import directories_of
-
-if TYPE_CHECKING:
-    from stilltrue.contract import SnapshotReference
-    from stilltrue.native_requests import ReadRequest
 
 _BOTH_SWITCHES = "both --include-memories and --include-memory-content (includeMemories and includeMemoryContent)"
 
@@ -124,17 +119,9 @@ def read_document(
     include_memory_content: bool,
     selection: Selection = EVERYTHING,
 ) -> DocumentRead:
-    return describe(*_read(context, document_id, scope, include_memories and include_memory_content, selection))
-
-
-def snapshot_document(context: Context, request: "ReadRequest") -> "SnapshotReference":
-    """The reference comes bound to the registered projects that the document is about."""
-    from service.notes.discovered import Projects, grant_note, note_of
-
-    consent = request.include_memories and request.include_memory_content
-    place, body = _read(context, request.document_id, request.scope, consent, EVERYTHING)
-    project_ids = {folder: project_id for project_id, paths in project_folders(context).items() for folder in paths}
-    return grant_note(context, note_of(place, body, Projects(list(project_ids))), project_ids)
+    return describe(
+        *read_with_consent(context, document_id, scope, include_memories and include_memory_content, selection)
+    )
 
 
 def search_documents(
@@ -164,7 +151,7 @@ def search_documents(
     return result
 
 
-def _read(
+def read_with_consent(
     context: Context, document_id: str, scope: str, consent: bool, selection: Selection
 ) -> tuple[FoundDocument, Body]:
     require_own_machine(context)

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
 from unicodedata import normalize
@@ -15,26 +14,18 @@ from hosts.checkouts import find_checkout
 from hosts.discovery import FoundSource
 from hosts.files import MAX_PATH_LENGTH, printable, real_path, refusal
 from hosts.reading import Body, FoundDocument, describe, places, read_body
-from local.note_files import NoteFile, NotePassage
+from local.note_files import NoteFile, NoteFiles, NotePassage
 from reports.report import UnreadNote, plural
 from service.context import Context
-from service.notes.browsing import Selection, find_sources
+from service.notes.browsing import EVERYTHING, Selection, find_sources, project_folders, read_with_consent
 from service.notes.snapshots import store_note
 from stilltrue.contract import SnapshotReference
 from stilltrue.documents import SHORT_ID, DocumentEntry, Source, short_path
 from stilltrue.errors import StilltrueError
+from stilltrue.native_requests import ReadRequest
 
 MAX_PASSAGES = 10_000
 MAX_LOOSE_SIBLINGS = 500
-
-
-@dataclass(frozen=True)
-class NativeNotes:
-    """`unread` were authorised but refused. `notices` say what else was left out, and what a host will not load."""
-
-    notes: list[NoteFile] = field(default_factory=list)
-    unread: list[UnreadNote] = field(default_factory=list)
-    notices: list[str] = field(default_factory=list)
 
 
 class Projects:
@@ -83,13 +74,13 @@ def authorised_notes(
     homes: Mapping[str, Path] | None = None,
     uploading: bool = False,
     ask: Callable[[Sequence[FoundSource]], bool] | None = None,
-) -> NativeNotes:
+) -> NoteFiles:
     """Reads the sources that are allowed, and the others if `include_content` or `ask` says so. Keeps no consent.
 
     A standing consent is for this machine, and does not count when `uploading`.
     """
     if not folders:
-        return NativeNotes()
+        return NoteFiles()
     discovery = find_sources(context, Selection(hosts, folders, homes=homes or {}))
     notices = [notice for source in discovery.sources for notice in _coverage_notices(source)]
     readable = [found for found in discovery.found if found.listing.documents]
@@ -112,7 +103,7 @@ def authorised_notes(
         if not _wholly_elsewhere(note, body):
             # A host that changes its layout may leave a copy of each document behind.
             notes.setdefault((note.host, place.title, note.content, note.folders, note.passages), note)
-    return NativeNotes(list(notes.values()), unread, notices)
+    return NoteFiles(list(notes.values()), unread, notices)
 
 
 def note_of(place: FoundDocument, body: Body, projects: Projects) -> NoteFile:
@@ -136,9 +127,13 @@ def note_of(place: FoundDocument, body: Body, projects: Projects) -> NoteFile:
     )
 
 
-def grant_note(context: Context, note: NoteFile, project_ids: Mapping[Path, str]) -> SnapshotReference:
-    """Stores the note as a snapshot. `project_ids` gives the project of each of its folders."""
-    return note.bind(store_note(context, note), lambda folders: sorted({project_ids[each] for each in folders}))
+def snapshot_document(context: Context, request: ReadRequest) -> SnapshotReference:
+    """The reference comes bound to the registered projects that the document is about."""
+    consent = request.include_memories and request.include_memory_content
+    place, body = read_with_consent(context, request.document_id, request.scope, consent, EVERYTHING)
+    project_ids = {folder: [project_id] for project_id, paths in project_folders(context).items() for folder in paths}
+    note = note_of(place, body, Projects(list(project_ids)))
+    return SnapshotReference.model_validate(store_note(context, note).to_wire() | note.binding(project_ids))
 
 
 def _name(place: FoundDocument) -> str:

@@ -1,10 +1,12 @@
 """Storing notes and uncommitted work, reading them back, and taking them away again."""
 
 import hashlib
-from typing import TYPE_CHECKING
 
 import msgspec
 
+from analysis.inputs import Overlay, OverlayFile
+from analysis.overlays import decode_overlay, encode_overlay, make_overlay
+from local.note_files import NoteFile
 from service.context import Context
 from stilltrue.contract import (
     NoteText,
@@ -21,10 +23,6 @@ from store import erasure
 from store import snapshots as stored
 from store.database import AnyRow
 
-if TYPE_CHECKING:
-    from analysis.inputs import Overlay
-    from local.note_files import NoteFile
-
 UPLOADS_SOURCE_ID = hashlib.sha256(b'["upload"]').hexdigest()
 _LATEST_TIME = 253_402_214_400  # the last day that a date can name
 
@@ -35,17 +33,9 @@ def upload_snapshot(context: Context, upload: SnapshotUpload) -> SnapshotReferen
     return grant_snapshot(context, content, name=upload.name, written_at=written_at, shared=upload.shared)
 
 
-def store_note(context: Context, note: "NoteFile") -> SnapshotReference:
-    return grant_snapshot(
-        context,
-        note.content,
-        name=note.name,
-        written_at=note.written_at,
-        document_id=note.document_id,
-        source_id=note.source_id,
-        host=note.host,
-        scope=note.scope,
-    )
+def store_note(context: Context, note: NoteFile) -> SnapshotReference:
+    ids = {"document_id": note.document_id, "source_id": note.source_id, "host": note.host, "scope": note.scope}
+    return grant_snapshot(context, note.content, name=note.name, written_at=note.written_at, shared=False, **ids)
 
 
 def grant_snapshot(
@@ -134,9 +124,7 @@ def erase_snapshot(context: Context, digest: str) -> None:
     context.database.scrub()
 
 
-def store_overlay(context: Context, overlay: "Overlay") -> str:
-    from analysis.overlays import encode_overlay
-
+def store_overlay(context: Context, overlay: Overlay) -> str:
     context.caller.require("member")
     content = encode_overlay(overlay)
     with context.database.write() as connection:
@@ -145,9 +133,6 @@ def store_overlay(context: Context, overlay: "Overlay") -> str:
 
 
 def upload_overlay(context: Context, upload: OverlayUpload) -> StoredOverlay:
-    from analysis.inputs import OverlayFile
-    from analysis.overlays import decode_overlay, encode_overlay, make_overlay
-
     context.caller.require("member")
     try:
         files = msgspec.convert(upload.model_dump()["files"], dict[str, OverlayFile])

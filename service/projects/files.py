@@ -9,18 +9,18 @@ from pathlib import Path
 
 from analysis.inputs import Overlay
 from analysis.overlays import decode_overlay
-from local.sites import MAX_SETTINGS_BYTES
+from local.sites import MAX_SETTINGS_BYTES, read_committed
 from service.context import Context
 from service.projects.registry import git_dirs_of
 from stilltrue.artifact import Evidence, Finding, NoteRead, ProjectSummary
 from stilltrue.errors import StilltrueError
-from stilltrue.git import find_blob, find_blobs, read_blobs
+from stilltrue.git import find_blobs, read_blobs
+from stilltrue.pinned import FETCH_SECONDS
 from store.database import AnyRow
 from store.jobs import project_tasks
 from store.owner import Owner
 from store.snapshots import read_overlay
-
-FETCH_SECONDS = 60.0
+from worker.mirrors import Mirrors
 
 
 @dataclass
@@ -49,10 +49,8 @@ class ProjectFiles:
         if path in self._overlay.deleted:
             return None
         with self._git_dir() as git_dir:
-            blob = find_blob(git_dir, self.at["revision"], path)
-            if blob and blob.size > MAX_SETTINGS_BYTES:
-                raise _unavailable(f"It is over {MAX_SETTINGS_BYTES >> 20} MiB.")
-            return blob.read() if blob else None
+            too_large = _unavailable(f"It is over {MAX_SETTINGS_BYTES >> 20} MiB.")
+            return read_committed(git_dir, self.at["revision"], path, too_large)
 
     def committed_notes(self, notes: Iterable[NoteRead]) -> dict[str, bytes]:
         """By digest, all at once."""
@@ -83,8 +81,6 @@ class ProjectFiles:
         if used := [Path(task.git_dir) for task in tasks if task.git_dir and Path(task.git_dir).exists()]:
             return nullcontext(used[0])
         if tasks and tasks[0].url:
-            from worker.mirrors import Mirrors
-
             settings, is_server = context.settings, not context.caller.local
             mirrors = Mirrors(settings.mirror_dir, settings.mirror_bytes, self.fetch_seconds, own_group=is_server)
             return mirrors.hold_files(tasks[0].url, self.at["revision"])

@@ -12,6 +12,7 @@ from stilltrue.errors import StilltrueError
 from store import projects as stored
 from store.artifacts import list_runs
 from store.database import AnyRow
+from worker.remotes import validate_remote_url
 
 _REGISTRATION_SECONDS = 20.0
 
@@ -153,8 +154,6 @@ def _require_local(context: Context) -> None:
 
 
 def _accepted_remote(context: Context, url: str) -> str:
-    from worker.remotes import validate_remote_url
-
     remote = normalise_remote(url)
     if remote is None:
         message = "That is not a git URL. A path can be registered only on its machine, with `stilltrue project add`."

@@ -2,9 +2,11 @@
 
 import time
 from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
 
 from stilltrue.errors import StilltrueError
 from store.projects import Tips
+from worker.remotes import list_remote
 
 _AT_ONCE = 32
 
@@ -12,10 +14,6 @@ _AT_ONCE = 32
 def ask_remotes(urls: Collection[str], seconds: float) -> dict[str, Tips | StilltrueError]:
     if not urls:
         return {}
-    from concurrent.futures import ThreadPoolExecutor
-
-    from worker.remotes import list_remote
-
     deadline = time.monotonic() + seconds
 
     def ask(url: str) -> Tips | StilltrueError:

@@ -1,7 +1,6 @@
 """Keep recall's passages in step with the committed notes that each project's latest check read."""
 
 from collections import defaultdict
-from collections.abc import Mapping
 from functools import lru_cache, partial
 from typing import Any
 
@@ -15,12 +14,13 @@ from service.notes.entries import findings_by_entry, split_entries
 from service.projects.files import ProjectFiles
 from stilltrue.artifact import Artifact, Finding
 from stilltrue.errors import StilltrueError
+from stilltrue.pinned import pin_key, pin_of
 from store.access import lock_owner
 from store.artifacts import find_artifact
 from store.database import AnyRow
 from store.memory.passages import passage
 from store.memory.tables import passages
-from store.memory.truth import OUTDATED, doubted, newest_pins, pin_of, truth_of
+from store.memory.truth import OUTDATED, doubted, newest_pins, truth_of
 from store.owner import Owner
 from store.tables import artifacts, job_inputs, jobs, projects, tasks
 
@@ -70,20 +70,16 @@ def _latest_check(connection: Connection, owner: Owner, project_id: str) -> tupl
     ).all():
         pinned = job.input["projects"][job.position]
         if pinned["notes"]:
-            return job, _pin(pinned) not in newest_pins(connection, owner, project_id)
+            return job, pin_of(pinned) not in newest_pins(connection, owner, project_id)
     return None
-
-
-def _pin(pinned: Mapping[str, Any]) -> str:
-    return pin_of(pinned["revision"], pinned.get("workingTreeDigest"))
 
 
 def _passages(
     context: Context, job: AnyRow, artifact: Artifact, project_id: str, outdated: bool
 ) -> list[dict[str, Any]]:
-    place = (project_id, _pin(job.input["projects"][job.position]))
+    place = pin_key(job.input["projects"][job.position])
     by_note: defaultdict[str, list[Finding]] = defaultdict(list)
-    findings = [each for each in artifact.get("findings", []) if (each["projectId"], _pin(each)) == place]
+    findings = [each for each in artifact.get("findings", []) if pin_key(each) == place]
     for finding in CheckedRules(context, job.artifact_id).undismissed(findings):
         by_note[finding["claim"]["note"]].append(finding)
     with context.database.read() as connection:
@@ -91,7 +87,7 @@ def _passages(
     snapshots = {snapshot["digest"] for snapshot in job.input["snapshots"]}
     name = Report(artifact, []).project_name(project_id)
     rows = []
-    for project in (each for each in artifact["projects"] if (each["projectId"], _pin(each)) == place):
+    for project in (each for each in artifact["projects"] if pin_key(each) == place):
         files = ProjectFiles(context, stored, project)
         committed = files.committed_notes(project["notes"])
         for note in (each for each in project["notes"] if each["snapshotDigest"] not in snapshots):

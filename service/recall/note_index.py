@@ -15,12 +15,13 @@ from service.notes.entries import findings_by_entry, split_entries
 from service.recall.committed_index import index_committed_notes
 from stilltrue.artifact import Finding
 from stilltrue.errors import StilltrueError
+from stilltrue.pinned import pin_of
 from store.access import lock_owner
 from store.artifacts import readable_by
 from store.database import AnyRow
 from store.memory.passages import passage
 from store.memory.tables import indexed_notes, outdated_indexes, passages
-from store.memory.truth import OUTDATED, doubted, newest_pins, pin_of, truth_of
+from store.memory.truth import OUTDATED, doubted, newest_pins, truth_of
 from store.owner import Owner
 from store.tables import artifacts, grants, job_inputs, job_snapshots, jobs, snapshots
 
@@ -81,9 +82,7 @@ def _latest_checks(connection: Connection, owner: Owner, notes: set[tuple[str, s
 def _outdated_projects(connection: Connection, newest: Callable[[str], set[str]], job_id: str) -> frozenset[str]:
     pinned = connection.scalar(select(job_inputs.c.input).where(job_inputs.c.job_id == job_id)) or {"projects": []}
     current = {
-        project["projectId"]
-        for project in pinned["projects"]
-        if pin_of(project["revision"], project.get("workingTreeDigest")) in newest(project["projectId"])
+        project["projectId"] for project in pinned["projects"] if pin_of(project) in newest(project["projectId"])
     }
     return frozenset(project["projectId"] for project in pinned["projects"]) - current
 

@@ -1,4 +1,4 @@
-"""The service in this process. Each operation is imported when used, so that `job list` loads no analysis."""
+"""The service in this process. What reads git is imported when used, so that `job list` loads no analysis."""
 
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -9,51 +9,47 @@ from typing import TYPE_CHECKING, ClassVar
 
 from service.context import Context
 from service.jobs import lifecycle
-from service.seam.protocol import OnEvent, cancelled_on_interrupt
+from service.jobs.artifacts import open_artifact
+from service.seam.protocol import Given, OnEvent, Service, T, cancelled_on_interrupt
+from stilltrue.artifact import Finding
 from stilltrue.contract import (
+    MAX_PAGE,
     Event,
     Job,
-    JobKind,
     JobRequest,
-    JobState,
     Page,
     Project,
     Rerun,
     SetAside,
     SnapshotReference,
 )
+from stilltrue.pinned import PinKey
 from stilltrue.results import result_of
 from store.jobs import project_tasks
+from store.memory.inboxes import dismissed_keys
+from store.memory.keys import without_dismissed
 from store.sweep import new_runner
 
 if TYPE_CHECKING:
     from analysis.inputs import Overlay
     from analysis.pinning import Repository
     from local.note_files import NoteFile
-    from stilltrue.artifact import Finding
 
 _POLL_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
-class LocalService:
+class LocalService(Service):
     context: Context
     uploads: ClassVar[bool] = False
 
-    def add_project(self, path_or_url: str, /, *, recheck: list[str] | None = None) -> Project:
-        from service.projects.registry import add_project
+    def call(self, here: Callable[[Context, *Given], T], there: object, *given: *Given) -> T:
+        return here(self.context, *given)
 
-        return add_project(self.context, path_or_url, recheck=recheck)
-
-    def list_projects(self, *, query: str | None = None, cursor: str | None = None, limit: int = 50) -> "Page[Project]":
+    def list_projects(self, query: str | None, cursor: str | None) -> "Page[Project]":
         from service.projects.registry import list_projects
 
-        return list_projects(self.context, query=query, cursor=cursor, limit=limit)
-
-    def remove_project(self, project_id: str) -> None:
-        from service.projects.registry import remove_project
-
-        remove_project(self.context, project_id)
+        return list_projects(self.context, query=query, cursor=cursor, limit=MAX_PAGE)
 
     def project_of(self, repository: "Repository") -> Project:
         from service.projects.registry import add_repository
@@ -64,9 +60,6 @@ class LocalService:
         from service.projects.registry import git_dirs_of
 
         return git_dirs_of(self.context, project.project_id)
-
-    def shared_commit(self, repository: "Repository") -> str:
-        return repository.head
 
     def store_note(self, note: "NoteFile") -> SnapshotReference:
         from service.notes.snapshots import store_note
@@ -95,35 +88,17 @@ class LocalService:
 
     def _run(self, submit: Callable[..., Job], on_event: OnEvent, *, needs_this_disk: bool) -> Job:
         """In fleet mode the workers run what they can reach."""
-        if self.context.settings.fleet and not needs_this_disk:
-            return self._wait_or_cancel(submit(runner=None).job_id, on_event)
         from worker.embedded import run_job
 
-        job = submit(runner=new_runner())
-        run_job(self.context.settings, self.context.database, job.job_id, on_event)
-        return self.get_job(job.job_id)
-
-    def _wait_or_cancel(self, job_id: str, on_event: OnEvent) -> Job:
-        with cancelled_on_interrupt(self, job_id):
-            for event in self.follow(job_id):
-                on_event(event)
-        return self.get_job(job_id)
-
-    def get_job(self, job_id: str) -> Job:
+        if self.context.settings.fleet and not needs_this_disk:
+            job_id = submit(runner=None).job_id
+            with cancelled_on_interrupt(partial(lifecycle.cancel_job, self.context, job_id)):
+                for event in self.follow(job_id):
+                    on_event(event)
+        else:
+            job_id = submit(runner=new_runner()).job_id
+            run_job(self.context.settings, self.context.database, job_id, on_event)
         return lifecycle.get_job(self.context, job_id)
-
-    def list_jobs(
-        self,
-        *,
-        state: JobState | None = None,
-        kind: JobKind | None = None,
-        project_id: str | None = None,
-        cursor: str | None = None,
-        limit: int = 50,
-    ) -> "Page[Job]":
-        return lifecycle.list_jobs(
-            self.context, state=state, kind=kind, project_id=project_id, cursor=cursor, limit=limit
-        )
 
     def follow(self, job_id: str, after: int = 0) -> Iterator[Event]:
         while True:
@@ -134,26 +109,14 @@ class LocalService:
             after += len(events)
             time.sleep(_POLL_SECONDS)
 
-    def cancel(self, job_id: str) -> Job:
-        return lifecycle.cancel_job(self.context, job_id)
-
     def download(self, job: Job) -> bytes:
-        from service.jobs.artifacts import open_artifact
-
         return b"".join(open_artifact(self.context, result_of(job).artifact_id).chunks)
 
-    def list_set_aside(
-        self, artifact_id: str, project_id: str, *, revision: str | None = None, working_tree_digest: str | None = None
-    ) -> SetAside:
+    def list_set_aside(self, artifact_id: str, pin: PinKey) -> SetAside:
         from service.jobs.set_aside import list_set_aside
 
-        return list_set_aside(
-            self.context, artifact_id, project_id, revision=revision, working_tree_digest=working_tree_digest
-        )
+        return list_set_aside(self.context, artifact_id, pin[0], revision=pin[1], working_tree_digest=pin[2])
 
-    def undismissed(self, alarms: Sequence["Finding"]) -> list["Finding"]:
-        from store.memory.inboxes import dismissed_keys
-        from store.memory.keys import without_dismissed
-
+    def undismissed(self, alarms: Sequence[Finding]) -> list[Finding]:
         with self.context.database.read() as connection:
             return without_dismissed(alarms, dismissed_keys(connection, self.context.caller))

@@ -11,12 +11,12 @@ from stilltrue.artifact import Artifact
 from stilltrue.client.transport import Transport, segment
 from stilltrue.contract import FINISHED_STATES, Event, Events, Job, JobKind, JobRequest, JobState, Page, Rerun, SetAside
 from stilltrue.errors import StilltrueError
+from stilltrue.pinned import FETCH_SECONDS
 from stilltrue.results import result_of
 
 T = TypeVar("T")
 
 _LONG_POLL_SECONDS = 20
-_FETCH_SECONDS = 60
 _SUBMIT_PATIENCE = 5.0
 _FOLLOW_PATIENCE = 120.0
 
@@ -98,7 +98,7 @@ class JobCalls(Transport):
         """What the project's settings, baseline and comments set aside. The server may first have to fetch them."""
         query = {"projectId": project_id, "revision": revision, "workingTreeDigest": working_tree_digest}
         path = f"/v1/artifacts/{segment(artifact_id)}/set-aside"
-        return self.call(SetAside, "GET", path, query=query, wait=_FETCH_SECONDS)
+        return self.call(SetAside, "GET", path, query=query, wait=FETCH_SECONDS)
 
 
 def _retrying(call: Callable[[], T], patience: float) -> T:

@@ -2,19 +2,18 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sqlalchemy import Connection, delete, select, update
 
 from stilltrue.artifact import QUIET_VERDICTS, Finding
+from stilltrue.memory import CheckedClaim, Truth
+from stilltrue.pinned import pin_of
 from store.database import AnyRow
 from store.memory.keys import key_of
 from store.memory.tables import item_subjects, items
 from store.owner import Owner
 from store.tables import job_inputs, jobs, tasks
-
-if TYPE_CHECKING:  # its models are slow to load, and most checks meet no item
-    from stilltrue.memory import CheckedClaim, Truth
 
 NO_CLAIMS = "It says nothing about the code that can be checked."
 OUTDATED = "The project has been checked at another revision since."
@@ -23,19 +22,13 @@ _JOBS_LOOKED_AT = 20
 _VALUE_KINDS = frozenset({"value", "dependency", "signature"})
 
 
-def pin_of(revision: str, working_tree_digest: str | None) -> str:
-    return f"{revision} {working_tree_digest or ''}"
-
-
 def states_a_value(finding: Finding) -> bool:
     claim = finding["claim"]
     return claim["kind"] in _VALUE_KINDS and "subject" in claim and "stated" in claim
 
 
-def truth_of(findings: Iterable[Finding], job_id: str, revision: str | None, checked_at: float) -> "Truth":
+def truth_of(findings: Iterable[Finding], job_id: str, revision: str | None, checked_at: float) -> Truth:
     """The worst verdict stands for the whole. Mentions that could not be decided count neither way."""
-    from stilltrue.memory import Truth
-
     worst_first = sorted(findings, key=_gravity)
     verdict = worst_first[0]["verdict"] if worst_first else "unchecked"
     return Truth(
@@ -48,7 +41,7 @@ def truth_of(findings: Iterable[Finding], job_id: str, revision: str | None, che
     )
 
 
-def doubted(truth: "Truth", reason: str) -> "Truth":
+def doubted(truth: Truth, reason: str) -> Truth:
     """What held no longer counts as true. What was stale stays so until a check says otherwise."""
     if truth.verdict != "holds":
         return truth
@@ -75,7 +68,7 @@ def newest_pins(connection: Connection, owner: Owner, project_id: str) -> set[st
     query = query.where(tasks.c.state == "succeeded", jobs.c.kind == "check", jobs.c.artifact_id.is_not(None))
     for owner_id, pinned in connection.execute(query.order_by(jobs.c.created_at.desc()).limit(_JOBS_LOOKED_AT)):
         pins = {
-            pin_of(project["revision"], project.get("workingTreeDigest"))
+            pin_of(project)
             for project in pinned["projects"]
             if project["projectId"] == project_id and (owner_id == owner.user_id or "workingTreeDigest" not in project)
         }
@@ -85,7 +78,7 @@ def newest_pins(connection: Connection, owner: Owner, project_id: str) -> set[st
 
 
 def record_truth(
-    connection: Connection, item: AnyRow, truth: "Truth", pin: str | None, findings: Sequence[Finding] = ()
+    connection: Connection, item: AnyRow, truth: Truth, pin: str | None, findings: Sequence[Finding] = ()
 ) -> None:
     """Does nothing where the text or project has changed since `item` was read. The first check that holds pins it."""
     values: dict[str, Any] = {"truth": truth.to_wire(), "checked_pin": pin}
@@ -109,9 +102,7 @@ def _gravity(finding: Finding) -> tuple[bool, bool, bool]:
     return finding["verdict"] == "unchecked", finding["verdict"] in QUIET_VERDICTS, finding["severity"] != "error"
 
 
-def _checked_claim(finding: Finding) -> "CheckedClaim":
-    from stilltrue.memory import CheckedClaim
-
+def _checked_claim(finding: Finding) -> CheckedClaim:
     claim, valued = finding["claim"], states_a_value(finding)
     return CheckedClaim(
         text=claim["text"],

@@ -20,7 +20,7 @@ def test_each_note_is_bound_to_its_project_and_personal_memory_to_none(home, rep
     claude_memory(home, Repo(home / "code/unasked").path, {"unasked.md": ""})
     write(home, {".hermes/memories/USER.md": "", "code/other/.qwen/team-memory/ours.md": ""})
 
-    notes = notes_of(worktree, other).notes
+    notes = notes_of(worktree, other).read
 
     assert {note.name: (note.folders, note.repository_path) for note in notes} == {
         f"~/.claude/projects/{key_of(repo.path)}/memory/app.md": ((worktree,), None),
@@ -39,9 +39,9 @@ def test_only_what_has_no_standing_consent_is_asked_about_or_left_out(home, repo
     found = notes_of(repo.path, include_content=False, ask=lambda sources: asked.append(sources))
 
     assert [[source.host.name for source in sources] for sources in asked] == [["codex"]]
-    assert [note.path.name for note in found.notes] == ["allowed.md"]
+    assert [note.path.name for note in found.read] == ["allowed.md"]
     assert "2 memory documents (Codex: 2)" in found.notices[0]
-    assert notes_of(repo.path, include_content=False, uploading=True).notes == []
+    assert notes_of(repo.path, include_content=False, uploading=True).read == []
 
 
 @pytest.mark.parametrize(
@@ -64,7 +64,7 @@ def test_a_codex_block_binds_to_the_repository_of_its_folder(home, repo, worktre
     text = f"General\n# Task Group: one\napplies_to: cwd={cwd.format(home=home)}; reuse_rule=any\n"
     write(home, {".codex/memories/MEMORY.md": text})
 
-    (note,) = notes_of(repo.path).notes
+    (note,) = notes_of(repo.path).read
 
     assert note.folders == ()
     assert note.passages == {"here": ((2, 3, (repo.path,)),), "elsewhere": ((2, 3, ()),), "unbound": ()}[expected]
@@ -74,14 +74,14 @@ def test_an_openclaw_entry_binds_by_remote_and_never_to_a_fork(home, repo, notes
     repo.git("remote", "add", "origin", "git@example.com:Ana/app.git")
     ours, fork = "<!-- project: example.com/ana/app -->", "<!-- project: example.com/bea/app -->"
     write(home, {".openclaw/workspace/MEMORY.md": f"- a {ours}\n\n- b {ours}\n- c {fork}\n"})
-    assert notes_of(repo.path).notes[0].passages == ((1, 3, (repo.path,)), (4, 4, ()))
+    assert notes_of(repo.path).read[0].passages == ((1, 3, (repo.path,)), (4, 4, ()))
 
 
 def test_a_document_wholly_about_other_projects_or_a_copy_of_another_is_not_kept(home, repo, notes_of):
     write(home, {".codex/memories/rollout_summaries/one.md": "cwd: /srv/other\n\nRecap\n"})
     for key in keys.QWEN.keys(str(repo.path)):
         write(home / ".qwen/projects" / key, {"memory/topic.md": "same"})
-    assert [note.path.name for note in notes_of(repo.path).notes] == ["topic.md"]
+    assert [note.path.name for note in notes_of(repo.path).read] == ["topic.md"]
 
 
 def test_a_refused_document_is_named_and_the_others_are_still_read(home, repo, notes_of):
@@ -90,7 +90,7 @@ def test_a_refused_document_is_named_and_the_others_are_still_read(home, repo, n
 
     found = notes_of(repo.path)
 
-    assert [note.path.name for note in found.notes] == ["d.md"]
+    assert [note.path.name for note in found.read] == ["d.md"]
     assert [(note.name[-4:], note.code) for note in found.unread] == [
         ("a.md", "not_utf8"),
         ("b.md", "document_too_large"),
@@ -102,7 +102,7 @@ def test_a_note_carries_the_names_beside_it_that_it_may_link_to(home, repo, note
     links = {"MEMORY.md": "[x](my%20topic.md), [y](missing.md)", "wiki.md": "[[My-Topic]]"}
     claude_memory(home, repo.path, {**links, "my topic.md": ""})
 
-    assert [note.siblings for note in notes_of(repo.path).notes] == [
+    assert [note.siblings for note in notes_of(repo.path).read] == [
         ("MEMORY.md", "my topic.md"),
         ("my topic.md",),
         ("MEMORY.md", "my topic.md", "wiki.md"),

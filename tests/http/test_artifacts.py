@@ -105,7 +105,7 @@ def test_revoking_stops_new_and_running_jobs_but_keeps_artifacts(http, database,
     path, running = publish(snapshots=[note]), submit(http, sample_project, snapshots=[note])
     lease = tasks.claim(database)
     ok(http.post(f"/v1/snapshots/{note['digest']}/revoke"), 204)
-    assert not tasks.held_leases(database, [lease])
+    assert not tasks.is_held(database, lease)
     assert ok(http.get(f"/v1/jobs/{running['jobId']}"))["state"] == "cancelled"
     assert refusal(http.post("/v1/jobs", json=job_body(sample_project, snapshots=[note]))) == (404, "unknown_snapshot")
     assert refusal(http.get(f"{path}/notes/{note['digest']}")) == (404, "unknown_snapshot")

@@ -205,4 +205,4 @@ def test_a_linked_worktree_is_pinned_at_its_own_head(context, sample_project, sa
     job = submit_job(context, JobRequest(projects=[{"projectId": sample_project}]), paths=[tmp_path / "linked"])
     loaded = load_input(context.database, job.job_id)
     assert loaded.input["projects"][0]["revision"] == linked_at
-    assert Path(loaded.repositories[0].git_dir).is_dir()
+    assert Path(loaded.origins[0].folder).is_dir()

@@ -17,8 +17,8 @@ from service.projects.registry import add_project
 from stilltrue.contract import FINISHED_STATES, JobRequest
 from stilltrue.errors import StilltrueError
 from store import tables, tasks
-from store.database import open_database
 from store.packing import pack_artifact
+from store.schema import open_database
 from store.sweep import sweep
 from tests.support.jobs import make_artifact, queue_job, reach_merge
 from tests.support.repos import Repo

@@ -6,7 +6,8 @@ from sqlalchemy import inspect
 
 from stilltrue.errors import StilltrueError
 from store import schema
-from store.database import Database, open_database
+from store.database import Database
+from store.schema import open_database
 
 
 def describe(database):
@@ -83,7 +84,7 @@ def test_a_write_that_raises_leaves_nothing(database):
 
 def test_processes_that_open_a_new_database_at_once_all_succeed_without_alembic(database_url):
     script = (
-        "import sys; from store.database import open_database; import store.schema; print(flush=True); input();"
+        "import sys; from store.schema import open_database; print(flush=True); input();"
         "open_database(sys.argv[1]); assert 'alembic' not in sys.modules"
     )
     command = [sys.executable, "-c", script, database_url]

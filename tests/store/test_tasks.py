@@ -103,7 +103,7 @@ def test_a_heartbeat_keeps_a_lease(context, database):
     lease = tasks.claim(database, lease_seconds=-1)
     assert tasks.heartbeat(database, lease, lease_seconds=600)
     assert sweep(database) == 0
-    assert tasks.held_leases(database, [lease]) == {lease}
+    assert tasks.is_held(database, lease)
 
 
 @pytest.mark.parametrize("how", ["taken over", "cancelled"])
@@ -116,7 +116,7 @@ def test_a_lost_lease_can_change_nothing(context, database, how):
         assert sweep(database) == 1
         assert tasks.claim(database).attempt == 2
     before = get_job(context, job_id)
-    assert not tasks.held_leases(database, [late])
+    assert not tasks.is_held(database, late)
     assert not tasks.heartbeat(database, late)
     assert not tasks.report_progress(database, late, 5)
     assert not tasks.finish_task(database, late, b"late")

@@ -1,9 +1,10 @@
 """Jobs and artifacts for tests of the store and its doors, with the test in the worker's place."""
 
 from stilltrue.errors import StilltrueError
+from stilltrue.pinned import Origin
 from store import jobs, tasks
-from store.inputs import ProjectOrigin, load_input
-from store.packing import pack_artifact
+from store.inputs import load_input
+from store.packing import digest_of, pack_artifact
 from tests.support.findings import artifact, finding
 
 COMMIT = "c" * 40
@@ -24,7 +25,7 @@ def queue_job(context, projects=1, runner=None, timeout_ms=60_000):
         "evidence": [],
         "limits": {"maxFiles": 10, "maxBytes": 1000, "timeoutMs": timeout_ms},
     }
-    new = jobs.NewJob(pinned, [ProjectOrigin(None, None)] * projects, runner=runner)
+    new = jobs.NewJob(pinned, [Origin()] * projects, runner=runner)
     with context.database.write() as connection:
         return jobs.insert_job(connection, context.caller, new).id
 
@@ -50,7 +51,7 @@ def complete_job(context, findings=(), **fields):
     """Publishes the only queued job, and returns the artifact's id."""
     lease = reach_merge(context.database)
     job = load_input(context.database, lease.job_id)
-    made = make_artifact(findings, input=job.input, inputDigest=job.input_digest, **fields)
+    made = make_artifact(findings, input=job.input, inputDigest=digest_of(job.input), **fields)
     assert tasks.publish(context.database, lease, pack_artifact(made))
     with context.database.read() as connection:
         return jobs.get_job(connection, context.caller.workspace_id, lease.job_id).artifact_id

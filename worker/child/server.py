@@ -9,7 +9,6 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from msgspec import Raw, msgpack
-from msgspec.structs import replace
 
 from analysis.inputs import Services
 from analysis.languages.extract import extract_facts
@@ -20,7 +19,7 @@ from worker.cache import FileCache
 from worker.channel import Channel
 from worker.child.parsers import ParserPool
 from worker.child.work import Work
-from worker.messages import Analyse, Answer, Progress, Refusal, Rehearse, Request, Resources
+from worker.messages import Answer, Progress, Refusal, Request, Resources
 
 _PROGRESS_SECONDS = 0.05
 _RETIRE_BYTES = 400 << 20
@@ -28,12 +27,7 @@ _WARM_PARSERS = 2
 _IDLE_SECONDS = 0.03
 _OBJECTS_WORTH_COLLECTING = 50_000
 
-
-Order = tuple[Resources, Request | Rehearse]
-
-
-class _Overtaken(Exception):
-    """Something else was asked than what is being rehearsed."""
+Order = tuple[Resources, Request]
 
 
 class Server:
@@ -43,52 +37,20 @@ class Server:
         self._parsers: dict[tuple[float, int], ParserPool] = {}
         self._shelf = Shelf()
         self._shelf_owner = b""
-        self._rehearsed: Order | None = None
-        self._waiting: Order | None = None
         self._processed_files = 0
         self._reported_at = 0.0
 
     def serve(self) -> None:
         with suppress(EOFError):
             while True:
-                if (
-                    gc.get_count()[0] > _OBJECTS_WORTH_COLLECTING
-                    and not self._waiting
-                    and not self._channel.is_readable(_IDLE_SECONDS)
-                ):
+                if gc.get_count()[0] > _OBJECTS_WORTH_COLLECTING and not self._channel.is_readable(_IDLE_SECONDS):
                     gc.collect(1)
-                resources, request = self._next_order()
-                if isinstance(request, Rehearse):
-                    self._rehearse(resources, request.likely)
-                else:
-                    self._channel.send(msgpack.encode(self._reply_to(resources, request)))
-
-    def _next_order(self) -> Order:
-        order, self._waiting = self._waiting or self._decode(self._channel.receive()), None
-        return order
-
-    def _rehearse(self, resources: Resources, likely: Analyse) -> None:
-        """A refusal is not handed over: the job may know of a mirror, and logs its own failures."""
-        self._rehearsed = resources, likely
-        with suppress(_Overtaken):
-            reply = self._reply_to(resources, likely)
-            self._waiting = self._next_order()
-            if isinstance(reply, Answer) and self._is_rehearsed(self._waiting):
-                self._waiting = None
-                self._channel.send(msgpack.encode(reply))
-        self._rehearsed = None
-
-    def _is_rehearsed(self, order: Order) -> bool:
-        def essence(resources: Resources, request: Request | Rehearse) -> object:
-            """The number of cores changes no result."""
-            return isinstance(request, Analyse) and (replace(resources, cores=1), request.task, request.source.git_dir)
-
-        return self._rehearsed is not None and essence(*order) == essence(*self._rehearsed)
+                self._channel.send(msgpack.encode(self._reply_to(*self._decode(self._channel.receive()))))
 
     def _reply_to(self, resources: Resources, request: Request) -> Answer | Refusal:
         try:
             return self._answer(resources, request)
-        except (_Overtaken, EOFError):
+        except EOFError:
             raise
         except StilltrueError as error:
             return Refusal(error.code, error.message, error.retryable)
@@ -125,13 +87,6 @@ class Server:
 
     def _count_files(self, count: int) -> None:
         self._processed_files += count
-        if time.monotonic() - self._reported_at < _PROGRESS_SECONDS:
-            return
-        self._reported_at = time.monotonic()
-        if self._rehearsed and not self._waiting:
-            if not self._channel.is_readable(0):
-                return
-            self._waiting = self._next_order()
-            if not self._is_rehearsed(self._waiting):
-                raise _Overtaken
-        self._channel.send(msgpack.encode(Progress(self._processed_files)))
+        if time.monotonic() - self._reported_at >= _PROGRESS_SECONDS:
+            self._reported_at = time.monotonic()
+            self._channel.send(msgpack.encode(Progress(self._processed_files)))

@@ -6,7 +6,7 @@ from pydantic import Discriminator, Tag
 from api.http.dependencies import CurrentContext, Cursor, Limit
 from api.http.routing import new_router
 from service.notes import snapshots
-from service.notes.browsing import snapshot_document
+from service.notes.discovered import snapshot_document
 from stilltrue.contract import NoteText, OverlayUpload, Page, Snapshot, SnapshotReference, SnapshotUpload, StoredOverlay
 from stilltrue.native_requests import ReadRequest
 
