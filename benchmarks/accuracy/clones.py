@@ -82,7 +82,7 @@ class Scratch(Git):
         self.run("update-index", "--add", "--cacheinfo", "100644", self.text("rev-parse", f"{commit}^:{note}"), note)
         tree = self.text("write-tree", "--missing-ok")
         identity = {"NAME": "Benchmark", "EMAIL": "benchmark@example.invalid"}
-        identity["DATE"] = self.text("show", "--no-patch", "--format=%cI", commit)
+        identity["DATE"] = self.text("log", "-1", "--format=%cI", commit)
         variables = {f"GIT_{role}_{key}": value for role in ("AUTHOR", "COMMITTER") for key, value in identity.items()}
         arguments = ("commit-tree", "--no-gpg-sign", "-p", f"{commit}^", "-m", "Change", tree)
         return self.run(*arguments, succeeds=(0,), **variables).decode().strip()

@@ -39,7 +39,7 @@ def mine(repo: str, clones: Clones, seed: int, most: int) -> list[Row]:
     return [
         {"is": "correction", "repo": repo, "commit": edit.commit, "note": edit.note, "line": edit.line}
         | {"columns": [edit.start, edit.start + len(edit.old)], "text": edit.old, "now": edit.new}
-        | {"label": None, "kind": None, "subject": clone.text("show", "--no-patch", "--format=%s", edit.commit)}
+        | {"label": None, "kind": None, "subject": clone.text("log", "-1", "--format=%s", edit.commit)}
         | context(clone.lines(f"{edit.commit}^", edit.note), edit.line)
         | _sightings(clone, edit)
         for edit in chosen
