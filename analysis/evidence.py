@@ -7,9 +7,9 @@ from pathlib import Path
 
 from analysis.facts import Definition
 from analysis.inputs import Overlay, Services
+from analysis.kept import Kept, kept
 from analysis.languages.registry import language_of, parser_identity
 from analysis.repository.files import File, Files
-from analysis.repository.kept import Kept, kept
 from analysis.repository.objects import GitObjects
 from analysis.repository.project import Project
 from analysis.repository.tree import Tree, read_tree

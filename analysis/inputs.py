@@ -6,7 +6,7 @@ from typing import Literal, Protocol
 from msgspec import Struct, field
 
 from analysis.facts import FileFacts
-from analysis.repository.kept import Shelf
+from analysis.kept import Shelf
 from stilltrue.artifact import Evidence
 
 

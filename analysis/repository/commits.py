@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from analysis.inputs import Cache
-from analysis.repository.kept import Kept
+from analysis.kept import Kept
 from analysis.repository.objects import GitObjects, decode_path
 from analysis.repository.tree import SUBMODULE_MODE, SYMLINK_MODE
 

@@ -9,9 +9,9 @@ import msgspec
 
 from analysis.facts import FileFacts
 from analysis.inputs import Services
+from analysis.kept import Kept, kept
 from analysis.languages.registry import facts_version, language_of
 from analysis.repository.declaring import Odds, declarations, odds_of_defining
-from analysis.repository.kept import Kept, kept
 from analysis.repository.objects import GitObjects
 from analysis.repository.words import holds_word
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from analysis.kept import Kept
 from analysis.repository.commits import Commit, CommitStore, Edit
-from analysis.repository.kept import Kept
 from analysis.repository.tree import PathIndex, Tree, kept_index
 
 WORK_TREE = ""

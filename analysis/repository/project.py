@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from analysis.inputs import Limits, PinnedProject, Services
+from analysis.kept import Kept, kept
 from analysis.repository.commits import CommitStore
 from analysis.repository.edits import blobs_of
 from analysis.repository.files import File, Files
 from analysis.repository.history import FileChange, History
-from analysis.repository.kept import Kept, kept
 from analysis.repository.objects import GitObjects
 from analysis.repository.roles import Role, is_borrowed, prominence, role_of
 from analysis.repository.scan import Scanner

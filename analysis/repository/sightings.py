@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
 from analysis.facts import Definition
+from analysis.kept import kept
 from analysis.repository.declaring import MAX_OCCURRENCES, Odds, line_around
 from analysis.repository.files import File, is_binary
-from analysis.repository.kept import kept
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, role_of
 from analysis.repository.uses import Defined, Sighting, Use

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from analysis.inputs import Overlay
-from analysis.repository.kept import Kept
+from analysis.kept import Kept
 from analysis.repository.objects import GitObjects, decode_path
 from stilltrue.errors import StilltrueError
 

@@ -11,8 +11,8 @@ from pathlib import Path
 from msgspec import Raw, msgpack
 
 from analysis.inputs import Services
+from analysis.kept import Shelf
 from analysis.languages.extract import extract_facts
-from analysis.repository.kept import Shelf
 from stilltrue.errors import StilltrueError
 from stilltrue.system import peak_memory_bytes
 from worker.cache import FileCache

@@ -7,13 +7,13 @@ from functools import partial
 from rapidfuzz import fuzz
 
 from analysis.facts import Definition
+from analysis.kept import kept
 from analysis.observing.following.files import heirs_of
 from analysis.observing.following.lost import Lost, find_lost
 from analysis.observing.following.words import MAX_HOPS, changed_with, name_likeness, replacements_of
 from analysis.repository.declaring import Odds
 from analysis.repository.files import File
 from analysis.repository.history import FileChange
-from analysis.repository.kept import kept
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, is_test, role_of
 from analysis.repository.sightings import Defined, definitions_in, find_definitions

@@ -6,9 +6,9 @@ from itertools import dropwhile
 
 from msgspec import Struct
 
+from analysis.kept import kept
 from analysis.repository.files import File, Files
 from analysis.repository.history import WORK_TREE, Departure, FileChange, last_departure
-from analysis.repository.kept import kept
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, is_borrowed, is_test, role_of
 from analysis.repository.tree import extension_of, folder_of, name_of, stem_of

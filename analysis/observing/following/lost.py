@@ -6,10 +6,10 @@ from itertools import islice
 from msgspec import Struct
 
 from analysis.facts import Definition
+from analysis.kept import kept
 from analysis.repository.declaring import Odds
 from analysis.repository.files import File, Files
 from analysis.repository.history import Departure, FileChange, last_departure
-from analysis.repository.kept import kept
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, role_of
 from analysis.repository.sightings import definitions_in

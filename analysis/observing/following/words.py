@@ -7,8 +7,8 @@ from functools import partial
 
 from rapidfuzz import fuzz
 
+from analysis.kept import kept
 from analysis.repository.history import Departure, FileChange, last_departure
-from analysis.repository.kept import kept
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, role_of
 from analysis.repository.words import folded, holds_word, offsets_of
