@@ -6,7 +6,7 @@ from pathlib import Path
 
 import stilltrue
 
-_SHARED_READERS = ("formats", "notes", "project_settings")
+_SHARED_READERS = ("conventions", "formats", "globs", "imports", "loading", "notes", "project_settings")
 
 
 @cache

@@ -14,6 +14,7 @@ from analysis.identity import analyser_digest
 from analysis.inputs import ProjectTask, Services
 from analysis.languages.registry import LANGUAGES, parser_identity
 from analysis.merging import Trace, follow_into, quiet_what_holds_elsewhere, trace_of
+from analysis.notes.account import add_account
 from analysis.notes.committed import committed_notes
 from analysis.observing.forms.records import follow_record
 from analysis.outline import FileSymbols, outline
@@ -47,8 +48,7 @@ def analyse_project(task: ProjectTask, git_dir: Path, services: Services) -> Pro
 
 
 def _check(task: ProjectTask, project: Project) -> ProjectResult:
-    given = {note.repository_path for note in task.notes if task.project.project_id in note.project_ids}
-    notes = [*task.notes, *committed_notes(project, given)]
+    notes = [*task.notes, *committed_notes(project, task.notes)]
     writer = FindingWriter(project)
     findings, observations = [], []
     for scope, claim, seen in check_notes(project, notes):
@@ -66,7 +66,8 @@ def _check(task: ProjectTask, project: Project) -> ProjectResult:
     for entry, note in zip(read, notes, strict=True):
         if note.repository_path and task.project.project_id in note.project_ids:
             entry["path"] = note.repository_path
-    return ProjectResult(_summary(project, read), findings, handover=msgspec.msgpack.encode(traces))
+    summary = add_account(_summary(project, read), project, notes)
+    return ProjectResult(summary, findings, handover=msgspec.msgpack.encode(traces))
 
 
 def _claim_of(record: Evidence) -> Claim:

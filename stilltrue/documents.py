@@ -11,7 +11,7 @@ MAX_MATCHES = 10_000
 
 Support = Literal["filesystem-native", "host-observed", "unavailable"]
 Scope = Literal["user", "project", "team", "agent"]
-DocumentRole = Literal["index", "topic", "pinned", "generated", "consolidated", "unknown"]
+DocumentRole = Literal["index", "topic", "pinned", "generated", "consolidated", "instructions", "unknown"]
 RootOrigin = Literal["default", "config", "host-discovery"]
 Binding = Literal["project", "global", "orphaned", "inactive", "unknown"]
 

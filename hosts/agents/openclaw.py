@@ -10,11 +10,11 @@ from typing import Any
 
 from hosts.contract import Host, Layout, Store, any_folder, no_folder
 from hosts.files import is_folder, may_exist
-from hosts.globs import matches_any
 from hosts.limits import LoadLimit
 from hosts.machine import Machine
 from stilltrue.documents import DocumentEntry, DocumentRole, RootOrigin
 from stilltrue.formats import dig, parse_json5
+from stilltrue.globs import matches_any
 
 _PROJECT = re.compile(r"<!--\s{0,8}project:([^<>]{1,4096})-->")
 _HEADING = re.compile(r"#{1,6}\s")

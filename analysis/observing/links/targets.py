@@ -1,0 +1,52 @@
+"""What became of a file that a host looks for at one path, and nowhere else."""
+
+import posixpath
+
+from analysis.notes.folder import RevisionFolder
+from analysis.observing.claim import Observation, too_little_history, unchecked
+from analysis.observing.forms.paths import check_place
+from analysis.observing.resolving.locate import Located
+from analysis.observing.resolving.places import Place
+from analysis.observing.resolving.scope import Scope
+from analysis.reading.blocks import Mention
+from analysis.repository.tree import folder_of
+
+
+def check_target(path: str, base: str, mention: Mention, scope: Scope) -> Observation | None:
+    """`path` is from the root, and is written from `base`. None where no commit had it, nor could have hidden it."""
+    project = scope.project
+    resolved = RevisionFolder(project).resolve(path)
+    if today := project.tree.paths.exactly(resolved):
+        return Observation("holds", "It is there.", paths=[today])
+    if resolved.startswith(("/", "../")):
+        return unchecked("outside_repository", "It is not a path in the repository.")
+    if _is_in_submodule(resolved, scope):
+        return unchecked("submodule", "It lies inside a submodule, which is not read.")
+    if former := project.history.paths.exactly(resolved):
+        seen = departed(former, mention, scope)
+        if seen and seen.verdict == "moved" and seen.now and not seen.split_into:
+            seen.replacement = written_from(base, seen.now, like=mention.text)
+        return seen
+    if project.is_ignored(resolved):
+        return unchecked("ignored_by_git", "Git ignores it.")
+    return None if project.knows_all_paths else too_little_history()
+
+
+def departed(former: str, mention: Mention, scope: Scope) -> Observation | None:
+    """Without a replacement: how the new path is written is for the form to say."""
+    seen = check_place(Place(scope.project, mention, former, Located(formerly=former)), scope)
+    if seen:
+        seen.replacement = None
+    return seen
+
+
+def written_from(base: str, path: str, *, like: str) -> str:
+    relative = posixpath.relpath(f"/{path}", f"/{base}").replace(" ", "\\ ")
+    return f"./{relative}" if like.startswith("./") and not relative.startswith("../") else relative
+
+
+def _is_in_submodule(path: str, scope: Scope) -> bool:
+    while path := folder_of(path):
+        if scope.project.tree.opaque.get(path) == "submodule":
+            return True
+    return False
