@@ -28,12 +28,14 @@ def no_folder(path: str) -> bool:
 class Layout:
     """What a store holds. Paths are relative to its root.
 
-    `role` is asked about each Markdown file, and gives None for one that is not memory.
+    `role` is asked about each Markdown file, and gives None for one that is not memory. A file named like
+    CLAUDE.md is none, unless the store `holds_instructions`.
     """
 
     role: Callable[[str], DocumentRole | None] = index_or_topic
     enters: Callable[[str], bool] = any_folder
     limits: Mapping[str, LoadLimit] = field(default_factory=dict)
+    holds_instructions: bool = False
 
 
 @dataclass(frozen=True)

@@ -135,7 +135,7 @@ def _listed(host: Host, source_id: str, store: Store, *, allowed: bool) -> Found
 
 
 def _workspace(about: About) -> SourceWorkspace | None:
-    if about.checkouts:
+    if about.checkouts and about.binding != "global":
         checkout = about.checkouts[0]
         return {
             "identity": printable(checkout.root if about.per_checkout else checkout.main),

@@ -15,6 +15,7 @@ class LoadLimit(NamedTuple):
     lines: int | None = None
     characters: int | None = None
     refuses_writes: bool = False
+    utf8_bytes: int | None = None
 
     def warning(self, host: str, lines: Sequence[str]) -> str | None:
         text = "\n".join(lines).strip()
@@ -22,6 +23,7 @@ class LoadLimit(NamedTuple):
         for unit, count, limit in (
             ("lines", text.count("\n") + 1, self.lines),
             ("characters", length, self.characters),
+            ("bytes", len(text.encode()), self.utf8_bytes),
         ):
             if limit is not None and count > limit:
                 effect = "adds nothing beyond" if self.refuses_writes else "loads only"

@@ -93,7 +93,8 @@ class _Walk:
             except FileNotFoundError:
                 continue
             path, lowered = prefix + name, name.lower()
-            role = store.layout.role(path) if lowered[-3:] == ".md" and lowered not in _INSTRUCTIONS else None
+            is_document = lowered[-3:] == ".md" and (lowered not in _INSTRUCTIONS or store.layout.holds_instructions)
+            role = store.layout.role(path) if is_document else None
             if not S_ISREG(status.st_mode):
                 self._add_other(path, status.st_mode, named_like_document=role is not None)
             elif role:

@@ -13,10 +13,10 @@ HOSTS: tuple[Host, ...] = tuple(
 )
 
 UNSUPPORTED = {
+    "amazonq": "Its rules are part of the project, and are checked with the committed notes.",
     "cline": "Its memory bank is part of the project, and is checked with the committed notes.",
     "copilot": "It keeps memory in the editor's storage or on GitHub, and neither is read.",
     "cursor": "It documents no memory files.",
-    "gemini": "Its private memory is not discovered. Name the folder with --note.",
     "opencode": "It has no known memory files.",
     "pi": "It documents no memory files.",
     "serena": "Its memories are part of the project, and are checked with the committed notes.",

@@ -6,17 +6,20 @@ from dataclasses import replace
 from pathlib import Path
 
 from hosts import keys
-from hosts.checkouts import Checkout
+from hosts.checkouts import Checkout, find_checkout
 from hosts.contract import About, Host, Layout, Store
 from hosts.files import real_path
+from hosts.instructions import instruction_stores, stores_above
 from hosts.limits import LoadLimit
 from hosts.machine import Machine
 from hosts.relocation import checkouts_to_search, relocated
 from hosts.tracing import KeyTracer
+from stilltrue.conventions import CLAUDE
 from stilltrue.documents import RootOrigin
 from stilltrue.formats import dig
 
 _SETTING = "autoMemoryDirectory"
+_LOCAL_SETTINGS = ".claude/settings.local.json"
 _POLICY_FOLDERS = ("Library/Application Support/ClaudeCode", "etc/claude-code")
 _LIMITS = {"MEMORY.md": LoadLimit(lines=200, characters=25_000)}
 _LAYOUT = Layout(enters=lambda path: path not in ("logs", "team"), limits=_LIMITS)
@@ -27,10 +30,16 @@ def _stores(machine: Machine) -> Iterator[Store]:
         yield store
         if not store.untrusted:
             yield replace(store, root=store.root / "team", scope="team", anchor=store.anchor or store.root)
+    yield from instruction_stores(*_home(machine), ["CLAUDE.md"], ["rules"])
+    yield from stores_above(machine, CLAUDE)
+
+
+def _home(machine: Machine) -> tuple[Path, RootOrigin]:
+    return machine.home("claude", ".claude", "CLAUDE_CONFIG_DIR")
 
 
 def _project_stores(machine: Machine) -> Iterator[Store]:
-    home, origin = machine.home("claude", ".claude", "CLAUDE_CONFIG_DIR")
+    home, origin = _home(machine)
     environment = {} if "claude" in machine.homes else machine.environment
     forced = environment.get("CLAUDE_COWORK_MEMORY_PATH_OVERRIDE") or _policy(machine)
     shared = _accepted(machine, _setting(machine, home / "settings.json") if forced is None else forced)
@@ -75,16 +84,23 @@ def _policy(machine: Machine) -> object:
 
 def _chosen_by_project(machine: Machine, checkout: Checkout) -> Iterator[Store | None]:
     """Strongest first. None is a value that Claude Code rejects, which selects the default store."""
-    for folder in checkout.launch_folders:
-        for name in (".claude/settings.local.json", ".claude/settings.json"):
-            file = folder / name
-            if folder == machine.real_home or (value := _setting(machine, file)) is None:
-                continue
-            if root := _accepted(machine, value):
-                store = Store(root, "project", _LAYOUT, "config", About("project", (checkout,)))
-                yield relocated(machine, checkout, file, store)
-            else:
-                yield None
+    for holder, file in _settings_files(checkout):
+        if file.parent.parent == machine.real_home or (value := _setting(machine, file)) is None:
+            continue
+        if root := _accepted(machine, value):
+            store = Store(root, "project", _LAYOUT, "config", About("project", (checkout,)))
+            yield relocated(machine, holder, file, store)
+        else:
+            yield None
+
+
+def _settings_files(checkout: Checkout) -> Iterator[tuple[Checkout, Path]]:
+    """Each with the checkout that holds it. Every worktree and subfolder shares the main checkout's local settings."""
+    if checkout.main != checkout.root and checkout.common_dir == checkout.main / ".git":
+        yield find_checkout(checkout.main), checkout.main / _LOCAL_SETTINGS
+    for name in (_LOCAL_SETTINGS, ".claude/settings.json"):
+        folders = reversed(checkout.launch_folders) if name == _LOCAL_SETTINGS else checkout.launch_folders
+        yield from ((checkout, folder / name) for folder in folders)
 
 
 def _setting(machine: Machine, file: Path) -> object:

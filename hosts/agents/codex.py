@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from hosts.contract import Host, Layout, Store
 from hosts.files import read_file
+from hosts.instructions import instruction_stores
+from hosts.limits import LoadLimit
 from hosts.machine import Machine
 from stilltrue.documents import DocumentEntry, DocumentRole
 from stilltrue.errors import StilltrueError
@@ -17,6 +19,7 @@ _ROLES: dict[str, DocumentRole | None] = {
     "raw_memories.md": "generated",
     "phase2_workspace_diff.md": None,
 }
+_LIMITS = {"memory_summary.md": LoadLimit(utf8_bytes=10_000)}  # 2,500 tokens, which it takes for four bytes each
 _IMPORTS = "extensions/external_agent_import/resources/"
 # The line that opens a block, and the level of heading at or above which one ends (0: only at the next block).
 _BLOCKS = {
@@ -38,7 +41,8 @@ def _role(path: str) -> DocumentRole | None:
 def _stores(machine: Machine) -> Iterator[Store]:
     home, origin = machine.home("codex", ".codex", "CODEX_HOME")
     for name in ("memories", "memories_v2"):
-        yield Store(home / name, "user", Layout(_role, lambda path: path != "sessions"), origin, library=name)
+        yield Store(home / name, "user", Layout(_role, lambda path: path != "sessions", _LIMITS), origin, library=name)
+    yield from instruction_stores(home, origin, ["AGENTS.override.md", "AGENTS.md"])
 
 
 def _entries(store: Store, path: str, lines: Sequence[str]) -> Iterator[DocumentEntry]:

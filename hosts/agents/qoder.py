@@ -6,6 +6,7 @@ from pathlib import Path
 from hosts import keys
 from hosts.checkouts import Checkout, repository_folder
 from hosts.contract import About, Host, Layout, Store, no_folder
+from hosts.instructions import instruction_stores
 from hosts.limits import LoadLimit
 from hosts.machine import Machine
 from hosts.tracing import KeyTracer
@@ -47,6 +48,7 @@ def _stores(machine: Machine) -> Iterator[Store]:
             yield _observed(account, account / "global", "user", About())
             for root in machine.subfolders(account / "projects"):
                 yield _observed(account, root, "project", account_tracer.trace(root.name))
+        yield from instruction_stores(home, origin, ["AGENTS.md"], ["rules"])
 
 
 def _observed(account: Path, root: Path, scope: Scope, about: About) -> Store:

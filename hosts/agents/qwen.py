@@ -7,6 +7,7 @@ from pathlib import Path
 from hosts import keys
 from hosts.checkouts import Checkout
 from hosts.contract import About, Host, Layout, Store, index_or_topic
+from hosts.instructions import instruction_stores
 from hosts.limits import LoadLimit
 from hosts.machine import Machine
 from hosts.relocation import checkouts_to_search, relocated
@@ -36,6 +37,7 @@ def _stores(machine: Machine) -> Iterator[Store]:
     base = memory_base or runtime
     stores = list(_stores_under(machine, base, origin if base == home else "config"))
     yield from stores
+    yield from instruction_stores(home, origin, ["QWEN.md", "AGENTS.md"], ["rules"])
 
     checkouts = checkouts_to_search(machine, stores)
     for root in machine.subfolders(runtime / _IMPORTED):

@@ -83,7 +83,7 @@ def test_ids_are_hashes_of_compact_json(home):
 def test_instructions_transcripts_databases_and_hidden_paths_are_left_out(home, repo):
     names = ["CLAUDE.md", "deep/AGENTS.md", "QWEN.md", "chat.jsonl", "index.sqlite", ".draft.md", ".cache/a.md"]
     claude_memory(home, repo.path, dict.fromkeys([*names, "agent-memory/helper/MEMORY.md", "kept.md"], ""))
-    write(home, {".claude/agent-memory/helper/MEMORY.md": "", ".claude/CLAUDE.md": ""})
+    write(home, {".claude/agent-memory/helper/MEMORY.md": ""})
 
     discovery = look(home, "claude")
 

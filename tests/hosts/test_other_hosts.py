@@ -339,7 +339,7 @@ def test_every_host_is_listed_even_on_an_empty_machine_with_a_reason(home):
     )
 
 
-@pytest.mark.parametrize("name", ["cursor", "gemini", "no-such-host"])
+@pytest.mark.parametrize("name", ["cursor", "windsurf", "no-such-host"])
 def test_asking_for_another_host_is_refused(home, name):
     with pytest.raises(StilltrueError) as refusal:
         look(home, name)
