@@ -7,10 +7,10 @@ from pathlib import Path
 
 from analysis.facts import Definition
 from analysis.inputs import Overlay, Services
-from analysis.kept import Kept, kept
+from analysis.kept import Kept, stored
 from analysis.languages.registry import language_of, parser_identity
 from analysis.repository.files import File, Files
-from analysis.repository.objects import GitObjects
+from analysis.repository.objects import MISSING, GitObjects
 from analysis.repository.project import Project
 from analysis.repository.tree import Tree, read_tree
 from stilltrue.artifact import Evidence, Range
@@ -44,7 +44,7 @@ def record_of(project: Project, file: File, digest: str, revision: str | None = 
     return record
 
 
-@kept
+@stored
 def content_digest(project: Project, file: File) -> str:
     return hashlib.sha256(project.files.content(file.blob)).hexdigest()
 
@@ -101,8 +101,11 @@ def definition_cited(
     if record["path"] not in tree.blobs:
         raise refuse("that revision has no such file")
     file = File(record["path"], tree.blobs[record["path"]])
-    files = Files(objects, tree.uncommitted, services, Kept())
-    if hashlib.sha256(files.content(file.blob)).hexdigest() != record["contentDigest"]:
+    files = Files(objects, tree.uncommitted, services, Kept(), None)
+    content = files.content(file.blob)
+    if files.blind_spots:
+        raise StilltrueError(MISSING, f"The repository cannot give {record['path']}, which the evidence cites.")
+    if hashlib.sha256(content).hexdigest() != record["contentDigest"]:
         raise refuse("the file's digest differs")
     if record["language"] != language_of(file.path):
         raise refuse("the file is not in that language")

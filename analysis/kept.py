@@ -1,4 +1,4 @@
-"""What one task learns of a repository's objects, kept in memory for the next.
+"""What one task learns of a repository's objects, kept for the next: in memory, or on disk too.
 
 A blob or a commit never changes, so nothing here goes out of date, whatever revision is checked next.
 """
@@ -6,31 +6,44 @@ A blob or a commit never changes, so nothing here goes out of date, whatever rev
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
-from functools import wraps
-from typing import Any, Protocol, TypeVar, TypeVarTuple, cast
+from functools import partial, wraps
+from itertools import islice
+from types import GenericAlias
+from typing import Any, Protocol, TypeVar, TypeVarTuple, cast, get_type_hints
 
 _MAX_KEPT_BYTES = 128 << 20
 _MAX_REPOSITORIES = 24
 _BYTES_PER_ANSWER = 300
 _BYTES_PER_NOTE_BYTE = 100
+_GROWTH_IN_MEMORY = 2
 _BYTES_PER_ENTRY: dict[Hashable, int] = {"facts": 30_000, "manifests": 10_000, "manifest edits": 4000}
+# Stored answers that a task did not ask for may serve another branch or other notes, but every task decodes them.
+_MIN_SPARE_ANSWERS = 5000
 
 Answer = TypeVar("Answer")
 Arguments = TypeVarTuple("Arguments")
 
 
-class Kept:
-    """`answers` has a table for each question. They stand for as long as what was `unreadable` still is.
+class Disk(Protocol):
+    def read(self, name: str, kind: Any) -> Any: ...
 
-    Whoever meets a failure that may pass, such as a parser's deadline, clears `is_sound`.
+    def save(self, name: str, value: Callable[[], object]) -> None: ...
+
+
+class Kept:
+    """`answers` has a table for each question. They stand for one `epoch` of the repository.
+
+    Whoever meets an unreadable object, or a failure that may pass, such as a parser's deadline, adds to `doubts`.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, epoch: bytes = b"") -> None:
+        self.epoch = epoch
         self.answers: dict[Hashable, dict[Any, Any]] = defaultdict(dict)
         self.contents: dict[str, bytes] = {}
         self.content_bytes = 0
-        self.unreadable: dict[str, str] = {}
-        self.is_sound = True
+        self.disk: Disk | None = None
+        self.entry_bytes: dict[str, int] = {}
+        self.doubts = 0
 
     def forget_contents(self) -> None:
         self.contents.clear()
@@ -43,7 +56,7 @@ class Kept:
         answers = (
             _BYTES_PER_ENTRY.get(question, _BYTES_PER_ANSWER) * len(table) for question, table in self.answers.items()
         )
-        return self.content_bytes + sum(answers) + notes
+        return self.content_bytes + sum(answers) + notes + _GROWTH_IN_MEMORY * sum(self.entry_bytes.values())
 
 
 class _Keeper(Protocol):
@@ -54,17 +67,62 @@ Keeper = TypeVar("Keeper", bound=_Keeper)
 
 
 def kept(function: Callable[[Keeper, *Arguments], Answer]) -> Callable[[Keeper, *Arguments], Answer]:
-    """For a function whose answer depends on nothing but the objects that its other arguments name."""
+    """For a function whose answer depends on nothing but the objects that its other arguments name.
+
+    An answer that met a doubt is worked out each time, so that whoever asks meets the doubt too.
+    """
 
     @wraps(function)
     def answer(keeper: Keeper, *arguments: *Arguments) -> Answer:
-        known = keeper.kept.answers[function]
-        found = known.get(arguments, known)
+        state = keeper.kept
+        known = state.answers[function]
+        found: Any = known.get(arguments, known)
         if found is known:
-            found = known[arguments] = function(keeper, *arguments)
-        return cast(Answer, found)
+            doubts = state.doubts
+            found = function(keeper, *arguments)
+            if state.doubts == doubts:
+                known[arguments] = found
+        return found  # type: ignore[no-any-return]  # a cast is a call, and this is the hottest path
 
     return answer
+
+
+def stored(function: Callable[[Keeper, *Arguments], Answer]) -> Callable[[Keeper, *Arguments], Answer]:
+    """As `kept`, and on disk too. msgspec must be able to decode the arguments and the answer by their annotations."""
+    name = f"answers:{function.__module__}.{function.__qualname__}"
+
+    @wraps(function)
+    def answer(keeper: Keeper, *arguments: *Arguments) -> Answer:
+        state = keeper.kept
+        known = state.answers[function]
+        found: Any = known.get(arguments, known)
+        if found is known:
+            spare = state.answers.get(name)
+            if spare is None:
+                spare = state.disk.read(name, _table_type(function)) if state.disk else None
+                spare = state.answers[name] = spare or {}
+            found = spare.pop(arguments, known)
+            if found is known:
+                doubts = state.doubts
+                found = function(keeper, *arguments)
+                if state.doubts != doubts:
+                    return cast(Answer, found)
+                if state.disk:
+                    state.disk.save(name, partial(_worth_storing, known, spare))
+            known[arguments] = found
+        return found  # type: ignore[no-any-return]
+
+    return answer
+
+
+def _table_type(function: Callable[..., Any]) -> Any:
+    hints, code = get_type_hints(function), function.__code__
+    arguments = tuple(hints[name] for name in code.co_varnames[1 : code.co_argcount])
+    return GenericAlias(dict, (GenericAlias(tuple, arguments), hints["return"]))
+
+
+def _worth_storing(used: dict[Any, Any], spare: dict[Any, Any]) -> dict[Any, Any]:
+    return used | dict(islice(spare.items(), max(len(used), _MIN_SPARE_ANSWERS)))
 
 
 class Shelf:
@@ -74,14 +132,15 @@ class Shelf:
         self._by_repository: dict[Hashable, Kept] = {}
 
     @contextmanager
-    def lend(self, repository: Hashable, is_current: Callable[[Kept], bool]) -> Iterator[Kept]:
-        """Nothing is kept of a task that fails or is unsound: another try may read what this one could not."""
+    def lend(self, repository: Hashable, epoch: bytes) -> Iterator[Kept]:
+        """Nothing is kept of a task that fails or has doubts: its tables may hold what another try would not find."""
         last = self._by_repository.pop(repository, None)
-        lent = last if last and is_current(last) else Kept()
+        lent = last if last and last.epoch == epoch else Kept(epoch)
         yield lent
+        lent.disk = None
         if lent.size > _MAX_KEPT_BYTES // 2:
             lent.forget_contents()
-        if lent.is_sound:
+        if not lent.doubts:
             shelved = self._by_repository
             shelved[repository] = lent
             while len(shelved) > _MAX_REPOSITORIES or sum(each.size for each in shelved.values()) > _MAX_KEPT_BYTES:

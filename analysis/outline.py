@@ -72,7 +72,8 @@ def outline(project: Project) -> list[FileSymbols]:
 def _outlines(project: Project, files: list[File]) -> dict[File, _Outline | str]:
     """For a file that cannot be parsed, the reason."""
     keys = {file: f"outline:{analyser_digest()}:{facts_key(file)}" for file in files}
-    stored = project.services.cache.get_many(set(keys.values()))
+    readable = project.files.readable({file.blob for file in files})
+    stored = project.services.cache.get_many({key for file, key in keys.items() if file.blob in readable})
     outlines: dict[str, _Outline | str] = {key: msgpack.decode(value, type=_Outline) for key, value in stored.items()}
     unseen = {key: file for file, key in keys.items() if key not in stored}
     project.files.load({file.blob for file in unseen.values()})

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from analysis.blindness import Blindness
 from analysis.checking import check_notes
 from analysis.findings import FindingWriter, fingerprint
 from analysis.identity import analyser_digest
@@ -24,12 +25,17 @@ from stilltrue.artifact import Claim, Evidence, Finding, NoteRead, ProjectSummar
 
 
 class ProjectResult(Struct):
-    """`handover` is the analysis's own message to the merging step."""
+    """`handover` is the analysis's own message to the merging step.
+
+    `is_damaged` says that the repository could not give an object that it should hold, so that a mirror is due to be
+    fetched anew.
+    """
 
     summary: ProjectSummary
     findings: list[Finding] = []
     symbols: list[FileSymbols] = []
     handover: bytes = b""
+    is_damaged: bool = False
 
 
 def analyser_identity() -> dict[str, Any]:
@@ -43,15 +49,19 @@ def analyse_project(task: ProjectTask, git_dir: Path, services: Services) -> Pro
     with open_project(task.project, task.limits, git_dir, services) as project:
         if task.kind == "symbols":
             symbols = outline(project)
-            return ProjectResult(_summary(project, []), symbols=symbols)
-        return _check(task, project)
+            result = ProjectResult(_summary(project, []), symbols=symbols)
+        else:
+            result = _check(task, project)
+        result.is_damaged = bool(project.objects.damaged)
+        return result
 
 
 def _check(task: ProjectTask, project: Project) -> ProjectResult:
     notes = [*task.notes, *committed_notes(project, task.notes)]
     writer = FindingWriter(project)
     findings, observations = [], []
-    for scope, claim, seen in check_notes(project, notes):
+    blindness = Blindness(project, notes)
+    for scope, claim, seen in blindness.watch(check_notes(project, notes)):
         findings.append(writer.of_claim(scope, claim, seen))
         observations.append(seen)
     project.expect({record["symbol"] for record in task.evidence if "symbol" in record})
@@ -62,6 +72,7 @@ def _check(task: ProjectTask, project: Project) -> ProjectResult:
         )
         findings.append(writer.write(identity, _claim_of(record), observations[-1], []))
     traces = [trace for index, seen in enumerate(observations) if (trace := trace_of(index, seen, project))]
+    blindness.withdraw(findings)
     read: list[NoteRead] = [{"note": note.name, "snapshotDigest": note.digest} for note in notes]
     for entry, note in zip(read, notes, strict=True):
         if note.repository_path and task.project.project_id in note.project_ids:
@@ -124,9 +135,10 @@ def merge_findings(
             if git_dir:
                 with open_project(task.project, task.limits, git_dir, services) as project:
                     follow_into(project, strays)
-            else:
-                result.summary["coverage"]["state"] = "partial"
-                result.summary["coverage"]["skipped"].append({"path": ".", "reason": "not_searched_for_moves"})
+            if not git_dir or project.objects.damaged:
+                coverage = result.summary["coverage"]
+                coverage["state"] = "partial"
+                coverage["skipped"].append({"path": ".", "reason": "not_searched_for_moves", "hides": "project"})
     findings = [finding for _, result in done for finding in result.findings]
     quiet_what_holds_elsewhere(findings, {(note.name, note.digest): note for task in tasks for note in task.notes})
     return findings

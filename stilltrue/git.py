@@ -18,6 +18,7 @@ def git_environment(*, user_config: bool = False) -> dict[str, str]:
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     environment |= {
         "GIT_ALLOW_PROTOCOL": "none",  # a partial clone must not fetch, even under a git that predates the next line
+        "GIT_GRAFT_FILE": f"{os.devnull}/none",  # grafts, like replace refs, give one commit id another history
         "GIT_NO_LAZY_FETCH": "1",
         "GIT_NO_REPLACE_OBJECTS": "1",
         "GIT_OPTIONAL_LOCKS": "0",

@@ -31,7 +31,7 @@ def committed_notes(project: Project, given: Sequence[Note]) -> Iterator[Note]:
             continue
         content = folder.read(path)
         if reason := _why_unreadable(path, content, project):
-            project.skip(path, reason)
+            project.skip(path, reason, "note")
         else:
             digest = hashlib.sha256(content).hexdigest()
             yield Note(path, digest, content, project_ids=(project.pinned.project_id,), repository_path=path)

@@ -21,7 +21,6 @@ def edit_key(old: str, new: str) -> str:
 
 
 def blobs_of(key: str) -> list[str]:
-    """The two of an `edit_key`, or the one of a key that is a blob."""
     return key.split(" ")
 
 
@@ -49,7 +48,7 @@ def stream_touched(files: Files, keys: Iterable[str]) -> Iterator[tuple[str, byt
     """Each version is read once and held until its last edit is done, so those of one file should come together."""
     edits = {key: blobs_of(key) for key in keys}
     uses = Counter(blob for blobs in edits.values() for blob in blobs)
-    versions, held = files.stream([blob for blob in uses if len(blob) > 1]), {}
+    versions, held = files.stream([blob for blob in uses if len(blob) > 1], hold=False), {}
     for key, (old, new) in edits.items():
         for blob in (old, new):
             if blob not in held:

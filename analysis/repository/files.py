@@ -1,22 +1,27 @@
 """The content and parsed facts of blobs, each fetched at most once."""
 
 from collections import Counter, deque
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from functools import lru_cache
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from functools import lru_cache, partial
+from itertools import islice
 from typing import NamedTuple
 
 import msgspec
 
 from analysis.facts import FileFacts
 from analysis.inputs import Services
-from analysis.kept import Kept, kept
+from analysis.kept import Kept, kept, stored
 from analysis.languages.registry import facts_version, language_of
 from analysis.repository.declaring import Odds, declarations, odds_of_defining
-from analysis.repository.objects import GitObjects
+from analysis.repository.ledger import Ledger
+from analysis.repository.objects import TOO_LARGE, GitObjects
 from analysis.repository.words import holds_word
 
 MAX_PARSED_BYTES = 4 << 20
 _HELD_BYTES = 48 << 20
+_SPLIT_BYTES = 8 << 20
+_MAX_REMEMBERED_BLOBS = 250_000
+_LASTING_REASONS = (TOO_LARGE, "lfs_pointer", "binary")
 _decode_facts = msgspec.msgpack.Decoder(FileFacts).decode
 
 
@@ -28,17 +33,24 @@ class File(NamedTuple):
 
 
 class Files:
-    def __init__(self, objects: GitObjects, uncommitted: dict[str, bytes], services: Services, kept: Kept) -> None:
+    """`blind_spots` gains a blob each time that its content is wanted and the repository cannot give it."""
+
+    def __init__(
+        self, objects: GitObjects, uncommitted: dict[str, bytes], services: Services, kept: Kept, ledger: Ledger | None
+    ) -> None:
         self.kept = kept
+        self.blind_spots: list[str] = []
         self._objects = objects
         self._uncommitted = uncommitted
         self._services = services
+        self._ledger = ledger
         self._contents = kept.contents
         self._facts: dict[str, FileFacts | str] = kept.answers["facts"]
-        self._sizes: dict[str, int] = kept.answers["sizes"]
+        self._failures: dict[str, str] = {}
         self._read_ahead: dict[str, bytes] = {}
         self._read_ahead_bytes = 0
-        self.lines = lru_cache(maxsize=512)(self._lines)
+        self._lines: dict[str, list[bytes]] = {}
+        self._split_bytes = 0
 
     def content(self, blob: str) -> bytes:
         """Empty where the blob cannot be read."""
@@ -46,50 +58,65 @@ class Files:
         if content is None:
             if blob in self._uncommitted or len(blob) < 2:
                 return self._uncommitted.get(blob, b"")
+            content = self._read_ahead.pop(blob, None) or self._objects.read(blob)
+            if content is None:
+                self.kept.doubts += 1
+                if self._objects.unreadable[blob] != TOO_LARGE:
+                    self.blind_spots.append(blob)
+                return b""
             if self.kept.content_bytes > _HELD_BYTES:
                 self.kept.forget_contents()
-            content = self._contents[blob] = self._read_ahead.pop(blob, b"") or self._objects.read(blob) or b""
+            self._contents[blob] = content
             self.kept.content_bytes += len(content)
         return content
 
     def text(self, blob: str) -> str:
         return self.content(blob).decode("utf-8-sig", errors="replace")
 
-    def stream(self, blobs: Collection[str]) -> Iterator[tuple[str, bytes]]:
-        """In order. What is read stays at hand while there is room, since some of it is wanted again soon."""
+    def stream(self, blobs: Collection[str], *, hold: bool = True) -> Iterator[tuple[str, bytes]]:
+        """In order. With `hold`, what is read stays at hand while there is room, for it is wanted again soon."""
         places = self._uncommitted, self._contents, self._read_ahead
         at_hand = {blob: place[blob] for place in places if place for blob in blobs if blob in place}
         from_git = self._objects.read_many([blob for blob in blobs if blob not in at_hand])
         for blob in blobs:
             content = at_hand.get(blob)
-            if content is None and (content := next(from_git)) and self._read_ahead_bytes < _HELD_BYTES:
+            if content is None and (content := next(from_git)) and hold and self._read_ahead_bytes < _HELD_BYTES:
                 self._read_ahead[blob] = content
                 self._read_ahead_bytes += len(content)
+            self._services.progress(0)
             yield blob, content or b""
 
     def load(self, blobs: Collection[str]) -> None:
         """Read ahead: one stream is much quicker than a request for each blob."""
         deque(self.stream(blobs), maxlen=0)
 
-    def were_readable(self, blobs: Iterable[str]) -> bool:
-        return self._objects.unreadable.keys().isdisjoint(blobs)
-
     def sizes(self, blobs: Collection[str]) -> dict[str, int]:
         """Blobs that are absent are left out."""
-        known = self._sizes
-        known |= self._objects.sizes([blob for blob in blobs if blob not in known and blob not in self._uncommitted])
+        known = self._entry("sizes")
+        unknown = [blob for blob in blobs if blob not in known and blob not in self._uncommitted]
+        if found := self._objects.sizes(unknown):
+            known |= found
+            self._save("sizes", partial(_newest, known))
         uncommitted = {blob: len(content) for blob, content in self._uncommitted.items()}
         return known | uncommitted if uncommitted else known
 
-    def _lines(self, blob: str) -> list[bytes]:
+    def lines(self, blob: str) -> list[bytes]:
         """Stripped, so that indentation and line endings never tell two lines apart."""
-        return list(map(bytes.strip, self.content(blob).split(b"\n")))
+        if (lines := self._lines.get(blob)) is None:
+            content = self.content(blob)
+            lines = list(map(bytes.strip, content.split(b"\n")))
+            if self._split_bytes > _SPLIT_BYTES:
+                self._lines, self._split_bytes = {}, 0
+            if content:
+                self._lines[blob] = lines
+                self._split_bytes += len(content)
+        return lines
 
-    @kept
+    @stored
     def holds_word(self, name: str, blob: str) -> bool:
         return holds_word(name.encode(), self.content(blob))
 
-    @kept
+    @stored
     def odds_of_defining(self, name: str, blob: str) -> Odds | None:
         return odds_of_defining(name, self.content(blob))
 
@@ -101,6 +128,7 @@ class Files:
         found = self._facts_or_reason(file)
         return None if isinstance(found, str) else found
 
+    @stored
     def why_unparsed(self, file: File) -> str | None:
         """For a file that a parser should have read."""
         found = self._facts_or_reason(file)
@@ -109,21 +137,67 @@ class Files:
     def _facts_or_reason(self, file: File) -> FileFacts | str | None:
         key = facts_key(file)
         if key and key not in self._facts:
-            self.parse([file])
+            if key not in self._failures:
+                self._get_facts({key: file})
+            if key in self._failures:
+                self.content(file.blob)  # meets the blind spot again, if that is what it was
+                self.kept.doubts += 1
+                return self._failures[key]
         return self._facts.get(key)
 
     def parse(self, files: Iterable[File]) -> None:
-        """Get the facts of many files at once, on all cores."""
-        wanted = {key: file for file in files if (key := facts_key(file)) and key not in self._facts}
+        """Have the facts of many files ready, from all cores. Those in the cache stay there until asked for."""
+        parsed, failures = self._entry("parsed"), self._failures
+        keys = ((facts_key(file), file) for file in files)
+        self._get_facts({key: file for key, file in keys if key and key not in parsed and key not in failures})
+
+    def _get_facts(self, wanted: dict[str, File]) -> None:
         if not wanted:
             return
-        for key, stored in self._services.cache.get_many(wanted).items():
-            self._facts[key] = _decode_facts(stored)
+        # Another repository may have left the facts of a blob that this one cannot give.
+        readable = self.readable({file.blob for file in wanted.values()})
+        for key, found in self._services.cache.get_many(
+            [key for key in wanted if wanted[key].blob in readable]
+        ).items():
+            self._facts[key] = _decode_facts(found)
         self._services.progress(len(wanted))
-        fresh = self.run_parser({key: file for key, file in wanted.items() if key not in self._facts})
-        self._facts |= fresh
-        parsed = {key: msgspec.msgpack.encode(facts) for key, facts in fresh.items() if not isinstance(facts, str)}
-        self._services.cache.put_many(parsed)
+        fresh = {}
+        for key, facts in self.run_parser(
+            {key: file for key, file in wanted.items() if key not in self._facts}
+        ).items():
+            if not isinstance(facts, str):
+                self._facts[key], fresh[key] = facts, msgspec.msgpack.encode(facts)
+            elif facts in _LASTING_REASONS and wanted[key].blob in readable:
+                self._facts[key] = facts
+            else:
+                self._failures[key] = facts
+        self._services.cache.put_many(fresh)
+        self._remember("parsed", [key for key in wanted if key in self._facts])
+
+    def readable(self, blobs: Collection[str]) -> Collection[str]:
+        """Holds those of `blobs` that the repository can give. Each is tried once in an epoch."""
+        known = self._entry("readable")
+        self.load(untried := [blob for blob in blobs if blob not in known])
+        unreadable = self._objects.unreadable
+        self._remember("readable", [blob for blob in untried if blob in self._uncommitted or blob not in unreadable])
+        return known
+
+    def were_readable(self, blobs: Iterable[str]) -> bool:
+        wanted = dict.fromkeys(blob for blob in blobs if len(blob) > 1)
+        return all(map(self.readable(wanted).__contains__, wanted))
+
+    def _remember(self, name: str, keys: Collection[str]) -> None:
+        known = self._entry(name)
+        if not all(map(known.__contains__, keys)):
+            known |= dict.fromkeys(keys, 0)
+            self._save(name, partial(_newest, known))
+
+    def _entry(self, name: str) -> dict[str, int]:
+        return self._ledger.load(name, dict[str, int], dict) if self._ledger else self.kept.answers[name]
+
+    def _save(self, name: str, value: Callable[[], object]) -> None:
+        if self._ledger:
+            self._ledger.save(name, value)
 
     def run_parser(self, files: Mapping[str, File], *, outline_only: bool = False) -> dict[str, FileFacts | str]:
         """Under each key, the file's facts or why there are none. No cache is asked."""
@@ -131,17 +205,20 @@ class Files:
         sources = {}
         for key, file in files.items():
             content = self.content(file.blob)
-            if reason := self._objects.unreadable.get(file.blob) or _why_unparsable(content):
+            if reason := (not content and self._objects.unreadable.get(file.blob)) or _why_unparsable(content):
                 answers[key] = reason
             else:
                 sources[key] = (language_of(file.path) or "", content, outline_only)
         parsed = self._services.parser.parse_many(list(sources.values())) if sources else []
-        self.kept.is_sound &= not any(isinstance(facts, str) for facts in parsed)
         return answers | dict(zip(sources, parsed, strict=True))
 
     def forget_read_ahead(self) -> None:
         self._read_ahead.clear()
         self._read_ahead_bytes = 0
+
+
+def _newest(known: dict[str, int]) -> dict[str, int]:
+    return dict(islice(known.items(), max(0, len(known) - _MAX_REMEMBERED_BLOBS), None))
 
 
 def facts_key(file: File) -> str:
@@ -158,7 +235,7 @@ def _facts_prefix(path: str) -> str:
 
 def _why_unparsable(content: bytes) -> str | None:
     if len(content) > MAX_PARSED_BYTES:
-        return "too_large"
+        return TOO_LARGE
     if content.startswith(b"version https://git-lfs"):
         return "lfs_pointer"
     return "binary" if is_binary(content) else None

@@ -1,20 +1,25 @@
 """The changes that led to a revision, newest first."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import NamedTuple
 
 from msgspec import Struct
 
+from analysis.inputs import PinnedProject
 from analysis.kept import Kept
-from analysis.repository.commits import Commit, CommitStore, Edit
+from analysis.repository.branches import Branches
+from analysis.repository.ledger import Ledger
+from analysis.repository.log import Log
+from analysis.repository.objects import MISSING, GitObjects
 from analysis.repository.tree import PathIndex, Tree, kept_index
 
 WORK_TREE = ""
 """The id of the pretended commit that holds uncommitted edits."""
 
 _END_OF_TIME = 1 << 62
+# The log is written whole, and asking git for this many commits again is quicker.
+_MAX_UNSAVED_COMMITS = 50
 
 
 class FileChange(Struct, frozen=True, order=True, gc=False):
@@ -41,125 +46,83 @@ class Departure(NamedTuple):
 
 
 class History:
-    def __init__(self, store: CommitStore, revision: str, tree: Tree, branches: Mapping[str, str], kept: Kept) -> None:
-        store.walk([revision])
-        self._store = store
+    """`complete` is false where git could not read a commit or a tree; `is_shallow`, where it was told to stop."""
+
+    def __init__(self, pinned: PinnedProject, tree: Tree, objects: GitObjects, ledger: Ledger, kept: Kept) -> None:
+        self._revision = pinned.revision
         self._kept = kept
-        self._branches = branches
-        self._commits: dict[str, Commit] = {}
-        self._landings: dict[str, str] = {}
+        self.log = log = ledger.load("log", Log, Log)
+        was_empty = not log.commit_ids
+        self.complete = log.move_to(pinned.revision, objects)
+        if not self.complete:
+            ledger.forget("log")
+            kept.doubts += 1
+            if not objects.is_partial:
+                objects.note_unreadable(pinned.revision, MISSING)
+        elif was_empty or log.unsaved > _MAX_UNSAVED_COMMITS:
+            log.unsaved = 0
+            ledger.save("log")
+        self.is_shallow = any(map(log.commit_numbers.__contains__, objects.shallow_boundary.decode().split()))
+        self.branches = Branches(pinned, log, objects, ledger)
+        self.uncommitted = {
+            path: FileChange(0, path, old or "", tree.blobs.get(path, ""), WORK_TREE, WORK_TREE, _END_OF_TIME)
+            for path, old in sorted(tree.edits.items())
+        }
+        self._oldest_age = len(log.commit_ids) - (not tree.edits)
+        self._changes: dict[int, FileChange] = {}
         self._changes_of: dict[str, list[FileChange]] = {}
-        self._changes_in: dict[str, list[FileChange]] = {}
-        if tree.edits:
-            edits = [Edit(path, old or "", tree.blobs.get(path, "")) for path, old in sorted(tree.edits.items())]
-            self._add(WORK_TREE, Commit((revision,), _END_OF_TIME, edits), WORK_TREE)
-        self._order(revision)
-        self._ages = {commit_id: age for age, commit_id in enumerate(self._commits)}
-        self._edits_by_path: dict[str, list[tuple[str, Edit]]] = defaultdict(list)
-        for commit_id, commit in self._commits.items():
-            for edit in commit.edits:
-                self._edits_by_path[edit.path].append((commit_id, edit))
-        self.complete = store.complete
+        self._changes_in: dict[str, list[FileChange]] = {WORK_TREE: list(self.uncommitted.values())}
 
-    def _add(self, commit_id: str, commit: Commit, landing: str) -> None:
-        self._commits[commit_id] = commit
-        self._landings[commit_id] = landing
+    def changes(self, edits: Iterable[int]) -> list[FileChange]:
+        """By their numbers in the log."""
+        known = self._changes
+        return [known.get(number) or self._change(number) for number in edits]
 
-    def _order(self, revision: str) -> None:
-        known = self._store.commits
-        line = []
-        while revision in known:
-            line.append(revision)
-            revision = known[revision].parents[0] if known[revision].parents else ""
-        seen: set[str] = set()
-        groups = []
-        for landing in reversed(line):
-            merged = self._ancestors(known[landing].parents[1:], seen)
-            seen.add(landing)
-            merged.reverse()
-            merged.sort(key=lambda side: len(known[side].parents) > 1)
-            groups.append((landing, merged))
-        for landing, merged in reversed(groups):
-            for commit_id in (*merged, landing):
-                self._add(commit_id, known[commit_id], landing)
-
-    def _ancestors(self, tips: Iterable[str], seen: set[str]) -> list[str]:
-        """Those not yet in `seen`, which gains them; parents come before their children."""
-        found = []
-        pending = [(tip, False) for tip in tips]
-        while pending:
-            commit_id, parents_done = pending.pop()
-            if parents_done:
-                found.append(commit_id)
-            elif commit_id not in seen and commit_id in self._store.commits:
-                seen.add(commit_id)
-                pending.append((commit_id, True))
-                pending.extend((parent, False) for parent in self._store.commits[commit_id].parents)
-        return found
-
-    def _change(self, commit_id: str, edit: Edit) -> FileChange:
-        landing = self._landings[commit_id]
-        time = self._commits[commit_id].time
-        return FileChange(self._ages[commit_id], edit.path, edit.old, edit.new, commit_id, landing, time)
+    def _change(self, number: int) -> FileChange:
+        log = self.log
+        commit, edit, ids = log.commit_of(number), log.edit(number), log.commit_ids
+        age, landing, time = self._oldest_age - commit, ids[log.landings[commit]], log.times[commit]
+        change = self._changes[number] = FileChange(age, edit.path, edit.old, edit.new, ids[commit], landing, time)
+        return change
 
     @cached_property
     def paths(self) -> PathIndex:
         """Every path that any commit had."""
-        return kept_index(self._kept, "ever", self._edits_by_path)
+        return kept_index(self._kept, "ever", self.log.path_numbers.keys() | self.uncommitted.keys())
 
     def time_of(self, commit_id: str) -> int:
-        return self._commits[commit_id].time
+        return _END_OF_TIME if commit_id == WORK_TREE else self.log.times[self.log.commit_numbers[commit_id]]
 
     def parent_of(self, commit_id: str) -> str | None:
-        return next(iter(self._commits[commit_id].parents), None)
+        if commit_id == WORK_TREE:
+            return self._revision
+        return self.log.first_parents[self.log.commit_numbers[commit_id]] or None
 
     def changes_of(self, path: str) -> list[FileChange]:
         if path not in self._changes_of:
-            self._changes_of[path] = [self._change(*entry) for entry in self._edits_by_path.get(path, ())]
+            newest = [self.uncommitted[path]] if path in self.uncommitted else []
+            self._changes_of[path] = newest + self.changes(self.log.edits_of(path))
         return self._changes_of[path]
 
     def born(self, path: str) -> int:
         """When a file first appeared."""
-        edits = self._edits_by_path.get(path)
-        return self._commits[edits[-1][0]].time if edits else 0
+        if (first := min(self.log.edits_of(path), default=None)) is not None:
+            return self.log.times[self.log.commit_of(first)]
+        return _END_OF_TIME if path in self.uncommitted else 0
 
     def changes_in(self, commit_id: str) -> list[FileChange]:
         if commit_id not in self._changes_in:
-            self._changes_in[commit_id] = [self._change(commit_id, edit) for edit in self._commits[commit_id].edits]
+            commit = self.log.commit_numbers[commit_id]
+            self._changes_in[commit_id] = self.changes(
+                reversed(range(self.log.start_of(commit), self.log.ends[commit]))
+            )
         return self._changes_in[commit_id]
-
-    def changes_between(self, pairs: Iterable[Sequence[str]]) -> list[FileChange]:
-        """The changes that replaced the first blob of a pair with the second."""
-        entries = (entry for old, new in pairs for entry in self.superseded[old] if entry[1].new == new)
-        return sorted(self._change(*entry) for entry in entries)
-
-    @cached_property
-    def superseded(self) -> dict[str, list[tuple[str, Edit]]]:
-        """Each blob that some commit replaced or deleted, newest first."""
-        by_blob: dict[str, list[tuple[str, Edit]]] = defaultdict(list)
-        for commit_id, commit in self._commits.items():
-            for edit in commit.edits:
-                if edit.old:
-                    by_blob[edit.old].append((commit_id, edit))
-        return by_blob
 
     @cached_property
     def other_branches(self) -> list[tuple[str, dict[str, str]]]:
-        """Each branch with commits of its own, newest first, and the files that those leave added or changed."""
-        known = self._store.commits
-        self._store.walk(self._branches.values())
-        names_by_tip = {tip: name for name, tip in sorted(self._branches.items(), key=lambda item: -len(item[0]))}
-        branches = []
-        for tip in sorted(names_by_tip.keys() & known.keys(), key=lambda tip: (-known[tip].time, tip)):
-            files: dict[str, str] = {}
-            commit_id = tip
-            while commit_id in known and commit_id not in self._commits:
-                for edit in known[commit_id].edits:
-                    files.setdefault(edit.path, edit.new)
-                commit_id = known[commit_id].parents[0] if known[commit_id].parents else ""
-            if files:
-                branches.append((names_by_tip[tip], {path: blob for path, blob in files.items() if blob}))
-        return branches
+        """Each of the newest branches with commits of its own, and the files that those leave added or changed."""
+        branches = self.branches.newest
+        return [(branch.name, {path: edit.new for path, edit in branch.edits.items()}) for branch in branches]
 
 
 def last_departure(changes: Iterable[FileChange], was_there: Callable[[str, str], bool]) -> Departure | None:

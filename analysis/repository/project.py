@@ -7,32 +7,47 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from analysis.identity import analyser_digest
 from analysis.inputs import Limits, PinnedProject, Services
-from analysis.kept import Kept, kept
-from analysis.repository.commits import CommitStore
-from analysis.repository.edits import blobs_of
+from analysis.kept import Kept, kept, stored
+from analysis.languages.registry import LANGUAGES, parser_identity
+from analysis.repository.elsewhere import Elsewhere
 from analysis.repository.files import File, Files
+from analysis.repository.gaps import (
+    INCOMPLETE_HISTORY,
+    LIMIT_REASONS,
+    MISSING_BRANCH,
+    Gap,
+    extent_of,
+    is_much,
+    listed,
+    wider,
+)
 from analysis.repository.history import FileChange, History
-from analysis.repository.objects import GitObjects
-from analysis.repository.roles import Role, is_borrowed, prominence, role_of
-from analysis.repository.scan import Scanner
+from analysis.repository.ledger import Ledger
+from analysis.repository.objects import MISSING, TOO_LARGE, GitObjects
+from analysis.repository.past import Past, size_limit
+from analysis.repository.roles import Role, prominence, role_of
+from analysis.repository.scan import Scan
+from analysis.repository.store_state import common_dir
 from analysis.repository.tree import extension_of, kept_index, name_of, path_patterns, read_tree
 from analysis.repository.uses import Sighting
-from analysis.repository.versions import EarlierVersions, earlier_versions, size_limit
-from stilltrue.artifact import Coverage
+from stilltrue.artifact import Coverage, GapExtent
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
-MAX_LISTED_SKIPS = 1000
-LIMIT_REASONS = ("max_files", "max_bytes")
+__all__ = ["LIMIT_REASONS", "Project", "open_project"]
+
+# Finding an old blob's path takes a pass over the log.
+_MAX_NAMED_OBJECTS = 200
 
 
 class Project:
-    """`unread` says why each source file that could not be searched was not."""
+    """`unread` says why each source file that could not be searched was not. `absent` lists all that git lacks."""
 
     def __init__(
-        self, pinned: PinnedProject, limits: Limits, objects: GitObjects, services: Services, kept: Kept
+        self, pinned: PinnedProject, limits: Limits, objects: GitObjects, services: Services, kept: Kept, ledger: Ledger
     ) -> None:
         self.pinned = pinned
         self.kept = kept
@@ -40,14 +55,19 @@ class Project:
         self.services = services
         self.tree = read_tree(objects, pinned.revision, pinned.overlay)
         self.tree.paths = kept_index(kept, "today", [*self.tree.blobs, *self.tree.opaque])
-        self.files = Files(objects, self.tree.uncommitted, services, kept)
+        self.files = Files(objects, self.tree.uncommitted, services, kept, ledger)
+        self.absent: list[str] = []
         self.unread = {path: reason for path, reason in self.tree.opaque.items() if _is_unread_source(path, reason)}
         self.searchable = self._within(limits)
-        self._skipped = {path: reason for path, reason in self.unread.items() if reason in LIMIT_REASONS}
         self.best_sightings: dict[str, Sighting | None] = {}
+        self._ledger = ledger
+        self._gaps: dict[str, Gap] = {
+            path: (why, "project") for path, why in self.unread.items() if why in LIMIT_REASONS
+        }
+        self._expected: set[str] = set()
+        self._scan_entry = "today"
         self._files_with: dict[str, list[File]] = {}
-        self._changes_with: dict[str, list[FileChange]] = {}
-        self._scan_of: dict[str, _Scan] = {}
+        self._changes_with: dict[tuple[str, int | None], list[FileChange]] = {}
 
     def _within(self, limits: Limits) -> dict[str, list[File]]:
         """The files to search, by blob, the most prominent first."""
@@ -62,8 +82,10 @@ class Project:
             size = sizes.get(blob)
             is_program = role_of(path) in (Role.SOURCE, Role.UNSUPPORTED)
             if size is None or size > size_limit(role_of(path)):
+                if size is None:
+                    self.absent.append(path)
                 if is_program:
-                    self.unread[path] = "missing_object" if size is None else "too_large"
+                    self.unread[path] = self.objects.unreadable[blob] if size is None else TOO_LARGE
             elif count >= limits.max_files or total + size > limits.max_bytes:
                 self.unread[path] = "max_files" if count >= limits.max_files else "max_bytes"
             else:
@@ -77,83 +99,92 @@ class Project:
 
     @cached_property
     def history(self) -> History:
-        store = CommitStore(self.objects, self.services.cache, self.kept, self.pinned.repository_identity)
-        return History(store, self.pinned.revision, self.tree, self.pinned.branches, self.kept)
+        return History(self.pinned, self.tree, self.objects, self._ledger, self.kept)
+
+    @cached_property
+    def _today(self) -> Scan:
+        return Scan(self._scan_entry, self.searchable, self.files.stream, self._expected, self._ledger)
+
+    @cached_property
+    def _past(self) -> Past:
+        return Past(self.history, self.files, self.objects, self._expected, self._ledger)
+
+    @cached_property
+    def _elsewhere(self) -> dict[bool, Elsewhere]:
+        parts = self.history.branches, self.files, self._expected, self._ledger
+        return {everywhere: Elsewhere(everywhere, *parts) for everywhere in (False, True)}
 
     @property
     def knows_all_paths(self) -> bool:
         """Whether a path that history lacks really never existed."""
-        return self.history.complete and not self.objects.shallow_boundary
+        return self.history.complete and not self.history.is_shallow
 
     @property
     def knows_all_names(self) -> bool:
-        return self.knows_all_paths and self.earlier_versions.is_whole
+        return self.knows_all_paths and self._past.is_whole
 
     @property
     def lacks_history(self) -> bool:
         """Whether this is a shallow or partial clone, as opposed to a history that is too long to read."""
-        return not self.knows_all_paths or self.earlier_versions.has_gaps
+        return not self.knows_all_paths or (self.objects.is_partial and self._past.recent_gaps[0] > 0)
 
-    @cached_property
-    def earlier_versions(self) -> EarlierVersions:
-        return earlier_versions(self.history, self.files, self.pinned.revision)
-
-    @cached_property
-    def branch_files(self) -> dict[str, list[tuple[str, File]]]:
-        """By blob, the searchable files that differ on other branches, each with its branch."""
-        found: dict[str, list[tuple[str, File]]] = defaultdict(list)
-        for branch, files in self.history.other_branches:
-            for path, blob in files.items():
-                if len(blob) > 1 and role_of(path) in (Role.SOURCE, Role.CONFIG) and not is_borrowed(path):
-                    found[blob].append((branch, File(path, blob)))
-        return found
+    @property
+    def lacks_many_files(self) -> bool:
+        return is_much(len(self.absent), len(self.searchable))
 
     def expect(self, names: Collection[str]) -> None:
         """Announce names before asking for them, so that one pass over the files serves them all."""
-        if new_names := {name for name in names if name not in self._scan_of}:
-            self._scan_of |= dict.fromkeys(new_names, _Scan(self, new_names))
+        self._expected.update(names)
 
     def search_only(self, extensions: Collection[str]) -> None:
-        """Spare reading the other files, where nothing that is looked for could be in them."""
+        """Spare reading the other files, where nothing that is looked for could be in them. Before any search."""
+        self._scan_entry = "some of today"
         self.searchable = {
             blob: files for blob, files in self.searchable.items() if extension_of(files[0].path) in extensions
         }
 
-    def _scan(self, name: str) -> "_Scan":
-        if name not in self._scan_of:
-            self.expect([name])
-        return self._scan_of[name]
-
     def files_with(self, name: str) -> list[File]:
         """Today's files that may hold `name`, the most prominent first."""
         if name not in self._files_with:
-            blobs = self._scan(name).today.get(name, ())
-            self._files_with[name] = [file for blob in blobs for file in self.searchable[blob]]
+            self._files_with[name] = [file for blob in self._today.keys_with(name) for file in self.searchable[blob]]
+            for blob in self.objects.damaged & self.searchable.keys() if self.objects.damaged else ():
+                self.unread |= {file.path: self.objects.unreadable[blob] for file in self.searchable[blob]}
         return self._files_with[name]
 
-    def changes_with(self, name: str) -> list[FileChange]:
-        """The changes that may have removed `name` or altered what stands near it, newest first."""
-        if name not in self._changes_with:
-            changes = self.history.changes_between(map(blobs_of, self._scan(name).earlier.get(name, ())))
-            self._changes_with[name] = [change for change in changes if role_of(change.path) is not Role.INERT]
-        return self._changes_with[name]
+    def changes_with(self, name: str, since: int | None = None) -> list[FileChange]:
+        """The changes that may have removed `name` or altered what stands near it, newest first.
+
+        History is read back to the commits that landed at `since`, or else for at least two years.
+        """
+        if (name, since) not in self._changes_with:
+            self._changes_with[name, since] = self._past.changes_with(name, since)
+        return self._changes_with[name, since]
 
     def ever_had(self, name: str) -> bool:
-        return bool(self.files_with(name) or self.changes_with(name) or self._scan(name).distant.get(name))
+        """May read all of history, and every branch."""
+        return bool(self.files_with(name) or self._past.ever_had(name) or self.branch_files_with(name, everywhere=True))
 
-    def branch_files_with(self, name: str) -> list[tuple[str, File]]:
-        return [entry for blob in self._scan(name).elsewhere.get(name, ()) for entry in self.branch_files[blob]]
+    def branch_files_with(self, name: str, *, everywhere: bool = False) -> list[tuple[str, File]]:
+        """The files in which the newest other branches, or all of them, may have added `name`."""
+        return self._elsewhere[everywhere].files_with(name)
+
+    def branch_with_path(self, path: str, *, everywhere: bool = False) -> tuple[str, str] | None:
+        """The newest other branch that adds or changes a file with these segments in its path, and that file."""
+        return self._elsewhere[everywhere].with_path(path)
 
     def is_ignored(self, path: str) -> bool:
         """By the revision's own .gitignore files. A folder ends in a slash."""
         lists = filter(None, map(self.file, self.tree.paths.named(".gitignore")))
-        return any(self._ignores(*each, path) for each in lists)
+        return any(
+            self._ignores(*each, path) for each in lists if path.startswith(each.path.removesuffix(".gitignore"))
+        )
 
     def ignores_within(self, folder: str) -> bool:
         """Whether the top .gitignore names files in it, which then keep it alive on disk."""
         lines = self.files.text(self.tree.blobs.get(".gitignore", "")).splitlines()
         return any(line.lstrip("/").startswith(f"{folder}/*") for line in lines)
 
+    @stored
     def _ignores(self, list_path: str, blob: str, path: str) -> bool:
         base = list_path.removesuffix(".gitignore")
         return path.startswith(base) and self._ignore_rules(blob).match_file(path[len(base) :])
@@ -170,46 +201,60 @@ class Project:
             for edit in edits
         )
 
-    def skip(self, path: str, reason: str) -> None:
+    def skip(self, path: str, reason: str, hides: GapExtent | None = None) -> None:
         """Record that something which could have changed the result was left out."""
-        self._skipped.setdefault(path, reason)
+        self._gaps[path] = wider(self._gaps.get(path), (reason, hides or extent_of(reason)))
+
+    @property
+    def unread_branches(self) -> Collection[str]:
+        return self.history.branches.unread if self._has_read_history else ()
+
+    @property
+    def _has_read_history(self) -> bool:
+        return "history" in vars(self)
+
+    def name_of_object(self, object_id: str) -> str:
+        """A path or a branch that has it. The revision's history, and whatever else has no name, is `.`."""
+        if name := self._names_by_object.get(object_id):
+            return name
+        return (self._has_read_history and self.history.log.path_with(object_id)) or "."
+
+    @cached_property
+    def _names_by_object(self) -> dict[str, str]:
+        named = (*self.tree.blobs.items(), *self.tree.links.items(), *self.pinned.branches.items())
+        return {object_id: name for name, object_id in reversed(named)} | {self.pinned.revision: "."}
 
     def coverage(self) -> Coverage:
+        self._skip_what_git_could_not_give()
         unsupported = Counter(f".{extension_of(path)}" for path in self.tree.blobs if role_of(path) is Role.UNSUPPORTED)
-        skipped = sorted(self._skipped.items())
-        listed = skipped[:MAX_LISTED_SKIPS]
-        if more := len(skipped) - len(listed):
-            listed.append((f"and {more} more", skipped[-1][1]))
         return {
-            "state": "partial" if skipped else "available",
+            "state": "partial" if self._gaps else "available",
             "files": sum(map(len, self.searchable.values())),
             "unsupported": dict(sorted(unsupported.items())),
-            "skipped": [{"path": path, "reason": reason} for path, reason in listed],
+            "skipped": listed(self._gaps),
         }
 
+    def _skip_what_git_could_not_give(self) -> None:
+        unreadable, blind_spots = self.objects.unreadable, set(self.files.blind_spots)
+        for path in self.absent:
+            self.skip(path, unreadable[self.tree.blobs[path]], "project" if self.lacks_many_files else "claim")
+        if self._has_read_history and self._lacks_most_history(len(blind_spots - self._names_by_object.keys())):
+            self.skip(".", INCOMPLETE_HISTORY, "history")
+            blind_spots &= self._names_by_object.keys()
+        for object_id in sorted(self.objects.damaged)[:_MAX_NAMED_OBJECTS]:
+            self.skip(self.name_of_object(object_id), unreadable[object_id], "project")
+        for blob in sorted(blind_spots)[:_MAX_NAMED_OBJECTS]:
+            self.skip(self.name_of_object(blob), MISSING)
+        for branch in self.unread_branches:
+            self.skip(branch, MISSING_BRANCH)
 
-class _Scan:
-    """Where a set of names occurs. Each place is searched when it is first asked about."""
-
-    def __init__(self, project: Project, names: Collection[str]) -> None:
-        self._project = project
-        self._scanner = Scanner(names, project.files, project.services, project.pinned.repository_identity)
-
-    @cached_property
-    def today(self) -> dict[str, list[str]]:
-        return self._scanner.blobs_by_name(self._project.searchable, "today")
-
-    @cached_property
-    def earlier(self) -> dict[str, list[str]]:
-        return self._scanner.edits_by_name(self._project.earlier_versions.recent, "earlier")
-
-    @cached_property
-    def distant(self) -> dict[str, list[str]]:
-        return self._scanner.edits_by_name(self._project.earlier_versions.distant, "distant")
-
-    @cached_property
-    def elsewhere(self) -> dict[str, list[str]]:
-        return self._scanner.blobs_by_name(self._project.branch_files, "elsewhere")
+    def _lacks_most_history(self, missed_versions: int) -> bool:
+        if not self.knows_all_paths or not self.objects.is_partial:
+            return not self.knows_all_paths
+        if not missed_versions and "_past" not in vars(self):
+            return False
+        absent, present = self._past.recent_gaps
+        return is_much(max(absent, missed_versions), present)
 
 
 def _is_unread_source(path: str, reason: str) -> bool:
@@ -218,15 +263,12 @@ def _is_unread_source(path: str, reason: str) -> bool:
 
 @contextmanager
 def open_project(pinned: PinnedProject, limits: Limits, git_dir: Path, services: Services) -> Iterator[Project]:
-    def is_current(last: Kept) -> bool:
-        return not objects.sizes([blob for blob, reason in last.unreadable.items() if reason == "missing_object"])
-
-    with (
-        closing(GitObjects(git_dir)) as objects,
-        services.shelf.lend((git_dir, objects.shallow_boundary), is_current) as kept,
-    ):
-        objects.unreadable |= kept.unreadable
-        project = Project(pinned, limits, objects, services, kept)
-        yield project
-        project.files.forget_read_ahead()
-        kept.unreadable = objects.unreadable
+    analyser = " ".join([analyser_digest(), *(parser_identity(language)["version"] for language in LANGUAGES)])
+    with closing(GitObjects(git_dir)) as objects:
+        ledger = Ledger(services.cache, objects, analyser, pinned.revision)
+        with services.shelf.lend(common_dir(git_dir), ledger.epoch) as kept:
+            ledger.serve(kept)
+            project = Project(pinned, limits, objects, services, kept, ledger)
+            yield project
+            project.files.forget_read_ahead()
+            ledger.close()

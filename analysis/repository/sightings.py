@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
 from analysis.facts import Definition
-from analysis.kept import kept
+from analysis.kept import stored
 from analysis.repository.declaring import MAX_OCCURRENCES, Odds, line_around
 from analysis.repository.files import File, is_binary
 from analysis.repository.project import Project
@@ -23,7 +23,7 @@ _LINE_COMMENT = re.compile(rb"\s*(?://|#\s|\*\s)")
 _TEXT_COMMENT = re.compile(rb"^\s*(?:#|//|--\s|;|/?\*\s|<!--|rem\s)|\s(?:#|//)\s", re.IGNORECASE)
 
 
-@kept
+@stored
 def definitions_in(project: Project, file: File, name: str) -> list[Definition]:
     """Those that the rest of the program can see come first."""
     facts = project.files.facts(file)
@@ -53,7 +53,7 @@ def find_definitions(
                 yield Defined.at(file, definition)
 
 
-@kept
+@stored
 def sight(project: Project, file: File, name: str) -> Sighting | None:
     """The strongest occurrence of `name` in one file."""
     content = project.files.content(file.blob)
@@ -64,7 +64,7 @@ def sight(project: Project, file: File, name: str) -> Sighting | None:
     if all(_LINE_COMMENT.match(content, line_around(content, at)[0], at) for at in offsets):
         use, at = Use.COMMENT, -offsets[0]
     elif _is_worth_parsing(file, content) and (definitions := definitions_in(project, file, name)):
-        return Defined.at(file, definitions[0])
+        return Sighting(Use.DEFINED, file, definitions[0].line, definitions[0])
     else:
         use, at = max((use_at(project, file, at, at + len(word)), -at) for at in offsets[:50])
     return Sighting(use, file, content.count(b"\n", 0, -at) + 1)

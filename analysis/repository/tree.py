@@ -1,6 +1,5 @@
 """The files of one revision, and finding them by the ends of their paths."""
 
-import hashlib
 import re
 import unicodedata
 from bisect import bisect_left
@@ -14,7 +13,7 @@ from msgspec import Struct
 
 from analysis.inputs import Overlay
 from analysis.kept import Kept
-from analysis.repository.objects import GitObjects, decode_path
+from analysis.repository.objects import MISSING, GitObjects, algorithm_of, decode_path, object_id_of
 from stilltrue.errors import StilltrueError
 
 if TYPE_CHECKING:
@@ -138,9 +137,9 @@ class Tree(Struct, dict=True):
 def read_tree(objects: GitObjects, revision: str, overlay: Overlay | None = None, *, only: str = "") -> Tree:
     """`only` spares listing the rest where one path is all that matters."""
     paths = ["--", only] if only else []
-    listing = objects.run("--literal-pathspecs", "ls-tree", "-r", "-z", "--full-tree", revision, *paths, check=False)
+    listing = objects.run("--literal-pathspecs", "ls-tree", "-r", "-z", "--full-tree", revision, *paths)
     if listing.returncode:
-        raise StilltrueError("missing_object", f"The repository does not hold the tree of commit {revision}.")
+        raise StilltrueError(MISSING, f"The tree of commit {revision} is missing from the repository, or damaged.")
     tree = Tree()
     for row in decode_path(listing.stdout).split("\0")[:-1]:
         header, _, path = row.partition("\t")
@@ -152,7 +151,7 @@ def read_tree(objects: GitObjects, revision: str, overlay: Overlay | None = None
         else:
             tree.blobs[path] = object_id
     if overlay:
-        _apply(overlay, tree, "sha1" if len(revision) == 40 else "sha256")
+        _apply(overlay, tree, algorithm_of(revision))
     return tree
 
 
@@ -165,7 +164,7 @@ def _apply(overlay: Overlay, tree: Tree, algorithm: str) -> None:
         if file.symlink or file.content is None:
             tree.opaque[path] = "symlink" if file.symlink else file.skipped or "unreadable"
             continue
-        blob = hashlib.new(algorithm, b"blob %d\0" % len(file.content) + file.content).hexdigest()
+        blob = object_id_of(b"blob", file.content, algorithm)
         tree.opaque.pop(path, None)
         tree.blobs[path] = blob
         tree.uncommitted[blob] = file.content

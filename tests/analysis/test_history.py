@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from analysis.inputs import Limits, Overlay, OverlayFile
+from tests.analysis.clones import clone
 from tests.support.checks import DirectParser, MemoryCache, alarms, analyse, note_of, services, verdicts
 from tests.support.repos import Repo
 
@@ -15,14 +16,6 @@ SHIP = "def ship_order(order):\n    return carrier.book(order.address, order.wei
 @pytest.fixture
 def repo(tmp_path):
     return Repo(tmp_path / "shop")
-
-
-def clone(repo, *options):
-    copy = Repo.__new__(Repo)
-    copy.path, copy.time = repo.path.with_name("copy"), repo.time
-    repo.git("config", "uploadpack.allowFilter", "true")
-    repo.git("clone", "--quiet", *options, repo.path.as_uri(), str(copy.path))
-    return copy
 
 
 def test_a_move_on_a_side_branch_is_blamed_on_its_merge(repo):
@@ -129,7 +122,7 @@ def test_a_partial_clone_is_read_without_fetching(repo):
 
     result = analyse(copy, "`src/cart.py`, `cart_total`, `ship_order`")
 
-    assert result.summary["coverage"]["skipped"] == [{"path": "note.md", "reason": "incomplete_history"}]
+    assert result.summary["coverage"]["skipped"][0] == {"path": ".", "reason": "incomplete_history", "hides": "history"}
     assert verdicts(result.findings) == {"src/cart.py": "gone", "cart_total": "unchecked", "ship_order": "holds"}
     assert sorted((copy.git_dir / "objects" / "pack").iterdir()) == packs
 
@@ -148,7 +141,7 @@ def test_sha256_repositories_are_read(tmp_path):
         ("parser_deadline", {"using": services(parser=DirectParser(refuses=b"slow"))}, "z.py"),
         ("max_files", {"limits": Limits(max_files=1)}, "z.py"),
         ("max_bytes", {"limits": Limits(max_bytes=10)}, "z.py"),
-        ("unsupported_language", {}, "z.lua"),
+        ("unsupported_language", {}, "z.pl"),
     ],
 )
 def test_what_was_skipped_is_named_and_yields_neither_gone_nor_evidence(repo, reason, options, heir):
@@ -157,8 +150,9 @@ def test_what_was_skipped_is_named_and_yields_neither_gone_nor_evidence(repo, re
 
     result = analyse(repo, "`cart_total`", **options)
 
+    hides = "project" if "limits" in options else "claim"
     assert [(found["verdict"], found["evidence"]) for found in result.findings] == [("unchecked", [])]
-    assert result.summary["coverage"]["skipped"] == [{"path": heir, "reason": reason}]
+    assert result.summary["coverage"]["skipped"] == [{"path": heir, "reason": reason, "hides": hides}]
 
 
 def test_a_missing_blob_is_named(repo):
@@ -170,15 +164,15 @@ def test_a_missing_blob_is_named(repo):
     result = analyse(repo, "`cart_total`")
 
     assert verdicts(result.findings) == {"cart_total": "unchecked"}
-    assert result.summary["coverage"]["skipped"] == [{"path": "z.py", "reason": "missing_object"}]
+    assert result.summary["coverage"]["skipped"] == [{"path": "z.py", "reason": "missing_object", "hides": "project"}]
 
 
 def test_an_unsupported_file_that_no_claim_touches_is_only_counted(repo):
-    repo.commit({"cart.py": TOTAL, "ui.lua": "print(1)\n"})
+    repo.commit({"cart.py": TOTAL, "ui.pl": "print(1)\n"})
 
     coverage = analyse(repo, "`cart_total`").summary["coverage"]
 
-    assert (coverage["state"], coverage["unsupported"]) == ("available", {".lua": 1})
+    assert (coverage["state"], coverage["unsupported"]) == ("available", {".pl": 1})
 
 
 def test_paths_inside_submodules_and_links_are_not_judged(repo):

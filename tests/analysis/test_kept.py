@@ -6,7 +6,7 @@ import pytest
 
 from analysis.inputs import OverlayFile
 from analysis.overlays import make_overlay
-from tests.support.checks import DirectParser, analyse, services, verdicts
+from tests.support.checks import DirectParser, MemoryCache, analyse, services, verdicts
 from tests.support.repos import Repo
 
 NOTE = "".join(f"- `handle_{n}()` is in `app/part{n}.py` (line 2), and `LIMIT_{n} = {n}`.\n" for n in range(4))
@@ -64,3 +64,25 @@ def test_a_blob_that_was_missing_is_read_once_it_is_there(tmp_path):
     assert analyse(repo, using=warm, note_globs=("CLAUDE.md",)).summary["coverage"]["state"] == "partial"
     (tmp_path / "away").rename(stored)
     assert verdicts(analyse(repo, using=warm, note_globs=("CLAUDE.md",)).findings) == {"handle_0()": "holds"}
+
+
+def random_history(chance, repo):
+    """Commits on several branches, with merges between them."""
+    commits = [repo.commit({f"app/part{number}.py": module(number) for number in range(4)})]
+    for step in range(12):
+        repo.git("switch", "--quiet", "--force-create", f"line{step % 3}", chance.choice(commits[-3:]))
+        if chance.random() < 0.4:
+            repo.git("merge", "--quiet", "--no-ff", "--no-commit", "--strategy=ours", chance.choice(commits))
+        edit = {path: text for path, text in random_edit(chance).items() if text or (repo.path / path).exists()}
+        commits.append(repo.commit(edit | {"step": str(step)}))
+    return commits
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_disk_alone_gives_the_results_of_a_cold_start_for_any_revision_and_notes(tmp_path, monkeypatch, seed):
+    monkeypatch.setattr("analysis.repository.history._MAX_UNSAVED_COMMITS", seed)
+    chance, repo, cache = random.Random(seed), Repo(tmp_path / "shop"), MemoryCache()
+    commits, lines = random_history(chance, repo), [*NOTE.splitlines(), "- `serve_1()`", "- `serve_2()`"]
+    for _ in range(10):
+        note, revision = "\n".join(chance.sample(lines, 3)), chance.choice(commits)
+        assert analyse(repo, note, revision=revision, using=services(cache)) == analyse(repo, note, revision=revision)

@@ -64,7 +64,7 @@ def test_a_note_reads_the_same_however_it_is_saved(repo, saved):
 def test_a_note_that_is_not_utf8_is_named_and_the_others_are_checked(repo):
     result = analyse(repo, note_of(NOTE.encode("utf-16"), name="wide.md"), NOTE)
 
-    assert result.summary["coverage"]["skipped"] == [{"path": "wide.md", "reason": "note_not_utf8"}]
+    assert result.summary["coverage"]["skipped"] == [{"path": "wide.md", "reason": "note_not_utf8", "hides": "note"}]
     assert "cart_total" in alarms(result.findings)
 
 
@@ -106,7 +106,7 @@ def test_a_committed_note_is_read_once_through_links_that_stay_inside(repo):
     summary = analyse(repo, note_globs=("*.md",)).summary
 
     assert [note["note"] for note in summary["notes"]] == ["app/rules.txt"]
-    assert summary["coverage"]["skipped"] == [{"path": "QWEN.md", "reason": "symlink"}]
+    assert summary["coverage"]["skipped"] == [{"path": "QWEN.md", "reason": "symlink", "hides": "note"}]
 
 
 def test_links_between_committed_notes(tmp_path):

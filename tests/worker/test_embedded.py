@@ -119,7 +119,9 @@ def test_cancel_ends_a_parser_that_never_returns_and_leaves_no_orphan(context, h
 def test_its_deadline_ends_a_parser_that_never_returns_and_costs_only_that_file(context, hangs, hung):
     artifact = json.loads(download(context, run(context, submit(context, hangs), parse_seconds=1)))
     assert (artifact["state"], [record["symbol"] for record in artifact["symbols"]]) == ("partial", ["kept"])
-    assert artifact["projects"][0]["coverage"]["skipped"] == [{"path": "hang.py", "reason": "parser_deadline"}]
+    assert artifact["projects"][0]["coverage"]["skipped"] == [
+        {"path": "hang.py", "reason": "parser_deadline", "hides": "claim"}
+    ]
     assert [psutil.pid_exists(int(marker.name)) for marker in hung.iterdir()] == [False]
 
 

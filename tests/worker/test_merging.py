@@ -62,4 +62,6 @@ def test_a_remote_that_is_lost_before_the_merge_makes_the_job_partial(sqlite_con
     remotes[1].path.rename(tmp_path / "away")
     _, artifact = merge(sqlite_context, job_id, tmp_path / "second")
     assert (artifact["state"], [finding["verdict"] for finding in artifact["findings"]]) == ("partial", ["gone"])
-    assert artifact["projects"][1]["coverage"]["skipped"] == [{"path": ".", "reason": "not_searched_for_moves"}]
+    assert artifact["projects"][1]["coverage"]["skipped"] == [
+        {"path": ".", "reason": "not_searched_for_moves", "hides": "project"}
+    ]

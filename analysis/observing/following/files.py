@@ -6,7 +6,7 @@ from itertools import dropwhile
 
 from msgspec import Struct
 
-from analysis.kept import kept
+from analysis.kept import stored
 from analysis.repository.files import File, Files
 from analysis.repository.history import WORK_TREE, Departure, FileChange, last_departure
 from analysis.repository.project import Project
@@ -102,17 +102,23 @@ def _follow_file(project: Project, deletion: FileChange, hops: int) -> tuple[tup
 
 def heirs_of(project: Project, deletion: FileChange) -> list[str]:
     """The files that took over a deleted file's content in the same commit, or were copied from it before."""
-    in_commit = project.kept.answers["heirs"] if deletion.commit != WORK_TREE else {}
-    key = deletion.commit, deletion.path
-    if key not in in_commit:
-        in_commit[key] = _heirs_in_commit(project, deletion)
-    heirs: tuple[list[str], list[str]] = in_commit[key]
+    if deletion.commit == WORK_TREE:
+        heirs = _heirs_in_commit(project, deletion)
+    else:
+        heirs = _heirs_in(project, deletion.commit, deletion.path)
     return heirs[0] or _copied_before(project, deletion) or heirs[1]
+
+
+@stored
+def _heirs_in(project: Project, commit: str, path: str) -> tuple[list[str], list[str]]:
+    return _heirs_in_commit(project, next(each for each in project.history.changes_in(commit) if each.path == path))
 
 
 def _heirs_in_commit(project: Project, deletion: FileChange) -> tuple[list[str], list[str]]:
     """Those that its content shows, and those that only its name suggests."""
     changes = [change for change in project.history.changes_in(deletion.commit) if change.new]
+    if not changes:
+        return [], []
     added = [change for change in changes if not change.old]
     old = substance(project.files, deletion.old)
     package = deletion.path.rpartition(".")[0]
@@ -182,13 +188,13 @@ def _copied_before(project: Project, deletion: FileChange) -> list[str]:
     return []
 
 
-@kept
+@stored
 def _is_copy(files: Files, original_blob: str, copy_blob: str) -> bool:
     original, copy = substance(files, original_blob), substance(files, copy_blob)
     return len(original) >= 3 and share(original, copy) >= 0.7 and share(copy, original) >= 0.4
 
 
-@kept
+@stored
 def _has_substance(files: Files, blob: str) -> bool:
     return bool(substance(files, blob))
 

@@ -1,0 +1,240 @@
+"""Which edits of history touched a name. History is read from its newest end, and only as far back as is asked."""
+
+from array import array
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
+from itertools import accumulate
+
+from msgspec import Struct, field
+
+from analysis.repository.edits import edit_key, stream_touched
+from analysis.repository.files import Files
+from analysis.repository.history import FileChange, History
+from analysis.repository.ledger import Ledger
+from analysis.repository.objects import MAX_BLOB_BYTES, GitObjects
+from analysis.repository.roles import Role, is_borrowed, role_of
+from analysis.repository.scan import Hits, Matcher, Scan, add_hits, has_many_spare_names, numbers_in
+
+MAX_DATA_BYTES = 512 << 10
+"""A configuration or text file past this size is data, and is not searched for names."""
+MAX_HISTORY_BYTES = 384 << 20
+
+_ALWAYS_RECENT_BYTES = 48 << 20
+_RECENT_SECONDS = 2 * 365 * 86_400
+_EDITS_AT_ONCE = 8192
+_HELD_BYTES = 48 << 20
+_WEIGHT_BYTES = array("I").itemsize
+
+
+def size_limit(role: Role) -> int:
+    return MAX_BLOB_BYTES if role in (Role.SOURCE, Role.UNSUPPORTED) else MAX_DATA_BYTES
+
+
+def _is_searched(path: str) -> bool:
+    return role_of(path) is not Role.INERT and not is_borrowed(path)
+
+
+class _Searched(Struct):
+    """Edits are known by their numbers in the log. All that is here concerns those below `top`."""
+
+    top: int = 0
+    anchors: list[str] = []
+    """Commits of the line, ever further apart, by which another revision finds how much of this it shares."""
+    weighed: int = 0
+    weights: bytearray = field(default_factory=bytearray)
+    """From edit `weighed` on: the size of the version that it replaced, or zero if that is not searched."""
+    absent: list[int] = []
+    oversized: list[int] = []
+    """These two list the edits of source files whose old version is not searched."""
+    depths: dict[str, int] = {}
+    """The oldest edit down to which each name has been looked for."""
+    hits: Hits = {}
+
+
+class Past:
+    """`expected` is the live set of the names that will be asked for."""
+
+    def __init__(self, history: History, files: Files, objects: GitObjects, expected: set[str], ledger: Ledger) -> None:
+        self._history, self._log = history, history.log
+        self._files, self._objects = files, objects
+        self._expected = expected
+        self._ledger = ledger
+        self._held: dict[str, bytes] = {}
+        self._held_bytes = 0
+        self._top = len(self._log.edit_paths)
+        self._totals = [0]
+        """The weight of none, one, two and so on of the newest edits."""
+
+    def changes_with(self, name: str, since: int | None) -> list[FileChange]:
+        start = self.recent_start if since is None else self._within(MAX_HISTORY_BYTES, self._first_edit_at(since))
+        uncommitted = (change for key in self._uncommitted.keys_with(name) for change in self._uncommitted_edits[key])
+        return sorted(uncommitted) + self._history.changes(self._edits_with(name, start))
+
+    def ever_had(self, name: str) -> bool:
+        return bool(self.changes_with(name, None) or self._edits_with(name, self._within(MAX_HISTORY_BYTES, 0)))
+
+    @cached_property
+    def recent_start(self) -> int:
+        """The oldest edit that is searched for what became of a name. Older ones only show that it once existed."""
+        if not self._history.complete:
+            return self._within(MAX_HISTORY_BYTES, 0)
+        horizon = self._first_edit_at(self._log.times[self._log.landings[-1]] - _RECENT_SECONDS)
+        return min(self._within(MAX_HISTORY_BYTES, horizon), self._within(_ALWAYS_RECENT_BYTES, 0))
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether every earlier version of every source file can be searched."""
+        return self._within(MAX_HISTORY_BYTES, 0) == 0 and not (self._searched.absent or self._searched.oversized)
+
+    @cached_property
+    def recent_gaps(self) -> tuple[int, int]:
+        """How many recent versions the clone lacks, and how many it has."""
+        start, searched = self.recent_start, self._searched
+        weights = numbers_in(searched.weights)[start - searched.weighed :]
+        return sum(edit >= start for edit in searched.absent), len(weights) - weights.count(0)
+
+    @cached_property
+    def _searched(self) -> _Searched:
+        """Brought up to the revision."""
+        if not self._history.complete:
+            return _Searched(self._top, weighed=self._top)
+        searched, log = self._ledger.load("past", _Searched, _Searched), self._log
+        length = next(filter(None, map(log.length_at, searched.anchors)), 0)
+        shared = log.start_of(length)
+        if has_many_spare_names(searched.hits, self._expected):
+            searched.hits = {name: hits for name, hits in searched.hits.items() if name in self._expected}
+            searched.depths = {name: searched.depths[name] for name in searched.hits}
+        if shared < searched.top:
+            _cut(searched, shared)
+        if searched.weighed == shared:  # nothing is known that the new edits would have to join
+            searched.weighed, searched.depths, searched.hits = self._top, {}, {}
+        elif shared < self._top:
+            searched.weights += self._weigh(range(shared, self._top), searched)
+            self._scan(range(shared, self._top), searched.hits, searched)
+        if searched.anchors[:1] != (anchors := self._anchors())[:1]:
+            searched.top, searched.anchors = self._top, anchors
+            self._ledger.save("past")
+        return searched
+
+    def _anchors(self) -> list[str]:
+        log = self._log
+        count = len(log.commit_ids)
+        numbers = (log.landings[count - (1 << power)] for power in range(count.bit_length()))
+        return [log.commit_ids[number] for number in dict.fromkeys(numbers)]
+
+    def _first_edit_at(self, time: int) -> int:
+        return self._log.start_of(bisect_left(self._latest_times, time))
+
+    @cached_property
+    def _latest_times(self) -> list[int]:
+        """Clocks are sometimes wrong, and these never run backwards."""
+        return list(accumulate(self._log.times, max))
+
+    def _within(self, budget: int, start: int) -> int:
+        """The oldest edit, from `start` on, back to which the replaced versions weigh no more than `budget`."""
+        searched, totals = self._searched, self._totals
+        while (counted := self._top + 1 - len(totals)) > start and totals[-1] <= budget:
+            lower = max(start, counted - _EDITS_AT_ONCE)
+            if lower < searched.weighed:
+                searched.weights[:0] = self._weigh(range(lower, searched.weighed), searched)
+                searched.weighed = lower
+                self._save()
+            weights = _weights_of(range(lower, counted), searched)
+            totals += accumulate(reversed(weights), initial=totals.pop())
+        return max(start, self._top + 1 - bisect_right(totals, budget))
+
+    def _weigh(self, numbers: range, searched: _Searched) -> bytes:
+        log = self._log
+        edits = {number: edit for number in numbers if _is_searched((edit := log.edit(number)).path)}
+        edits = {number: edit for number, edit in edits.items() if len(edit.old) > 1}
+        sizes = self._objects.sizes({edit.old: None for edit in edits.values()})
+        weights = array("I", bytes(_WEIGHT_BYTES * len(numbers)))
+        for number, edit in edits.items():
+            role, size = role_of(edit.path), sizes.get(edit.old)
+            if size is not None and size <= size_limit(role):
+                # A merge repeats the edits that it brings in, whose versions are read only once.
+                weights[number - numbers.start] = min(size, 1) if log.merges[log.commit_of(number)] else size
+            elif role is Role.SOURCE:
+                (searched.absent if size is None else searched.oversized).append(number)
+        return weights.tobytes()
+
+    def _edits_with(self, name: str, start: int) -> list[int]:
+        """Newest first."""
+        searched, top = self._searched, self._top
+        depths = searched.depths
+        if (depth := depths.get(name, top)) > start:
+            names = [each for each in {name, *self._expected} if start < depths.get(each, top) <= depth]
+            searched.hits |= {each: bytearray() for each in names if each not in searched.hits}
+            self._scan(range(start, depth), names, searched)
+            depths |= dict.fromkeys(names, start)
+            self._save()
+        numbers = sorted(set(numbers_in(searched.hits.get(name, bytearray()))))
+        return numbers[bisect_left(numbers, start) :][::-1]
+
+    def _scan(self, numbers: range, names: Collection[str], searched: _Searched) -> None:
+        if not names:
+            return
+        by_path: dict[str, list[str]] = defaultdict(list)
+        by_key: dict[str, list[int]] = defaultdict(list)
+        for number, weight in zip(reversed(numbers), reversed(_weights_of(numbers, searched)), strict=True):
+            if weight:
+                edit = self._log.edit(number)
+                if (key := edit_key(edit.old, edit.new)) not in by_key:
+                    by_path[edit.path].append(key)
+                by_key[key].append(number)
+        matcher = Matcher(names, len(by_key))
+        for key, text in self._touched(key for keys in by_path.values() for key in keys):
+            if found := matcher.names_in(text):
+                for number in by_key[key]:
+                    add_hits(searched.hits, found, number)
+
+    def _touched(self, keys: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+        """Some are held, for the names that only turn up while a claim is checked."""
+        unread = []
+        for key in keys:
+            if key in self._held:
+                yield key, self._held[key]
+            else:
+                unread.append(key)
+        for key, text in stream_touched(self._files, unread):
+            if self._held_bytes < _HELD_BYTES:
+                self._held[key] = text
+                self._held_bytes += len(text)
+            yield key, text
+
+    def _save(self) -> None:
+        if self._history.complete:
+            self._ledger.save("past")
+
+    @cached_property
+    def _uncommitted_edits(self) -> dict[str, list[FileChange]]:
+        changes = [each for each in self._history.uncommitted.values() if len(each.old) > 1 and _is_searched(each.path)]
+        sizes = self._files.sizes({change.old for change in changes})
+        by_key = defaultdict(list)
+        for change in changes:
+            if 0 < sizes.get(change.old, 0) <= size_limit(role_of(change.path)):
+                by_key[edit_key(change.old, change.new)].append(change)
+        return by_key
+
+    @cached_property
+    def _uncommitted(self) -> Scan:
+        return Scan("uncommitted edits", self._uncommitted_edits, self._touched, self._expected, self._ledger)
+
+
+def _weights_of(numbers: range, searched: _Searched) -> "array[int]":
+    start, stop = ((number - searched.weighed) * _WEIGHT_BYTES for number in (numbers.start, numbers.stop))
+    return numbers_in(searched.weights[start:stop])
+
+
+def _cut(searched: _Searched, top: int) -> None:
+    """Forget the edits from `top` on."""
+    searched.weighed = min(searched.weighed, top)
+    del searched.weights[(top - searched.weighed) * _WEIGHT_BYTES :]
+    searched.absent = [number for number in searched.absent if number < top]
+    searched.oversized = [number for number in searched.oversized if number < top]
+    searched.depths = {name: min(depth, top) for name, depth in searched.depths.items()}
+    for name, hits in searched.hits.items():
+        if max(numbers := numbers_in(hits), default=0) >= top:
+            searched.hits[name] = bytearray(array("I", filter(top.__gt__, numbers)))

@@ -1,0 +1,76 @@
+"""The questions that rules ask of a repository read no more of it than they must."""
+
+import pytest
+
+from analysis.repository.files import Files
+from analysis.repository.project import open_project
+from analysis.repository.scan import Matcher
+from tests.support.checks import MemoryCache, services, task_for
+from tests.support.repos import Repo
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return Repo(tmp_path / "shop")
+
+
+@pytest.fixture
+def read(monkeypatch):
+    """The blobs that were searched."""
+    asked, stream = [], Files.stream
+    monkeypatch.setattr(Files, "stream", lambda self, blobs, **more: asked.extend(blobs) or stream(self, blobs, **more))
+    return asked
+
+
+def opened(repo, cache=None):
+    task = task_for(repo)
+    return open_project(task.project, task.limits, repo.git_dir, services(cache))
+
+
+def test_history_is_read_only_as_far_back_as_is_asked(repo, read):
+    repo.commit({"old.py": "limit = 1\n", "new.py": "limit = 2\n"})
+    repo.commit({"old.py": "x = 1\n"})
+    repo.commit({"new.py": "y = 1\n"})
+    with opened(repo) as project:
+        assert [change.path for change in project.changes_with("limit", since=repo.time)] == ["new.py"]
+        assert repo.git("rev-parse", "HEAD~2:old.py") not in read
+        assert [change.path for change in project.changes_with("limit")] == ["new.py", "old.py"]
+        assert [change.path for change in project.changes_with("limit", since=repo.time)] == ["new.py"]
+        assert project.changes_with("limit", since=repo.time + 1) == []
+
+
+def test_after_a_commit_only_its_files_are_read_although_the_names_are_fewer(repo, read):
+    cache = MemoryCache()
+    repo.commit({"a.py": "alpha = 1\n", "b.py": "beta = 1\n"})
+    repo.commit({"a.py": "alpha = 2\n"})
+    with opened(repo, cache) as project:
+        project.expect(["alpha", "beta"])
+        assert (len(project.files_with("alpha")), len(project.changes_with("alpha"))) == (1, 1)
+    repo.commit({"b.py": "beta = 2\n"})
+    read.clear()
+    with opened(repo, cache) as project:
+        assert [file.path for file in project.files_with("beta")] == ["b.py"]
+        assert [change.path for change in project.changes_with("beta")] == ["b.py"]
+    assert set(read) == {repo.git("rev-parse", f"{commit}:b.py") for commit in ("HEAD", "HEAD~")}
+
+
+def test_an_old_branch_is_searched_only_on_request(repo, monkeypatch):
+    monkeypatch.setattr("analysis.repository.branches._NEWEST", 1)
+    repo.commit({"a.py": ""})
+    for name in ("older", "newer"):
+        repo.git("switch", "--quiet", "--create", name, "main")
+        repo.commit({f"src/{name}.py": f"def {name}_helper(): pass\n"})
+    repo.git("switch", "--quiet", "main")
+    with opened(repo) as project:
+        assert [branch for branch, _ in project.branch_files_with("newer_helper")] == ["newer"]
+        assert (project.branch_files_with("older_helper"), project.branch_with_path("older.py")) == ([], None)
+        assert project.branch_with_path("older.py", everywhere=True) == ("older", "src/older.py")
+        assert project.branch_with_path("src") == ("newer", "src/newer.py")
+        assert project.ever_had("older_helper")
+
+
+@pytest.mark.parametrize("name", ["total", "cart.total", "cart-total", "tot", "préfixe", "fixe", "--", "8080"])
+def test_a_name_is_found_alike_alone_and_among_many(name):
+    text = "\ufeffcart.total(préfixe, 8080)".encode()
+    among_many = Matcher([name, *"abcdef"], texts=1).names_in(text)
+    assert Matcher([name], texts=1).names_in(text) == among_many == ([] if name in ("tot", "fixe", "--") else [name])
