@@ -15,7 +15,7 @@ def postgres():
 @pytest.fixture(scope="session")
 def postgres_template(postgres):
     """The name of a database that Stilltrue has just created its tables in."""
-    from store.database import open_database
+    from store.schema import open_database
 
     url = postgres.create_database()
     open_database(url).close()
