@@ -246,7 +246,7 @@ class Result(Model):
 
 
 class Job(Model):
-    """A `personal` job names a snapshot that is not shared, so its input and artifact are its owner's alone."""
+    """A `personal` job names an overlay, or a snapshot that is not shared. Its input and artifact are its owner's."""
 
     version: Literal[1] = 1
     job_id: str

@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Sequence
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, delete, func, select
 
 from stilltrue.errors import StilltrueError
 from store.database import AnyRow, now, upsert
@@ -74,9 +74,13 @@ def remove_membership(connection: Connection, owner: Owner) -> None:
 
 
 def lock_owner(connection: Connection, owner: Owner) -> None:
-    """Puts one owner's submissions and erasures in a single order. Take it before any job's lock."""
-    where = (memberships.c.workspace_id == owner.workspace_id, memberships.c.user_id == owner.user_id)
-    connection.execute(select(memberships.c.role).where(*where).with_for_update(key_share=True))
+    """Puts one owner's submissions, contents and erasures in a single order. Take it before any job's lock.
+
+    It locks no row, since a former member has none but may still have jobs. On SQLite, writing is already exclusive.
+    """
+    if connection.dialect.name != "sqlite":
+        name = func.hashtextextended(f"{owner.workspace_id} {owner.user_id}", 0)
+        connection.execute(select(func.pg_advisory_xact_lock(name)))
 
 
 def memberships_of(connection: Connection, user_id: str) -> Sequence[AnyRow]:

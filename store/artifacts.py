@@ -1,4 +1,8 @@
-"""Artifacts: written once, in compressed chunks, and read whole or a few findings at a time."""
+"""Artifacts: written once, and read whole or a few findings at a time.
+
+A large one is kept in compressed chunks. A small one is kept in one piece among its owner's contents, where it costs
+little more than what sets it apart from the last check's.
+"""
 
 import secrets
 import zlib
@@ -9,35 +13,46 @@ import msgspec
 from sqlalchemy import ColumnElement, Connection, bindparam, select, update
 
 from stilltrue.errors import StilltrueError
+from store.contents import Contents, Version
 from store.database import AnyRow, Database
+from store.inputs import find_input, subject_of
 from store.owner import Owner
 from store.packing import CHUNK_BYTES, PackedArtifact, run_key
-from store.tables import artifact_chunks, artifacts, job_inputs, jobs, tasks
+from store.tables import artifact_chunks, artifacts, jobs, tasks
 from store.transitions import LockedJob
 
+SMALL_ARTIFACT_BYTES = 8 << 20
 _CHUNKS_PER_READ = 16
 _SMALL_COLUMNS = [column for column in artifacts.c if column.name not in ("outline", "finding_index")]
 
 
+class _Whole(msgspec.Struct):
+    body: bytes
+    outline: bytes
+    finding_index: bytes
+
+
+def is_small(packed: PackedArtifact) -> bool:
+    """Storing one takes its owner's lock, which must come before the job's."""
+    return packed.byte_size <= SMALL_ARTIFACT_BYTES
+
+
 def insert_artifact(job: LockedJob, packed: PackedArtifact) -> str:
     artifact_id, connection, owned = f"art_{secrets.token_hex(12)}", job.connection, job.owner.columns
-    connection.execute(
-        artifacts.insert().values(
-            id=artifact_id,
-            job_id=job.row.id,
-            digest=packed.digest,
-            byte_size=packed.byte_size,
-            personal=job.row.personal,
-            created_at=job.now,
-            outline=packed.outline,
-            finding_index=packed.finding_index,
-            **owned,
-        )
-    )
-    chunks = [{"position": position, "content": content} for position, content in enumerate(packed.chunks)]
-    connection.execute(artifact_chunks.insert().values(artifact_id=artifact_id, **owned), chunks)
+    if (pinned := find_input(connection, job.row.id)) is None:
+        raise erased()
+    row = {"id": artifact_id, "job_id": job.row.id, "digest": packed.digest, "byte_size": packed.byte_size}
+    row |= {"personal": job.row.personal, "created_at": job.now, **owned}
+    if is_small(packed):
+        body = b"".join(map(zlib.decompress, packed.chunks))
+        whole = msgspec.msgpack.encode(_Whole(body, zlib.decompress(packed.outline), packed.finding_index))
+        Contents(connection, job.owner, "artifact").put({packed.digest: Version(subject_of(pinned), whole)})
+        connection.execute(artifacts.insert(), row)
+    else:
+        connection.execute(artifacts.insert(), row | {"outline": packed.outline, "finding_index": packed.finding_index})
+        chunks = [{"position": position, "content": content} for position, content in enumerate(packed.chunks)]
+        connection.execute(artifact_chunks.insert().values(artifact_id=artifact_id, **owned), chunks)
     if job.row.kind == "check":
-        pinned = connection.execute(select(job_inputs.c.input).where(job_inputs.c.job_id == job.row.id)).scalar_one()
         keys = map(run_key, pinned["projects"])
         counts = [{"at": position, "verdicts": packed.verdicts.get(key, {})} for position, key in enumerate(keys)]
         checked = (tasks.c.job_id == job.row.id, tasks.c.position == bindparam("at"), tasks.c.state == "succeeded")
@@ -45,8 +60,13 @@ def insert_artifact(job: LockedJob, packed: PackedArtifact) -> str:
     return artifact_id
 
 
+def artifact_digests(connection: Connection, owner: Owner) -> Sequence[str]:
+    query = select(artifacts.c.digest).where(owner.owns(artifacts), artifacts.c.erased_at.is_(None))
+    return connection.scalars(query).all()
+
+
 def readable_by(reader: Owner) -> ColumnElement[bool]:
-    """An artifact that was made from a personal snapshot stays its owner's."""
+    """An artifact that was made from a personal snapshot or from uncommitted work stays its owner's."""
     in_workspace = artifacts.c.workspace_id == reader.workspace_id
     return in_workspace & (~artifacts.c.personal | (artifacts.c.owner_id == reader.user_id))
 
@@ -67,17 +87,22 @@ def erased() -> StilltrueError:
 
 
 def read_outline(connection: Connection, artifact_id: str) -> dict[str, Any]:
-    outline = connection.scalar(select(artifacts.c.outline).where(artifacts.c.id == artifact_id))
-    if outline is None:
-        raise erased()
-    return msgspec.json.decode(zlib.decompress(outline), type=dict[str, Any])
+    stored = connection.scalar(select(artifacts.c.outline).where(artifacts.c.id == artifact_id))
+    outline = _read_whole(connection, artifact_id).outline if stored is None else zlib.decompress(stored)
+    return msgspec.json.decode(outline, type=dict[str, Any])
+
+
+def read_finding_index(connection: Connection, artifact_id: str) -> bytes:
+    stored: bytes | None = connection.scalar(select(artifacts.c.finding_index).where(artifacts.c.id == artifact_id))
+    return _read_whole(connection, artifact_id).finding_index if stored is None else stored
 
 
 def stream_artifact(database: Database, artifact: AnyRow) -> Iterator[bytes]:
     """Holds no connection between pieces, however slowly they are taken."""
     count = artifact.byte_size // CHUNK_BYTES + 1
-    for start in range(0, count, _CHUNKS_PER_READ):
-        positions = range(start, min(start + _CHUNKS_PER_READ, count))
+    step = count if artifact.byte_size <= SMALL_ARTIFACT_BYTES else _CHUNKS_PER_READ
+    for start in range(0, count, step):
+        positions = range(start, min(start + step, count))
         with database.read() as connection:
             chunks = _read_chunks(connection, artifact.id, positions)
         yield b"".join(chunks[position] for position in positions)
@@ -110,6 +135,15 @@ def _read_chunks(connection: Connection, artifact_id: str, positions: Collection
         artifact_chunks.c.artifact_id == artifact_id, artifact_chunks.c.position.in_(list(positions))
     )
     chunks = {position: zlib.decompress(content) for position, content in connection.execute(query)}
-    if len(chunks) < len(positions):
+    if len(chunks) == len(positions):
+        return chunks
+    body = _read_whole(connection, artifact_id).body
+    return {position: body[position * CHUNK_BYTES : (position + 1) * CHUNK_BYTES] for position in positions}
+
+
+def _read_whole(connection: Connection, artifact_id: str) -> _Whole:
+    query = select(*_SMALL_COLUMNS).where(artifacts.c.id == artifact_id, artifacts.c.erased_at.is_(None))
+    row = connection.execute(query).first()
+    if row is None or (whole := Contents(connection, Owner.of(row), "artifact").get(row.digest)) is None:
         raise erased()
-    return chunks
+    return msgspec.msgpack.decode(whole, type=_Whole)

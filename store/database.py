@@ -4,7 +4,7 @@ import os
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,9 @@ AnyRow = Row[*tuple[Any, ...]]
 
 BUSY_SECONDS = 30
 POOL_SIZE = 10
+# The first with RETURNING and DROP COLUMN.
+OLDEST_SQLITE = (3, 35)
+_LOG_BYTES_KEPT = 4 << 20
 
 
 class Database:
@@ -53,6 +56,24 @@ class Database:
         if self.is_sqlite:
             with self._write_lock, self._connect() as connection:
                 connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def rewrite(self, tables: Iterable[Table] = ()) -> None:
+        """Writes SQLite's file, or these tables of PostgreSQL, anew, without the space and the bytes of deleted rows.
+
+        From then on SQLite's file shrinks by itself with every deletion.
+        """
+        with self._write_lock, self._connect() as connection:
+            if self.is_sqlite:
+                for statement in ("PRAGMA auto_vacuum=FULL", "VACUUM", "PRAGMA wal_checkpoint(TRUNCATE)"):
+                    connection.exec_driver_sql(statement).close()
+                return
+            # A rewrite waits for every reader of its table, and all new ones wait for it, so it gives up soon.
+            connection.exec_driver_sql("SET lock_timeout = '5s'")
+            try:
+                for table in tables:
+                    connection.exec_driver_sql(f'VACUUM (FULL, ANALYZE) "{table.name}"')
+            finally:
+                connection.exec_driver_sql("RESET lock_timeout")
 
     def close(self) -> None:
         self.engine.dispose()
@@ -138,6 +159,13 @@ def _postgresql_engine(url: URL) -> Engine:
 
 
 def _sqlite_engine(url: URL) -> Engine:
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        raise StilltrueError(
+            "sqlite_too_old",
+            f"This Python uses SQLite {sqlite3.sqlite_version}, and Stilltrue needs 3.35 or later. Install it under a "
+            "Python with a newer one (`uv tool install --managed-python`), or use PostgreSQL.",
+            status=503,
+        )
     path = Path(str(url.database))
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -151,7 +179,10 @@ def _sqlite_engine(url: URL) -> Engine:
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _record: object) -> None:
         _enter_wal_mode(connection)
-        connection.executescript("PRAGMA foreign_keys=ON; PRAGMA secure_delete=ON; PRAGMA synchronous=NORMAL")
+        connection.executescript(
+            "PRAGMA foreign_keys=ON; PRAGMA secure_delete=ON; PRAGMA synchronous=NORMAL;"
+            f"PRAGMA journal_size_limit={_LOG_BYTES_KEPT}"
+        )
 
     return engine
 

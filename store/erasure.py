@@ -3,7 +3,10 @@
 from sqlalchemy import Connection, delete, select, update
 
 from store.access import lock_owner
+from store.artifacts import artifact_digests
+from store.contents import Contents
 from store.database import now
+from store.inputs import input_digests
 from store.memory.derived import forget_note_texts
 from store.owner import Owner
 from store.snapshots import revoke_snapshot, unknown_snapshot
@@ -11,6 +14,7 @@ from store.tables import (
     artifact_chunks,
     artifacts,
     consents,
+    contents,
     job_inputs,
     job_snapshots,
     jobs,
@@ -38,6 +42,8 @@ def erase_snapshot(connection: Connection, owner: Owner, digest: str) -> None:
     )
     connection.execute(update(tasks).where(tasks.c.job_id.in_(used_by)).values(verdicts=None, result=None))
     connection.execute(delete(job_inputs).where(job_inputs.c.job_id.in_(used_by)))
+    Contents(connection, owner, "artifact").keep_only(artifact_digests(connection, owner))
+    Contents(connection, owner, "input").keep_only(input_digests(connection, owner))
     forget_note_texts(connection, owner)
 
 
@@ -47,5 +53,5 @@ def erase_owner(connection: Connection, owner: Owner) -> None:
     cancel_jobs(
         connection, connection.scalars(select(jobs.c.id).where(owner.owns(jobs), jobs.c.state.in_(UNFINISHED))).all()
     )
-    for table in (jobs, snapshots, overlays, consents, source_bindings, memory_folders):
+    for table in (jobs, snapshots, overlays, contents, consents, source_bindings, memory_folders):
         connection.execute(delete(table).where(owner.owns(table)))

@@ -7,12 +7,11 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import msgspec
 from pyroaring import AbstractBitMap, FrozenBitMap
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
 from stilltrue.artifact import Finding
-from store.artifacts import erased, read_ranges
+from store.artifacts import read_finding_index, read_ranges
 from store.packing import FindingIndex
-from store.tables import artifacts
 
 _INDEXES_KEPT = 16
 
@@ -63,10 +62,7 @@ def open_findings(connection: Connection, artifact_id: str) -> Findings:
     with _kept_lock:
         findings = _kept.pop(artifact_id, None)
     if findings is None:
-        encoded = connection.scalar(select(artifacts.c.finding_index).where(artifacts.c.id == artifact_id))
-        if encoded is None:
-            raise erased()
-        findings = Findings(msgspec.msgpack.decode(encoded, type=FindingIndex))
+        findings = Findings(msgspec.msgpack.decode(read_finding_index(connection, artifact_id), type=FindingIndex))
     with _kept_lock:
         _kept[artifact_id] = findings
         if len(_kept) > _INDEXES_KEPT:

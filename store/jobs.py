@@ -9,11 +9,13 @@ from sqlalchemy import ColumnElement, Connection, bindparam, exists, func, selec
 
 from stilltrue.errors import StilltrueError
 from stilltrue.pinned import InputProject, Origin, PinnedInput
+from store.access import lock_owner
 from store.database import AnyRow, Database, now
+from store.inputs import find_input, insert_input, overlays_in
 from store.owner import Owner
 from store.packing import digest_of
 from store.paging import read_page
-from store.tables import events, job_inputs, job_snapshots, jobs, tasks
+from store.tables import events, jobs, tasks
 from store.tasks import fail_project
 from store.transitions import TASK_PROGRESS, UNFINISHED, LockedJob, cancel_jobs
 
@@ -28,6 +30,7 @@ class NewJob:
     """`origins` follows the input's projects; `unpinned` says, by position, why a project cannot run.
 
     A project that the job `continues` has already finished, with the same input, is not analysed again.
+    `personal` is for its notes: a job that names an overlay is personal in any case.
     """
 
     input: PinnedInput
@@ -41,6 +44,7 @@ class NewJob:
 
 
 def insert_job(connection: Connection, owner: Owner, new: NewJob) -> AnyRow:
+    lock_owner(connection, owner)
     moment, job_id, projects = now(connection), f"job_{secrets.token_hex(12)}", new.input["projects"]
     values: dict[str, Any] = {
         "id": job_id,
@@ -50,7 +54,7 @@ def insert_job(connection: Connection, owner: Owner, new: NewJob) -> AnyRow:
         "input_digest": digest_of(new.input),
         "request_digest": new.request_digest,
         "idempotency_key": new.idempotency_key,
-        "personal": new.personal,
+        "personal": new.personal or bool(overlays_in(new.input)),
         "runner": new.runner,
         "runner_expires_at": moment + _RUNNER_GRACE_SECONDS if new.runner else None,
         "timeout_ms": new.input["limits"]["timeoutMs"],
@@ -62,10 +66,7 @@ def insert_job(connection: Connection, owner: Owner, new: NewJob) -> AnyRow:
     }
     job = LockedJob(connection, connection.execute(jobs.insert().returning(jobs), values | owner.columns).one(), moment)
     of_job = {"job_id": job_id, **owner.columns}
-    connection.execute(job_inputs.insert(), of_job | {"input": new.input})
-    if named := {(each["digest"], each["documentId"]) for each in new.input["snapshots"]}:
-        rows = [of_job | {"digest": digest, "document_id": document_id} for digest, document_id in named]
-        connection.execute(job_snapshots.insert(), rows)
+    insert_input(connection, job.row, new.input)
     connection.execute(tasks.insert(), [of_job | task for task in _tasks(new, moment)])
     job.record("queued")
     for position, error in sorted(new.unpinned.items()):
@@ -175,8 +176,7 @@ def project_tasks(connection: Connection, job_id: str) -> Sequence[AnyRow]:
 
 
 def read_input(connection: Connection, job_id: str) -> PinnedInput:
-    pinned: PinnedInput | None = connection.scalar(select(job_inputs.c.input).where(job_inputs.c.job_id == job_id))
-    if pinned is None:
+    if (pinned := find_input(connection, job_id)) is None:
         raise StilltrueError("input_erased", "The job's input was erased with a snapshot that it named.", status=410)
     return pinned
 

@@ -5,8 +5,9 @@ from collections.abc import Collection
 
 from sqlalchemy import Connection, func, or_, select
 
+from store.contents import Contents
 from store.owner import Owner
-from store.tables import grants, snapshots
+from store.tables import grants
 
 _KEPT_AT_EACH_END = 20
 
@@ -25,10 +26,11 @@ def versions_of(
         .subquery()
     )
     is_at_an_end = or_(ranked.c.place <= _KEPT_AT_EACH_END, ranked.c.versions - ranked.c.place < _KEPT_AT_EACH_END)
-    query = select(ranked.c.document_id, snapshots.c.content, ranked.c.written_at).where(
-        owner.owns(snapshots), snapshots.c.digest == ranked.c.digest, ranked.c.versions > 1, is_at_an_end
-    )
+    query = select(ranked.c.document_id, ranked.c.digest, ranked.c.written_at)
+    rows = connection.execute(query.where(ranked.c.versions > 1, is_at_an_end)).all()
+    contents = Contents(connection, owner, "note").get_many({row.digest for row in rows})
     found = defaultdict(list)
-    for document_id, content, written_at in connection.execute(query):
-        found[document_id].append((content, written_at))
+    for document_id, digest, written_at in rows:
+        if digest in contents:  # or it was revoked meanwhile
+            found[document_id].append((contents[digest], written_at))
     return dict(found)

@@ -8,6 +8,7 @@ from stilltrue.pinned import (
     PinnedInput,
     PinnedLimits,
 )
+from store.access import lock_owner
 from store.database import Database
 from store.jobs import NewJob, insert_job
 from store.owner import Owner
@@ -19,6 +20,8 @@ def record_tips(database: Database, workspace_id: str, project_id: str, tips: Ti
     """Returns the id of the job that it queued, if any. While one re-check is unfinished, the next waits."""
     this = select(projects).where(projects.c.workspace_id == workspace_id, projects.c.id == project_id)
     with database.write() as connection:
+        if registered := connection.execute(this).first():
+            lock_owner(connection, Owner.of(registered))  # an erasure takes the two locks in this order
         project = connection.execute(this.with_for_update(key_share=True)).first()
         if project is None:
             return None

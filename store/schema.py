@@ -1,5 +1,6 @@
 """Bring a database to the schema that this program expects. Alembic is slow to import, so only upgrades load it."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from sqlalchemy import Column, Connection, MetaData, PrimaryKeyConstraint, String, Table, inspect, select
@@ -55,6 +56,9 @@ def ensure_schema(database: Database) -> None:
             _create(connection, head)
         elif stored != head:
             upgrade(connection, head)
+    if stored != head:
+        with suppress(StilltrueError):  # on a full disk the database still works, and `storage free` does this later
+            database.rewrite()
 
 
 def stored_revision(connection: Connection) -> str | None:

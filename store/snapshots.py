@@ -1,18 +1,20 @@
-"""Snapshots, the grants that authorise them, and overlays. Each belongs to one owner, even where bytes are equal."""
+"""Snapshots and the grants that authorise them. Each belongs to one owner, even where bytes are equal."""
 
 import hashlib
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, delete, exists, select, update
+from sqlalchemy import ColumnElement, Connection, delete, exists, select
 
 from stilltrue.errors import StilltrueError
 from store.access import lock_owner
+from store.contents import Contents, Version
 from store.database import AnyRow, now, upsert
 from store.memory.derived import forget_note_texts, mark_notes_changed
 from store.owner import Owner
 from store.paging import read_page
-from store.tables import grants, job_snapshots, jobs, overlays, snapshots
+from store.tables import grants, job_snapshots, jobs, snapshots
 from store.transitions import UNFINISHED, cancel_jobs
 
 
@@ -29,12 +31,18 @@ class Grant:
     shared: bool = False
 
 
+class StoredNote(NamedTuple):
+    name: str
+    content: bytes
+
+
 def grant(connection: Connection, owner: Owner, content: bytes, terms: Grant) -> str:
     """Returns the digest. Granting the same bytes of a document again replaces the terms."""
     lock_owner(connection, owner)
     digest = hashlib.sha256(content).hexdigest()
     snapshot = {"digest": digest, **owner.columns}
-    upsert(connection, snapshots, snapshot | {"content": content, "byte_size": len(content)}, key=list(snapshot))
+    Contents(connection, owner, "note").put({digest: Version(terms.document_id, content)})
+    upsert(connection, snapshots, snapshot | {"byte_size": len(content)}, key=list(snapshot))
     stated = asdict(terms) | {"granted_at": now(connection)}
     upsert(connection, grants, snapshot | stated, key=[*snapshot, "document_id"], update=list(stated))
     mark_notes_changed(connection, owner)
@@ -56,6 +64,8 @@ def revoke(connection: Connection, owner: Owner, which: ColumnElement[bool]) -> 
     covered = exists().where(owner.owns(grants), grants.c.digest == snapshots.c.digest)
     connection.execute(delete(snapshots).where(owner.owns(snapshots), ~covered))
     if revoked:
+        left = connection.scalars(select(snapshots.c.digest).where(owner.owns(snapshots))).all()
+        Contents(connection, owner, "note").keep_only(left)
         forget_note_texts(connection, owner)
     return revoked
 
@@ -93,46 +103,15 @@ def list_grants(
     return read_page(connection, query, [grants.c.id], cursor, limit, descending=True)
 
 
-def read_snapshot(connection: Connection, owner: Owner, digest: str) -> AnyRow:
-    """Its `content`, and the `name` that it was last granted under."""
-    query = (
-        select(grants.c.name, snapshots.c.content).join(snapshots).where(owner.owns(grants), grants.c.digest == digest)
-    )
-    row = connection.execute(query.order_by(grants.c.granted_at.desc()).limit(1)).first()
-    if row is None:
+def read_snapshot(connection: Connection, owner: Owner, digest: str) -> StoredNote:
+    """With the name that it was last granted under."""
+    query = select(grants.c.name).where(owner.owns(grants), grants.c.digest == digest)
+    name = connection.scalar(query.order_by(grants.c.granted_at.desc()).limit(1))
+    if name is None or (content := Contents(connection, owner, "note").get(digest)) is None:
         raise unknown_snapshot(digest)
-    return row
+    return StoredNote(name, content)
 
 
 def unknown_snapshot(digest: str) -> StilltrueError:
     message = f"No snapshot {digest[:64]} is granted to you under those ids."
     return StilltrueError("unknown_snapshot", message, status=404)
-
-
-def put_overlay(connection: Connection, owner: Owner, digest: str, content: bytes) -> None:
-    key = {"digest": digest, **owner.columns}
-    upsert(
-        connection, overlays, key | {"content": content, "used_at": now(connection)}, key=list(key), update=["used_at"]
-    )
-
-
-def read_overlay(connection: Connection, owner: Owner, digest: str) -> bytes:
-    content: bytes | None = connection.scalar(
-        select(overlays.c.content).where(owner.owns(overlays), overlays.c.digest == digest)
-    )
-    if content is None:
-        raise _unknown_overlay(digest)
-    return content
-
-
-def use_overlays(connection: Connection, owner: Owner, digests: Collection[str]) -> None:
-    """Checks that they exist, and keeps them for another retention period."""
-    if digests:
-        used = update(overlays).where(owner.owns(overlays), overlays.c.digest.in_(digests))
-        found = connection.scalars(used.values(used_at=now(connection)).returning(overlays.c.digest)).all()
-        if missing := set(digests).difference(found):
-            raise _unknown_overlay(min(missing))
-
-
-def _unknown_overlay(digest: str) -> StilltrueError:
-    return StilltrueError("unknown_overlay", f"You have stored no work tree with the digest {digest[:64]}.", status=404)

@@ -49,6 +49,7 @@ workspaces = Table(
     Column("id", Text, primary_key=True),
     Column("name", Text, nullable=False, unique=True),
     Column("created_at", Double, nullable=False),
+    Column("turn_at", Double, nullable=False, server_default="0"),
 )
 
 users = Table(
@@ -143,13 +144,26 @@ memory_folders = Table(
     PrimaryKeyConstraint("workspace_id", "owner_id", "path"),
 )
 
+# The bytes of snapshots, overlays, inputs and small artifacts. `body` is whole, or the difference from the row `base`.
+contents = Table(
+    "contents",
+    metadata,
+    *owned(),
+    Column("kind", Text, nullable=False),
+    Column("digest", Text, nullable=False),
+    Column("series", Text),
+    Column("base", Text),
+    Column("body", LargeBinary, nullable=False),
+    PrimaryKeyConstraint("workspace_id", "owner_id", "kind", "digest"),
+    Index(None, "workspace_id", "owner_id", "kind", "series", "base"),
+)
+
 snapshots = Table(
     "snapshots",
     metadata,
     *owned(),
     Column("digest", Text, nullable=False),
     Column("byte_size", Integer, nullable=False),
-    Column("content", LargeBinary, nullable=False),
     PrimaryKeyConstraint("workspace_id", "owner_id", "digest"),
 )
 
@@ -182,7 +196,6 @@ overlays = Table(
     *owned(),
     Column("digest", Text, nullable=False),
     Column("used_at", Double, nullable=False),
-    Column("content", LargeBinary, nullable=False),
     PrimaryKeyConstraint("workspace_id", "owner_id", "digest"),
 )
 
@@ -221,13 +234,12 @@ jobs = Table(
     Index(None, "finished_at"),
 )
 
-# Apart from `jobs`, so that polling and every transition touch a small row.
+# The jobs whose input has not been erased. It is in `contents`, under their `input_digest`.
 job_inputs = Table(
     "job_inputs",
     metadata,
     _job_id(),
     *owned(),
-    Column("input", Json, nullable=False),
     PrimaryKeyConstraint("job_id"),
 )
 
@@ -239,6 +251,16 @@ job_snapshots = Table(
     Column("digest", Text, nullable=False),
     Column("document_id", Text, nullable=False),
     PrimaryKeyConstraint("job_id", "digest", "document_id"),
+    Index(None, "workspace_id", "owner_id", "digest"),
+)
+
+job_overlays = Table(
+    "job_overlays",
+    metadata,
+    _job_id(),
+    *owned(),
+    Column("digest", Text, nullable=False),
+    PrimaryKeyConstraint("job_id", "digest"),
     Index(None, "workspace_id", "owner_id", "digest"),
 )
 
@@ -277,7 +299,8 @@ events = Table(
     PrimaryKeyConstraint("job_id", "sequence"),
 )
 
-# An erased artifact keeps its row, without `outline`, `finding_index` or chunks, so that it can answer 410.
+# A large artifact has `outline`, `finding_index` and chunks; a small one is in `contents`, under its digest.
+# An erased one keeps only this row, so that it can answer 410.
 artifacts = Table(
     "artifacts",
     metadata,

@@ -8,13 +8,14 @@ from sqlalchemy import ColumnElement, select, update
 
 from stilltrue.artifact import Failure
 from stilltrue.errors import StilltrueError
-from store.artifacts import insert_artifact
+from store.access import lock_owner
+from store.artifacts import insert_artifact, is_small
 from store.counters import add_to_counters
 from store.database import AnyRow, Database, now
 from store.memory.derived import mark_notes_changed
 from store.owner import Owner
 from store.packing import PackedArtifact
-from store.tables import jobs, tasks
+from store.tables import jobs, tasks, workspaces
 from store.transitions import TASK_PROGRESS, UNFINISHED, LockedJob, lock_job
 
 LEASE_SECONDS = 10.0
@@ -44,15 +45,17 @@ class Lease:
 def claim(database: Database, *, lease_seconds: float = LEASE_SECONDS, runner: str | None = None) -> Lease | None:
     """The next task that is ready, among the jobs of `runner` or, by default, among those that have none.
 
-    Jobs take turns, so a small one never waits for all of a large one, and a job that only needs merging goes first.
+    Workspaces take turns, and so do the jobs of each: a small one never waits for all of a large one, nor one workspace
+    for all of another's. A job that only needs merging goes first.
     """
     while True:
         with database.read() as connection:
             candidate = connection.execute(
                 select(tasks.c.job_id, tasks.c.position)
                 .join(jobs)
+                .join(workspaces, workspaces.c.id == jobs.c.workspace_id)
                 .where(tasks.c.state == "queued", tasks.c.ready_at <= now(connection), jobs.c.runner == runner)
-                .order_by(tasks.c.project_id.is_not(None), jobs.c.turn_at, tasks.c.position)
+                .order_by(tasks.c.project_id.is_not(None), workspaces.c.turn_at, jobs.c.turn_at, tasks.c.position)
                 .limit(1)
             ).first()
         if candidate is None:
@@ -145,6 +148,8 @@ def release(database: Database, lease: Lease) -> bool:
 def publish(database: Database, lease: Lease, artifact: PackedArtifact) -> bool:
     """Stores the artifact and ends the job in one transaction, so that a cancel comes wholly before or after."""
     with database.write() as connection:
+        if is_small(artifact):
+            lock_owner(connection, lease.owner)
         job = lock_job(connection, lease.job_id)
         if job is None or not _update_task(job, _held(lease), state="succeeded"):
             return False
@@ -199,6 +204,10 @@ def _lease(job: LockedJob, position: int, lease_seconds: float) -> Lease | None:
     if task is None:
         return None
     job.record("running", task, turn_at=job.now, started_at=job.row.started_at or job.now)
+    if task.project_id is not None and job.row.runner is None:
+        job.connection.execute(
+            update(workspaces).where(workspaces.c.id == job.row.workspace_id).values(turn_at=job.now)
+        )
     return Lease(job.row.id, position, task.attempt, task.project_id, _seconds_left(job), Owner.of(job.row))
 
 

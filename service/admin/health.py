@@ -18,7 +18,7 @@ from store.schema import ensure_schema, full_metadata
 from worker.purging import purge_due
 
 _REMOTE_PROBES = {"server_unreachable": "server", "unexpected_response": "server", "database_unavailable": "connect"}
-_STORE_FAULTS = ("database_unavailable", "schema_too_new", "foreign_database", "invalid_setting")
+_STORE_FAULTS = ("database_unavailable", "sqlite_too_old", "schema_too_new", "foreign_database", "invalid_setting")
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from service.context import Caller
 from stilltrue.errors import StilltrueError
 from stilltrue.memory import Item, ItemDetail, Truth
 from store.database import AnyRow
+from store.memory.items import truth_for
 
 
 def may_change(caller: Caller, row: AnyRow) -> bool:
@@ -35,7 +36,9 @@ def item_view(caller: Caller, row: AnyRow) -> Item:
 
 
 def item_detail(caller: Caller, row: AnyRow) -> ItemDetail:
-    pinned = {"provenance": row.provenance or [], "evidence": row.evidence["records"] if row.evidence else []}
+    records = row.evidence["records"] if row.evidence else []
+    shown = [record for record in records if row.owner_id == caller.user_id or "workingTreeDigest" not in record]
+    pinned = {"provenance": row.provenance or [], "evidence": shown}
     return ItemDetail.model_validate(_fields(caller, row) | pinned)
 
 
@@ -57,5 +60,5 @@ def _fields(caller: Caller, row: AnyRow) -> dict[str, Any]:
         "recoverable_until": row.purge_at,
         "delete_reason": row.delete_reason,
         "editable": may_change(caller, row),
-        "truth": row.truth or unchecked_truth("item", row.project_id is not None),
+        "truth": truth_for(caller, row) or unchecked_truth("item", row.project_id is not None),
     }

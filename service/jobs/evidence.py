@@ -10,7 +10,7 @@ from stilltrue.errors import StilltrueError
 from stilltrue.pinned import (
     Origin,
 )
-from store.snapshots import read_overlay
+from store.overlays import read_overlay
 from worker.verification import verify_records
 
 MALFORMED = "no artifact could hold it"

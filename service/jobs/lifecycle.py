@@ -10,11 +10,16 @@ from stilltrue.pinned import (
 )
 from store import jobs as stored
 from store.database import AnyRow
+from store.owner import Owner
 from store.sweep import cancel_abandoned_jobs
 from store.transitions import progress_fields, result_fields
 
+_WITHHELD = {"message": "Only the job's owner can read why."}
 
-def job_from_row(row: AnyRow) -> Job:
+
+def job_from_row(row: AnyRow, reader: Owner) -> Job:
+    """A failure may name a note or an uncommitted file, so of a personal job others see only its code."""
+    is_withheld = row.personal and row.owner_id != reader.user_id
     return Job.model_validate(
         {
             "job_id": row.id,
@@ -27,14 +32,14 @@ def job_from_row(row: AnyRow) -> Job:
             "created_at": row.created_at,
             "updated_at": row.updated_at,
             "progress": progress_fields(row),
-            "failures": row.failures,
+            "failures": [failure | _WITHHELD for failure in row.failures] if is_withheld else row.failures,
             "result": result_fields(row),
         }
     )
 
 
 def get_job(context: Context, job_id: str) -> Job:
-    return job_from_row(_row(context, job_id))
+    return job_from_row(_row(context, job_id), context.caller)
 
 
 def list_jobs(
@@ -61,7 +66,7 @@ def list_jobs(
             kind=kind,
             owner_id=owner_id,
         )
-    return Page(items=[job_from_row(row) for row in rows], next_cursor=next_cursor)
+    return Page(items=[job_from_row(row, context.caller) for row in rows], next_cursor=next_cursor)
 
 
 def read_events(context: Context, job_id: str, after: int = 0) -> list[Event]:
@@ -106,7 +111,7 @@ def job_input(context: Context, job_id: str) -> PinnedInput:
     """It names the job's notes, so a personal job's is its owner's alone."""
     job = _row(context, job_id)
     if job.personal and job.owner_id != context.caller.user_id:
-        raise StilltrueError("personal_job", "The job was made from its owner's personal notes.", status=404)
+        raise StilltrueError("personal_job", "The job read its owner's personal notes or uncommitted work.", status=404)
     with context.database.read() as connection:
         return stored.read_input(connection, job_id)
 

@@ -20,9 +20,11 @@ from stilltrue.pinned import (
 from store import jobs as stored
 from store.access import lock_owner
 from store.database import AnyRow
+from store.inputs import overlays_in
+from store.overlays import use_overlays
 from store.packing import digest_of
 from store.projects import get_projects
-from store.snapshots import require_grants, use_overlays
+from store.snapshots import require_grants
 
 
 def submit_job(
@@ -38,7 +40,7 @@ def submit_job(
     request_digest = digest_of(request.to_wire())
     with context.database.read() as connection:
         if repeat := stored.find_repeat(connection, context.caller, idempotency_key, request_digest):
-            return job_from_row(repeat)
+            return job_from_row(repeat, context.caller)
     _check_references(request)
     pins = pin_projects(context, request.projects, paths)
     verify_evidence(context, request.evidence, {project["projectId"]: origin for project, origin, _ in pins})
@@ -87,14 +89,11 @@ def _accept(
     with context.database.write() as connection:
         lock_owner(connection, caller)
         if repeat := stored.find_repeat(connection, caller, idempotency_key, request_digest):
-            return job_from_row(repeat)
+            return job_from_row(repeat, caller)
         if runner is None and stored.count_unfinished(connection, caller) >= limit:
             message = f"You have {limit} unfinished jobs, which is the limit. Wait for one, or cancel one."
             raise StilltrueError("too_many_jobs", message, status=429, retryable=True)
         grants = require_grants(connection, caller, [(s.digest, s.document_id, s.source_id) for s in request.snapshots])
-        use_overlays(
-            connection, caller, {each.working_tree_digest for each in request.projects if each.working_tree_digest}
-        )
         pinned = PinnedInput(
             version=1,
             kind=request.kind,
@@ -103,6 +102,7 @@ def _accept(
             evidence=request.evidence,
             limits=cast(PinnedLimits, request.limits.to_wire()),
         )
+        use_overlays(connection, caller, overlays_in(pinned))
         new = stored.NewJob(
             pinned,
             [origin for _, origin, _ in pins],
@@ -113,7 +113,7 @@ def _accept(
             runner=runner,
             continues=continues,
         )
-        job = job_from_row(stored.insert_job(connection, caller, new))
+        job = job_from_row(stored.insert_job(connection, caller, new), caller)
     context.wake()
     return job
 

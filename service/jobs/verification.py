@@ -24,7 +24,7 @@ from stilltrue.pinned import (
     PinKey,
     pin_key,
 )
-from store.snapshots import read_overlay
+from store.overlays import read_overlay
 from worker.verification import verify_records
 
 NO_CLONE = "no clone here has the commit"

@@ -22,6 +22,7 @@ from stilltrue.notes import MAX_NOTE_BYTES
 from store import erasure
 from store import snapshots as stored
 from store.database import AnyRow
+from store.overlays import put_overlay
 
 UPLOADS_SOURCE_ID = hashlib.sha256(b'["upload"]').hexdigest()
 _LATEST_TIME = 253_402_214_400  # the last day that a date can name
@@ -128,7 +129,7 @@ def store_overlay(context: Context, overlay: Overlay) -> str:
     context.caller.require("member")
     content = encode_overlay(overlay)
     with context.database.write() as connection:
-        stored.put_overlay(connection, context.caller, overlay.digest, content)
+        put_overlay(connection, context.caller, overlay.digest, content)
     return overlay.digest
 
 

@@ -18,8 +18,8 @@ from stilltrue.git import find_blobs, read_blobs
 from stilltrue.pinned import FETCH_SECONDS
 from store.database import AnyRow
 from store.jobs import project_tasks
+from store.overlays import read_overlay
 from store.owner import Owner
-from store.snapshots import read_overlay
 from worker.mirrors import Mirrors
 
 
@@ -33,15 +33,12 @@ class ProjectFiles:
     fetch_seconds: float = FETCH_SECONDS
 
     def read(self, path: str) -> bytes:
-        """For showing to the caller."""
-        if path in self._overlay.files and self.artifact.owner_id != self.context.caller.user_id:
-            raise _unavailable("It is uncommitted work, which only its owner may read.")
         if (content := self.find(path)) is None:
             raise _unavailable("The repository has no file there.")
         return content
 
     def find(self, path: str) -> bytes | None:
-        """None where there is no such file. It may be uncommitted work, which only the job's owner may be shown."""
+        """None where there is no such file."""
         if file := self._overlay.files.get(path):
             if file.content is None or file.symlink:
                 raise _unavailable("Its content was not captured.")
@@ -63,7 +60,7 @@ class ProjectFiles:
             return _by_digest(read_blobs(git_dir, blobs))
 
     def uncommitted_notes(self, notes: Iterable[NoteRead]) -> dict[str, bytes]:
-        """By digest. Only the job's owner may be shown them."""
+        """By digest."""
         files = (self._overlay.files.get(note.get("path", "")) for note in notes)
         return _by_digest(file.content for file in files if file and file.content is not None)
 

@@ -18,11 +18,12 @@ from stilltrue.pinned import pin_key, pin_of
 from store.access import lock_owner
 from store.artifacts import find_artifact
 from store.database import AnyRow
+from store.inputs import find_input
 from store.memory.passages import passage
 from store.memory.tables import passages
 from store.memory.truth import OUTDATED, doubted, newest_pins, truth_of
 from store.owner import Owner
-from store.tables import artifacts, job_inputs, jobs, projects, tasks
+from store.tables import artifacts, jobs, projects, tasks
 
 _JOBS_LOOKED_AT = 20
 
@@ -61,30 +62,30 @@ def _committed(owner: Owner) -> ColumnElement[bool]:
 
 def _latest_check(connection: Connection, owner: Owner, project_id: str) -> tuple[AnyRow, bool] | None:
     """The owner's last job that asked for the project's notes, and whether a later one saw another revision."""
-    query = select(jobs.c.id, jobs.c.artifact_id, jobs.c.finished_at, job_inputs.c.input, tasks.c.position)
-    query = query.select_from(tasks.join(jobs).join(job_inputs).join(artifacts, artifacts.c.job_id == jobs.c.id))
+    query = select(jobs.c.id, jobs.c.artifact_id, jobs.c.finished_at, tasks.c.position)
+    query = query.select_from(tasks.join(jobs).join(artifacts, artifacts.c.job_id == jobs.c.id))
     query = query.where(owner.owns(tasks), tasks.c.project_id == project_id, tasks.c.state == "succeeded")
     query = query.where(jobs.c.kind == "check", artifacts.c.erased_at.is_(None))
     for job in connection.execute(
         query.order_by(jobs.c.created_at.desc(), tasks.c.position).limit(_JOBS_LOOKED_AT)
     ).all():
-        pinned = job.input["projects"][job.position]
-        if pinned["notes"]:
-            return job, pin_of(pinned) not in newest_pins(connection, owner, project_id)
+        pinned = find_input(connection, job.id)
+        if pinned and (project := pinned["projects"][job.position])["notes"]:
+            return job, pin_of(project) not in newest_pins(connection, owner, project_id)
     return None
 
 
 def _passages(
     context: Context, job: AnyRow, artifact: Artifact, project_id: str, outdated: bool
 ) -> list[dict[str, Any]]:
-    place = pin_key(job.input["projects"][job.position])
+    place = pin_key(artifact["input"]["projects"][job.position])
     by_note: defaultdict[str, list[Finding]] = defaultdict(list)
     findings = [each for each in artifact.get("findings", []) if pin_key(each) == place]
     for finding in CheckedRules(context, job.artifact_id).undismissed(findings):
         by_note[finding["claim"]["note"]].append(finding)
     with context.database.read() as connection:
         stored = find_artifact(connection, context.caller, job.artifact_id)
-    snapshots = {snapshot["digest"] for snapshot in job.input["snapshots"]}
+    snapshots = {snapshot["digest"] for snapshot in artifact["input"]["snapshots"]}
     name = Report(artifact, []).project_name(project_id)
     rows = []
     for project in (each for each in artifact["projects"] if pin_key(each) == place):

@@ -18,12 +18,14 @@ from stilltrue.errors import StilltrueError
 from stilltrue.pinned import pin_of
 from store.access import lock_owner
 from store.artifacts import readable_by
+from store.contents import Contents
 from store.database import AnyRow
+from store.inputs import find_input
 from store.memory.passages import passage
 from store.memory.tables import indexed_notes, outdated_indexes, passages
 from store.memory.truth import OUTDATED, doubted, newest_pins, truth_of
 from store.owner import Owner
-from store.tables import artifacts, grants, job_inputs, job_snapshots, jobs, snapshots
+from store.tables import artifacts, grants, job_snapshots, jobs
 
 
 @dataclass(frozen=True)
@@ -80,11 +82,10 @@ def _latest_checks(connection: Connection, owner: Owner, notes: set[tuple[str, s
 
 
 def _outdated_projects(connection: Connection, newest: Callable[[str], set[str]], job_id: str) -> frozenset[str]:
-    pinned = connection.scalar(select(job_inputs.c.input).where(job_inputs.c.job_id == job_id)) or {"projects": []}
-    current = {
-        project["projectId"] for project in pinned["projects"] if pin_of(project) in newest(project["projectId"])
-    }
-    return frozenset(project["projectId"] for project in pinned["projects"]) - current
+    pinned = find_input(connection, job_id)
+    projects = pinned["projects"] if pinned else []
+    current = {project["projectId"] for project in projects if pin_of(project) in newest(project["projectId"])}
+    return frozenset(project["projectId"] for project in projects) - current
 
 
 # For each digest and document: the findings on that note, and the projects that it was bound to.
@@ -111,9 +112,7 @@ def _read_findings(context: Context, artifact_id: str) -> _Findings | None:
 def _passages(context: Context, grant: AnyRow, check: _Check | None, found: _Findings | None) -> list[dict[str, Any]]:
     owner = context.caller
     with context.database.read() as connection:
-        content = connection.scalar(
-            select(snapshots.c.content).where(owner.owns(snapshots), snapshots.c.digest == grant.digest)
-        )
+        content = Contents(connection, owner, "note").get(grant.digest)
     entries = split_entries((content or b"").decode("utf-8-sig", errors="replace"))
     findings, bound = found[grant.digest, grant.document_id] if found else ([], [])
     rows = []

@@ -46,7 +46,7 @@ def erase_user(database: Database, owner: Owner) -> None:
             rewrite = {"requested_at": at, "erase_at": at, **nobody.columns}
             upsert(connection, erasures, rewrite, key=list(nobody.columns), update=["requested_at"])
         requested_at = connection.scalar(select(erasures.c.requested_at).where(nobody.owns(erasures)))
-    _rewrite_files(database)
+    database.rewrite(metadata.sorted_tables)
     with database.write() as connection:
         connection.execute(delete(erasures).where(nobody.owns(erasures), erasures.c.requested_at == requested_at))
     database.scrub()
@@ -79,18 +79,3 @@ def _delete_rows(connection: Connection, owner: Owner) -> int:
         elsewhere = exists().where(memberships.c.user_id == owner.user_id)
         connection.execute(delete(users).where(users.c.id == owner.user_id, ~elsewhere))
     return erased_items
-
-
-def _rewrite_files(database: Database) -> None:
-    """A deleted row's bytes can stay in a file until the file is written anew."""
-    with database.read() as connection:
-        if database.is_sqlite:
-            connection.exec_driver_sql("VACUUM")
-            return
-        # A rewrite waits for every reader of its table, and all new ones wait for it: give up soon and try again later.
-        connection.exec_driver_sql("SET lock_timeout = '5s'")
-        try:
-            for table in metadata.sorted_tables:
-                connection.exec_driver_sql(f'VACUUM (FULL, ANALYZE) "{table.name}"')
-        finally:
-            connection.exec_driver_sql("RESET lock_timeout")

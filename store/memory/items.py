@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 GRACE_SECONDS = 24 * 3600
 LISTED = [column for column in items.c if column.name not in ("folded", "reading", "provenance", "evidence")]
-NOT_CHECKED = {"truth": None, "checked_pin": None}
+NOT_CHECKED = {"truth": None, "shared_truth": None, "checked_pin": None}
 _OPTIONAL = ("project_id", "model", "conversation_id", "reading", "provenance")
 _BATCH = 500
 
@@ -30,6 +30,12 @@ def batches(values: Sequence[T]) -> Iterator[Sequence[T]]:
 def visible_to(reader: Owner) -> ColumnElement[bool]:
     in_workspace = items.c.workspace_id == reader.workspace_id
     return in_workspace & ((items.c.owner_id == reader.user_id) | (items.c.space != "personal"))
+
+
+def truth_for(reader: Owner, item: AnyRow) -> dict[str, Any] | None:
+    """What a check saw in the author's work tree is for the author alone."""
+    truth: dict[str, Any] | None = item.truth if item.owner_id == reader.user_id else item.shared_truth
+    return truth
 
 
 def kept_in(owner: Owner, *, shared: bool) -> ColumnElement[bool]:

@@ -27,7 +27,8 @@ _MATCHES = {
 # Each hit has the reader's outdated mark, which spares recall a second round trip.
 _HITS = """
     SELECT p.kind, p.origin_id, p.source, p.text, {score} AS score, p.project_id, p.note, p.line,
-           CAST(coalesce(p.truth, (SELECT truth FROM items WHERE number = p.item_number)) AS TEXT) AS truth,
+           CAST(coalesce(p.truth, (SELECT CASE owner_id WHEN :owner_id THEN truth ELSE shared_truth END
+                                     FROM items WHERE number = p.item_number)) AS TEXT) AS truth,
            (SELECT mark FROM outdated_indexes WHERE workspace_id = :workspace_id AND owner_id = :owner_id) AS mark
       FROM {matches} AND p.workspace_id = :workspace_id AND (p.public OR p.owner_id = :owner_id) {conditions}
      ORDER BY score DESC, p.number DESC LIMIT :most"""

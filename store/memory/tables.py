@@ -28,7 +28,8 @@ def _part_of(name: str, parent: str, *, nullable: bool = False) -> Column[Any]:
 
 
 # `space` is "personal", "project" or "shared". `reading` is the context in which the text is checked, and
-# `checked_pin` names the revision and work tree that `truth` is about.
+# `checked_pin` names the revision and work tree that `truth` is about. Others than its author see
+# `shared_truth`, the latest that came from no uncommitted work.
 items = Table(
     "items",
     metadata,
@@ -52,6 +53,7 @@ items = Table(
     Column("folded", Text, nullable=False),
     Column("text", Text, nullable=False),
     Column("truth", Json),
+    Column("shared_truth", Json),
     Column("reading", Json),
     Column("provenance", Json),
     Column("evidence", Json),

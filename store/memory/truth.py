@@ -10,6 +10,7 @@ from stilltrue.artifact import QUIET_VERDICTS, Finding
 from stilltrue.memory import CheckedClaim, Truth
 from stilltrue.pinned import pin_of
 from store.database import AnyRow
+from store.inputs import find_input
 from store.memory.keys import key_of
 from store.memory.tables import item_subjects, items
 from store.owner import Owner
@@ -63,13 +64,14 @@ def items_to_check(connection: Connection, runner: Owner, project_id: str, pin: 
 
 def newest_pins(connection: Connection, owner: Owner, project_id: str) -> set[str]:
     """What the latest finished check of the project looked at. Another user's uncommitted work does not count."""
-    query = select(jobs.c.owner_id, job_inputs.c.input).select_from(tasks.join(jobs).join(job_inputs))
+    query = select(jobs.c.owner_id, jobs.c.id).select_from(tasks.join(jobs).join(job_inputs))
     query = query.where(tasks.c.workspace_id == owner.workspace_id, tasks.c.project_id == project_id)
     query = query.where(tasks.c.state == "succeeded", jobs.c.kind == "check", jobs.c.artifact_id.is_not(None))
-    for owner_id, pinned in connection.execute(query.order_by(jobs.c.created_at.desc()).limit(_JOBS_LOOKED_AT)):
+    for owner_id, job_id in connection.execute(query.order_by(jobs.c.created_at.desc()).limit(_JOBS_LOOKED_AT)).all():
+        pinned = find_input(connection, job_id)
         pins = {
             pin_of(project)
-            for project in pinned["projects"]
+            for project in (pinned["projects"] if pinned else ())
             if project["projectId"] == project_id and (owner_id == owner.user_id or "workingTreeDigest" not in project)
         }
         if pins:
@@ -82,6 +84,10 @@ def record_truth(
 ) -> None:
     """Does nothing where the text or project has changed since `item` was read. The first check that holds pins it."""
     values: dict[str, Any] = {"truth": truth.to_wire(), "checked_pin": pin}
+    if is_committed(pin) if pin else findings and not any("workingTreeDigest" in each for each in findings):
+        values["shared_truth"] = values["truth"]
+    elif pin is None and item.shared_truth:  # the truth is being doubted, and so is what others see
+        values["shared_truth"] = doubted(Truth.model_validate(item.shared_truth), truth.reason or OUTDATED).to_wire()
     held = [finding for finding in findings if finding["verdict"] == "holds"][:_MAX_CLAIMS]
     if item.evidence is None and held and truth.verdict in QUIET_VERDICTS:
         values["evidence"] = {
@@ -96,6 +102,10 @@ def record_truth(
         connection.execute(delete(item_subjects).where(item_subjects.c.item_number == item.number))
         rows = [{"item_number": item.number, "subject_key": key, **owner.columns} for key in keys]
         connection.execute(item_subjects.insert(), rows)
+
+
+def is_committed(pin: str) -> bool:
+    return not pin.partition(" ")[2]
 
 
 def _gravity(finding: Finding) -> tuple[bool, bool, bool]:

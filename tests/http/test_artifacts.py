@@ -74,7 +74,7 @@ def test_uncommitted_source_is_shown_to_its_owner_only(http, http_as, context, p
     overlay = ok(http.post("/v1/overlays", json={"files": {"app/cfg.py": {"content": edited}}}))
     source = f"{publish(project={'workingTreeDigest': overlay['workingTreeDigest']})}/findings/{'0' * 16}/source"
     assert ok(http.get(source))["match"].endswith("return 9")
-    assert refusal(http_as(context_of(context, "ana")).get(source)) == (404, "source_unavailable")
+    assert refusal(http_as(context_of(context, "ana")).get(source)) == (404, "unknown_artifact")
 
 
 def test_runs_are_counted_and_compared(http, publish, sample_project):

@@ -101,7 +101,7 @@ def test_a_rewrite_that_fails_is_done_again_and_spares_what_was_stored_since(
     ok(http.delete("/v1/me"))
     pass_hours(context, 24)
     with monkeypatch.context() as full, pytest.raises(StilltrueError):
-        full.setattr(erasure, "_rewrite_files", fail)
+        full.setattr(context.database, "rewrite", fail)
         purge_due(context.settings, context.database)
     ok(http.post("/v1/items", json={"text": "A fresh start"}))
     purge_due(context.settings, context.database)

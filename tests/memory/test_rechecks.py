@@ -147,13 +147,3 @@ def test_files_are_read_together_past_paths_that_are_none(repo):
     paths = ["outside", "a.md", "dangling", "app", "absent", "empty.md", "inside", "b.md"]
     git_dir = repo.path / ".git"
     assert list(read_blobs(git_dir, find_blobs(git_dir, "HEAD", paths))) == [b"one\n", b"", b"one\n", b"two"]
-
-
-@pytest.mark.parametrize("first", [0, 1])
-def test_only_its_owner_sees_an_uncommitted_note_in_the_inbox_whoever_opens_it_first(context, repo, check, first):
-    repo.write({"CLAUDE.md": f"- {TEXT}\n"})
-    wanted, readers = InboxFilter(job_id=check().job.job_id), [context, context_of(context, "ana")]
-    read_inbox(readers[first], wanted)
-    owners, others = (read_inbox(reader, wanted) for reader in readers)
-    assert [card.entry.text for card in owners.cards] == [TEXT]
-    assert others.cards and TEXT not in others.model_dump_json()

@@ -1,10 +1,13 @@
+import sqlite3
 import subprocess
 import sys
 
 import pytest
 from sqlalchemy import inspect
 
+from service.admin.health import run_probes
 from stilltrue.errors import StilltrueError
+from stilltrue.settings import Settings
 from store import schema
 from store.database import Database
 from store.schema import open_database
@@ -76,7 +79,7 @@ def test_another_programs_database_is_left_alone(database_url):
 
 def test_a_write_that_raises_leaves_nothing(database):
     with pytest.raises(KeyError), database.write() as connection:
-        connection.exec_driver_sql("INSERT INTO workspaces VALUES ('w', 'w', 0)")
+        connection.exec_driver_sql("INSERT INTO workspaces (id, name, created_at) VALUES ('w', 'w', 0)")
         raise KeyError
     with database.read() as connection:
         assert connection.exec_driver_sql("SELECT id FROM workspaces").all() == [("default",)]
@@ -105,6 +108,16 @@ def test_a_file_that_is_no_database_is_named_and_kept(tmp_path):
         open_database(f"sqlite:///{path}")
     assert refusal.value.code == "database_unavailable"
     assert path.read_text() == "not a database " * 100
+
+
+def test_a_sqlite_that_is_too_old_is_named_by_commands_and_by_the_doctor(monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
+    monkeypatch.setattr(sqlite3, "sqlite_version", "3.34.1")
+    settings = Settings.from_environment()
+    with pytest.raises(StilltrueError, match=r"SQLite 3\.34\.1.*3\.35 or later") as refusal:
+        open_database(settings.database_url)
+    failed = run_probes(settings)[-1]
+    assert (failed.name, failed.ok, failed.detail) == ("connect", False, refusal.value.message)
 
 
 def test_a_refusal_does_not_repeat_the_password(postgres):

@@ -10,6 +10,7 @@ from store.inputs import load_results
 from store.packing import pack_artifact
 from store.retention import apply_retention
 from store.sweep import new_runner, sweep
+from tests.support.databases import context_of
 from tests.support.jobs import LASTING, PASSING, complete_job, make_artifact, queue_job, reach_merge
 
 
@@ -149,6 +150,16 @@ def test_a_small_job_does_not_wait_for_a_large_one_nor_starve_it(context, databa
     for _ in range(3):
         small = queue_job(context)
         assert {tasks.claim(database).job_id for _ in range(2)} == {large, small}
+
+
+def test_workspaces_take_turns_however_many_jobs_one_has_queued(context, database):
+    for _ in range(8):
+        queue_job(context)
+    tasks.claim(database)
+    other = context_of(context, "ana", workspace="other")
+    queue_job(other, projects=3)
+    turns = [tasks.claim(database).owner.workspace_id for _ in range(6)]
+    assert turns == [other.caller.workspace_id, "default"] * 3
 
 
 def test_only_its_runner_takes_a_clis_job(context, database):

@@ -12,20 +12,21 @@ LASTING = StilltrueError("broken", "It will fail again.")
 PASSING = StilltrueError("flaky", "It may work next time.", retryable=True)
 
 
-def queue_job(context, projects=1, runner=None, timeout_ms=60_000):
+def queue_job(context, projects=1, runner=None, timeout_ms=60_000, overlay=None, snapshots=(), url=None):
     """Returns the id of a job whose projects exist nowhere."""
     pinned = {
         "version": 1,
         "kind": "check",
         "projects": [
             {"projectId": f"p{n}", "repositoryIdentity": f"r{n}", "revision": COMMIT, "branches": {}, "notes": []}
+            | ({"workingTreeDigest": overlay} if overlay else {})
             for n in range(projects)
         ],
-        "snapshots": [],
+        "snapshots": list(snapshots),
         "evidence": [],
         "limits": {"maxFiles": 10, "maxBytes": 1000, "timeoutMs": timeout_ms},
     }
-    new = jobs.NewJob(pinned, [Origin()] * projects, runner=runner)
+    new = jobs.NewJob(pinned, [Origin(url=url)] * projects, runner=runner)
     with context.database.write() as connection:
         return jobs.insert_job(connection, context.caller, new).id
 
