@@ -8,7 +8,7 @@ from html import unescape
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from analysis.kept import kept
+from analysis.kept import kept, stored
 from analysis.observing.claim import Claim, Observation, too_little_history, unchecked
 from analysis.observing.resolving.locate import join
 from analysis.observing.resolving.scope import Scope
@@ -26,7 +26,7 @@ _UNDERLINE = re.compile(r" {0,3}(?:=+|-{2,})\s*")
 _NAMED = re.compile(r"""\b(?:id|name)=["']?([\w.:-]+)|\{:? ?(?:/\* )?#([\w.:-]+)""")
 _MARKUP = re.compile(r"(`[^`]*`)|(?<=\])\([^()]*\)|</?[A-Za-z][^<>]*>|\{#[^{}]*\}")
 # A site generator adds headings that the file does not show.
-_GENERATED = re.compile(r"^\s*(?::::\s+\w+\.|--8<--|\{%|\{\{#include|import .* from |<!--@include)", re.MULTILINE)
+_GENERATED = re.compile(r"^[ \t]*+(?::::\s+\w+\.|--8<--|\{%|\{\{#include|import .* from |<!--@include)", re.MULTILINE)
 _MAX_VERSIONS = 300
 
 
@@ -73,6 +73,7 @@ def _key(anchor: str) -> str:
     return re.sub(r"[\W_]", "", anchor.lower().removeprefix("user-content-"))
 
 
+@stored
 def _has(files: Files, blob: str, anchor: str) -> bool:
     return _key(anchor) in _keys(files, blob)
 
