@@ -2,8 +2,9 @@
 
 python -m benchmarks.definitions FOLDER... [--misses N]
 
-The reference is Universal Ctags, or `ast-grep outline` for what Ctags reads badly or not at all. Left out of it are
-imports, export lists, `_`, and macro calls such as `TEST(...)` that Ctags takes for functions.
+The reference is Universal Ctags 6, or `ast-grep` for what Ctags reads badly or not at all. Zig 0.15 is read by `zig`,
+and components by `node` with @vue/compiler-sfc, svelte and @astrojs/compiler on NODE_PATH. Left out of it are
+imports, export lists, `_`, and what Ctags misreads: macro calls such as `TEST(...)`, SQL's `INDEX` and `ALTER TYPE`.
 """
 
 import argparse
@@ -12,7 +13,7 @@ import re
 import shutil
 import subprocess
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,8 +22,16 @@ from analysis.languages.registry import is_config, language_of
 
 MAX_FILE_BYTES = 1 << 20
 AST_GREP_LANGUAGES = {"javascript", "typescript", "tsx", "swift", "kotlin"}
+REFERENCES = Path(__file__).parent / "references"
+# `ast-grep outline` knows neither language, so it is asked for the name in each of these nodes.
+NAMED_NODES = {
+    "dart": "class_declaration mixin_declaration enum_declaration enum_entry extension_declaration"
+    " function_signature getter_signature setter_signature static_final_declaration initialized_identifier",
+    "scala": "class_definition object_definition trait_definition enum_definition simple_enum_case full_enum_case"
+    " function_definition function_declaration type_definition class_parameter",
+}
 # Ctags also lists these, and they define nothing in the file.
-NOT_DEFINITIONS = {"packageName", "anonMember", "heredoc", "unknown", "label", "local"}
+NOT_DEFINITIONS = {"packageName", "anonMember", "heredoc", "unknown", "label", "local", "test"}
 
 
 class Tag(NamedTuple):
@@ -56,7 +65,8 @@ def _defines(tag: dict[str, str]) -> bool:
     is_macro_call = (
         tag["language"] in ("C", "C++") and tag["kind"] in ("function", "prototype") and tag["name"].isupper()
     )
-    return not (is_import or is_macro_call or tag["name"] == "_" or tag["kind"] in NOT_DEFINITIONS)
+    is_misread = tag["language"] == "SQL" and (tag["name"] == "INDEX" or tag["pattern"].startswith("/^ALTER TYPE"))
+    return not (is_import or is_misread or is_macro_call or tag["name"] == "_" or tag["kind"] in NOT_DEFINITIONS)
 
 
 def ast_grep(paths: list[Path]) -> Iterator[Tag]:
@@ -67,6 +77,36 @@ def ast_grep(paths: list[Path]) -> Iterator[Tag]:
                 if each["astKind"] != "export_statement" or each["symbolType"] != "module":
                     line = each["range"]["start"]["line"] + 1
                     yield Tag(Path(file["path"]), each["name"], line, each["symbolType"])
+
+
+def ast_grep_nodes(paths: list[Path]) -> Iterator[Tag]:
+    language = language_of(paths[0].name) or ""
+    rules = (
+        {"id": kind, "language": language, "rule": {"kind": kind, "has": {"field": "name", "pattern": "$NAME"}}}
+        for kind in NAMED_NODES[language].split()
+    )
+    command = ["ast-grep", "scan", "--inline-rules", "\n---\n".join(map(json.dumps, rules)), "--json=stream"]
+    listing = subprocess.run([*command, *paths], capture_output=True, check=True)
+    for match in map(json.loads, listing.stdout.splitlines()):
+        name = match["metaVariables"]["single"]["NAME"]
+        yield Tag(Path(match["file"]), name["text"], name["range"]["start"]["line"] + 1, match["ruleId"])
+
+
+def own_compiler(paths: list[Path]) -> Iterator[Tag]:
+    is_zig = paths[0].suffix == ".zig"
+    command = ["zig", "run", f"{REFERENCES}/outline.zig", "--"] if is_zig else ["node", f"{REFERENCES}/components.cjs"]
+    for row in subprocess.run([*command, *paths], capture_output=True, text=True, check=True).stderr.splitlines():
+        path, line, kind, name = row.split("\t")
+        if name != "_":
+            yield Tag(Path(path), name, int(line), kind)
+
+
+def reference_for(language: str) -> tuple[str, Callable[[list[Path]], Iterator[Tag]]]:
+    if language in ("zig", "vue", "svelte", "astro"):
+        return "zig" if language == "zig" else "node", own_compiler
+    if language in NAMED_NODES:
+        return "ast-grep", ast_grep_nodes
+    return ("ast-grep", ast_grep) if language in AST_GREP_LANGUAGES else ("ctags", ctags)
 
 
 def missing(language: str, tags: list[Tag]) -> Iterator[Tag]:
@@ -93,9 +133,9 @@ def main() -> None:
     arguments = parser.parse_args()
     for folder in arguments.folders:
         for language, paths in sorted(source_files(folder).items()):
-            tool, read = ("ast-grep", ast_grep) if language in AST_GREP_LANGUAGES else ("ctags", ctags)
+            tool, read = reference_for(language)
             if not shutil.which(tool):
-                raise SystemExit(f"{tool} is not on PATH. Install Universal Ctags and `pip install ast-grep-cli`.")
+                raise SystemExit(f"{tool} is not on PATH. See --help for what to install.")
             if tags := list(read(paths)):
                 misses = list(missing(language, tags))
                 kinds = dict(Counter(tag.kind for tag in misses).most_common(4))

@@ -6,15 +6,18 @@ from functools import cache
 from typing import Any, cast
 
 import tree_sitter
-from tree_sitter import Node, Parser, Query, QueryCursor
+from tree_sitter import Node, Parser, Query, QueryCursor, Range
 from tree_sitter_language_pack import get_language
 
 from analysis.facts import FileFacts, Import
+from analysis.languages import regions
 from analysis.languages.imports import read_imports
 from analysis.languages.nodes import Captures
 from analysis.languages.outline import ROLES, Match, build_outline
 from analysis.languages.parts import CALLABLES
+from analysis.languages.regions import Regions
 from analysis.languages.registry import LANGUAGES, grammar_of, query_source
+from analysis.languages.sql import Span
 
 # The query engine is quadratic in a tree's depth, and in the width of an error node full of unclosed brackets.
 MAX_DEPTH = 200
@@ -25,8 +28,6 @@ _DETAILS = ("comment", "string", "code", "import")
 _REACHING_OUT = frozenset({"member", "macro"})
 _FEW_NODES = 60
 _CAPTURE = re.compile(r"@(\w+)")
-
-Span = tuple[int, int]
 
 
 @cache
@@ -50,22 +51,29 @@ def _load_language(language: str, outline_only: bool) -> tuple[Parser, Query, li
 
 def extract_facts(language: str, content: bytes, outline_only: bool = False) -> FileFacts:
     """An outline is the name, kind and range of each definition that is not local, and nothing else."""
+    layout = LANGUAGES[language].regions
+    pieces: Regions | None = getattr(regions, layout)(content) if layout else None
+    language = pieces.language if pieces else language
     descriptor = LANGUAGES[language]
     parser, query, roles = _load_language(language, outline_only)
     # Query predicates raise on invalid UTF-8. Each bad byte becomes one `?`, so nothing moves.
-    source = content if content.isascii() else content.decode("utf-8", "surrogateescape").encode("utf-8", "replace")
+    source = pieces.source if pieces else content
+    source = source if source.isascii() else source.decode("utf-8", "surrogateescape").encode("utf-8", "replace")
     if descriptor.has_macros:
         from analysis.languages.macros import hide_macros  # its patterns are slow to compile
 
         source = hide_macros(source)
-    root = parser.parse(source).root_node
+    roots = list(_parse_each(language, source, pieces.code)) if pieces else [parser.parse(source).root_node]
     skips_bodies = outline_only and _REACHING_OUT.isdisjoint(roles)
 
     matches: list[Match] = []
     imports: list[Import] = []
     spans: dict[str, list[Span]] = {"comment": [], "string": [], "code": []}
-    errors = [node for node in _broken(root) if node.is_error]
-    for subtree in _searchable(root, errors):
+    if pieces and not outline_only:
+        spans |= {"comment": pieces.comments, "string": pieces.strings}
+    errors = [node for root in roots for node in _broken(root) if node.is_error]
+    is_quick = all(error.child_count - error.named_child_count < MAX_ERROR_WIDTH for error in errors)
+    for subtree in roots if is_quick else _intact_parts(roots):
         for pattern, captures in (
             _outside_bodies(query, roles, subtree) if skips_bodies else _cursor(query).matches(subtree)
         ):
@@ -76,7 +84,10 @@ def extract_facts(language: str, content: bytes, outline_only: bool = False) -> 
             elif role == "import":
                 imports += read_imports(content, node, captures)
             else:
-                matches.append((node.start_byte, -node.end_byte, pattern, len(matches), role, node, captures))
+                if descriptor.body_sibling and role in CALLABLES:
+                    captures["body"] = [_body_after(node, descriptor.body_sibling)]
+                end = (captures["body"][0] if "body" in captures else node).end_byte
+                matches.append((node.start_byte, -end, pattern, len(matches), role, node, captures))
     matches.sort()
     imports.sort(key=lambda found: found.start_byte)
     comments = spans["comment"]
@@ -89,6 +100,28 @@ def extract_facts(language: str, content: bytes, outline_only: bool = False) -> 
         # A stray comma or a missing semicolon hides no name.
         any(error.end_byte - error.start_byte > 1 for error in errors),
     )
+
+
+def _parse_each(language: str, source: bytes, spans: list[Span]) -> Iterator[Node]:
+    """Every node has its place in the whole file."""
+    parser, row, reached = Parser(load_grammar(language)), 0, 0
+
+    def point(offset: int) -> tuple[int, int]:
+        nonlocal row, reached
+        row, reached = row + source.count(b"\n", reached, offset), offset
+        return row, offset - source.rfind(b"\n", 0, offset) - 1
+
+    for start, end in spans:
+        parser.included_ranges = [Range(point(start), point(end), start, end)]
+        yield parser.parse(source).root_node
+
+
+def _body_after(signature: Node, body_type: str) -> Node:
+    """The signature itself, if it has no body. That of a method is wrapped once more."""
+    for node in (signature, signature.parent):
+        if node and (following := node.next_named_sibling) and following.type == body_type:
+            return following
+    return signature
 
 
 def _cursor(query: Query, depth: int = MAX_DEPTH) -> QueryCursor:
@@ -113,11 +146,10 @@ def _outside_bodies(query: Query, roles: list[str], root: Node) -> list[tuple[in
     return found
 
 
-def _searchable(root: Node, errors: list[Node]) -> list[Node]:
-    """The root, or only the intact parts of a tree that is too broken to search quickly."""
-    if all(error.child_count - error.named_child_count < MAX_ERROR_WIDTH for error in errors):
-        return [root]
-    return [child for node in _broken(root) for child in node.named_children if not child.has_error]
+def _intact_parts(roots: list[Node]) -> list[Node]:
+    """For trees that are too broken to search quickly."""
+    parts = [child for root in roots for node in _broken(root) for child in node.named_children]
+    return [node for node in (*roots, *parts) if not node.has_error]
 
 
 def _broken(root: Node) -> Iterator[Node]:

@@ -16,6 +16,8 @@ def read_imports(content: bytes, node: Node, captures: Captures) -> Iterator[Imp
     line = node.start_point[0] + 1
     if "tree" in captures:
         paths = list(_use_tree(content, captures["tree"][0]))
+    elif "selectors" in captures:
+        paths = list(_selectors(text("selectors").removeprefix("import")))
     elif "path" in captures:
         paths = [(text("from") + "\\" + text("path") if "from" in captures else text("path"), text("as"))]
     else:
@@ -31,6 +33,15 @@ def read_imports(content: bytes, node: Node, captures: Captures) -> Iterator[Imp
 def _split(path: str) -> tuple[str, str]:
     cut = max(map(path.rfind, ".:\\"))
     return path[: max(cut, 0)].rstrip(":"), path[cut + 1 :]
+
+
+def _selectors(clause: str) -> Iterator[tuple[str, str]]:
+    """The paths and aliases in Scala's `a.b.{C, D => E}`, `a.b as c` and `a._`."""
+    prefix, _, names = clause.rstrip("}").rpartition("{")
+    for selector in names.split(","):
+        if words := selector.replace("=>", " ").split():
+            path = prefix.strip() + words[0]
+            yield path[:-1] + "*" if path.endswith("._") else path, words[-1] if len(words) > 1 else ""
 
 
 def _use_tree(content: bytes, root: Node) -> Iterator[tuple[str, str]]:

@@ -108,7 +108,8 @@ class _Outline:
 
         container = scope.container
         if "owner" in captures:
-            container = (*container, *segments(text_of(self._content, captures["owner"][0]))[-1:])
+            owners = segments(text_of(self._content, captures["owner"][0]))[-1:]
+            container = (*container, *(self._language.owner_names.get(owner, owner) for owner in owners))
         name = self._content[name_start:name_end].decode("utf-8", "replace")
         if not name.isidentifier():
             *qualifiers, name = (segments(name) or [""]) if "qualified" in captures else [_unquoted(name)]
@@ -124,7 +125,7 @@ class _Outline:
         kind = self._kind(role, name, scope.kind, container)
         parameters, declared, value = self._read_parts(kind, node, captures) if self._read_parts else (None, None, None)
         first_line = node.start_point[0] + 1
-        last_row, last_column = node.end_point
+        last_row, last_column = (captures["body"][0] if "body" in captures else node).end_point
         last_line = last_row + 1 if last_column or last_row < first_line else last_row
         line = first_line if first_line == last_line else name_node.start_point[0] + 1
         definition = Definition(
@@ -176,8 +177,8 @@ def _is_upper(content: bytes, name: Node) -> bool:
 
 
 def _unquoted(name: str) -> str:
-    """Keys may be quoted, and Ruby's symbols and instance variables carry a mark."""
-    return name[1:-1] if name.startswith(('"', "'", "`")) else name.lstrip(":@")
+    """Keys may be quoted, and symbols, instance variables and Elixir's keywords carry a mark."""
+    return name[1:-1] if name.startswith(('"', "'", "`")) else name.lstrip(":@").rstrip().removesuffix(":")
 
 
 def _add_base(definition: Definition | None, base: str) -> None:

@@ -55,6 +55,7 @@ def _parameter(content: bytes, node: Node, kind: str) -> Parameter:
     written = text_of(content, name or node)
     bare = written.lstrip("*.$&")
     variadic = written[:1] in ("*", ".") or kind.startswith(("spread", "variadic", "splat", "hash_splat"))
+    variadic |= declared is not None and declared.type == "repeated_parameter_type"
     return Parameter(bare, type_text(content, declared), _optional(content, default), variadic)
 
 
@@ -122,10 +123,45 @@ def _swift(content: bytes, definition: Node) -> Iterator[Parameter]:
             yield Parameter(names[-1], declared, _default_after(content, siblings, index), variadic, label)
 
 
+def _dart(content: bytes, parameters: Node) -> Iterator[Parameter]:
+    siblings = parameters.children
+    for index, node in enumerate(siblings):
+        if node.type == "optional_formal_parameters":
+            yield from _dart(content, node)
+        elif node.type == "formal_parameter":
+            # `this.size` and `super.key` take the type of their field.
+            own = node.child_by_field_name("name")
+            name = text_of(content, own or node).rpartition(".")[2].rpartition(" ")[2]
+            declared = between(content, node.start_byte, own.start_byte).removeprefix("required").strip() if own else ""
+            yield Parameter(name, declared or None, _default_after(content, siblings, index))
+
+
+def _elixir(content: bytes, arguments: Node) -> Iterator[Parameter]:
+    """A parameter that is only a pattern has no name."""
+    for node in arguments.named_children:
+        if not node.is_extra:
+            sides = node.named_children if node.type == "binary_operator" else [node]
+            has_default = _optional(content, node.child_by_field_name("operator")) == "\\\\"
+            default = text_of(content, sides.pop()) if has_default else None
+            names = [text_of(content, side).lstrip("_") for side in sides if side.type == "identifier"]
+            yield Parameter(names[-1] if names else "", None, default)
+
+
+def _zig(content: bytes, parameters: Node) -> Iterator[Parameter]:
+    for node in parameters.named_children:
+        if node.type == "ParamDecl":
+            name = _optional(content, node.child_by_field_name("parameter")) or ""
+            declared = text_of(content, node.children[-1])
+            yield Parameter("", variadic=True) if declared == "..." else Parameter(name, declared)
+
+
 _STYLES: dict[str, Callable[[bytes, Node], Iterator[Parameter]]] = {
     "fields": _by_fields,
     "c": _c,
     "go": _go,
     "kotlin": _kotlin,
     "swift": _swift,
+    "dart": _dart,
+    "elixir": _elixir,
+    "zig": _zig,
 }

@@ -1,5 +1,7 @@
 """The languages that are parsed, and which files are written in them. Loads no grammar."""
 
+import re
+from collections.abc import Mapping
 from functools import cache
 from hashlib import sha256
 from importlib.util import find_spec
@@ -12,7 +14,11 @@ _HERE = Path(__file__).parent
 
 
 class Language(NamedTuple):
-    """`files` lists suffixes and whole file names. The fields name children of a definition's node in the grammar."""
+    """`files` lists suffixes and whole file names. The fields name children of a definition's node in the grammar.
+
+    `regions` names the function that says which parts of a file to parse. `body_sibling` is the node that holds a
+    function's body, where that follows the definition's node. `interpreters` are the programs that a shebang may name.
+    """
 
     files: str
     queries: str = ""
@@ -22,15 +28,29 @@ class Language(NamedTuple):
     constructor: str = ""
     returns_field: str = "return_type"
     value_field: str = "value"
-    parameter_style: Literal["fields", "c", "go", "kotlin", "swift"] = "fields"
+    parameter_style: Literal["fields", "c", "go", "kotlin", "swift", "dart", "elixir", "zig"] = "fields"
     has_macros: bool = False
     enum_variables_are_variants: bool = False
+    regions: Literal["", "component", "sql"] = ""
+    body_sibling: str = ""
+    owner_names: Mapping[str, str] = {}
+    interpreters: str = ""
 
 
 LANGUAGES: dict[str, Language] = {
-    "python": Language(".py .pyi .pyw", constructor="__init__", value_field="right", enum_variables_are_variants=True),
-    "javascript": Language(".js .jsx .mjs .cjs", "ecmascript javascript jsx", constructor="constructor"),
-    "typescript": Language(".ts .mts .cts", "ecmascript typescript", constructor="constructor"),
+    "python": Language(
+        ".py .pyi .pyw",
+        constructor="__init__",
+        value_field="right",
+        enum_variables_are_variants=True,
+        interpreters="python pypy uv",
+    ),
+    "javascript": Language(
+        ".js .jsx .mjs .cjs", "ecmascript javascript jsx", constructor="constructor", interpreters="node nodejs zx"
+    ),
+    "typescript": Language(
+        ".ts .mts .cts", "ecmascript typescript", constructor="constructor", interpreters="bun deno tsx ts-node"
+    ),
     "tsx": Language(".tsx", "ecmascript typescript jsx", constructor="constructor"),
     "go": Language(".go", returns_field="result", value_field="", parameter_style="go"),
     "rust": Language(".rs"),
@@ -51,24 +71,40 @@ LANGUAGES: dict[str, Language] = {
         ".rb .rake .gemspec .podspec .ru .jbuilder Rakefile Gemfile Podfile Fastfile Guardfile Vagrantfile Brewfile",
         constructor="initialize",
         value_field="right",
+        interpreters="ruby",
     ),
-    "php": Language(".php .phtml", constructor="__construct"),
-    "shell": Language(".sh .bash .zsh .ksh .bashrc .zshrc .envrc", grammar="bash"),
+    "php": Language(".php .phtml", constructor="__construct", interpreters="php"),
+    "dart": Language(".dart", parameter_style="dart", body_sibling="function_body", interpreters="dart"),
+    "elixir": Language(".ex .exs", parameter_style="elixir", interpreters="elixir"),
+    "zig": Language(".zig", parameter_style="zig"),
+    "scala": Language(".scala .sc", interpreters="scala scala-cli"),
+    "lua": Language(".lua", interpreters="lua luajit"),
+    "vue": Language(".vue", "ecmascript typescript", "typescript", regions="component"),
+    "svelte": Language(".svelte", "ecmascript typescript", "typescript", regions="component"),
+    "astro": Language(".astro", "ecmascript typescript", "typescript", regions="component"),
+    "sql": Language(".sql .psql .pgsql", regions="sql"),
+    "terraform": Language(".tf .tfvars .tofu .hcl", grammar="hcl", owner_names={"variable": "var", "locals": "local"}),
+    "shell": Language(
+        ".sh .bash .zsh .ksh .bashrc .zshrc .envrc", grammar="bash", interpreters="sh bash zsh ksh dash ash"
+    ),
     "json": Language(".json .jsonc .webmanifest .babelrc .swcrc .asmdef .uplugin .uproject", config=True),
     "yaml": Language(".yaml .yml", distribution="tree_sitter_yaml", config=True),
     "toml": Language(".toml Pipfile", config=True),
 }
 
 _UNSUPPORTED = """
-    .scala .sc .dart .lua .luau .vue .svelte .astro .sql .cob .cbl .cobol .cpy .m .mm .pl .pm .r .jl .ex .exs .erl .hrl
-    .hs .lhs .ml .mli .fs .fsx .fsi .clj .cljs .cljc .groovy .gradle .zig .nim .cr .d .elm .purs .res .rkt .scm .lisp
+    .luau .cob .cbl .cobol .cpy .m .mm .pl .pm .r .jl .erl .hrl
+    .hs .lhs .ml .mli .fs .fsx .fsi .clj .cljs .cljc .groovy .gradle .nim .cr .d .elm .purs .res .rkt .scm .lisp
     .el .vb .vbs .bas .pas .f .f77 .f90 .f95 .for .ada .adb .ads .asm .s .sol .move .cairo .v .sv .vhd .vhdl .gd .hx
-    .coffee .pyx .pxd .ps1 .psm1 .bat .cmd .fish .nu .tcl .awk .vim .nix .tf .hcl .bicep .proto .thrift .graphql .gql
+    .coffee .pyx .pxd .ps1 .psm1 .bat .cmd .fish .nu .tcl .awk .vim .nix .bicep .proto .thrift .graphql .gql
     .prisma .glsl .hlsl .wgsl .metal .shader .razor .cshtml .erb .haml .slim .jsp .ipynb .cmake .bzl .gleam .mojo .odin
     .apex .cls .abap .qml
 """
 _UNSUPPORTED_SUFFIXES = frozenset(_UNSUPPORTED.split())
 _BY_ENDING = {ending: name for name, language in LANGUAGES.items() for ending in language.files.split()}
+_BY_INTERPRETER = {program: name for name, language in LANGUAGES.items() for program in language.interpreters.split()}
+# Gradle and Maven write their wrappers, whose names are no part of the project.
+_NO_SCRIPTS = frozenset({"gradlew", "mvnw", "makefile", "justfile", "license", "readme"})
 
 
 def _ending(path: str) -> str:
@@ -79,6 +115,19 @@ def _ending(path: str) -> str:
 
 def language_of(path: str) -> str | None:
     return _BY_ENDING.get(_ending(path))
+
+
+def may_be_script(path: str) -> bool:
+    """Whether only its first line can tell its language. `LICENSE` and `Makefile` are named otherwise."""
+    name = path[path.rfind("/") + 1 :]
+    return "." not in name and name.islower() and name not in _NO_SCRIPTS
+
+
+def language_by_shebang(content: bytes) -> str | None:
+    """The first word that names an interpreter decides, as in `#!/usr/bin/env -S uv run`."""
+    line = content[:200].removeprefix(b"\xef\xbb\xbf").partition(b"\n")[0].decode(errors="replace")
+    words = (word.rstrip("0123456789.") for word in re.split(r"[\s/]+", line[2:])) if line.startswith("#!") else ()
+    return next((_BY_INTERPRETER[word] for word in words if word in _BY_INTERPRETER), None)
 
 
 def is_config(language: str) -> bool:

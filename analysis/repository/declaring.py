@@ -12,14 +12,17 @@ from analysis.repository.words import offsets_of
 MAX_OCCURRENCES = 400
 
 _KEYWORD = re.compile(
-    rb"\b(?:def|class|func|fn|fun|function\*?|interface|type|typealias|enum|struct|union|trait|const|let|var|val|module"
-    rb"|mod|object|record|protocol|actor|define|namespace|static|macro_rules!|attr_\w+)\s+"
-    rb"(?:mut\s+|[A-Z_]+\s+|\([^()]*\)\s*|<[^()]*>\s*|[\w<>?]+(?:\.|::))*[:&]?$"
+    rb"\b(?:def(?:p|module|macrop?|protocol|guardp?|delegate)?|class|func|fn|fun|function\*?|interface|type|typealias|enum|struct|union|trait|const|let|var|val|module"
+    rb"|mod|object|record|protocol|actor|define|namespace|static|macro_rules!|attr_\w+|mixin|extension|typedef|given"
+    rb"|@type|@callback|field|belongs_to|has_one|has_many|local|variable|output|(?:resource|data) \"[\w-]+\""
+    rb"|(?i:(?:create|replace)(?: \w+)? (?:table|view|function|type|index|trigger|sequence)(?: if not exists)?"
+    rb"|(?:add column(?: if not exists)?|rename(?: \S+){0,2} to)))\s+"
+    rb"(?:mut\s+|[A-Z_]+\s+|\([^()]*\)\s*|<[^()]*>\s*|[\w<>?]+(?:\.|::?)|\"\w+\"\.)*[:&\"`]?$"
 )
 _NO_DEFINITION = re.compile(rb"\s*(?:(?:return|await|new|import|from|assert|raise|throw|if|else|yield)\b|//|#\s|\*\s)")
 _TYPE_OR_NOTHING = re.compile(rb"(?:[\w\s<>\[\]?*&,@$\"'\x80-\xff-]|::|\b(?:self|this|exports)\.|\([^()]*\)\s)*+$")
 _IN_BRACKETS = re.compile(rb"[{,(]\s*(?:[\w<>\[\]?*&]+\s+)*$")
-_AFTER_NAME = re.compile(rb"[\"'?!]?(?:(?P<gives>\s+=(?!=)|:\s)|\s*(?:[:(<{;,})\[]|=(?!=)|$|\s[\w*\[]))")
+_AFTER_NAME = re.compile(rb"[\"'?!]?(?:(?P<gives>\s+=(?!=)|:\s)|\s*(?:[:(<{;,})\[]|=(?!=)|$|\s++[\w*\[\"%~]))")
 _STATEMENT_END = re.compile(rb"\)[^\n(),]*[:{;]\s*\n|;\s*\n|\n\s*\n")
 
 

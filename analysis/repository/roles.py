@@ -33,9 +33,7 @@ _BINARIES = _words(
 )
 _INERT = DOCUMENTS | _RECORDS | _BINARIES
 # Notes name the tables, fields and tasks in these, which a text match settles.
-_DECLARATIVE = _words(
-    "sql graphql gql proto prisma thrift gradle cmake tf hcl bicep nix erb haml slim jsp cshtml bat cmd"
-)
+_DECLARATIVE = _words("graphql gql proto prisma thrift gradle cmake bicep nix erb haml slim jsp cshtml bat cmd")
 _OTHER_EXTENSIONS = _words("html htm css scss sass less xml ini cfg conf properties plist csproj sln mk storyboard xib")
 _KNOWN_EXTENSIONS = _INERT | _DECLARATIVE | _OTHER_EXTENSIONS
 _ALSO_MEMBERS = _words(
@@ -51,6 +49,7 @@ _TEST = re.compile(
 _TOOL_SETTING = re.compile(r"(^|/)\.(?!github/|gitlab/|circleci/)[\w-]+/[^/]+\.(json|ya?ml|toml|xml)$")
 _BORROWED = re.compile(
     r"(^|/)(node_modules|vendor|third_party|site-packages|Pods|dist|\.?venv|\.\w+/skills)/|\.min\.(js|css)$"
+    r"|(^|/)(\.(output|next|nuxt|svelte-kit|dart_tool|terraform|zig-cache)|target/(debug|release)|coverage/lcov-report)/"
 )
 
 

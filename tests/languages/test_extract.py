@@ -71,7 +71,8 @@ def test_deep_nesting_ends_and_keeps_earlier_definitions(language, head, tail):
         ("include/A.H", "cpp", False),
         ("fastlane/Fastfile", "ruby", False),
         ("a.py/README", None, False),
-        ("lib/main.dart", None, True),
+        ("lib/main.dart", "dart", False),
+        ("src/Main.hs", None, True),
     ],
 )
 def test_path_gives_language(path, language, unsupported):
@@ -106,3 +107,32 @@ def test_choosing_files_loads_no_parser():
 def test_each_name_of_one_declaration_has_its_own_value():
     definitions = extract_facts("swift", b"var width: Int, depth: Int = 4, height = 5\n").definitions
     assert {each.name: each.value for each in definitions} == {"width": None, "depth": "4", "height": "5"}
+
+
+@pytest.mark.parametrize(
+    ("first_line", "language"),
+    [
+        (b"#!/bin/sh", "shell"),
+        (b"#!/usr/bin/env python3.12\r", "python"),
+        (b"\xef\xbb\xbf#!/usr/bin/env -S uv run --script", "python"),
+        (b"#! /usr/bin/env node", "javascript"),
+        (b"#!/usr/bin/perl -w", None),
+        (b"# run with bash", None),
+    ],
+)
+def test_shebang_gives_language(first_line, language):
+    assert registry.language_by_shebang(first_line + b"\npython x\n") == language
+
+
+def test_dart_function_reaches_to_the_end_of_its_body():
+    (definition,) = extract_facts("dart", b"int one() {\n  return 1;\n}\n").definitions
+    assert (definition.start_line, definition.end_line) == (1, 3)
+
+
+def test_sql_statement_in_an_unknown_dialect_hides_no_other():
+    source = "CREATE WIDGET (((;\nCREATE TABLE hits (key Nullable(String), INDEX i key TYPE set) ENGINE = Log;"
+    assert names("sql", source) == ["hits", "hits.key"]
+
+
+def test_component_may_be_written_in_tsx():
+    assert names("vue", '<script lang="tsx">const row = () => <p>{1}</p>; const after = 1</script>') == ["row", "after"]

@@ -57,7 +57,7 @@
 (program (_ (assignment_expression
   left: (_ object: (identifier) @owner property: (_) @name)
   right: [(arrow_function) (function_expression)] @parts
-  (#not-any-of? @owner "module" "exports" "window" "globalThis")) @method))
+  (#not-match? @owner "^(module|exports|window|globalThis)$")) @method))
 (assignment_expression
   left: (member_expression) @target
   right: (function_expression name: (_) @name) @function
