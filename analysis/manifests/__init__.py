@@ -4,14 +4,25 @@ import re
 from functools import cache
 from importlib import import_module
 
-from analysis.manifests.model import Dependency, Manifest, Script
+from analysis.manifests.model import Dependency, Manifest, Offer, Package, Script
 from analysis.manifests.reading import UNREADABLE, Reading
 
-__all__ = ["Dependency", "Manifest", "Script", "is_lock_file", "is_manifest", "locked_versions", "read_manifest"]
+__all__ = [
+    "Dependency",
+    "Manifest",
+    "Offer",
+    "Package",
+    "Script",
+    "is_lock_file",
+    "is_manifest",
+    "locked_versions",
+    "read_manifest",
+]
 
 # Each reader, as module.function, with the ends of the paths that it reads. The first match wins.
 _READERS = {
     "node.package_json": "package.json",
+    "node.deno_json": "deno.json deno.jsonc",
     "node.pnpm_workspace": "pnpm-workspace.yaml",
     "python.requirements": "*requirements*.txt *requirements*.in requirements/*.txt requirements/*.in constraints.txt",
     "python.pyproject": "pyproject.toml",
@@ -37,13 +48,20 @@ _READERS = {
     "ruby.gemfile": "Gemfile gems.rb *.gemspec",
     "ruby.rakefile": "Rakefile *.rake",
     "php.composer_json": "composer.json",
+    "dart.pubspec": "pubspec.yaml",
+    "elixir.mix_exs": "mix.exs",
+    "sbt.build": "*.sbt project/Dependencies.scala",
+    "sbt.properties": "project/build.properties",
+    "zig.package": "build.zig.zon",
+    "zig.build_script": "build.zig",
     "c_family.cmake_lists": "CMakeLists.txt",
     "c_family.vcpkg_json": "vcpkg.json",
     "c_family.conanfile": "conanfile.txt conanfile.py",
-    "runners.makefile": "Makefile makefile GNUmakefile *.mk",
+    "runners.makefile": "Makefile makefile GNUmakefile *.mk Makefile.* *.Makefile",
     "runners.justfile": "justfile Justfile .justfile *.just",
-    "runners.taskfile": "Taskfile.yml Taskfile.yaml taskfile.yml taskfile.yaml",
-    "containers.compose": "docker-compose*.yml docker-compose*.yaml compose*.yml compose*.yaml",
+    "runners.taskfile": "Taskfile*.yml Taskfile*.yaml taskfile*.yml taskfile*.yaml",
+    "containers.compose": "docker-compose*.yml docker-compose*.yaml compose*.yml compose*.yaml *.compose.yml"
+    " *.compose.yaml *-compose.yml *-compose.yaml",
     "containers.dockerfile": "Dockerfile Dockerfile.* Dockerfile-* *.Dockerfile *.dockerfile Containerfile",
     "tools.tool_versions": ".tool-versions",
     "tools.mise": "mise.toml .mise.toml mise/config.toml .mise/config.toml",
@@ -66,6 +84,9 @@ _LOCK_READERS = {
     "Gemfile.lock": "gemfile_lock",
     "Podfile.lock": "podfile_lock",
     "composer.lock": "composer_lock",
+    "pubspec.lock": "pubspec_lock",
+    "mix.lock": "mix_lock",
+    ".terraform.lock.hcl": "terraform_lock",
     "Package.resolved": "package_resolved",
 }
 
@@ -79,7 +100,7 @@ def _patterns() -> re.Pattern[str]:
 
 
 def _reader_of(path: str) -> str | None:
-    if path.endswith(".md"):
+    if path.endswith((".md", "Makefile.toml", "Makefile.PL")):
         return None
     cut = path.rfind("/")
     fits = _patterns().fullmatch

@@ -10,6 +10,8 @@ def cmake_lists(reading: Reading) -> None:
     reading.drop_comments("#")
     for match, line in reading.find(r"(?i)\bcmake_minimum_required\s*\(\s*VERSION\s+(\d+(?:\.\d+)*)"):
         reading.tool("cmake", f">={match[1]}", line)
+    for match, line in reading.find(r'(?i)^[ \t]*project\s*\(\s*"?([\w.+-]+)(?:[^()]*?\bVERSION\s+"?(\d[\d.]*))?'):
+        reading.own(match[1], match[2], line)
     for match, line in reading.find(r'\b(?:CMAKE_)?(CXX|C)_STANDARD\s+"?(\d+)|\b(cxx|c)_std_(\d+)'):
         reading.tool("c" if (match[1] or match[3]).lower() == "c" else "c++", match[2] or match[4], line)
     for match, line in reading.find(r"(?i)\bfind_package\s*\(\s*([\w.+-]+)(?:\s+(\d+(?:\.\d+)*)(\s+EXACT)?)?"):

@@ -1,8 +1,9 @@
-"""The images that Dockerfiles and Compose files name."""
+"""The images that Dockerfiles and Compose files name, and Compose's services."""
 
 import re
+from contextlib import suppress
 
-from analysis.manifests.reading import Reading, resolve
+from analysis.manifests.reading import UNREADABLE, Reading, resolve, table
 
 
 def _image(reading: Reading, reference: str, values: dict[str, str], line: int) -> None:
@@ -30,3 +31,7 @@ def dockerfile(reading: Reading) -> None:
 def compose(reading: Reading) -> None:
     for match, line in reading.find(r"""^[ \t]+image: +(?:&\S+ +)?["']?([^\s"'*][^\s"']*)"""):
         _image(reading, match[1], {}, line)
+    # A template that is no valid YAML still names its images.
+    with suppress(*UNREADABLE):
+        for name in table(reading.yaml(), "services"):
+            reading.choice("service", name, reading.line_of("services", name))

@@ -23,6 +23,10 @@ def project(reading: Reading) -> None:
         if each.tag in ("TargetFramework", "TargetFrameworks"):
             for version in re.findall(r"\bnet(?:coreapp)?(\d+\.\d+)", resolved(each.text) or ""):
                 reading.tool("dotnet", version, each.line)
+            for moniker in (resolved(each.text) or "").split(";"):
+                reading.dependency("framework", moniker.strip(), None, each.line, moniker.strip().partition("-")[0])
+        elif each.tag in ("Version", "VersionPrefix"):
+            reading.own(values.get("PackageId") or values.get("AssemblyName"), resolved(each.text), each.line)
         elif each.tag == "LangVersion":
             reading.tool("csharp", resolved(each.text), each.line)
 

@@ -49,6 +49,10 @@ def build_script(reading: Reading) -> None:
         plugin = match[2] if match[1] == "id" else f"org.jetbrains.kotlin.{match[2]}"
         _plugin(reading, plugin, values.get(match[4]) or resolved(match[3]), line)
 
+    name = next((match[1] for match, _ in reading.find(rf"\brootProject\.name *= *{_QUOTED}")), None)
+    for match, line in reading.find(rf"(?:^(?: {{4}}|\t)?version|\bversionName)(?: *= *| +){_QUOTED}"):
+        reading.own(name, resolved(match[1]), line)
+    reading.own(name, None, reading.line_of("rootProject"))
     for match, line in reading.find(_JAVA_LEVELS):
         reading.tool("java", match[1].replace("_", "."), line)
     for match, line in reading.find(_ANDROID_LEVELS):
@@ -99,4 +103,6 @@ def wrapper(reading: Reading) -> None:
 
 def properties(reading: Reading) -> None:
     for match, line in reading.find(r"^([\w.-]+) *= *(\S+)"):
+        if match[1] in ("version", "VERSION_NAME"):
+            reading.own(None, match[2], line)
         _version_variable(reading, match[1], match[2], line)

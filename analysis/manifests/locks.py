@@ -49,3 +49,15 @@ def composer_lock(text: str, name: str) -> list[str]:
 def package_resolved(text: str, name: str) -> list[str]:
     pin = rf'"(?:identity|package)" ?: "(?:[\w-]+\.)?(?i:{re.escape(name)})"'
     return re.findall(pin + r'[^{}]{0,1000}+\{[^{}]*?"version" ?: "([^"]+)"', text)
+
+
+def pubspec_lock(text: str, name: str) -> list[str]:
+    return re.findall(rf'\n  {re.escape(name)}:\n(?:    .*\n){{0,20}}?    version: "([^"]+)"', text)
+
+
+def mix_lock(text: str, name: str) -> list[str]:
+    return re.findall(rf'"{re.escape(name)}": \{{:hex, :\w+, "([^"]+)"', text)
+
+
+def terraform_lock(text: str, name: str) -> list[str]:
+    return re.findall(rf'/{re.escape(name)}" \{{\s*version *= "([^"]+)"', text)

@@ -31,6 +31,9 @@ def pom(reading: Reading) -> None:
     def resolved(text: str) -> str | None:
         return resolve(text, r"\$\{([^{}]*)\}", values)
 
+    own = {each.tag: each for each in root.children[0].children}
+    if "artifactId" in own:
+        reading.own(own["artifactId"].text, resolved(version), own.get("version", own["artifactId"]).line)
     for each in properties:
         if each.tag in _JAVA_PROPERTIES:
             reading.tool("java", resolved(each.text), each.line)

@@ -4,7 +4,11 @@ from typing import Literal
 
 from msgspec import Struct
 
-Runner = Literal["npm", "make", "just", "task", "python", "gradle", "cargo", "composer", "rake"]
+Runner = Literal[
+    "npm", "make", "just", "task", "python", "gradle", "cargo", "composer", "rake", "mix", "zig", "deno", "mise",
+]  # fmt: skip
+Offer = Runner | Literal["program", "npm package", "crate", "feature", "cargo target", "extra", "group", "service"]
+"""What a command may name: a runner's script, or a value of one of its options."""
 
 
 class Dependency(Struct, frozen=True, array_like=True):
@@ -26,6 +30,22 @@ class Script(Struct, frozen=True, array_like=True):
     line: int
 
 
+class Choice(Struct, frozen=True, array_like=True):
+    """What a command may name besides a script."""
+
+    sort: Offer
+    name: str
+    line: int
+
+
+class Package(Struct, frozen=True, array_like=True):
+    """The project's own name and version. `line` is that of the version, if there is one."""
+
+    name: str | None
+    version: str | None
+    line: int
+
+
 class Manifest(Struct, frozen=True, array_like=True):
     """`variables` are names of environment variables. `open_ended` says that includes, pattern rules or plugins may
     supply scripts that are not listed.
@@ -35,3 +55,10 @@ class Manifest(Struct, frozen=True, array_like=True):
     scripts: tuple[Script, ...] = ()
     variables: tuple[str, ...] = ()
     open_ended: bool = False
+    choices: tuple[Choice, ...] = ()
+    package: Package | None = None
+
+    def line_offering(self, sort: Offer, name: str) -> int | None:
+        lines = [each.line for each in self.scripts if each.runner == sort and each.name == name]
+        lines += [each.line for each in self.choices if each.sort == sort and each.name == name]
+        return min(lines, default=None)

@@ -20,6 +20,20 @@ def package_json(reading: Reading) -> None:
         reading.tool(name, version.partition("+")[0], reading.line_of("packageManager"))
     for name in table(package, "scripts"):
         reading.script("npm", name, reading.line_of("scripts", name))
+    reading.own_from(package)
+    reading.choice("npm package", own := dig(package, "name"), reading.line_of("name"))
+    for name in [str(own).rpartition("/")[2]] if isinstance(dig(package, "bin"), str) else table(package, "bin"):
+        reading.choice("program", name, reading.line_of("bin", name))
+
+
+def deno_json(reading: Reading) -> None:
+    reading.drop_comments("//")
+    settings = reading.json()
+    reading.own_from(settings)
+    for name in table(settings, "tasks"):
+        reading.script("deno", name, reading.line_of("tasks", name))
+    # Deno runs the scripts of a package.json too.
+    reading.open_ended = True
 
 
 def pnpm_workspace(reading: Reading) -> None:

@@ -5,6 +5,7 @@ from analysis.manifests.reading import Reading, table
 
 def composer_json(reading: Reading) -> None:
     package = reading.json()
+    reading.own_from(package)
     for section in ("require", "require-dev"):
         for name, version in table(package, section).items():
             line = reading.line_of(section, name)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from analysis.manifests.model import Offer
 from analysis.manifests.reading import Reading, listed, table, version_in
 from stilltrue.formats import dig
 
@@ -12,10 +13,19 @@ _REQUIREMENT = re.compile(r"([A-Za-z0-9][\w.-]*+)\s*+(?:\[[^\]]*+\])?+\s*+(?:\(?
 _MAX_SETUP_CFG_LENGTH = 256 << 10
 _MAX_SETUP_CFG_LINES = 3000
 _SETUP_LISTS = ("install_requires", "setup_requires", "tests_require", "extras_require")
+_CHOICES: dict[Offer, str] = {
+    "extra": "project.optional-dependencies tool.poetry.extras",
+    "group": "dependency-groups tool.poetry.group tool.pdm.dev-dependencies",
+    "program": "project.scripts project.gui-scripts tool.poetry.scripts",
+}
+
+
+def _normalised(name: str) -> str:
+    return re.sub(r"[-_.]+", "-", name).lower()
 
 
 def _package(reading: Reading, name: str, version: object, line: int) -> None:
-    normal = re.sub(r"[-_.]+", "-", name).lower()
+    normal = _normalised(name)
     reading.dependency("pypi", name, version, line, normal, normal.replace("-", "_"))
 
 
@@ -66,8 +76,22 @@ def pyproject(reading: Reading) -> None:
     ):
         for name in table(project, *keys):
             reading.script("python", name, reading.line_of(*keys, name))
+    _choices(reading, project)
+    reading.own_from(project, "project")
+    reading.own_from(project, "tool", "poetry")
     dynamic = listed(project, "project", "dynamic")
     reading.open_ended = "scripts" in dynamic or bool(dig(project, "tool", "poe", "include"))
+
+
+def _choices(reading: Reading, project: Any) -> None:
+    for sort, places in _CHOICES.items():
+        for keys in (place.split(".") for place in places.split()):
+            for name in table(project, *keys):
+                written = name if sort == "program" else _normalised(name)
+                reading.choice(sort, written, reading.line_of(*keys, name))
+    for tool in ("uv", "poetry"):
+        if dig(project, "tool", tool, "dev-dependencies"):
+            reading.choice("group", "dev", reading.line_of("tool", tool, "dev-dependencies"))
 
 
 def _packages(reading: Reading, data: Any, keys: tuple[str, ...]) -> None:
@@ -101,6 +125,8 @@ def setup_cfg(reading: Reading) -> None:
         parser.read_string(reading.text)
     except configparser.Error as error:
         raise ValueError(error) from error
+    name, version = (parser.get("metadata", key, fallback="") for key in ("name", "version"))
+    reading.own(name, version if version[:1].isdigit() else None, reading.line_of("metadata", "version"))
     for section in parser.sections():
         for key, value in parser.items(section):
             position = reading.text.find(key, max(reading.text.find(f"[{section}]"), 0))
@@ -108,6 +134,8 @@ def setup_cfg(reading: Reading) -> None:
                 position = max(reading.text.find(text, max(position, 0)), position)
                 if section.startswith("options"):
                     is_extra = section == "options.extras_require"
+                    if is_extra:
+                        reading.choice("extra", _normalised(key), reading.line_of(key))
                     _setup_option(reading, "extras_require" if is_extra else key, text, reading.line_at(position))
 
 
@@ -125,6 +153,7 @@ def setup_py(reading: Reading) -> None:
     }
     pending = [(node.arg, node.value) for node in nodes if isinstance(node, ast.keyword) and node.arg]
     seen = set()
+    own: dict[str, tuple[str, int]] = {}
     while pending:
         option, value = entry = pending.pop()
         if entry in seen:
@@ -133,12 +162,18 @@ def setup_py(reading: Reading) -> None:
         match value:
             case ast.Constant(str(text)):
                 _setup_option(reading, option, text, value.lineno)
+                own[option] = text, value.lineno
             case ast.Name(name) if name in assigned:
                 pending.append((option, assigned[name]))
             case ast.List(parts) | ast.Tuple(parts) | ast.Dict(_, parts):
                 pending += [(option, part) for part in reversed(parts)]
+                for key in getattr(value, "keys", ()) if option == "extras_require" else ():
+                    if isinstance(key, ast.Constant):
+                        reading.choice("extra", _normalised(str(key.value)), key.lineno)
             case ast.BinOp(left, ast.Add(), right):
                 pending += [(option, right), (option, left)]
+    if "name" in own:
+        reading.own(own["name"][0], *own.get("version", (None, own["name"][1])))
 
 
 def _setup_option(reading: Reading, option: str, text: str, line: int) -> None:
@@ -148,3 +183,4 @@ def _setup_option(reading: Reading, option: str, text: str, line: int) -> None:
         reading.tool("python", text, line)
     elif option in ("entry_points", "console_scripts", "gui_scripts") and (match := re.match(r"([\w.-]+) *=", text)):
         reading.script("python", match[1], line)
+        reading.choice("program", match[1], line)

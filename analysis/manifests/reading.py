@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import accumulate
 from typing import Any
 
-from analysis.manifests.model import Dependency, Manifest, Runner, Script
+from analysis.manifests.model import Choice, Dependency, Manifest, Offer, Package, Runner, Script
 from stilltrue.formats import dig, parse_toml, parse_yaml
 
 # The errors of the JSON, TOML and XML parsers, of Python's own, and of input that is nested too deeply.
@@ -29,6 +29,8 @@ class Reading:
         self.open_ended = False
         self._dependencies: list[Dependency] = []
         self._scripts: list[Script] = []
+        self._choices: list[Choice] = []
+        self._package: Package | None = None
 
     def dependency(self, ecosystem: str, name: str, version: object, line: int, *aliases: str) -> None:
         written = _encodable(str(version).strip()) if isinstance(version, str | int | float) else ""
@@ -42,12 +44,28 @@ class Reading:
     def script(self, runner: Runner, name: str, line: int) -> None:
         self._scripts.append(Script(runner, _encodable(name), line))
 
+    def choice(self, sort: Offer, name: object, line: int) -> None:
+        if isinstance(name, str):
+            self._choices.append(Choice(sort, _encodable(name), line))
+
+    def own(self, name: object, version: object, line: int) -> None:
+        """The first that a file gives is its own."""
+        name, version = (_encodable(each) if each and isinstance(each, str) else None for each in (name, version))
+        if (name or version) and self._package is None:
+            self._package = Package(name, version, line)
+
+    def own_from(self, data: Any, *keys: str) -> None:
+        version = dig(data, *keys, "version")
+        self.own(dig(data, *keys, "name"), version, self.line_of(*keys, "version" if version else "name"))
+
     def manifest(self) -> Manifest:
         return Manifest(
             tuple(sorted(dict.fromkeys(self._dependencies), key=lambda each: each.line)),
             tuple(sorted(dict.fromkeys(self._scripts), key=lambda each: each.line)),
             tuple(dict.fromkeys(self.variables)),
             self.open_ended,
+            tuple(sorted(dict.fromkeys(self._choices), key=lambda each: each.line)),
+            self._package,
         )
 
     def json(self) -> Any:

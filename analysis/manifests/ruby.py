@@ -19,6 +19,9 @@ def gemfile(reading: Reading) -> None:
         reading.dependency("rubygems", name, version, line)
     for match, line in reading.find(r"""(?:^ruby[ (]+|\.required_ruby_version *= *(?:[\w:.]+\()?)["']([^"'\n]+)"""):
         reading.tool("ruby", match[1], line)
+    own, stated = (next(reading.find(rf"""\.{key} *= *["']([^"'\n]+)"""), None) for key in ("name", "version"))
+    if own:
+        reading.own(own[0][1], stated and stated[0][1], (stated or own)[1])
 
 
 def rakefile(reading: Reading) -> None:

@@ -2,7 +2,8 @@
 
 import re
 
-from analysis.manifests.reading import Reading, table, version_in
+from analysis.manifests.reading import Reading, listed, table, version_in
+from stilltrue.formats import dig
 
 
 def _without_vendor(version: object) -> object:
@@ -16,7 +17,14 @@ def tool_versions(reading: Reading) -> None:
 
 
 def mise(reading: Reading) -> None:
-    for key, entry in table(reading.toml(), "tools").items():
+    settings = reading.toml()
+    for name, task in table(settings, "tasks").items():
+        alias = dig(task, "alias")
+        for each in (name, *([alias] if isinstance(alias, str) else listed(task, "alias"))):
+            reading.script("mise", str(each), reading.line_of("tasks", name))
+            # Files are tasks too.
+            reading.open_ended = True
+    for key, entry in table(settings, "tools").items():
         # A key may name a backend and an owner, as in `aqua:owner/tool`.
         name = re.split("[:/]", key)[-1]
         reading.tool(name, _without_vendor(version_in(entry)), reading.line_of("tools", key))

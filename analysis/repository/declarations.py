@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 import msgspec
 
 from analysis.identity import analyser_digest
-from analysis.manifests import Dependency, Manifest, is_lock_file, is_manifest, locked_versions, read_manifest
+from analysis.manifests import Dependency, Manifest, Package, is_lock_file, is_manifest, locked_versions, read_manifest
 from analysis.repository.files import File
 from analysis.repository.history import FileChange
 from analysis.repository.project import Project
@@ -66,6 +66,11 @@ class Declarations:
         )
         files = filter(None, map(self._project.file, paths[:_MAX_MANIFESTS]))
         return [(file, self.manifest(*file)) for file in files]
+
+    @cached_property
+    def own(self) -> list[tuple[File, Package]]:
+        """The names and versions of the project's own packages, those nearest the root first."""
+        return [(file, manifest.package) for file, manifest in self.today if manifest.package]
 
     @cached_property
     def _by_key(self) -> dict[str, list[tuple[File, Dependency]]]:

@@ -20,6 +20,9 @@ def described(manifest):
         for each in manifest.dependencies
     ]
     lines += [f"{each.line} run {each.runner} {each.name}" for each in manifest.scripts]
+    lines += [f"{each.line} {each.sort} {each.name}" for each in manifest.choices]
+    if own := manifest.package:
+        lines.append(f"{own.line} own {own.name or '-'} {own.version or '-'}")
     lines += [f"variable {name}" for name in manifest.variables]
     return lines + ["open-ended"] * manifest.open_ended
 
@@ -75,6 +78,9 @@ def test_lookalikes_and_real_environment_files_are_not_manifests(path):
         ("Gemfile.lock", "  specs:\n    kit (1.2.3-x86_64-linux)\n    other (2)\n      kit (>= 1)\n"),
         ("Podfile.lock", "PODS:\n  - kit/Core (1.2.3):\n  - kit (~> 1)\n"),
         ("composer.lock", '{"packages": [{"name": "kit",\n"version": "v1.2.3"}]}'),
+        ("pubspec.lock", 'packages:\n  a:\n    version: "9"\n  kit:\n    source: hosted\n    version: "1.2.3"\n'),
+        ("mix.lock", '%{"a_kit": {:hex, :a_kit, "9"},\n"kit": {:hex, :kit, "1.2.3", "ab"}}'),
+        (".terraform.lock.hcl", 'provider "example.org/shop/kit" {\n  version     = "1.2.3"\n}'),
         ("a/Package.resolved", '{"identity" : "kit", "state" : {"revision" : "ab", "version" : "1.2.3"}}'),
     ],
 )
