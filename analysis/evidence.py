@@ -8,7 +8,7 @@ from pathlib import Path
 from analysis.facts import Definition
 from analysis.inputs import Overlay, Services
 from analysis.kept import Kept, stored
-from analysis.languages.registry import language_of, parser_identity
+from analysis.languages.registry import parser_identity
 from analysis.repository.files import File, Files
 from analysis.repository.objects import MISSING, GitObjects
 from analysis.repository.project import Project
@@ -29,7 +29,7 @@ def evidence_for(
 
 def record_of(project: Project, file: File, digest: str, revision: str | None = None) -> Evidence:
     """What all evidence from one file has in common. Its range is empty."""
-    language = language_of(file.path) or ""
+    language = project.files.language(file) or ""
     record: Evidence = {
         "projectId": project.pinned.project_id,
         "revision": revision or project.pinned.revision,
@@ -107,7 +107,7 @@ def definition_cited(
         raise StilltrueError(MISSING, f"The repository cannot give {record['path']}, which the evidence cites.")
     if hashlib.sha256(content).hexdigest() != record["contentDigest"]:
         raise refuse("the file's digest differs")
-    if record["language"] != language_of(file.path):
+    if record["language"] != files.language(file):
         raise refuse("the file is not in that language")
     facts = files.facts(file)
     for definition in facts.definitions if facts else ():

@@ -7,7 +7,7 @@ from msgspec import Struct, json, msgpack
 from analysis.evidence import content_digest, record_of
 from analysis.facts import Definition
 from analysis.identity import analyser_digest
-from analysis.repository.files import File, facts_key
+from analysis.repository.files import File
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, role_of
 
@@ -50,7 +50,7 @@ class _Outline(Struct, array_like=True):
 def outline(project: Project) -> list[FileSymbols]:
     """What only a function body can see is left out, and so are the keys of configuration files."""
     files = sorted(file for same in project.searchable.values() for file in same)
-    sources = [file for file in files if role_of(file.path) is Role.SOURCE]
+    sources = [file for file in files if role_of(file.path) is Role.SOURCE and project.files.language(file)]
     for path, reason in project.unread.items():
         project.skip(path, reason)
     for file in files:
@@ -71,7 +71,7 @@ def outline(project: Project) -> list[FileSymbols]:
 
 def _outlines(project: Project, files: list[File]) -> dict[File, _Outline | str]:
     """For a file that cannot be parsed, the reason."""
-    keys = {file: f"outline:{analyser_digest()}:{facts_key(file)}" for file in files}
+    keys = {file: f"outline:{analyser_digest()}:{project.files.facts_key(file)}" for file in files}
     readable = project.files.readable({file.blob for file in files})
     stored = project.services.cache.get_many({key for file, key in keys.items() if file.blob in readable})
     outlines: dict[str, _Outline | str] = {key: msgpack.decode(value, type=_Outline) for key, value in stored.items()}

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 from hashlib import sha256
 from importlib.util import find_spec
 from pathlib import Path
@@ -113,6 +113,7 @@ def _ending(path: str) -> str:
     return name if dot < 0 else name[dot:].lower()
 
 
+@lru_cache(maxsize=1 << 16)
 def language_of(path: str) -> str | None:
     return _BY_ENDING.get(_ending(path))
 

@@ -2,7 +2,7 @@
 
 from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from functools import lru_cache, partial
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ import msgspec
 from analysis.facts import FileFacts
 from analysis.inputs import Services
 from analysis.kept import Kept, kept, stored
-from analysis.languages.registry import facts_version, language_of
+from analysis.languages.registry import facts_version, language_by_shebang, language_of, may_be_script
 from analysis.repository.declaring import Odds, declarations, odds_of_defining
 from analysis.repository.ledger import Ledger
 from analysis.repository.objects import TOO_LARGE, GitObjects
@@ -124,6 +124,18 @@ class Files:
     def declarations(self, name: str, blob: str, in_detail: bool) -> Counter[bytes]:
         return declarations(name, self.content(blob), in_detail)
 
+    def language(self, file: File) -> str | None:
+        return language_of(file.path) or (self._interpreted(file.blob) if may_be_script(file.path) else None)
+
+    @stored
+    def _interpreted(self, blob: str) -> str | None:
+        return language_by_shebang(self.content(blob))
+
+    def facts_key(self, file: File) -> str:
+        """Empty where no parser reads the file."""
+        language = self.language(file)
+        return f"facts:{language}:{facts_version(language)}:{file.blob}" if language else ""
+
     def facts(self, file: File) -> FileFacts | None:
         found = self._facts_or_reason(file)
         return None if isinstance(found, str) else found
@@ -135,7 +147,7 @@ class Files:
         return found if isinstance(found, str) else None
 
     def _facts_or_reason(self, file: File) -> FileFacts | str | None:
-        key = facts_key(file)
+        key = self.facts_key(file)
         if key and key not in self._facts:
             if key not in self._failures:
                 self._get_facts({key: file})
@@ -148,7 +160,7 @@ class Files:
     def parse(self, files: Iterable[File]) -> None:
         """Have the facts of many files ready, from all cores. Those in the cache stay there until asked for."""
         parsed, failures = self._entry("parsed"), self._failures
-        keys = ((facts_key(file), file) for file in files)
+        keys = ((self.facts_key(file), file) for file in files)
         self._get_facts({key: file for key, file in keys if key and key not in parsed and key not in failures})
 
     def _get_facts(self, wanted: dict[str, File]) -> None:
@@ -208,7 +220,7 @@ class Files:
             if reason := (not content and self._objects.unreadable.get(file.blob)) or _why_unparsable(content):
                 answers[key] = reason
             else:
-                sources[key] = (language_of(file.path) or "", content, outline_only)
+                sources[key] = (self.language(file) or "", content, outline_only)
         parsed = self._services.parser.parse_many(list(sources.values())) if sources else []
         return answers | dict(zip(sources, parsed, strict=True))
 
@@ -219,18 +231,6 @@ class Files:
 
 def _newest(known: dict[str, int]) -> dict[str, int]:
     return dict(islice(known.items(), max(0, len(known) - _MAX_REMEMBERED_BLOBS), None))
-
-
-def facts_key(file: File) -> str:
-    """Empty where no parser reads the file."""
-    prefix = _facts_prefix(file.path)
-    return prefix and prefix + file.blob
-
-
-@lru_cache(maxsize=1 << 16)
-def _facts_prefix(path: str) -> str:
-    language = language_of(path)
-    return f"facts:{language}:{facts_version(language)}:" if language else ""
 
 
 def _why_unparsable(content: bytes) -> str | None:

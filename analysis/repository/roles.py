@@ -4,7 +4,7 @@ import re
 from enum import Enum, auto
 from functools import lru_cache
 
-from analysis.languages.registry import is_config, is_unsupported_source, language_of
+from analysis.languages.registry import is_config, is_unsupported_source, language_of, may_be_script
 from analysis.manifests import is_lock_file
 from analysis.repository.tree import extension_of, name_of
 
@@ -41,6 +41,10 @@ _ALSO_MEMBERS = _words(
 )
 _BARE_NAMES = _words("Makefile Dockerfile Justfile justfile Gemfile Rakefile Podfile Procfile Pipfile Jenkinsfile")
 _BUILD_TEXT = re.compile(r"CMakeLists\.txt|requirements.*\.txt|conanfile\.txt")
+# Elsewhere a file without a suffix is more often data, or a program that was compiled.
+_SCRIPT_FOLDERS = re.compile(
+    r"^[^/]+$|(^|/)\.?(s?bin|exe|libexec|scripts?|tools?|hack|dev|ci|(git)?hooks|husky|[\w-]*tasks)/"
+)
 _AGENT_RULES = re.compile(r"\.\w+rules")
 _TEST = re.compile(
     r"(^|/)(tests?|specs?|__tests__|__mocks__|testdata|fixtures?|e2e|\w+Tests?)/"
@@ -62,6 +66,8 @@ def role_of(path: str) -> Role:
         return Role.INERT
     if language := language_of(path):
         return Role.CONFIG if is_config(language) else Role.SOURCE
+    if may_be_script(path) and _SCRIPT_FOLDERS.search(path) and not is_test(path):
+        return Role.SOURCE
     return Role.UNSUPPORTED if is_unsupported_source(path) and extension not in _DECLARATIVE else Role.TEXT
 
 

@@ -121,7 +121,7 @@ def test_a_finished_job_shows_its_findings_and_gives_the_artifact_of_its_digest(
 
 
 def test_failures_and_coverage_are_named_and_what_failed_can_be_rerun(user, shop, tmp_path):
-    shop.commit({"src/main.zig": "const answer = 42;\n"})
+    shop.commit({"src/main.nim": "const answer = 42;\n"})
     large = Repo(tmp_path / "large")
     large.commit({"CLAUDE.md": "See `a.py`.", "a.py": ""})
     projects = [{"projectId": user.add_project(repo), "notes": ["CLAUDE.md"]} for repo in (shop, large)]
@@ -133,7 +133,7 @@ def test_failures_and_coverage_are_named_and_what_failed_can_be_rerun(user, shop
     page = user.open(f"/jobs/{job_id}")
     failure = ok(user.http.get(f"/v1/jobs/{job_id}"))["failures"][0]
     expect(page.locator(".callout li")).to_contain_text(f"large {failure['message']}")
-    expect(page.get_by_text("Not parsed:")).to_contain_text(".zig (1)")
+    expect(page.get_by_text("Not parsed:")).to_contain_text(".nim (1)")
     user.audit()
     aside.rename(place)
     page.get_by_role("button", name="Rerun what failed").click()
