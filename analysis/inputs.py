@@ -8,6 +8,7 @@ from msgspec import Struct, field
 from analysis.facts import FileFacts
 from analysis.kept import Shelf
 from stilltrue.artifact import Evidence
+from stilltrue.pinned import USUAL_LIMITS
 
 
 class OverlayFile(Struct, frozen=True):
@@ -66,6 +67,7 @@ class Note(Struct, frozen=True, rename="camel"):
     siblings: tuple[str, ...] | None = None
     passages: tuple[Passage, ...] = ()
     discovered: bool = False
+    line_times: tuple[int, ...] = ()
 
     def may_be_about(self, project_id: str) -> bool:
         bound = (self.project_ids, *(passage.project_ids for passage in self.passages))
@@ -82,8 +84,8 @@ class Note(Struct, frozen=True, rename="camel"):
 class Limits(Struct, frozen=True, rename="camel"):
     """How many source files, and bytes of them, one project may contribute."""
 
-    max_files: int = 200_000
-    max_bytes: int = 2 << 30
+    max_files: int = USUAL_LIMITS["maxFiles"]
+    max_bytes: int = USUAL_LIMITS["maxBytes"]
 
 
 class ProjectTask(Struct, frozen=True):

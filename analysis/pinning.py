@@ -20,7 +20,7 @@ _COMMIT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 class Repository(NamedTuple):
     """`git_dir` holds this work tree's HEAD and index; worktrees share `common_dir`. A bare one has no `work_tree`.
 
-    `remote` is normalised, and None where there is none on another machine.
+    `remote` is normalised, and None where there is none on another machine. `head` is empty before a first commit.
     """
 
     work_tree: Path | None
@@ -31,15 +31,15 @@ class Repository(NamedTuple):
     filter_drivers: tuple[str, ...]
 
 
-def locate_repository(path: Path) -> Repository:
-    """The repository that holds `path`, which may be any folder or file inside it."""
+def locate_repository(path: Path, *options: str, may_be_unborn: bool = False) -> Repository:
+    """The repository that holds `path`, which may be any folder or file inside it. `options` are git's own."""
     if not path.exists():
         raise StilltrueError("not_a_repository", f"{path} does not exist.")
     folder = path if path.is_dir() else path.parent
     # The user's settings are needed for safe.directory. The last question fails in a bare repository.
     questions = ("--absolute-git-dir", "--git-common-dir", "--revs-only", "HEAD^{commit}", "--show-toplevel")
     try:
-        done = run_git("rev-parse", *questions, cwd=folder, user_config=True, check=False)
+        done = run_git(*options, "rev-parse", *questions, cwd=folder, user_config=True, check=False)
     except FileNotFoundError:
         raise StilltrueError("git_missing", "git is not installed, or is not on PATH.") from None
     except PermissionError:
@@ -51,7 +51,10 @@ def locate_repository(path: Path) -> Repository:
             raise StilltrueError("not_a_repository", f"{path} is not in a git repository.")
         raise StilltrueError("not_a_repository", f"git cannot open {path}: {cause}")
     if len(answers) < 3 or not _COMMIT_ID.fullmatch(answers[2]):
-        raise StilltrueError("no_commits", f"{path} has no commit on its current branch yet. Commit something first.")
+        if not may_be_unborn:
+            message = f"{path} has no commit on its current branch yet. Commit something first, or check with --staged."
+            raise StilltrueError("no_commits", message)
+        answers.insert(2, "")
     git_dir = Path(answers[0])
     settings = _remote_and_filter_settings(git_dir)
     return Repository(
@@ -142,3 +145,11 @@ def branch_tips(git_dir: Path) -> dict[str, str]:
     listing = run_git(f"--git-dir={git_dir}", "for-each-ref", line, "refs/heads", "refs/remotes").stdout
     entries = (entry.partition(" ") for entry in listing.decode(errors="backslashreplace").split("\n") if entry)
     return dict(sorted((name, commit) for commit, _, name in entries))
+
+
+def merge_base(git_dir: Path, commit: str, revision: str) -> str:
+    other = resolve_revision(git_dir, revision)
+    if base := run_git(f"--git-dir={git_dir}", "merge-base", commit, other, check=False).stdout.decode().strip():
+        return base
+    advice = "In a shallow clone, run `git fetch --unshallow`."
+    raise StilltrueError("no_merge_base", f"{revision[:80]!r} shares no history with what is checked. {advice}")

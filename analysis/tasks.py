@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -11,16 +10,13 @@ from msgspec import Struct
 from analysis.blindness import Blindness
 from analysis.checking import check_notes
 from analysis.findings import FindingWriter, fingerprint
-from analysis.identity import analyser_digest
 from analysis.inputs import ProjectTask, Services
-from analysis.languages.registry import LANGUAGES, parser_identity
 from analysis.merging import Trace, follow_into, quiet_what_holds_elsewhere, trace_of
 from analysis.notes.account import add_account
 from analysis.notes.committed import committed_notes
 from analysis.observing.forms.records import follow_record
 from analysis.outline import FileSymbols, outline
 from analysis.repository.project import Project, open_project
-from stilltrue import __version__
 from stilltrue.artifact import Claim, Evidence, Finding, NoteRead, ProjectSummary
 
 
@@ -36,12 +32,6 @@ class ProjectResult(Struct):
     symbols: list[FileSymbols] = []
     handover: bytes = b""
     is_damaged: bool = False
-
-
-def analyser_identity() -> dict[str, Any]:
-    """What an artifact's bytes depend on besides its input."""
-    grammars = {language: parser_identity(language)["version"] for language in LANGUAGES}
-    return {"name": "stilltrue", "version": __version__, "rules": analyser_digest(), "grammars": grammars}
 
 
 def analyse_project(task: ProjectTask, git_dir: Path, services: Services) -> ProjectResult:

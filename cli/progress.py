@@ -29,7 +29,7 @@ def describe(event: "Event") -> str:
 class ProgressLine:
     """One line that redraws itself on a terminal; elsewhere, a line now and then.
 
-    It starts with the first event, so that it never runs over a question to the user.
+    It starts with the first step, so that it never runs over a question to the user.
     """
 
     def __init__(self) -> None:
@@ -47,8 +47,8 @@ class ProgressLine:
         if kind is KeyboardInterrupt:
             print_notice("Cancelled.")
 
-    def __call__(self, event: "Event") -> None:
-        first, self._status = not self._status, describe(event)
+    def __call__(self, step: "Event | str") -> None:
+        first, self._status = not self._status, step if isinstance(step, str) else describe(step)
         if first:
             self._thread.start()
 

@@ -13,7 +13,7 @@ from stilltrue.git import run_git
 from stilltrue.imports import PROSE_EXTENSIONS, follow_imports, import_hops
 from stilltrue.notes import USUAL_NOTES, is_usual_note, may_hold_notes
 
-_TOP_NOTES = ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md", "GEMINI.md", "QWEN.md")
+TOP_NOTES = ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md", "GEMINI.md", "QWEN.md")
 
 
 def ignored_notes(repository: Repository, note_globs: Sequence[str]) -> list[str]:
@@ -28,7 +28,7 @@ def ignored_notes(repository: Repository, note_globs: Sequence[str]) -> list[str
         return []
     notes = [path for entry in ignored for path in _files_in(entry, root) if is_usual_note(path)]
     folder, folders = WorkTreeFolder(root), tuple(entry for entry in ignored if entry.endswith("/"))
-    importers = filter(None, map(folder.real, (*_TOP_NOTES, *filter(import_hops, notes))))
+    importers = filter(None, map(folder.real, (*TOP_NOTES, *filter(import_hops, notes))))
     imported = (each.real for each in follow_imports(folder, importers, CLAUDE.import_hops) if each.real)
     notes += [
         path for path in imported if path.endswith(PROSE_EXTENSIONS) and (path in ignored or path.startswith(folders))

@@ -1,6 +1,7 @@
 """Read the notes that a person names. Naming a file, or the folder that holds it, is what authorises the read."""
 
 import os
+import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -13,6 +14,7 @@ from stilltrue.errors import StilltrueError
 from stilltrue.notes import MAX_NOTE_BYTES
 
 MAX_NOTES = 10_000
+_MAX_NAME_LENGTH = 4096
 _NOTE_SUFFIXES = (".md", ".mdc", ".markdown")
 _NEVER_NOTES = frozenset({".git", "node_modules", ".venv"})
 
@@ -42,6 +44,14 @@ class NoteFile:
     host: str | None = None
     scope: str | None = None
     warnings: tuple[str, ...] = ()
+
+    def placement(self, project_ids: Mapping[Path, Collection[str]]) -> dict[str, Any]:
+        """All that a check says of its snapshot, besides naming it."""
+        place = {"repositoryPath": self.repository_path, "discovered": bool(self.host)}
+        return {key: value for key, value in place.items() if value} | {
+            "siblings": list(self.siblings),
+            **self.binding(project_ids),
+        }
 
     def binding(self, project_ids: Mapping[Path, Collection[str]]) -> dict[str, Any]:
         """What a pinned snapshot says of the projects that it is about, given those that are at each folder."""
@@ -82,11 +92,27 @@ def read_notes(arguments: Sequence[str], work_trees: Sequence[Path]) -> NoteFile
         # The names of unrelated files would be stored and uploaded for nothing.
         text = unquote(content.decode())
         siblings = tuple(each for each in names_in(path.parent) if _is_note(each) or each in text)
-        holders = [tree for tree in work_trees if path.is_relative_to(tree)]
-        holder = max(holders, key=lambda tree: len(tree.parts), default=None)
-        place = _as_text(path.relative_to(holder).as_posix()) if holder else None
-        found.read.append(NoteFile(name, path, content, written_at, siblings, (holder,) if holder else (), place))
+        found.read.append(NoteFile(name, path, content, written_at, siblings, *_place(path, work_trees)))
     return found
+
+
+def draft_note(name: str, text: str, work_trees: Sequence[Path], folders: Sequence[Path]) -> NoteFile:
+    """A text that is in no file yet. Its name may be a path in a work tree; otherwise it is about all `folders`."""
+    content = text.encode(errors="replace")
+    if len(content) > MAX_NOTE_BYTES:
+        raise StilltrueError("note_too_large", f"The draft is over {MAX_NOTE_BYTES >> 20} MiB. Check it in parts.")
+    if not name.isprintable() or not 0 < len(name) <= _MAX_NAME_LENGTH:
+        raise StilltrueError("invalid_request", f"{name[:80]!r} cannot be the name of a draft.")
+    path = Path(name).parent.resolve() / Path(name).name
+    holder, place = _place(path, work_trees)
+    siblings = tuple(filter(_is_note, _names_in(path.parent)))
+    return NoteFile(name, path, content, int(time.time()), siblings, holder or tuple(folders), place)
+
+
+def _place(path: Path, work_trees: Sequence[Path]) -> tuple[tuple[Path, ...], str | None]:
+    """The innermost work tree that holds the file, if one does, and its path in there."""
+    holder = max(filter(path.is_relative_to, work_trees), key=lambda tree: len(tree.parts), default=None)
+    return ((holder,), _as_text(path.relative_to(holder).as_posix())) if holder else ((), None)
 
 
 def _expand(argument: str) -> Iterator[tuple[str, Path | None]]:

@@ -4,9 +4,10 @@ import hashlib
 import os
 import re
 import stat
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable, Sequence
-from functools import lru_cache
-from pathlib import Path
+from functools import lru_cache, partial
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from analysis.inputs import Overlay, OverlayFile
@@ -16,13 +17,19 @@ from analysis.overlays import MAX_CONTENT_BYTES, MAX_PATHS, make_overlay
 from analysis.pinning import Repository
 from analysis.repository.objects import decode_path
 from analysis.repository.tree import path_patterns
+from hosts.startup import WorkTreeFolder
+from local.alongside import alongside
+from local.ignored_notes import TOP_NOTES
+from stilltrue.conventions import CLAUDE
 from stilltrue.errors import StilltrueError
 from stilltrue.git import run_git
-from stilltrue.notes import USUAL_NOTES
+from stilltrue.imports import follow_imports
+from stilltrue.notes import USUAL_NOTES, is_usual_note
 
 MAX_FILE_BYTES = 4 << 20
+NOT_SENT = "untracked_not_sent"
+SUBMODULE_MODE = b"160000"
 
-_SUBMODULE_MODE = b"160000"
 _ENVIRONMENT_EXAMPLE = re.compile(r"\.env\b[^/]*\.(example|sample|template|dist)$")
 _SECRET_NAME = re.compile(
     r"\.env(?!.*\.(example|sample|template|dist)$)(rc|\..*)?|.*\.(env|pem|key|p12|pfx|jks|tfvars)|id_(rsa|ecdsa|ed25519)"
@@ -38,32 +45,38 @@ class _Suspect(NamedTuple):
     committed: str | None = None
     staged: str | None = None
     submodule: bool = False
+    in_index: bool = True
 
 
-def capture_overlay(repository: Repository, note_globs: Sequence[str] = ()) -> Overlay | None:
+def capture_overlay(
+    repository: Repository, note_globs: Sequence[str] = (), sent: Sequence[Path] | None = None
+) -> Overlay | None:
     """The difference from `repository.head`, or None where there is none.
 
-    Overlays are stored and uploaded, so an untracked file is opened only if it is source, a manifest or a note that
-    `note_globs` selects. Any other is recorded by name, as is one that is binary, too large or named like a secret.
+    Overlays are stored, so an untracked file is opened only if it is source, a manifest, a note that
+    `note_globs` selects or Markdown that a note imports. Any other is recorded by name, as is one that is binary, too
+    large or named like a secret. For a server, `sent` has the only places where an untracked file may be opened.
     """
     if repository.work_tree is None:
         return None
     tree = _WorkTree(repository, repository.work_tree)
     suspects, deleted = tree.list_suspects()
-    if len(suspects) + len(deleted) > MAX_PATHS:
-        advice = "Add generated folders to .gitignore, or check a commit as PATH@HEAD."
-        raise StilltrueError("overlay_too_large", f"Over {MAX_PATHS:,} files are uncommitted. {advice}", status=413)
+    refuse_too_many(len(suspects) + len(deleted))
     files: dict[str, OverlayFile] = {}
     room = MAX_CONTENT_BYTES
+    loose = [decode_path(path) for path, suspect in suspects.items() if not suspect.tracked]
+    imported = _imported(repository.work_tree, list(filter(_is_markdown, loose))) if note_globs else set()
     # Tracked files first: they matter most where room runs out.
     for raw_path, suspect in sorted(tree.drop_unchanged(suspects).items(), key=lambda e: (not e[1].tracked, e[0])):
         path = decode_path(raw_path)
-        if suspect.submodule:
-            file: OverlayFile | None = OverlayFile(None, skipped="submodule")
-        elif _SECRET_NAME.fullmatch(path.rpartition("/")[2]):
-            file = OverlayFile(None, skipped="secret")
+        wanted = suspect.tracked or path in imported or _is_wanted(path, tuple(note_globs))
+        is_sent = sent is None or suspect.in_index or any(map((repository.work_tree / path).is_relative_to, sent))
+        if reason := unopened(path, is_submodule=suspect.submodule):
+            file: OverlayFile | None = OverlayFile(None, skipped=reason)
+        elif not is_sent:
+            file = OverlayFile(None, skipped=NOT_SENT if wanted else "not_source")
         else:
-            file = tree.read(raw_path, suspect, room, wanted=suspect.tracked or _is_wanted(path, tuple(note_globs)))
+            file = tree.read(raw_path, suspect, room, wanted=wanted)
         if file is not None:
             files[path] = file
             room -= len(file.content or b"")
@@ -73,15 +86,36 @@ def capture_overlay(repository: Repository, note_globs: Sequence[str] = ()) -> O
     return make_overlay(files, gone) if files or gone else None
 
 
-def ignored_notes(repository: Repository, note_globs: Sequence[str]) -> list[str]:
-    """The notes at the top of the work tree that git ignores, as it does CLAUDE.local.md. No overlay holds them."""
-    root = repository.work_tree
-    # Only under the usual names: a repository's own patterns must not reach a file such as `.env`.
-    present = [name for name in USUAL_NOTES if root and "/" not in name and os.path.lexists(root / name)]
-    if root is None or not present:
-        return []
-    ignored = _WorkTree(repository, root).ignored(present)
-    return [name for name in ignored if _note_matcher(tuple(note_globs))(name)]
+def refuse_too_many(paths: int) -> None:
+    if paths > MAX_PATHS:
+        advice = "Add generated folders to .gitignore, or check a commit as PATH@HEAD."
+        raise StilltrueError("overlay_too_large", f"Over {MAX_PATHS:,} files are uncommitted. {advice}", status=413)
+
+
+def unopened(path: str, *, is_submodule: bool) -> str | None:
+    """Why a file is recorded by name alone, whatever it holds."""
+    return "submodule" if is_submodule else "secret" if _SECRET_NAME.fullmatch(path.rpartition("/")[2]) else None
+
+
+def oversized(size: int, room: int) -> str | None:
+    return "too_large" if size > MAX_FILE_BYTES else "overlay_limit" if size > room else None
+
+
+def captured(path: str, content: bytes, *, is_link: bool) -> OverlayFile:
+    """UTF-16 is full of NUL bytes. It is kept, so that it is reported as it would be once committed."""
+    is_text = b"\0" not in content[:8000] or content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) or _is_markdown(path)
+    return OverlayFile(content, symlink=is_link) if is_text else OverlayFile(None, skipped="binary")
+
+
+def _is_markdown(path: str) -> bool:
+    return path.lower().endswith((".md", ".mdc", ".mdx", ".markdown"))
+
+
+def _imported(root: Path, paths: Sequence[str]) -> set[str | None]:
+    """What the notes in the folders above these files import. Other Markdown may be a diary, or an agent's memory."""
+    folder, above = WorkTreeFolder(root), {parent for path in paths for parent in PurePosixPath(path).parents}
+    importers = filter(None, (folder.real(str(parent / name)) for parent in sorted(above) for name in TOP_NOTES))
+    return {each.real for each in follow_imports(folder, importers, CLAUDE.import_hops)}.intersection(paths)
 
 
 def _is_wanted(untracked_path: str, note_globs: tuple[str, ...]) -> bool:
@@ -91,6 +125,9 @@ def _is_wanted(untracked_path: str, note_globs: tuple[str, ...]) -> bool:
 
 @lru_cache(maxsize=4)
 def _note_matcher(note_globs: tuple[str, ...]) -> Callable[[str], bool]:
+    """The usual globs need no pathspec, which is slow to load."""
+    if note_globs == USUAL_NOTES:
+        return is_usual_note
     return path_patterns(note_globs).match_file
 
 
@@ -118,6 +155,7 @@ class _WorkTree:
         """What the index's stat data cannot vouch for, and what is deleted."""
         suspects: dict[bytes, _Suspect] = {}
         removed: dict[bytes, str] = {}
+        untracked = alongside(partial(self._git, "ls-files", "-z", "--others", "--exclude-standard", user_config=True))
         changes = self._git("diff-index", "--raw", "-z", "--no-renames", "--ignore-submodules=dirty", self._head, "--")
         parts = changes.split(b"\0")
         for header, path in zip(parts[:-1:2], parts[1::2], strict=True):
@@ -125,17 +163,13 @@ class _WorkTree:
             committed, staged = (blob.decode() if blob.strip(b"0") else None for blob in (old_id, new_id))
             if status == b"D":
                 removed[path] = old_id.decode()
-            elif not old_mode == new_mode == _SUBMODULE_MODE:
-                suspects[path] = _Suspect(True, committed, staged, submodule=new_mode == _SUBMODULE_MODE)
-        for entry in self._git("ls-files", "-z", "--others", "--exclude-standard", user_config=True).split(b"\0")[:-1]:
+            elif not old_mode == new_mode == SUBMODULE_MODE:
+                suspects[path] = _Suspect(True, committed, staged, submodule=new_mode == SUBMODULE_MODE)
+        for entry in untracked().split(b"\0")[:-1]:
             path = entry.rstrip(b"/")
             committed = removed.pop(path, None)
-            suspects[path] = _Suspect(committed is not None, committed, submodule=entry.endswith(b"/"))
+            suspects[path] = _Suspect(committed is not None, committed, submodule=entry.endswith(b"/"), in_index=False)
         return suspects, set(removed)
-
-    def ignored(self, names: Sequence[str]) -> list[str]:
-        listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory", "--", *names)
-        return [name for name in decode_path(self._git(*listing, user_config=True)).split("\0") if name in names]
 
     def drop_unchanged(self, suspects: dict[bytes, _Suspect]) -> dict[bytes, _Suspect]:
         """Leave out files that were only touched, or that differ only by what a checkout does to them."""
@@ -195,9 +229,9 @@ class _WorkTree:
         is_link = stat.S_ISLNK(status.st_mode)
         if not wanted and not is_link:
             return OverlayFile(None, skipped="not_source")
-        if status.st_size > min(MAX_FILE_BYTES, room):
-            return OverlayFile(None, skipped="too_large" if status.st_size > MAX_FILE_BYTES else "overlay_limit")
+        if reason := oversized(status.st_size, room):
+            return OverlayFile(None, skipped=reason)
         content = self._content(path, limit=min(MAX_FILE_BYTES, room))
         if content is None:
             return OverlayFile(None, skipped="unreadable")
-        return OverlayFile(None, skipped="binary") if b"\0" in content[:8000] else OverlayFile(content, symlink=is_link)
+        return captured(decode_path(path), content, is_link=is_link)

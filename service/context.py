@@ -11,6 +11,7 @@ from store.access import FIRST_OPERATOR
 from store.database import Database
 from store.owner import Owner
 from store.schema import open_database
+from worker.catching_up import record_printed
 
 if TYPE_CHECKING:
     from stilltrue.contract import Role
@@ -49,12 +50,18 @@ class Context:
     wake: Callable[[], None] = lambda: None
 
 
+def catch_up(context: Context) -> Context:
+    """A check on this machine prints before it is recorded. Call this before reading the store on someone's behalf."""
+    record_printed(context.settings, context.database)
+    return context
+
+
 @contextmanager
 def local_context(settings: Settings | None = None) -> Iterator[Context]:
     """For the CLI, MCP and hooks, which work as the first operator."""
     settings = settings or Settings.from_environment()
     database = open_database(settings.database_url)
     try:
-        yield Context(settings, database, LOCAL_CALLER)
+        yield catch_up(Context(settings, database, LOCAL_CALLER))
     finally:
         database.close()

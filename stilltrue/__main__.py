@@ -9,15 +9,16 @@ from pathlib import Path
 
 
 def use_own_packages() -> None:
-    """Make `api`, `worker` and the rest mean ours, here and in every Python child, whatever the user's folder holds."""
+    """Make `api`, `worker` and the rest mean ours, whatever the user's folder holds.
+
+    Our own Python children are handed this path. The environment stays as it is, for git's credential helpers.
+    """
     package = Path(__file__).resolve().parent
     installed = package / "_app"
     root = installed if installed.is_dir() else package.parent
     # Stilltrue runs inside the repository that it checks, and must import nothing from it.
     others = [entry for entry in sys.path if entry.endswith("-packages") or not _is_working_directory(entry)]
     sys.path[:] = dict.fromkeys([str(root), *others])
-    os.environ["PYTHONSAFEPATH"] = "1"
-    os.environ.pop("PYTHONPATH", None)
 
 
 def _is_working_directory(entry: str) -> bool:
@@ -25,6 +26,11 @@ def _is_working_directory(entry: str) -> bool:
 
 
 def main() -> None:
+    if os.name != "posix":
+        sys.stderr.write(
+            "stilltrue: Windows is not supported. Run it in WSL, or on macOS or Linux. [unsupported_system]\n"
+        )
+        sys.exit(2)
     use_own_packages()
     # Imports make many objects and little garbage, and collecting it would be a fifth of a short run.
     gc.set_threshold(500_000)

@@ -8,6 +8,7 @@ from pydantic.alias_generators import to_camel
 
 from stilltrue.artifact import ClaimKind, Evidence, Failure, Finding, ProjectSummary, Severity, Verdict
 from stilltrue.notes import MAX_NOTE_BYTES
+from stilltrue.pinned import HIGHEST_LIMITS, USUAL_LIMITS
 
 MAX_PROJECTS = 1000
 MAX_PAGE = 1000
@@ -213,9 +214,9 @@ class ProjectReference(Model):
 class JobLimits(Model):
     """`maxFiles` and `maxBytes` hold for each project; `timeoutMs` for the job, from when it starts to run."""
 
-    max_files: int = Field(default=200_000, ge=1, le=1 << 40, strict=True)
-    max_bytes: int = Field(default=2 << 30, ge=1, le=1 << 50, strict=True)
-    timeout_ms: int = Field(default=3_600_000, ge=1, le=86_400_000, strict=True)
+    max_files: int = Field(default=USUAL_LIMITS["maxFiles"], ge=1, le=HIGHEST_LIMITS["maxFiles"], strict=True)
+    max_bytes: int = Field(default=USUAL_LIMITS["maxBytes"], ge=1, le=HIGHEST_LIMITS["maxBytes"], strict=True)
+    timeout_ms: int = Field(default=USUAL_LIMITS["timeoutMs"], ge=1, le=HIGHEST_LIMITS["timeoutMs"], strict=True)
 
 
 class JobRequest(Model):

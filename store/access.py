@@ -7,11 +7,11 @@ from sqlalchemy import Connection, delete, func, select
 
 from stilltrue.errors import StilltrueError
 from store.database import AnyRow, now, upsert
-from store.identities import FIRST_WORKSPACE
+from store.identities import FIRST_USER, FIRST_WORKSPACE
 from store.owner import Owner
 from store.tables import memberships, users, workspaces
 
-FIRST_OPERATOR = Owner(workspace_id=FIRST_WORKSPACE, user_id="operator")
+FIRST_OPERATOR = Owner(workspace_id=FIRST_WORKSPACE, user_id=FIRST_USER)
 
 
 def add_first_operator(connection: Connection) -> None:

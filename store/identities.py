@@ -4,6 +4,7 @@ import hashlib
 from pathlib import PurePath
 
 FIRST_WORKSPACE = "default"
+FIRST_USER = "operator"
 LOCAL_PREFIX = "local:"
 
 

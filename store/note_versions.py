@@ -15,7 +15,7 @@ _KEPT_AT_EACH_END = 20
 def versions_of(
     connection: Connection, owner: Owner, document_ids: Collection[str]
 ) -> dict[str, list[tuple[bytes, int]]]:
-    """The content and date of the first and the last few versions of each document that has more than one."""
+    """The content and date of the first and the last few versions of each document."""
     ranked = (
         select(
             grants,
@@ -27,7 +27,7 @@ def versions_of(
     )
     is_at_an_end = or_(ranked.c.place <= _KEPT_AT_EACH_END, ranked.c.versions - ranked.c.place < _KEPT_AT_EACH_END)
     query = select(ranked.c.document_id, ranked.c.digest, ranked.c.written_at)
-    rows = connection.execute(query.where(ranked.c.versions > 1, is_at_an_end)).all()
+    rows = connection.execute(query.where(is_at_an_end)).all()
     contents = Contents(connection, owner, "note").get_many({row.digest for row in rows})
     found = defaultdict(list)
     for document_id, digest, written_at in rows:

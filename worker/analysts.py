@@ -10,7 +10,7 @@ import struct
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from stilltrue.system import kill_group, usable_cores
@@ -26,10 +26,15 @@ _ALLOCATOR = {
 
 
 class Analyst:
-    """`subject` is the project that it worked on last, and so knows best."""
+    """`subject` is the project that it worked on last, and so knows best.
+
+    `begun` is a request that it was sent before its job existed, and `last_word` the reply that ended that work.
+    """
 
     def __init__(self) -> None:
         self.subject: str | None = None
+        self.begun: object = None
+        self.last_word: bytearray | None = None
         self.channel, far_end = Channel.pair()
         watched, self._lifeline = os.pipe()
         self._lock = threading.Lock()
@@ -66,7 +71,11 @@ class Analyst:
     @property
     def is_ready(self) -> bool:
         """An idle analyst says nothing, so anything to read means that it died."""
-        return not self._stopped and not self.is_spent and not self.channel.is_readable(0)
+        return not self._stopped and not self.is_spent and bool(self.begun or not self.channel.is_readable(0))
+
+    def receive(self) -> bytearray:
+        kept, self.last_word = self.last_word, None
+        return kept or self.channel.receive()
 
     def stop_at(self, moment: float | None) -> None:
         """Have the group end itself at this `time.monotonic()`, even if this process is stuck or stopped by then."""
@@ -122,13 +131,23 @@ class AnalystPool:
     def _take(self, subject: str | None) -> Analyst:
         with self._lock:
             if subject:
-                self._idle.sort(key=lambda analyst: (analyst.subject == subject, analyst.subject is None))
-            while self._idle:
-                analyst = self._idle.pop()
+                self._idle.sort(
+                    key=lambda analyst: (analyst.subject == subject, bool(analyst.begun), not analyst.subject)
+                )
+            for analyst in [each for each in reversed(self._idle) if not each.begun or each.subject == subject]:
+                self._idle.remove(analyst)
                 if analyst.is_ready:
                     return analyst
                 analyst.close()
         return Analyst()
+
+    def close_unclaimed(self, analysts: Iterable[Analyst]) -> None:
+        """Ends the work that they have begun and that no job came for."""
+        with self._lock:
+            for analyst in analysts:
+                if analyst.begun and analyst in self._idle:
+                    self._idle.remove(analyst)
+                    analyst.close()
 
     def close_idle(self, kept: int = 0) -> None:
         with self._lock:

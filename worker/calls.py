@@ -1,15 +1,14 @@
 """Put one request to an analyst and wait for its answer."""
 
-import logging
 from collections.abc import Callable, Iterable
 
 from msgspec import msgpack
 
 from stilltrue.errors import StilltrueError
 from worker.analysts import Analyst
+from worker.head_start import take_over
 from worker.messages import Answer, Progress, Reply, Request, Resources
 
-_log = logging.getLogger(__name__)
 _decode_reply = msgpack.Decoder(Reply).decode
 
 
@@ -22,10 +21,11 @@ def call(
 ) -> Answer:
     """To interrupt it, stop the analyst from another thread. Any failure stops the analyst, and so all it started."""
     try:
-        analyst.channel.send(msgpack.encode((resources, request)))
+        if not take_over(analyst, request):
+            analyst.channel.send(msgpack.encode((resources, request)))
         for attachment in attachments:
             analyst.channel.send(attachment)
-        while isinstance(reply := _decode_reply(analyst.channel.receive()), Progress):
+        while isinstance(reply := _decode_reply(analyst.receive()), Progress):
             on_progress(reply.processed_files)
     except BaseException as error:
         analyst.stop()
@@ -37,5 +37,7 @@ def call(
         return reply
     analyst.stop()
     if reply.trace:
-        _log.error("%s\n%s", reply.message, reply.trace, extra={"action": "analysis_crashed"})
+        import logging
+
+        logging.getLogger(__name__).error("%s\n%s", reply.message, reply.trace, extra={"action": "analysis_crashed"})
     raise StilltrueError(reply.code, reply.message, retryable=reply.retryable)

@@ -1,9 +1,8 @@
 """Run one job in the process that submitted it, as the command line does."""
 
 import threading
-import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 
 from sqlalchemy import select
 
@@ -12,6 +11,8 @@ from stilltrue.errors import StilltrueError
 from stilltrue.settings import Settings
 from store.database import Database
 from store.jobs import cancel_job, read_events
+from store.schema import open_database
+from store.spool import are_chores_due
 from store.sweep import sweep
 from store.tables import jobs
 from store.tasks import keep_runner_alive
@@ -21,7 +22,6 @@ from worker.purging import purge_due
 from worker.repeating import repeating
 
 _PROGRESS_SECONDS = 0.1
-_DAY = 86_400
 
 
 def run_job(
@@ -52,9 +52,7 @@ def run_job(
         raise
     finally:
         dispatcher.stop()
-    _forget_the_old_daily(settings, database)
-    with suppress(StilltrueError):  # it is tried again next time
-        purge_due(settings, database)
+    _do_chores(settings, database)
 
 
 def _follow(database: Database, job_id: str, changed: threading.Event, on_event: Callable[[Event], None]) -> None:
@@ -71,12 +69,16 @@ def _follow(database: Database, job_id: str, changed: threading.Event, on_event:
                 return
 
 
-def _forget_the_old_daily(settings: Settings, database: Database) -> None:
-    """Most homes never have a server to do it."""
-    stamp = settings.home / "retention.stamp"
+def tidy_up() -> None:
+    """The life of a process that a check leaves behind, when much waits to be recorded."""
+    settings = Settings.from_environment()
+    with closing(open_database(settings.database_url)) as database:
+        _do_chores(settings, database)
+
+
+def _do_chores(settings: Settings, database: Database) -> None:
+    with suppress(StilltrueError):  # it is tried again next time
+        purge_due(settings, database)
     with suppress(OSError, StilltrueError):
-        if not stamp.exists():
-            stamp.touch()
-        elif time.time() - stamp.stat().st_mtime > _DAY:
-            stamp.touch()
+        if are_chores_due(settings, claim=True):
             forget_the_old(settings, database)

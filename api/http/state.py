@@ -8,7 +8,7 @@ from fastapi import Request, Response
 from api.http.rate import RateLimit
 from api.http.watching import Watcher
 from service.admin import access
-from service.context import Context
+from service.context import Context, catch_up
 from stilltrue.errors import StilltrueError
 from stilltrue.settings import Settings
 from store.database import Database
@@ -45,7 +45,7 @@ def authenticate(request: Request, workspace_id: str | None = None) -> Context:
     else:
         raise access.unauthenticated("Send `Authorization: Bearer TOKEN`. A command takes it from STILLTRUE_TOKEN.")
     server.rate_limit.admit(credential.caller.user_id)
-    return Context(server.settings, server.database, credential.caller, server.wake)
+    return catch_up(Context(server.settings, server.database, credential.caller, server.wake))
 
 
 def sign_in(request: Request, response: Response, code: str) -> None:

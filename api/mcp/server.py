@@ -14,7 +14,7 @@ from reports.report import tally
 from service.admin.health import naming_failed_probe
 from service.checks.briefing import brief
 from service.checks.targets import project_id_of
-from service.context import Context
+from service.context import Context, catch_up
 from service.items import editing
 from service.recall import journal
 from service.recall.ranking import recall
@@ -57,7 +57,7 @@ class _Tools:
     def check(self, project: Project = None, limit: Annotated[int, Field(ge=1, le=200)] = 20) -> str:
         """List the statements in the notes on a project, by default this one, that are no longer true of its code."""
         with self._refusals():
-            briefing = brief(self._context, project or ".")
+            briefing = brief(project or ".", settings=self._context.settings)
         lines = [f"{tally(briefing.report)}.", *briefing.stale_lines(limit)]
         if briefing.is_partial or briefing.notices:
             lines.append("Not everything was checked. The user can see what and why with `stilltrue check`.")
@@ -136,6 +136,7 @@ class _Tools:
     def _refusals(self) -> Iterator[None]:
         try:
             with naming_failed_probe(self._context.settings):
+                catch_up(self._context)
                 yield
         except StilltrueError as error:
             raise ToolError(f"{error.message} [{error.code}]") from error

@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from cli.artifacts import INPUT_FILE, REPORT_FORMATS, finish_with, print_report
-from cli.checking import JobArguments, evidence_option, note_options, project_options
+from cli.checking import JobArguments, change_options, evidence_option, note_options, project_options
 from cli.options import format_option
 from cli.output import print_notice
 from reports.report import plural
@@ -16,6 +16,7 @@ from reports.report import plural
 @click.option("--baseline", type=INPUT_FILE, metavar="FILE", help="Set aside what this baseline or artifact has.")
 @click.option("--allow-partial", is_flag=True, help="Exit with 0, not 3, when something was skipped.")
 @evidence_option
+@change_options
 @project_options
 def command(output_format: str, verbose: bool, allow_partial: bool, **arguments: Any) -> None:
     """Check notes against the code that they describe.

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from cli.artifacts import print_unread
-from cli.checking import JobArguments, note_options, project_options
+from cli.checking import JobArguments, change_options, note_options, project_options
 from cli.output import print_exactly, print_notice
 from reports.report import plural
 from reports.safe_text import safe_line
@@ -12,6 +12,7 @@ from reports.safe_text import safe_line
 
 @click.command()
 @note_options
+@change_options
 @project_options
 def command(**arguments: Any) -> None:
     """Check, and print a patch for the moves, renames, lines and values that leave no doubt.

@@ -2,7 +2,6 @@ import click
 
 from cli.output import print_error, print_notice, print_text
 from reports.report import plural
-from service.admin.health import usable_memory
 from service.checks.briefing import brief
 from stilltrue.errors import StilltrueError
 
@@ -26,8 +25,7 @@ def command(project: str, hosts: tuple[str, ...], limit: int) -> None:
 
 
 def _print_briefing(project: str, hosts: tuple[str, ...], limit: int) -> None:
-    with usable_memory() as context:
-        briefing = brief(context, project, hosts)
+    briefing = brief(project, hosts)
     for notice in briefing.notices:
         print_notice(notice)
     if count := len(briefing.report.alarms):

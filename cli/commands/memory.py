@@ -13,10 +13,11 @@ import msgspec
 from cli.memory_consent import home_option, host_option
 from cli.options import format_option
 from cli.output import print_exactly, print_json, print_notice, print_result, print_table, print_text
+from local.sources import Selection
 from reports.report import plural
 from reports.safe_text import safe_line
 from service.context import Context, local_context
-from service.notes.browsing import Selection, list_documents, list_sources, read_document, search_documents
+from service.notes.browsing import list_documents, list_sources, read_document, search_documents
 from stilltrue.documents import DEFAULT_MATCHES, MAX_MATCHES, SHORT_ID, Scope, Source, short_path
 
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)

@@ -2,16 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
-from local.note_files import NoteFiles
+from local.native_notes import MemoryRequest
 from reports.report import Report, place, plural
 from reports.safe_text import safe_line
-from service.checks.running import Check, run_check
-from service.context import Context
-from service.notes.discovered import authorised_notes
-from service.seam.local import LocalService
+from service.checks.direct import check_here
+from service.checks.request import Check
 from stilltrue.artifact import Finding
+from stilltrue.settings import Settings
 
 _LINE_LENGTH = 240
 
@@ -40,17 +38,10 @@ class Briefing:
         return f"{self.report.note_label(finding)}:{finding['claim']['line']}"
 
 
-def brief(context: Context, project: str, hosts: Sequence[str] = ()) -> Briefing:
+def brief(project: str, hosts: Sequence[str] = (), settings: Settings | None = None) -> Briefing:
     """Checks the project's committed notes, and native memory only where its source has standing consent."""
-    notices: list[str] = []
-
-    def allowed_notes(folders: Sequence[Path]) -> NoteFiles:
-        native = authorised_notes(context, folders, hosts=hosts)
-        notices.extend(native.notices)
-        return native
-
-    result = run_check(LocalService(context), Check(projects=[project], native_notes=allowed_notes))
-    return Briefing(result.report, notices, result.is_partial)
+    result = check_here(Check(projects=[project], memory=MemoryRequest(hosts=hosts)), settings=settings)
+    return Briefing(result.report, result.notes.notices, result.is_partial)
 
 
 def _statement(finding: Finding) -> str:

@@ -3,28 +3,39 @@
 import hashlib
 import os
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
+from analysis.inputs import Overlay
 from local.note_files import NoteFiles
 from local.sites import Site, from_here
 from reports.dismissals import Baseline, Rules, read_rules
 from reports.fix import LeftOut, Rewrite, rewrite_note
 from reports.patch import unified_diff
 from reports.report import Report, alarms_in
-from service.seam.protocol import Service
 from stilltrue.artifact import Artifact, Finding
-from stilltrue.contract import Job, SetAside
 from stilltrue.notes import MAX_NOTE_BYTES
 from stilltrue.pinned import (
     PinKey,
     pin_key,
 )
 from stilltrue.project_settings import Dismissal
+
+if TYPE_CHECKING:
+    from service.seam.protocol import Service
+    from stilltrue.contract import Job, SetAside
+
+
+class LocalJob(NamedTuple):
+    """A job that has been worked out here, and that the store may not have yet."""
+
+    kind: str
+    state: str
 
 
 @dataclass
@@ -43,15 +54,19 @@ class CheckResult:
     """`content` is the artifact, byte for byte. `undismissed` drops what the user dismissed in the Inbox.
 
     The `service` is asked what a project sets aside, where there is no clone of it among the `sites`.
+    `since` has, by project, the commit after which the change under check begins, and `overlays` its uncommitted part.
     """
 
-    job: Job
+    job: "Job | LocalJob"
     content: bytes
     sites: Sequence[Site] = ()
     notes: NoteFiles = field(default_factory=NoteFiles)
     baseline: Baseline | None = None
     undismissed: Callable[[Sequence[Finding]], list[Finding]] = list
-    service: Service | None = None
+    service: "Service | None" = None
+    since: Mapping[str, str] = field(default_factory=dict)
+    staged: bool = False
+    overlays: Mapping[str, Overlay] = field(default_factory=dict)
 
     @property
     def is_partial(self) -> bool:
@@ -105,10 +120,10 @@ class CheckResult:
         return {pin_key(finding): finding for finding in reversed(alarms_in(self.artifact))}
 
     @cached_property
-    def _set_aside(self) -> dict[PinKey, SetAside]:
+    def _set_aside(self) -> dict[PinKey, "SetAside"]:
         sites = {key: self.site_of(finding) for key, finding in self._first_alarms.items()}
         without_clone = [key for key, site in sites.items() if not (site and site.repository)]
-        if self.service is None or not without_clone:
+        if self.service is None or isinstance(self.job, LocalJob) or not without_clone:
             return {}
         return self.service.ask_set_aside(self.job, without_clone)
 

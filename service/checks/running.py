@@ -1,105 +1,85 @@
-"""Turn paths and notes on this machine into a job, and run it. The CLI, MCP and hooks all check through here."""
+"""Submit a check as a job and wait for it: to a server, or here where the store must say what is meant."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 
-import msgspec
-
-from local.note_files import NoteFile, NoteFiles, read_notes
-from local.sites import Site, from_here
-from local.worktree import capture_overlay, ignored_notes
-from reports.dismissals import Baseline
+from analysis.inputs import Overlay
+from local.native_notes import MemoryRequest
+from local.note_files import NoteFiles
+from local.sites import Site
+from local.worktree import NOT_SENT
+from reports.report import plural
+from service.checks.request import Check, projects_by_folder
 from service.checks.result import CheckResult
 from service.checks.targets import find_sites
+from service.context import local_context
+from service.notes.discovered import authorised_notes
 from service.requests import request_of
+from service.seam.local import LocalService
 from service.seam.protocol import OnEvent, Service
 from stilltrue.artifact import Evidence
-from stilltrue.contract import JobKind, JobRequest, ProjectReference
+from stilltrue.contract import JobRequest, ProjectReference
 from stilltrue.errors import StilltrueError
-from stilltrue.notes import USUAL_NOTES
 
-
-@dataclass(frozen=True)
-class Check:
-    """`projects` and `notes` are as a person types them. With no notes named, the committed ones are checked.
-
-    `native_notes` is given the projects' folders, and returns native memory that it has consent to read.
-    `limits` go by their names in JobLimits. A `baseline` takes the place of the projects' own.
-    """
-
-    projects: Sequence[str] = ()
-    all_projects: bool = False
-    notes: Sequence[str] = ()
-    native_notes: Callable[[Sequence[Path]], NoteFiles] | None = None
-    evidence: Sequence[Evidence] = ()
-    limits: Mapping[str, int] = field(default_factory=dict)
-    baseline: Baseline | None = None
-    kind: JobKind = "check"
-
-    def note_globs(self, site: Site) -> tuple[str, ...]:
-        return (*USUAL_NOTES, *site.settings.notes) if self.kind == "check" and not self.notes else ()
+_NAMES_SHOWN = 3
 
 
 def run_check(service: Service, check: Check, on_event: OnEvent = lambda _: None) -> CheckResult:
     """Raises StilltrueError unless an artifact was published. An interrupt cancels the job."""
-    sites = find_sites(service, check.projects, everything=check.all_projects)
-    notes = _gather_notes(service, check, sites)
-    project_ids = {site.folder: [site.project_id] for site in sites if site.folder}
+    sites = find_sites(service, check.projects, everything=check.all_projects, staged=check.staged)
+    sites = list(map(check.with_index, sites))
+    bases, ignored = check.bases(sites), check.ignored_notes(sites)
+    # What a user keeps out of git is not sent to a server unasked.
+    notes = check.gather_notes(sites, () if service.uploads else ignored, partial(_read_memory, service))
+    references, overlays = [], {}
+    for site in sites:
+        revision = site.revision or (service.shared_commit(site.repository) if site.repository else "HEAD")
+        reference = ProjectReference(project_id=site.project_id, revision=revision, notes=list(check.note_globs(site)))
+        if overlay := check.overlay(site, revision, uploading=service.uploads):
+            reference.working_tree_digest, overlays[site.project_id] = service.store_overlay(overlay), overlay
+        references.append(reference)
+    if service.uploads:
+        notes.notices += _kept_back(ignored, list(overlays.values()))
     request = request_of(
         JobRequest,
         kind=check.kind,
-        projects=[_reference(service, site, check.note_globs(site)) for site in sites],
-        snapshots=[_snapshot(service, note) | note.binding(project_ids) for note in notes.read],
+        projects=references,
+        snapshots=[
+            service.store_note(note).to_wire() | note.placement(projects_by_folder(sites)) for note in notes.read
+        ],
         evidence=_evidence_for(check.evidence, sites),
-        limits=_own_limits(sites) | dict(check.limits),
+        limits=check.wire_limits(sites),
     )
     job = service.run(request, [site.folder for site in sites], on_event)
-    return CheckResult(job, service.download(job), sites, notes, check.baseline, service.undismissed, service)
-
-
-def _gather_notes(service: Service, check: Check, sites: Sequence[Site]) -> NoteFiles:
-    # What a user keeps out of git is not sent to a server unasked.
-    ignored = [path for site in sites if not service.uploads for path in _ignored_in(site, check.note_globs(site))]
-    notes = read_notes(check.notes or ignored, [site.work_tree for site in sites if site.work_tree])
-    if check.native_notes:
-        named = {note.path.resolve() for note in notes.read}
-        native = check.native_notes(list(dict.fromkeys(site.folder for site in sites if site.folder)))
-        notes.unread += native.unread
-        notes.read += [note for note in native.read if note.path.resolve() not in named]
-    if check.notes and not notes.read:
-        reasons = " ".join(f"{note.name}: {note.message}" for note in notes.unread[:5])
-        raise StilltrueError(notes.unread[0].code, reasons)
-    return notes
-
-
-def _ignored_in(site: Site, globs: Sequence[str]) -> list[str]:
-    if not (site.repository and (tree := site.work_tree) and site.revision is None and globs):
-        return []
-    names = ignored_notes(site.repository, globs)
-    return [from_here(tree / name) for name in names if site.file_on_disk(name) == tree / name]
-
-
-def _own_limits(sites: Sequence[Site]) -> dict[str, int]:
-    """Limits hold for a whole job, so a project's settings give them only when it is checked alone."""
-    own = msgspec.structs.asdict(sites[0].settings.limits) if len({site.project_id for site in sites}) == 1 else {}
-    return {name: value for name, value in own.items() if value is not None}
-
-
-def _reference(service: Service, site: Site, globs: Sequence[str]) -> ProjectReference:
-    revision, digest = site.revision, None
-    if site.repository and revision is None:
-        revision = service.shared_commit(site.repository)
-        if overlay := capture_overlay(site.repository._replace(head=revision), globs):
-            digest = service.store_overlay(overlay)
-    return ProjectReference(
-        project_id=site.project_id, revision=revision or "HEAD", working_tree_digest=digest, notes=list(globs)
+    content = service.download(job)
+    return CheckResult(
+        job, content, sites, notes, check.baseline, service.undismissed, service, bases, check.staged, overlays
     )
 
 
-def _snapshot(service: Service, note: NoteFile) -> dict[str, object]:
-    place = {"repositoryPath": note.repository_path, "siblings": note.siblings, "discovered": bool(note.host) or None}
-    return service.store_note(note).to_wire() | place
+def _read_memory(service: Service, folders: Sequence[Path], request: MemoryRequest) -> NoteFiles:
+    with nullcontext(service.context) if isinstance(service, LocalService) else local_context() as context:
+        return authorised_notes(context, folders, request, uploading=service.uploads)
+
+
+def _kept_back(ignored: Sequence[str], overlays: Sequence[Overlay]) -> list[str]:
+    untracked = [path for overlay in overlays for path, file in overlay.files.items() if file.skipped == NOT_SENT]
+    return [
+        f"{fate} {plural(len(names), noun)}: {', '.join(names[:_NAMES_SHOWN])}"
+        f"{', ...' * (len(names) > _NAMES_SHOWN)}. {remedy}"
+        for names, noun, fate, remedy in (
+            (
+                untracked,
+                "untracked file",
+                "The server got only the name of",
+                "To send one, `git add` it or add --send PATH.",
+            ),
+            (ignored, "ignored note", "The server did not get", "To have one checked, name it with --note."),
+        )
+        if names
+    ]
 
 
 def _evidence_for(records: Sequence[Evidence], sites: Sequence[Site]) -> list[Evidence]:

@@ -11,9 +11,11 @@ from stilltrue.contract import Project
 from stilltrue.errors import StilltrueError
 
 
-def find_sites(service: Service, arguments: Sequence[str], *, everything: bool = False) -> list[Site]:
+def find_sites(
+    service: Service, arguments: Sequence[str], *, everything: bool = False, staged: bool = False
+) -> list[Site]:
     """With `everything`, each registered project that was not named follows those that were."""
-    sites = [_named(service, argument) for argument in arguments or ([] if everything else [os.curdir])]
+    sites = [_named(service, argument, staged) for argument in arguments or ([] if everything else [os.curdir])]
     if everything:
         named = {site.project_id for site in sites}
         sites += [_registered(service, each) for each in service.all_projects() if each.project_id not in named]
@@ -39,8 +41,10 @@ def project_id_of(service: Service, name: str | None) -> str | None:
     return None if name is None else _named(service, name).project_id
 
 
-def _named(service: Service, argument: str) -> Site:
-    if located := locate(argument):
+def _named(service: Service, argument: str, staged: bool = False) -> Site:
+    if located := locate(argument, staged=staged):
+        if not located[0].head:
+            raise StilltrueError("no_commits", "Before a first commit, only a plain check on this machine can be made.")
         return Site(service.project_of(located[0]).project_id, *located)
     name, _, revision = argument.rpartition("@")
     if project := find_project(service, argument):

@@ -1,15 +1,10 @@
 """List, read and search the native memory on this machine."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
+from collections.abc import Sequence
 
-from hosts.checkouts import find_checkout, repository_folder
-from hosts.discovery import Discovery, discover
-from hosts.files import is_folder, printable
-from hosts.machine import Machine
+from hosts.discovery import Discovery
 from hosts.reading import Body, FoundDocument, describe, locate, places, read_body
-from hosts.registry import host_named
+from local.sources import EVERYTHING, Choices, Selection, look
 from service.context import Context
 from stilltrue.documents import DEFAULT_MATCHES, DocumentRead, Inventory, LineSearch, SourceList
 from stilltrue.errors import StilltrueError
@@ -18,22 +13,6 @@ from store.access import FIRST_OPERATOR
 from store.projects import directories_of
 
 _BOTH_SWITCHES = "both --include-memories and --include-memory-content (includeMemories and includeMemoryContent)"
-
-
-@dataclass(frozen=True)
-class Selection:
-    """With `folders` or a `project_id`, only those projects' memory and personal memory; otherwise everything.
-
-    Only a local caller may give `folders` or `homes`.
-    """
-
-    hosts: Sequence[str] = ()
-    folders: Sequence[Path] = ()
-    project_id: str | None = None
-    homes: Mapping[str, Path] = field(default_factory=dict)
-
-
-EVERYTHING = Selection()
 
 
 def require_own_machine(context: Context) -> None:
@@ -53,52 +32,25 @@ def find_sources(context: Context, selection: Selection = EVERYTHING) -> Discove
     require_own_machine(context)
     if (selection.folders or selection.homes) and not context.caller.local:
         raise StilltrueError("forbidden", "Only the command line may name a folder or a host's home.", status=403)
-    with context.database.read() as connection:
-        allowed = consents.allowed_sources(connection, context.caller)
-        bindings = consents.bindings(connection, context.caller)
-        remembered = consents.remembered_folders(connection, context.caller)
-    projects = project_folders(context)
-    wanted = [_existing(folder) for folder in selection.folders]
-    if selection.project_id is not None:
-        wanted += require_project_folders(context, selection.project_id)
-    known = [*(folder for folders in projects.values() for folder in folders), *map(Path, remembered)]
-    if context.caller.local:
-        known.append(Path.cwd())
-    homes = {**context.settings.host_homes, **selection.homes}
-    machine = Machine(
-        homes={host_named(name).name: home for name, home in homes.items()},
-        checkouts=[find_checkout(folder) for folder in dict.fromkeys(wanted or known) if is_folder(folder)],
-        focused=bool(wanted),
-    )
-    bound = {source_id: projects[project] for source_id, project in bindings.items() if project in projects}
-    discovery = discover(machine, selection.hosts, allowed=allowed, bound=bound)
-    for source in discovery.sources:
-        if source["sourceId"] in bound:
-            source["projectId"] = bindings[source["sourceId"]]
-    # An id that was shown must work later from anywhere, and some sources can only be found from their project.
-    shown = {checkout.folder for found in discovery.found for checkout in found.store.about.checkouts}
-    new = [str(folder) for folder in shown if folder in (wanted or known) and str(folder) not in remembered]
-    if new := [path for path in new if printable(path) == path]:
-        with context.database.write() as connection:
-            consents.remember_folders(connection, context.caller, new)
+    discovery, new_folders = look(read_choices(context), selection, context.settings, from_here=context.caller.local)
+    remember_folders(context, new_folders)
     return discovery
 
 
-def project_folders(context: Context) -> dict[str, list[Path]]:
-    """The clones of each registered project that are still on this machine."""
+def read_choices(context: Context) -> Choices:
     with context.database.read() as connection:
-        git_dirs = directories_of(connection, context.caller.workspace_id)
-    folders = {
-        project_id: [repository_folder(Path(git_dir)) for git_dir in paths if is_folder(git_dir)]
-        for project_id, paths in git_dirs.items()
-    }
-    return {project_id: paths for project_id, paths in folders.items() if paths}
+        return Choices(
+            consents.allowed_sources(connection, context.caller),
+            consents.bindings(connection, context.caller),
+            consents.remembered_folders(connection, context.caller),
+            directories_of(connection, context.caller.workspace_id),
+        )
 
 
-def require_project_folders(context: Context, project_id: str) -> list[Path]:
-    if folders := project_folders(context).get(project_id):
-        return folders
-    raise StilltrueError("unknown_project", "No project with that id has a folder on this machine.", status=404)
+def remember_folders(context: Context, folders: Sequence[str]) -> None:
+    if folders:
+        with context.database.write() as connection:
+            consents.remember_folders(connection, context.caller, folders)
 
 
 def list_sources(context: Context, selection: Selection = EVERYTHING) -> SourceList:
@@ -165,9 +117,3 @@ def read_with_consent(
 
 def _consent_required(message: str) -> StilltrueError:
     return StilltrueError("consent_required", message, status=403)
-
-
-def _existing(folder: Path) -> Path:
-    if not is_folder(folder):
-        raise StilltrueError("not_a_folder", f"{printable(folder)} is not a folder.")
-    return folder.resolve() if ".." in folder.parts else folder.absolute()

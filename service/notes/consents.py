@@ -2,8 +2,9 @@
 
 from hosts.discovery import Discovery
 from hosts.reading import only_match
+from local.sources import EVERYTHING, Selection
 from service.context import Context
-from service.notes.browsing import EVERYTHING, Selection, find_sources, require_project_folders
+from service.notes.browsing import find_sources, read_choices
 from service.notes.snapshots import revoke_source
 from stilltrue.documents import Source
 from stilltrue.errors import StilltrueError
@@ -33,7 +34,7 @@ def bind_source(context: Context, source_id: str, project_id: str | None, select
     """None undoes a binding. Binding gives no consent."""
     source = _source(find_sources(context, selection), source_id)
     if project_id is not None:
-        require_project_folders(context, project_id)
+        read_choices(context).folders_of(project_id)
         if source["binding"] in ("project", "global") and "projectId" not in source:
             belongs = "personal memory" if source["binding"] == "global" else "bound to its own project"
             raise StilltrueError("not_orphaned", f"That source is {belongs}, and cannot be bound.", status=409)

@@ -1,7 +1,5 @@
 """Storing notes and uncommitted work, reading them back, and taking them away again."""
 
-import hashlib
-
 import msgspec
 
 from analysis.inputs import Overlay, OverlayFile
@@ -19,13 +17,12 @@ from stilltrue.contract import (
 )
 from stilltrue.errors import StilltrueError
 from stilltrue.notes import MAX_NOTE_BYTES
+from stilltrue.pinned import UPLOADS_SOURCE_ID, believable_time, upload_id
 from store import erasure
 from store import snapshots as stored
 from store.database import AnyRow
 from store.overlays import put_overlay
-
-UPLOADS_SOURCE_ID = hashlib.sha256(b'["upload"]').hexdigest()
-_LATEST_TIME = 253_402_214_400  # the last day that a date can name
+from store.spool import forget_results
 
 
 def upload_snapshot(context: Context, upload: SnapshotUpload) -> SnapshotReference:
@@ -56,11 +53,8 @@ def grant_snapshot(
     if len(content) > MAX_NOTE_BYTES:
         message = f"The note {name[:200]!r} has {len(content):,} bytes; the limit is 1 MiB."
         raise StilltrueError("note_too_large", message, status=413)
-    source_id = source_id or UPLOADS_SOURCE_ID
-    document_id = document_id or hashlib.sha256(msgspec.json.encode([source_id, name])).hexdigest()
-    if written_at is not None and not 0 <= written_at <= _LATEST_TIME:
-        written_at = None
-    terms = stored.Grant(document_id, source_id, name, written_at, host, scope, shared)
+    source_id, document_id = source_id or UPLOADS_SOURCE_ID, document_id or upload_id(name)
+    terms = stored.Grant(document_id, source_id, name, believable_time(written_at), host, scope, shared)
     with context.database.write() as connection:
         digest = stored.grant(connection, context.caller, content, terms)
     return SnapshotReference(digest=digest, document_id=document_id, source_id=source_id)
@@ -107,6 +101,7 @@ def revoke_snapshot(context: Context, digest: str) -> None:
     with context.database.write() as connection:
         if not stored.revoke_snapshot(connection, context.caller, digest):
             raise stored.unknown_snapshot(digest)
+    forget_results(context.settings)
     context.database.scrub()
 
 
@@ -114,6 +109,7 @@ def revoke_source(context: Context, source_id: str) -> int:
     """Revokes every snapshot of a source, and returns how many there were."""
     with context.database.write() as connection:
         revoked = stored.revoke_source(connection, context.caller, source_id)
+    forget_results(context.settings)
     context.database.scrub()
     return revoked
 
@@ -122,6 +118,7 @@ def erase_snapshot(context: Context, digest: str) -> None:
     """Revokes it, and removes whole every artifact that used it."""
     with context.database.write() as connection:
         erasure.erase_snapshot(connection, context.caller, digest)
+    forget_results(context.settings)
     context.database.scrub()
 
 

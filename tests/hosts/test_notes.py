@@ -1,6 +1,7 @@
 import pytest
 
 from hosts import keys
+from local.native_notes import MemoryRequest
 from service.notes.browsing import list_sources
 from service.notes.consents import allow_source
 from service.notes.discovered import authorised_notes
@@ -10,7 +11,11 @@ from tests.support.repos import Repo
 
 @pytest.fixture
 def notes_of(sqlite_context):
-    return lambda *folders, **options: authorised_notes(sqlite_context, folders, **{"include_content": True} | options)
+    def read(*folders, uploading=False, **options):
+        request = MemoryRequest(**{"include_content": True} | options)
+        return authorised_notes(sqlite_context, folders, request, uploading=uploading)
+
+    return read
 
 
 def test_each_note_is_bound_to_its_project_and_personal_memory_to_none(home, repo, worktree, notes_of):

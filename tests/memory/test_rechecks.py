@@ -3,7 +3,8 @@
 import pytest
 
 from service.admin.erasure import request_erasure
-from service.checks.running import Check, run_check
+from service.checks.request import Check
+from service.checks.running import run_check
 from service.inbox.listing import read_inbox
 from service.inbox.reviewing import review_card
 from service.items import editing

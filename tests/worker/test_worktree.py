@@ -4,10 +4,10 @@ import subprocess
 
 import pytest
 
-from analysis import worktree
 from analysis.inputs import OverlayFile
 from analysis.overlays import decode_overlay, encode_overlay, make_overlay
 from analysis.pinning import locate_repository
+from local import worktree
 from local.worktree import capture_overlay
 from stilltrue.errors import StilltrueError
 from tests.support.repos import Repo
@@ -84,6 +84,12 @@ def test_only_what_an_analysis_could_use_keeps_its_content(repo):
         "odd.py": "binary",
         "huge.py": "too_large",
     }
+
+
+def test_untracked_markdown_is_read_only_where_a_note_imports_it(repo):
+    repo.write({"CLAUDE.md": "See @docs/style.md\n", "docs/style.md": "style", "docs/diary.md": "private"})
+    found = summary(repo, ["CLAUDE.md"])
+    assert (found["docs/style.md"], found["docs/diary.md"]) == (b"style", "not_source")
 
 
 def test_tracked_files_come_first_where_room_runs_out(repo, monkeypatch):

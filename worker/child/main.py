@@ -2,7 +2,6 @@
 
 import gc
 import os
-import socket
 
 from worker.channel import Channel
 from worker.child.guard import start_guard
@@ -17,7 +16,7 @@ def main(channel_descriptor: int, lifeline: int) -> None:
     gc.disable()  # loading makes many objects and no garbage
     from worker.child.server import Server
 
-    server = Server(Channel(socket.socket(fileno=channel_descriptor)))
+    server = Server(Channel(channel_descriptor))
     gc.freeze()
     gc.set_threshold(*GC_THRESHOLDS)
     gc.enable()

@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Any, cast
 import msgspec
 
 from analysis.evidence import Verifier
+from analysis.identity import analyser_identity
 from analysis.inputs import Overlay, ProjectTask, Services
-from analysis.tasks import ProjectResult, analyse_project, analyser_identity, merge_findings
+from analysis.tasks import ProjectResult, analyse_project, merge_findings
 from stilltrue.artifact import Artifact, Evidence
 from stilltrue.errors import StilltrueError
 from stilltrue.git import run_git

@@ -7,8 +7,8 @@ from pydantic import Field
 
 from api.http.dependencies import CurrentContext
 from api.http.routing import new_router
+from local.sources import Selection
 from service.notes import browsing, consents
-from service.notes.browsing import Selection
 from stilltrue.contract import Key, Model
 from stilltrue.documents import DocumentRead, Inventory, LineSearch, Source, SourceList
 from stilltrue.native_requests import DocumentReadRequest, LineSearchRequest, SourceBinding
