@@ -17,7 +17,7 @@ from analysis.overlays import MAX_CONTENT_BYTES, MAX_PATHS, make_overlay
 from analysis.pinning import Repository
 from analysis.repository.objects import decode_path
 from analysis.repository.tree import path_patterns
-from hosts.startup import WorkTreeFolder
+from hosts.work_tree import WorkTreeFolder
 from local.alongside import alongside
 from local.ignored_notes import TOP_NOTES
 from stilltrue.conventions import CLAUDE
