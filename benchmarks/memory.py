@@ -15,7 +15,7 @@ from pathlib import Path
 
 from service.context import local_context
 from service.items import editing
-from service.items.transfer import export_items
+from service.items.export import export_items
 from service.recall.ranking import recall
 from stilltrue.memory import CATEGORIES, ItemEdit, ItemListing
 from stilltrue.recall import RecallRequest

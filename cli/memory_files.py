@@ -1,5 +1,6 @@
 """The `item` commands that turn items into files, and files into items."""
 
+import os
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, get_args
@@ -8,10 +9,12 @@ import click
 
 from cli.options import format_option, on_memory
 from cli.output import print_exactly, print_json, print_notice, print_text
-from reports.memory import indented
+from reports.memory import indented, truth_lines
 from service.items import transfer
+from service.items.bundles import summary_of
 from service.items.editing import get_item
-from service.items.promotion import promote_item, promotion_path
+from service.items.export import export_items
+from service.recall.scope import project_to_write
 from service.requests import request_of
 from service.seam.protocol import Service
 from stilltrue.errors import StilltrueError
@@ -25,8 +28,9 @@ _shared = click.option("--shared", is_flag=True, help="The workspace's shared it
 @on_memory
 def export(service: Service, shared: bool) -> None:
     """Print your items as Markdown, with a section per category."""
-    here = partial(transfer.export_items, shared=shared)
-    print_exactly(service.call(here, lambda api: partial(api.export_items, shared=shared)).encode())
+    exported = service.call(partial(export_items, shared=shared), lambda api: partial(api.export_items, shared=shared))
+    print_exactly(exported.encode())
+    print_notice(summary_of(exported))
 
 
 @click.command("import")
@@ -69,21 +73,22 @@ def import_file(
 @on_memory
 def promote(service: Service, item: str, output_format: str, **fields: Any) -> None:
     """Print ITEM as an ADR, a wiki page or a section of AGENTS.md. Apply the patch with `git apply`."""
-    path = Path(
-        promotion_path(service.call(get_item, lambda api: api.get_item, item), request_of(PromotionRequest, **fields))
-    )
-    existing = None
+    from service.items.promotion import promote_item, promotion_path
+
+    kept = service.call(get_item, lambda api: api.get_item, item)
+    path = Path(promotion_path(kept, request_of(PromotionRequest, **fields)))
+    fields |= {"is_new": not path.is_file(), "project_id": project_to_write(service, None)}
     if path.is_file():
+        # git patches the file that a link leads to, not the link.
+        fields["path"] = os.path.relpath(path.resolve())
         with path.open("rb") as file:
-            existing = _text_of(file)
-    promotion = service.call(
-        promote_item, lambda api: api.promote_item, item, request_of(PromotionRequest, existing=existing, **fields)
-    )
+            fields["existing"] = _text_of(file)
+    promotion = service.call(promote_item, lambda api: api.promote_item, item, request_of(PromotionRequest, **fields))
     if output_format == "json":
         print_json(promotion)
     else:
         print_exactly((promotion.patch if output_format == "patch" else promotion.content).encode())
-        print_notice(f"This is for {promotion.path}. Nothing was written.")
+        print_notice(f"This is for {promotion.path}. Nothing was written. {truth_lines(promotion.truth)[0]}")
 
 
 def _text_of(file: BinaryIO) -> str:

@@ -67,13 +67,20 @@ class CheckedClaim(Model):
 
 
 class Truth(Model):
-    """The latest verdict on some memory: the worst of its claims, at `revision`. `reason` explains `unchecked`."""
+    """The latest verdict on some memory: the worst of its claims, at `revision`. `reason` explains `unchecked`.
+
+    With `workingTreeDigest`, it is about uncommitted edits. `jobId` is null where no job made the check. `files` are
+    those that a `holds` rests on, each with its digest where it was parsed; null means that any file may matter.
+    """
 
     verdict: Verdict = "unchecked"
     reason: str | None = None
     job_id: str | None = None
+    project_id: str | None = None
     revision: str | None = None
+    working_tree_digest: str | None = None
     checked_at: datetime | None = None
+    files: dict[str, str | None] | None = None
     claims: list[CheckedClaim] = Field(default_factory=list)
 
 
@@ -136,7 +143,10 @@ class ItemEdit(Versioned):
 
 
 class ItemFilter(Model):
+    """With `stale`, only those whose latest verdict is an alarm."""
+
     state: ItemState = "kept"
+    stale: bool = False
     category: Category | None = None
     owner: Owner | None = None
     project_id: Label | None = None
@@ -174,8 +184,11 @@ class ItemMatch(Model):
 
 
 class ItemMatches(Versioned):
+    """`total` counts all that match, also past the limit."""
+
     mode: SearchMode
     matches: list[ItemMatch]
+    total: int = 0
 
 
 class CategoryQuestion(Model):
@@ -264,12 +277,17 @@ class ImportPlan(Versioned):
 
 
 class PromotionRequest(Versioned):
-    """`existing` is what the file at `path` holds now, if it exists; the patch applies to that."""
+    """The patch applies to `existing`. Without that, the project's file at `path` is read, unless it `isNew`.
+
+    `projectId` is the project that the file is for, by default the item's. The text is checked against it.
+    """
 
     form: Literal["adr", "wiki", "agents"]
     title: Label | None = None
     path: Label | None = None
     existing: Annotated[str, Field(max_length=4 << 20)] | None = None
+    is_new: bool = False
+    project_id: Label | None = None
 
 
 class Promotion(Versioned):
@@ -278,6 +296,7 @@ class Promotion(Versioned):
     path: str
     content: str
     patch: str
+    truth: Truth = Field(default_factory=Truth)
 
 
 class Erasure(Versioned):

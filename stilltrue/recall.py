@@ -10,6 +10,9 @@ from stilltrue.memory import Label, Prose, Query, Truth, Versioned
 
 Scope = Literal["script", "agent"]
 
+NO_PROJECT = "none"
+"""As the `projectId` of a search: only what belongs to no project."""
+
 
 class RecallRequest(Versioned):
     """`source` is `item`, `decision`, `committed`, `snapshot`, or the host that a snapshot came from."""
@@ -40,6 +43,13 @@ class Recalled(Versioned):
     hits: list[Hit]
 
 
+class StaleMemory(Versioned):
+    """Items, then decisions, the newest first. `total` also counts those past the first 200."""
+
+    hits: list[Hit]
+    total: int
+
+
 class NewDecision(Versioned):
     question: Prose
     chosen: Prose
@@ -53,6 +63,7 @@ class NewDecision(Versioned):
 class Decision(NewDecision):
     decision_id: str
     created_at: datetime
+    truth: Truth = Field(default_factory=Truth)
 
 
 class WhyRequest(Versioned):

@@ -8,7 +8,7 @@ import click
 from cli import memory_files
 from cli.options import format_option, on_memory, project_option
 from cli.output import print_json, print_notice, print_result, print_table, print_text
-from reports.memory import indented, stale_claim_lines, verdict_text
+from reports.memory import indented, truth_lines, verdict_text
 from reports.report import SHORT_COMMIT
 from service.admin import erasure
 from service.items import editing
@@ -62,13 +62,14 @@ def add(service: Service, output_format: str, **fields: Any) -> None:
 @command.command()
 @_new
 def propose(service: Service, output_format: str, **fields: Any) -> None:
-    """Offer TEXT, which waits until it is saved or deleted."""
+    """Offer TEXT, which waits until it is saved or deleted. With --project, it is checked at once."""
     proposal = request_of(Proposal, **fields)
     _show(service.call(editing.propose_item, lambda api: api.propose_item, proposal), output_format)
 
 
 @command.command("list")
 @click.option("--state", type=click.Choice(["kept", "proposed", "deleted"]), default="kept", show_default=True)
+@click.option("--stale", is_flag=True, help="Only those that their latest check found stale.")
 @_category
 @_owner
 @project_option
@@ -107,6 +108,8 @@ def search(service: Service, output_format: str, **wanted: Any) -> None:
         print_json(found)
     else:
         _print_items(match.item for match in found.matches)
+        if found.total > len(found.matches):
+            print_notice(f"These are {len(found.matches):,} of {found.total:,}. For more, raise --limit.")
 
 
 @command.command()
@@ -142,7 +145,9 @@ def history(service: Service, item: str, output_format: str) -> None:
     if output_format == "json":
         return print_json(found)
     for change in found.changes:
-        print_text(f"{change.item_version}. {change.action} by {change.actor or 'an erased user'}, {change.at:{_TIME}}")
+        print_text(
+            f"{change.item_version}. {change.action} by {change.actor or 'an unnamed user'}, {change.at:{_TIME}}"
+        )
         print_text(indented(change.reason or change.text))
     return None
 
@@ -237,8 +242,7 @@ def _show(item: ItemDetail, output_format: str) -> None:
     lines = [
         f"{item.item_id}  {item.state}, {item.owner}, {item.category}, version {item.item_version}",
         indented(item.text),
-        f"Verdict: {verdict_text(item.truth)}. {item.truth.reason or ''}".rstrip(),
-        *stale_claim_lines(item.truth),
+        *truth_lines(item.truth),
         f"Added by {author}, {item.created_at:{_TIME}}",
         *(f"From {each.note}:{each.line}, in {each.job_id}" for each in item.provenance),
         *(

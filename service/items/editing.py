@@ -31,6 +31,7 @@ from store.memory import items as stored
 from store.memory.audit import audit
 from store.memory.tables import items
 from store.memory.terms import fold
+from store.memory.truth import raises_alarm
 from store.paging import read_page
 from store.projects import get_projects
 
@@ -46,7 +47,23 @@ def add_item(context: Context, new: NewItem) -> ItemDetail:
 
 
 def propose_item(context: Context, proposal: Proposal) -> ItemDetail:
-    """It is not recalled until its user saves it. Proposing what is already waiting or kept gives that item."""
+    """It is not recalled until its user saves it. Proposing what is already waiting or kept gives that item.
+
+    One that is about a project is checked at once, so that nobody saves it without seeing its verdicts.
+    """
+    item = _store_proposal(context, proposal)
+    if item.project_id is None:
+        return item
+    from service.items.present import Present
+    from service.items.rechecking import recheck
+    from service.projects.files import unless_out_of_reach
+
+    with unless_out_of_reach():
+        recheck(context, Present(context, item.project_id), [item.item_id])
+    return get_item(context, item.item_id)
+
+
+def _store_proposal(context: Context, proposal: Proposal) -> ItemDetail:
     caller = context.caller
     with context.database.write() as connection:
         require_place(connection, caller, "personal", proposal.project_id)
@@ -144,8 +161,7 @@ def restore_item(context: Context, item_id: str) -> ItemDetail:
         row = _to_change(connection, context.caller, item_id)
         if row.state != "deleted":
             return item_detail(context.caller, row)
-        cleared = dict.fromkeys(("restores_to", "purge_at", "delete_reason"))
-        return _change(connection, context.caller, row, "restored", state=row.restores_to, **cleared)
+        return _change(connection, context.caller, row, "restored", **stored.KEPT_AGAIN | {"state": row.restores_to})
 
 
 def delete_all_items(context: Context, request: DeleteAll) -> DeletedAll:
@@ -163,6 +179,7 @@ def delete_all_items(context: Context, request: DeleteAll) -> DeletedAll:
 def matching(caller: Caller, wanted: ItemFilter) -> list[ColumnElement[bool]]:
     equal = {"state": wanted.state, "category": wanted.category, "space": wanted.owner, "project_id": wanted.project_id}
     conditions = [stored.visible_to(caller), *(items.c[name] == value for name, value in equal.items() if value)]
+    conditions += [raises_alarm(stored.truth_column_for(caller))] if wanted.stale else []
     return [*conditions, items.c.purge_at > time.time()] if wanted.state == "deleted" else conditions
 
 

@@ -1,12 +1,13 @@
 """Sentence vectors from a small ONNX model. Importing this module needs the `semantic` extra."""
 
+import threading
 from collections.abc import Sequence
-from functools import cache
+from concurrent.futures import Future
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
-from huggingface_hub import hf_hub_download
+from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
 from numpy.typing import NDArray
 from tokenizers import Padding, Tokenizer, Truncation
 
@@ -20,6 +21,9 @@ _COSINES, _SCORES = (0.0, CALIBRATED_COSINE, 1.0), (0.0, 0.7, 1.0)
 _WEIGHTS = ("onnx/model.onnx", "model.onnx")
 _MAX_TOKENS = 256
 _BATCH = 32
+
+_loads: dict[str, Future["Embedder"]] = {}
+_loads_lock = threading.Lock()
 
 
 class Embedder:
@@ -53,8 +57,29 @@ def scores(query: Vectors, stored: Sequence[bytes]) -> list[float]:
     return list(np.interp(cosines, _COSINES, _SCORES).round(4).tolist())
 
 
-@cache
-def load_embedder(model: str) -> Embedder:
+def load_embedder(model: str, patience: float | None = None) -> Embedder:
+    """One load serves all who ask while it lasts, and it goes on after their patience ends. A failure is not kept."""
+    with _loads_lock:
+        loading = _loads.get(model)
+        if loading is None or (loading.done() and loading.exception()):
+            loading = _loads[model] = Future()
+            # An executor's thread would keep a server from stopping while the hub hangs.
+            threading.Thread(target=_settle, args=(loading, model), name="model", daemon=True).start()
+    try:
+        return loading.result(patience)
+    except TimeoutError:
+        message = f"The embedding model {model} is still being fetched. Try again in a moment."
+        raise StilltrueError("semantic_loading", message, status=503, retryable=True) from None
+
+
+def _settle(loading: Future[Embedder], model: str) -> None:
+    try:
+        loading.set_result(_load(model))
+    except StilltrueError as error:
+        loading.set_exception(error)
+
+
+def _load(model: str) -> Embedder:
     """`model` is a folder, or a name on the Hugging Face hub, which is asked only for what is not cached."""
     try:
         if (folder := Path(model).expanduser()).is_dir():
@@ -73,4 +98,6 @@ def _from_hub(model: str, name: str) -> Path:
     try:
         return Path(hf_hub_download(model, name, local_files_only=True))
     except FileNotFoundError:
+        # This gives up after ten seconds. A download would go on asking a silent hub for six minutes.
+        get_hf_file_metadata(hf_hub_url(model, name))
         return Path(hf_hub_download(model, name))

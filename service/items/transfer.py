@@ -1,13 +1,15 @@
-"""Exporting items as Markdown, and importing them all or not at all."""
+"""Importing items from Markdown, all or not at all."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Connection, func, select
 
 from service.context import Caller, Context
-from service.items.bundles import Attribution, BundledItem, read_bundle, write_bundle
+from service.items.bundles import BundledItem, read_bundle
 from service.items.similarity import NearTexts, Wording
 from stilltrue.errors import StilltrueError
 from stilltrue.memory import ImportEntry, ImportPlan, ImportRequest, Owner
@@ -15,22 +17,12 @@ from store.access import lock_owner
 from store.database import AnyRow, now
 from store.memory import items as stored
 from store.memory.audit import audit
-from store.memory.tables import items
+from store.memory.erasure import ANONYMOUS
+from store.memory.tables import item_changes, items
 from store.memory.terms import fold
-from store.tables import projects
+from store.tables import projects, users
 
-_ATTRIBUTED = ("id", "project_id", "added_by", "created_at", "model", "conversation_id")
-
-
-def export_items(context: Context, *, shared: bool = False) -> str:
-    """The caller's own personal and project items, or the shared ones, oldest first."""
-    columns = [items.c.category, items.c.text, items.c.space, *(items.c[name] for name in _ATTRIBUTED)]
-    query = select(*columns).where(stored.kept_in(context.caller, shared=shared)).order_by(items.c.number)
-    with context.database.read() as connection:
-        return write_bundle(
-            BundledItem(category, text, Attribution(owner=space, **dict(zip(_ATTRIBUTED, rest, strict=True))))
-            for category, text, space, *rest in connection.execute(query)
-        )
+_ITEM_ID = re.compile(r"itm_[0-9a-f]{20}")
 
 
 def preview_import(context: Context, request: ImportRequest) -> ImportPlan:
@@ -94,16 +86,54 @@ class _Import:
             raise StilltrueError("version_conflict", message, status=409, retryable=True)
         for ids in stored.batches(self._removed):
             stored.delete_items(connection, caller, items.c.id.in_(ids), "Replaced by an import.")
-        drafts, at = [], now(connection)
+        arriving = []
         for item, entry in zip(self._bundled, self.plan.entries, strict=True):
             if entry.resolution == "overwrite":
                 which = items.c.id == entry.existing_id
                 stored.change_items(connection, caller, "imported", which, text=item.text, category=item.category)
             elif entry.status == "new" or entry.resolution == "keep_both":
-                drafts.append(self._draft(item, at))
-        stored.add_items(connection, caller, "imported", drafts)
+                arriving.append(item)
+        for batch in stored.batches(arriving):
+            self._add(connection, batch)
         if self._removed:
             audit(connection, caller, "items_replaced", len(self._removed))
+
+    def _add(self, connection: Connection, arriving: Sequence[BundledItem]) -> None:
+        """An item keeps its id where that is free. One that was deleted and can still be restored comes back."""
+        caller, at = self._caller, now(connection)
+        free = {item.attribution.id for item in arriving if _ITEM_ID.fullmatch(item.attribution.id or "")}
+        deleted = stored.kept_in(caller, shared=self._request.shared, state="deleted") & items.c.id.in_(free)
+        restorable = set(connection.scalars(select(items.c.id).where(deleted, items.c.purge_at > at)))
+        free -= set(connection.scalars(select(items.c.id).where(items.c.id.in_(free))))
+        own_name = connection.scalar(select(users.c.name).where(users.c.id == caller.user_id))
+        drafts, pasts = [], {}
+        for item in arriving:
+            draft, item_id = self._draft(item, at), item.attribution.id
+            if item_id in restorable:
+                restorable.remove(item_id)
+                stored.change_items(connection, caller, "imported", items.c.id == item_id, **draft, **stored.KEPT_AGAIN)
+                continue
+            item_id = item_id if item_id in free else stored.new_item_id()
+            free.discard(item_id)
+            pasts[item_id] = self._past(item, own_name, at)
+            drafts.append(draft | {"id": item_id, "version": len(pasts[item_id]) + 1})
+        added = stored.add_items(connection, caller, "imported", drafts)
+        if changes := [past | {"item_number": row.number} for row in added for past in pasts[row.id]]:
+            connection.execute(item_changes.insert(), changes)
+
+    def _past(self, item: BundledItem, own_name: str | None, at: float) -> list[dict[str, Any]]:
+        """A file cannot put words in another user's mouth, so their changes arrive without a name."""
+        return [
+            {
+                "workspace_id": self._caller.workspace_id,
+                "owner_id": self._caller.user_id if past.actor == own_name else ANONYMOUS,
+                "version": version,
+                "space": past.owner,
+                "at": _moment(past.at, at),
+                **past.model_dump(include={"action", "text", "category", "reason"}),
+            }
+            for version, past in enumerate(item.attribution.history or (), 1)
+        ]
 
     def _compare(self, existing: Sequence[AnyRow]) -> list[ImportEntry]:
         """Each kept item meets at most one entry: by id if it can, else by the same text, else by a near one."""
@@ -155,13 +185,17 @@ class _Import:
             "category": item.category,
             "space": self._owner(item),
             "project_id": self._project_id(item),
-            "created_at": min(max(attribution.created_at.timestamp(), 0), at) if attribution.created_at else at,
+            "created_at": _moment(attribution.created_at, at),
             **attribution.model_dump(include={"added_by", "model", "conversation_id"}, by_alias=False),
         }
 
     def _read_stamp(self, connection: Connection) -> tuple[Any, ...]:
         query = select(func.count(), func.sum(items.c.version), func.max(items.c.updated_at)).where(self._scope)
         return tuple(connection.execute(query).one())
+
+
+def _moment(stated: datetime | None, latest: float) -> float:
+    return min(max(stated.timestamp(), 0), latest) if stated else latest
 
 
 def _project_ids(connection: Connection, caller: Caller) -> set[str]:

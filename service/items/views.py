@@ -24,9 +24,7 @@ def require_change(caller: Caller, row: AnyRow) -> None:
 
 @cache
 def unchecked_truth(kind: str, has_project: bool) -> Truth:
-    if kind == "decision":
-        return Truth(reason="Decisions are not checked against the code.")
-    if kind == "item" and not has_project:
+    if kind in ("item", "decision") and not has_project:
         return Truth(reason="It is not tied to a project.")
     return Truth(reason="No check has read this text yet.")
 

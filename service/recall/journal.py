@@ -6,7 +6,10 @@ from sqlalchemy import select
 
 from service.context import Context
 from service.items.editing import require_place
+from service.items.views import unchecked_truth
+from service.recall.ranking import with_verdicts
 from stilltrue.errors import StilltrueError
+from stilltrue.memory import Truth
 from stilltrue.recall import Decision, NewDecision, Reasons, WhyRequest
 from store.database import AnyRow, insert_on_conflict, now
 from store.memory.passages import passage, search_passages
@@ -43,7 +46,8 @@ def learn(context: Context, new: NewDecision, idempotency_key: str | None = None
             return _decision(row)
         earlier = select(decisions).where(caller.owns(decisions), decisions.c.idempotency_key == idempotency_key)
         row = connection.execute(earlier).one()
-    if row.body != body:
+    # A repeat may come from inside a repository, where the first did not.
+    if row.body not in (body, {name: value for name, value in body.items() if name != "projectId"}):
         raise StilltrueError("idempotency_conflict", "That idempotency key was used for another decision.", status=409)
     return _decision(row)
 
@@ -51,12 +55,13 @@ def learn(context: Context, new: NewDecision, idempotency_key: str | None = None
 def why(context: Context, request: WhyRequest) -> Reasons:
     filters = {"source": "decision", "scope": request.scope, "project_id": request.project_id}
     with context.database.read() as connection:
-        ids = [
-            hit.origin_id for hit in search_passages(connection, context.caller, request.task, request.limit, **filters)
-        ]
-        rows = connection.execute(select(decisions).where(decisions.c.id.in_(ids))).all()
-    return Reasons(decisions=[_decision(row) for row in sorted(rows, key=lambda row: ids.index(row.id))])
+        found = search_passages(connection, context.caller, request.task, request.limit, **filters)
+        query = select(decisions).where(decisions.c.id.in_([each.origin_id for each in found]))
+        rows = {row.id: row for row in connection.execute(query)}
+    hits = with_verdicts(context, found, request.project_id).hits
+    return Reasons(decisions=[_decision(rows[hit.id], hit.truth) for hit in hits if hit.id in rows])
 
 
-def _decision(row: AnyRow) -> Decision:
-    return Decision.model_validate(row.body | {"decisionId": row.id, "createdAt": row.created_at})
+def _decision(row: AnyRow, truth: Truth | None = None) -> Decision:
+    truth = truth or unchecked_truth("decision", "projectId" in row.body)
+    return Decision.model_validate(row.body | {"decisionId": row.id, "createdAt": row.created_at, "truth": truth})

@@ -15,13 +15,13 @@ from service.notes.entries import findings_by_entry, split_entries
 from service.recall.committed_index import index_committed_notes
 from stilltrue.artifact import Finding
 from stilltrue.errors import StilltrueError
-from stilltrue.pinned import pin_of
+from stilltrue.pinned import PinnedSnapshot, pin_of
 from store.access import lock_owner
 from store.artifacts import readable_by
 from store.contents import Contents
 from store.database import AnyRow
 from store.inputs import find_input
-from store.memory.passages import passage
+from store.memory.passages import ELSEWHERE, passage
 from store.memory.tables import indexed_notes, outdated_indexes, passages
 from store.memory.truth import OUTDATED, doubted, newest_pins, truth_of
 from store.owner import Owner
@@ -88,8 +88,8 @@ def _outdated_projects(connection: Connection, newest: Callable[[str], set[str]]
     return frozenset(project["projectId"] for project in projects) - current
 
 
-# For each digest and document: the findings on that note, and the projects that it was bound to.
-_Findings = dict[tuple[str, str], tuple[list[Finding], list[str]]]
+# For each digest and document: the findings on that note, and how the job bound it.
+_Findings = dict[tuple[str, str], tuple[list[Finding], PinnedSnapshot]]
 
 
 def _read_findings(context: Context, artifact_id: str) -> _Findings | None:
@@ -104,7 +104,7 @@ def _read_findings(context: Context, artifact_id: str) -> _Findings | None:
     for finding in findings:
         by_note[finding["claim"]["snapshotDigest"], finding["claim"]["note"]].append(finding)
     return {
-        (each["digest"], each["documentId"]): (by_note[each["digest"], each["name"]], each.get("projectIds", []))
+        (each["digest"], each["documentId"]): (by_note[each["digest"], each["name"]], each)
         for each in artifact["input"]["snapshots"]
     }
 
@@ -114,12 +114,13 @@ def _passages(context: Context, grant: AnyRow, check: _Check | None, found: _Fin
     with context.database.read() as connection:
         content = Contents(connection, owner, "note").get(grant.digest)
     entries = split_entries((content or b"").decode("utf-8-sig", errors="replace"))
-    findings, bound = found[grant.digest, grant.document_id] if found else ([], [])
+    findings, pinned = found[grant.digest, grant.document_id] if found else ([], None)
     rows = []
     for entry, own in findings_by_entry(entries, findings):
         truth = truth_of(own, check.job_id, None, check.finished_at) if check and found else None
         if truth and check and any(each["projectId"] in check.outdated for each in own if each["verdict"] == "holds"):
             truth = doubted(truth, OUTDATED)
+        bound = pinned and _projects_at(pinned, entry.line)
         rows.append(
             passage(
                 owner,
@@ -129,13 +130,20 @@ def _passages(context: Context, grant: AnyRow, check: _Check | None, found: _Fin
                 words=f"{entry.text}\n{entry.headings}",
                 source=grant.host or "snapshot",
                 grant_id=grant.id,
-                project_id=bound[0] if len(bound) == 1 else None,
+                project_id=bound[0] if bound and len(bound) == 1 else None,
+                scope=ELSEWHERE if bound == [] else None,
                 note=grant.name,
                 line=entry.line,
                 truth=truth and truth.to_wire(),
             )
         )
     return rows
+
+
+def _projects_at(snapshot: PinnedSnapshot, line: int) -> list[str] | None:
+    """None where the line is unbound, and empty where it is about a repository that the job did not have."""
+    around = (each["projectIds"] for each in snapshot.get("passages", ()) if each["line"] <= line <= each["endLine"])
+    return next(around, snapshot.get("projectIds") or None)
 
 
 def _replace(connection: Connection, owner: Owner, grant: AnyRow, grounds: str, rows: list[dict[str, Any]]) -> None:

@@ -29,13 +29,16 @@ from stilltrue.memory import (
     PromotionRequest,
     Proposal,
 )
-from stilltrue.recall import Decision, NewDecision, Reasons, Recalled, RecallRequest, WhyRequest
+from stilltrue.recall import Decision, NewDecision, Reasons, Recalled, RecallRequest, StaleMemory, WhyRequest
 
 
 class MemoryCalls(Transport):
     def recall(self, request: RecallRequest | str) -> Recalled:
         body = RecallRequest(query=request) if isinstance(request, str) else request
         return self.call(Recalled, "POST", "/v1/recall", body=body)
+
+    def list_stale_memory(self, project_id: str | None = None) -> StaleMemory:
+        return self.call(StaleMemory, "GET", "/v1/memory/stale", query={"projectId": project_id})
 
     def learn(self, new: NewDecision, idempotency_key: str | None = None) -> Decision:
         headers = None if idempotency_key is None else {"Idempotency-Key": quote(idempotency_key, safe=punctuation)}

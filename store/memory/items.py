@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
-from sqlalchemy import ColumnElement, Connection, delete, select, update
+from sqlalchemy import ColumnElement, Connection, case, delete, select, update
 
 from stilltrue.errors import StilltrueError
 from store.database import AnyRow, now
@@ -19,6 +19,7 @@ T = TypeVar("T")
 GRACE_SECONDS = 24 * 3600
 LISTED = [column for column in items.c if column.name not in ("folded", "reading", "provenance", "evidence")]
 NOT_CHECKED = {"truth": None, "shared_truth": None, "checked_pin": None}
+KEPT_AGAIN = {"state": "kept", "restores_to": None, "purge_at": None, "delete_reason": None}
 _OPTIONAL = ("project_id", "model", "conversation_id", "reading", "provenance")
 _BATCH = 500
 
@@ -38,11 +39,20 @@ def truth_for(reader: Owner, item: AnyRow) -> dict[str, Any] | None:
     return truth
 
 
-def kept_in(owner: Owner, *, shared: bool) -> ColumnElement[bool]:
+def truth_column_for(reader: Owner) -> ColumnElement[Any]:
+    """`truth_for`, in a query."""
+    return case((items.c.owner_id == reader.user_id, items.c.truth), else_=items.c.shared_truth)
+
+
+def new_item_id() -> str:
+    return f"itm_{secrets.token_hex(10)}"
+
+
+def kept_in(owner: Owner, *, shared: bool, state: str = "kept") -> ColumnElement[bool]:
     """What export, import and delete-all work on: the owner's own items, or the workspace's shared ones."""
     if shared:
-        return (items.c.workspace_id == owner.workspace_id) & (items.c.space == "shared") & (items.c.state == "kept")
-    return owner.owns(items) & (items.c.space != "shared") & (items.c.state == "kept")
+        return (items.c.workspace_id == owner.workspace_id) & (items.c.space == "shared") & (items.c.state == state)
+    return owner.owns(items) & (items.c.space != "shared") & (items.c.state == state)
 
 
 def find_item(connection: Connection, reader: Owner, item_id: str, *, lock: bool = False) -> AnyRow:
@@ -61,7 +71,7 @@ def add_items(connection: Connection, owner: Owner, action: str, drafts: Sequenc
     added: list[AnyRow] = []
     for batch in batches(drafts):
         rows = [
-            {**defaults, **draft, "id": f"itm_{secrets.token_hex(10)}", "folded": fold(draft["text"]), "updated_at": at}
+            {"id": new_item_id(), **defaults, **draft, "folded": fold(draft["text"]), "updated_at": at}
             for draft in batch
         ]
         inserted = connection.execute(items.insert().returning(items), rows).all()

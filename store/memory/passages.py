@@ -12,6 +12,8 @@ from store.memory.terms import index_terms, query_terms
 from store.owner import Owner
 
 _MAX_TERMS = 20_000  # PostgreSQL refuses a larger document
+ELSEWHERE = "elsewhere"
+"""The `scope` of a note's entry that is about some repository, but none that its latest check had."""
 
 # As a subquery, PostgreSQL's query is parsed once and the statement's plan is reused.
 _SCORES = {
@@ -33,8 +35,9 @@ _HITS = """
       FROM {matches} AND p.workspace_id = :workspace_id AND (p.public OR p.owner_id = :owner_id) {conditions}
      ORDER BY score DESC, p.number DESC LIMIT :most"""
 _HIT_COLUMNS = ("kind", "origin_id", "source", "text", "score", "project_id", "note", "line", "truth", "mark")
+_IS_FOR_ALL = f"p.project_id IS NULL AND coalesce(p.scope, '') != '{ELSEWHERE}'"
 _CONDITIONS = {
-    "project_id": "AND (p.project_id = :project_id OR p.project_id IS NULL)",
+    "project_id": f"AND (p.project_id = :project_id OR ({_IS_FOR_ALL}))",
     "source": "AND :source IN (p.kind, p.source)",
     "scope": "AND p.scope = :scope",
 }

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import Connection, delete, select, update
+from sqlalchemy import ColumnElement, Connection, delete, select, update
 
 from stilltrue.artifact import QUIET_VERDICTS, Finding
 from stilltrue.memory import CheckedClaim, Truth
-from stilltrue.pinned import pin_of
+from stilltrue.pinned import pin_key, pin_of
 from store.database import AnyRow
 from store.inputs import find_input
 from store.memory.keys import key_of
@@ -18,9 +18,12 @@ from store.tables import job_inputs, jobs, tasks
 
 NO_CLAIMS = "It says nothing about the code that can be checked."
 OUTDATED = "The project has been checked at another revision since."
+CHECK_FAILED = "The latest check of it failed."
 _MAX_CLAIMS = 50
+_MAX_FILES = 50
 _JOBS_LOOKED_AT = 20
 _VALUE_KINDS = frozenset({"value", "dependency", "signature"})
+_ABOUT_ANY_FILE = frozenset({"absence", "count"})
 
 
 def states_a_value(finding: Finding) -> bool:
@@ -28,7 +31,7 @@ def states_a_value(finding: Finding) -> bool:
     return claim["kind"] in _VALUE_KINDS and "subject" in claim and "stated" in claim
 
 
-def truth_of(findings: Iterable[Finding], job_id: str, revision: str | None, checked_at: float) -> Truth:
+def truth_of(findings: Iterable[Finding], job_id: str | None, revision: str | None, checked_at: float) -> Truth:
     """The worst verdict stands for the whole. Mentions that could not be decided count neither way."""
     worst_first = sorted(findings, key=_gravity)
     verdict = worst_first[0]["verdict"] if worst_first else "unchecked"
@@ -36,7 +39,10 @@ def truth_of(findings: Iterable[Finding], job_id: str, revision: str | None, che
         verdict=verdict,
         reason=NO_CLAIMS if verdict == "unchecked" else None,
         job_id=job_id,
+        project_id=worst_first[0]["projectId"] if worst_first else None,
         revision=worst_first[0]["revision"] if worst_first else revision,
+        working_tree_digest=worst_first[0].get("workingTreeDigest") if worst_first else None,
+        files=_files_of(worst_first) if verdict == "holds" else None,
         checked_at=datetime.fromtimestamp(checked_at, UTC),
         claims=[_checked_claim(finding) for finding in worst_first[:_MAX_CLAIMS]],
     )
@@ -49,17 +55,9 @@ def doubted(truth: Truth, reason: str) -> Truth:
     return truth.model_copy(update={"verdict": "unchecked", "reason": reason})
 
 
-def items_to_check(connection: Connection, runner: Owner, project_id: str, pin: str, *, clean: bool) -> list[AnyRow]:
-    """The runner's own items, and the workspace's too unless uncommitted edits are being checked."""
-    own = items.c.owner_id == runner.user_id
-    query = select(items).where(
-        items.c.workspace_id == runner.workspace_id,
-        items.c.project_id == project_id,
-        own | (items.c.space != "personal") if clean else own,
-        items.c.state != "deleted",
-        items.c.checked_pin.is_distinct_from(pin),
-    )
-    return list(connection.execute(query.order_by(items.c.number)))
+def raises_alarm(truth: ColumnElement[Any]) -> ColumnElement[bool]:
+    verdict: ColumnElement[str] = truth["verdict"].as_string()
+    return verdict.not_in(sorted(QUIET_VERDICTS))
 
 
 def newest_pins(connection: Connection, owner: Owner, project_id: str) -> set[str]:
@@ -106,6 +104,19 @@ def record_truth(
 
 def is_committed(pin: str) -> bool:
     return not pin.partition(" ")[2]
+
+
+def _files_of(worst_first: Sequence[Finding]) -> dict[str, str | None] | None:
+    """None where some claim names no file: that nothing is there, for one, can be undone anywhere."""
+    files: dict[str, str | None] = {}
+    for finding in worst_first:
+        if finding["verdict"] != "holds" or pin_key(finding) != pin_key(worst_first[0]):
+            continue
+        if finding["claim"]["kind"] in _ABOUT_ANY_FILE or not (finding["evidence"] or finding.get("locations")):
+            return None
+        files = dict.fromkeys(place["path"] for place in finding.get("locations", ())) | files
+        files |= {record["path"]: record["contentDigest"] for record in finding["evidence"]}
+    return files if len(files) <= _MAX_FILES else None
 
 
 def _gravity(finding: Finding) -> tuple[bool, bool, bool]:

@@ -7,6 +7,12 @@ from tests.support.jobs import complete_job, make_finding
 from tests.support.repos import Repo
 
 
+@pytest.fixture(autouse=True)
+def _no_embedding_model(home, monkeypatch):
+    """A generated request may ask for a semantic search, and must not start a download."""
+    monkeypatch.setenv("STILLTRUE_EMBEDDING_MODEL", str(home))
+
+
 @pytest.fixture
 def http(http_as, context):
     """The first operator's client."""

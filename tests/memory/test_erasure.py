@@ -7,9 +7,12 @@ from sqlalchemy import select
 from stilltrue.errors import StilltrueError
 from store.memory import erasure
 from store.schema import full_metadata
-from tests.support.api import ok, refusal, submit
+from store.tokens import issue_token
+from tests.support.api import follow, ok, refusal, submit, upload
 from tests.support.databases import context_of
+from tests.support.fleet import Fleet
 from tests.support.memory import pass_hours, publish, said
+from tests.support.processes import wait_until
 from worker.purging import purge_due
 
 # The full-text index keeps a word less the start that it shares with its neighbour, so files are searched for the end.
@@ -120,3 +123,36 @@ def test_a_deletion_becomes_permanent_after_its_grace(context, http, files_with_
             WORD in repr(connection.execute(select(table)).all()) for table in full_metadata().tables.values()
         )
     assert not context.database.is_sqlite or files_with_the_word() == []
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+def test_a_fleet_erases_a_user_from_postgresql_by_itself(context, database_url, repo, tmp_path, files_with_the_word):
+    hers = context_of(context, "ana")
+    with context.database.write() as connection:
+        token = issue_token(connection, hers.caller, "bearer").secret
+    with Fleet(tmp_path / "fleet", database_url) as fleet, fleet.api.http(token) as ana:
+        worker, project = fleet.add_worker(), fleet.register(repo)
+        ok(fleet.http.post("/v1/items", json={"text": "Someone else's"}))
+        ok(ana.post("/v1/items", json={"text": f"`load_cfg` {WORD}", "projectId": project}))
+        ok(
+            ana.post(
+                "/v1/learn", json=dict.fromkeys(("question", "chosen", "reasoning"), WORD) | {"projectId": project}
+            )
+        )
+        job = submit(ana, project, snapshots=[upload(ana, f"`load_cfg` {WORD}\n", f"{WORD}.md")])["jobId"]
+        assert follow(ana, job)[-1]["state"] == "succeeded"
+        assert len(ok(ana.post("/v1/recall", json={"query": WORD}))["hits"]) == 3
+        assert files_with_the_word()
+
+        ok(ana.delete("/v1/me"), 202)
+        pass_hours(context, 24)
+        worker.kill()
+        worker.start()  # it looks for what is due as it starts, and every half minute
+        wait_until(lambda: not erasure.due_erasures(context.database), "the erasure")
+
+        assert files_with_the_word() == []
+        assert subprocess.run(["grep", "-rla", ENDING, tmp_path / "fleet"], capture_output=True).stdout == b""
+        assert refusal(ana.get("/v1/items"))[0] == 401
+        assert [item["text"] for item in ok(fleet.http.get("/v1/items"))["items"]] == ["Someone else's"]
+        assert fleet.finish(fleet.submit([project]))["state"] == "succeeded"

@@ -171,6 +171,14 @@ def test_search_is_literal_by_default(http):
     assert search(http, "coffee") == []
 
 
+def test_a_search_counts_the_matches_past_its_limit(http):
+    for text in ("tea one", "tea two", "tea three", "coffee"):
+        add(http, text)
+    for limit, shown in ((2, 2), (3, 3), (50, 3)):
+        found = ok(http.post("/v1/items/search", json={"query": "tea", "limit": limit}))
+        assert (len(found["matches"]), found["total"]) == (shown, 3)
+
+
 @pytest.fixture
 def model_cache(monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", MODEL_CACHE)
@@ -184,6 +192,12 @@ def test_semantic_search_ranks_paraphrases_and_follows_edits(http, model_cache):
     assert found["matches"][0]["item"]["itemId"] == tabs["itemId"]
     assert all(0.7 <= each["score"] <= 1 and "Invoices" not in each["item"]["text"] for each in found["matches"])
     assert len(search(http, "tab characters", mode="semantic", threshold=0)) == 3
+    assert (
+        ok(http.post("/v1/items/search", json={"query": "tab", "mode": "semantic", "threshold": 0, "limit": 1}))[
+            "total"
+        ]
+        == 3
+    )
     ok(http.patch(url(tabs), json={"expectedVersion": 1, "text": "The user is allergic to peanuts."}))
     assert search(http, "cannot eat nuts", mode="semantic") == ["The user is allergic to peanuts."]
 

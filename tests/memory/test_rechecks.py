@@ -125,7 +125,7 @@ def test_an_item_that_missed_a_check_is_not_called_true(context, repo, project, 
     def fail(*_):
         raise StilltrueError("out_of_memory", "The analysis ran out of memory.")
 
-    monkeypatch.setattr(item_checks, "_findings", fail)
+    monkeypatch.setattr(item_checks, "findings_on", fail)
     assert check().job.state == "succeeded"
     editing.restore_item(context, deleted.item_id)
     assert verdict(context, deleted) == verdict(context, failing) == "unchecked"

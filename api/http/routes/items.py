@@ -4,7 +4,7 @@ from fastapi import Path, Query, Response
 
 from api.http.dependencies import CurrentContext
 from api.http.routing import new_router
-from service.items import categories, editing, promotion, search, transfer
+from service.items import categories, editing, export, promotion, search, transfer
 from stilltrue.memory import (
     CategoryQuestion,
     CategorySuggestion,
@@ -61,7 +61,7 @@ def count_items(context: CurrentContext, wanted: Annotated[ItemFilter, Query()])
 
 @router.post("/items/search")
 def search_items(context: CurrentContext, wanted: ItemSearch) -> ItemMatches:
-    """409 `semantic_unavailable` says how to get semantic search, where it is not installed."""
+    """409 `semantic_unavailable` says how to get semantic search. 503 `semantic_loading` passes by itself."""
     return search.search_items(context, wanted)
 
 
@@ -74,7 +74,7 @@ def suggest_category(question: CategoryQuestion) -> CategorySuggestion:
 def export_items(context: CurrentContext, shared: bool = False) -> Response:
     """The caller's own items, or the shared ones."""
     attachment = {"Content-Disposition": 'attachment; filename="stilltrue-memory.md"'}
-    return _Markdown(transfer.export_items(context, shared=shared), headers=attachment)
+    return _Markdown(export.export_items(context, shared=shared), headers=attachment)
 
 
 @router.post("/items/import/preview")
@@ -127,5 +127,5 @@ def item_history(context: CurrentContext, item_id: ItemId) -> ItemHistory:
 
 @router.post("/items/{itemId}/promote")
 def promote_item(context: CurrentContext, item_id: ItemId, request: PromotionRequest) -> Promotion:
-    """Renders a file and a patch. Nothing is written."""
+    """Checks the text, and renders a file and a patch. Nothing is written."""
     return promotion.promote_item(context, item_id, request)

@@ -1,12 +1,13 @@
 from typing import Annotated
 
-from fastapi import Header
+from fastapi import Header, Query
 
 from api.http.dependencies import CurrentContext
 from api.http.routing import new_router
-from service.recall import journal, ranking
+from service.recall import journal, ranking, stale
 from stilltrue.contract import Key
-from stilltrue.recall import Decision, NewDecision, Reasons, Recalled, RecallRequest, WhyRequest
+from stilltrue.memory import Label
+from stilltrue.recall import Decision, NewDecision, Reasons, Recalled, RecallRequest, StaleMemory, WhyRequest
 
 router = new_router("recall")
 
@@ -28,3 +29,11 @@ def learn(
 @router.post("/why")
 def why(context: CurrentContext, request: WhyRequest) -> Reasons:
     return journal.why(context, request)
+
+
+@router.get("/memory/stale")
+def list_stale_memory(
+    context: CurrentContext, project_id: Annotated[Label | None, Query(alias="projectId")] = None
+) -> StaleMemory:
+    """The kept items, and the caller's decisions, that their latest check found stale."""
+    return stale.list_stale_memory(context, project_id)
