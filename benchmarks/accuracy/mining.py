@@ -12,6 +12,9 @@ from stilltrue.notes import USUAL_NOTES
 _WORD = re.compile(r"([\w@$./-]*\w(?:::?[\w@$./-]*\w)*/?)", re.ASCII)
 _CODE_LIKE = re.compile(r"\d|\w[_./:]|[_./]\w|[a-z][A-Z]|^--\w")
 _DATE_OR_URL = re.compile(r"(?<!\d)20\d\d[-/.]\d\d?\b|^20\d\d$|^\d\d?:\d\d|://|^(?=.*[a-f])[0-9a-f]{7,40}$")
+_STEP_OR_DAY = re.compile(
+    r"(^[\s#*|]*|\b(Step|Phase|Session) |\b(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]* )\d[\d.-]*$"
+)
 _HUNK = re.compile(r"@@ -(\d+)")
 # A rewrite pairs lines by chance, and costs the square of its length.
 _LONGEST_HUNK = 40
@@ -70,9 +73,8 @@ def _hunk_edits(commit: str, note: str, hunk: str) -> Iterator[Edit]:
         if len(rivals) == 1 and before not in new:
             at, word = rivals[0]
             lead, pair = "".join(before[:at]), (before[at], word)
-            is_code = lead.count("`") % 2 or all(map(_CODE_LIKE.search, pair))
-            is_numbering = re.fullmatch(r"[\s#*|]*(Step |Phase )?[\d.]+", lead + before[at])
-            if is_code and not is_numbering and not any(map(_DATE_OR_URL.search, pair)):
+            is_code = lead.replace("```", "").count("`") % 2 or all(map(_CODE_LIKE.search, pair))
+            if is_code and not _STEP_OR_DAY.search(lead + before[at]) and not any(map(_DATE_OR_URL.search, pair)):
                 yield Edit(commit, note, number, len(lead), *pair)
 
 
