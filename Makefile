@@ -11,9 +11,11 @@ COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-
 MISSING ?= $(shell PATH="$$PATH$$(printf ':%s' /usr/lib/postgresql/*/bin)"; has() { command -v $$1 >/dev/null; }; \
 	has initdb && has redis-server || echo needs_servers; \
 	has chromium || echo needs_browser; \
+	has firefox && has geckodriver || echo needs_firefox; \
 	{ docker compose version --short || docker-compose version --short; } 2>/dev/null | grep -qv '^1\.' || echo needs_compose)
 needs_servers := PostgreSQL and Redis (initdb, redis-server)
 needs_browser := Chromium (chromium)
+needs_firefox := Firefox (firefox, geckodriver)
 needs_compose := Docker Compose 2 or later (no engine)
 
 .PHONY: demo test test-long lint wheels benchmark install requirements

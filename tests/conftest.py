@@ -43,6 +43,7 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "long: a fault, fuzz or install run, which `make test` leaves to `test-long`")
     config.addinivalue_line("markers", "needs_servers: starts PostgreSQL or Redis from PATH")
     config.addinivalue_line("markers", "needs_browser: drives Chromium")
+    config.addinivalue_line("markers", "needs_firefox: drives Firefox through geckodriver")
     config.addinivalue_line("markers", "needs_compose: runs docker compose")
 
 

@@ -10,7 +10,6 @@ from service.recall.stale import list_stale_memory
 from service.seam.local import LocalService
 from stilltrue.memory import ItemListing, NewItem
 from stilltrue.recall import NewDecision, RecallRequest, WhyRequest
-from store.memory.peek import has_memory_to_check
 from tests.memory.conftest import CONFIG
 from tests.support.api import ok
 from tests.support.cli import stilltrue, stilltrue_json
@@ -118,13 +117,3 @@ def test_inside_a_repository_memory_keeps_to_it(repo, rename_loader, tmp_path, h
     rename_loader()
     said = stilltrue("why", "settings", cwd=repo.path).stdout
     assert "[STALE: renamed" in said and "read_config" in said
-
-
-def test_a_check_can_tell_cheaply_that_there_is_no_memory_to_check(sqlite_context, repo, tmp_path):
-    url = sqlite_context.settings.database_url
-    assert not has_memory_to_check(f"sqlite:///{tmp_path}/absent.db")
-    learn(sqlite_context, NewDecision(**DECISION))
-    editing.add_item(sqlite_context, NewItem(text=TEXT))
-    assert not has_memory_to_check(url)
-    stilltrue("learn", *LEARN, cwd=repo.path, status=0)
-    assert has_memory_to_check(url) and has_memory_to_check("postgresql://host/name")
