@@ -33,8 +33,8 @@ def truth_lines(truth: Truth) -> list[str]:
 
 
 def stale_memory_lines(hits: Sequence[Hit], limit: int) -> list[str]:
-    """One line for each item or decision, with the first of its stale claims."""
-    lines = []
+    """A heading, then one line for each item or decision, with the first of its stale claims."""
+    lines = ["This reviewed memory is stale. Do not rely on it:"]
     for hit in hits[:limit]:
         statement = f"[{hit.truth.verdict}] {' '.join(stale_claim_lines(hit.truth)[:1]).removeprefix('! ')}"
         lines.append(safe_line(f"- {hit.kind} {hit.id} {statement[:_LINE_LENGTH]}"))

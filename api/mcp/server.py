@@ -9,7 +9,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from reports.memory import decision_text, hit_text
+from reports.memory import decision_text, hit_text, truth_lines
 from reports.report import tally
 from service.admin.health import naming_failed_probe
 from service.checks.briefing import brief
@@ -18,6 +18,7 @@ from service.context import Context, catch_up
 from service.items import editing
 from service.recall import journal
 from service.recall.ranking import recall
+from service.recall.scope import project_to_read, project_to_write
 from service.requests import request_of
 from service.seam.local import LocalService
 from stilltrue import __version__
@@ -34,6 +35,7 @@ _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _ADDS = ToolAnnotations(destructive_hint=False, open_world_hint=False)
 
 Project = Annotated[str | None, Field(description="A repository's folder, or a registered project's name.")]
+AllProjects = Annotated[bool, Field(description="All projects, and not only this one.")]
 
 
 def make_server(context: Context) -> MCPServer[None]:
@@ -58,27 +60,41 @@ class _Tools:
         """List the statements in the notes on a project, by default this one, that are no longer true of its code."""
         with self._refusals():
             briefing = brief(project or ".", settings=self._context.settings)
-        lines = [f"{tally(briefing.report)}.", *briefing.stale_lines(limit)]
+        lines = [f"{tally(briefing.report)}.", *briefing.stale_lines(limit), *briefing.stale_memory_lines(limit)]
         if briefing.is_partial or briefing.notices:
             lines.append("Not everything was checked. The user can see what and why with `stilltrue check`.")
         return "\n".join(lines)
 
-    def recall(self, query: str, limit: int = 20, project: Project = None, source: str | None = None) -> str:
+    def recall(
+        self,
+        query: str,
+        limit: int = 20,
+        project: Project = None,
+        source: str | None = None,
+        all_projects: AllProjects = False,
+    ) -> str:
         """Search memory by keywords. Each hit has a verdict: holds, unchecked, or STALE, which you must not rely on.
 
         project defaults to this one. source is item, decision, committed (the repository's own notes), snapshot, or an
         agent's name.
         """
         with self._refusals():
-            project_id = project_id_of(self._service, project) or self._current_project_id()
+            project_id = project_to_read(self._service, project_id_of(self._service, project), everything=all_projects)
             request = request_of(RecallRequest, query=query, limit=limit, project_id=project_id, source=source)
             hits = recall(self._context, request).hits
         return "\n".join(hit_text(hit, _HIT_LENGTH) for hit in hits) or "Nothing matches."
 
-    def why(self, task: str, limit: int = 3, project: Project = None, scope: Scope | None = None) -> str:
+    def why(
+        self,
+        task: str,
+        limit: int = 3,
+        project: Project = None,
+        scope: Scope | None = None,
+        all_projects: AllProjects = False,
+    ) -> str:
         """Show the recorded decisions that best match a task, with their reasoning."""
         with self._refusals():
-            project_id = project_id_of(self._service, project)
+            project_id = project_to_read(self._service, project_id_of(self._service, project), everything=all_projects)
             request = request_of(WhyRequest, task=task, limit=limit, project_id=project_id, scope=scope)
             decisions = journal.why(self._context, request).decisions
         return "\n".join(map(decision_text, decisions)) or "No decision matches."
@@ -93,6 +109,7 @@ class _Tools:
         idempotency_key: Annotated[str | None, Field(description="A retry with the same key records nothing.")] = None,
         project: Project = None,
         scope: Scope = "agent",
+        all_projects: AllProjects = False,
     ) -> str:
         """Record a decision that you made, so that why can explain it later."""
         with self._refusals():
@@ -104,7 +121,9 @@ class _Tools:
                 alternatives=alternatives,
                 confidence=confidence,
                 scope=scope,
-                project_id=project_id_of(self._service, project),
+                project_id=project_to_write(
+                    self._service, project_id_of(self._service, project), everything=all_projects
+                ),
             )
             return f"Recorded {journal.learn(self._context, new, idempotency_key).decision_id}."
 
@@ -123,14 +142,8 @@ class _Tools:
             item = editing.propose_item(self._context, proposal)
         if item.state == "kept":
             return f"Already kept, as {item.item_id}."
-        return f"Proposed {item.item_id}. It is not remembered until the user saves it."
-
-    def _current_project_id(self) -> str | None:
-        """What holds in another project would mislead an agent that works in this one."""
-        try:
-            return project_id_of(self._service, ".")
-        except StilltrueError:
-            return None
+        said = f"Proposed {item.item_id}. It is not remembered until the user saves it."
+        return "\n".join([said, *truth_lines(item.truth)]) if item.project_id else said
 
     @contextmanager
     def _refusals(self) -> Iterator[None]:

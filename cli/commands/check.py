@@ -5,8 +5,10 @@ import click
 from cli.artifacts import INPUT_FILE, REPORT_FORMATS, finish_with, print_report
 from cli.checking import JobArguments, change_options, evidence_option, note_options, project_options
 from cli.options import format_option
-from cli.output import print_notice
+from cli.output import print_notice, print_text
 from reports.report import plural
+
+_STALE_MEMORY_SHOWN = 20
 
 
 @click.command()
@@ -33,6 +35,8 @@ def command(output_format: str, verbose: bool, allow_partial: bool, **arguments:
     """
     result = JobArguments(**arguments).run()
     print_report(result, output_format, verbose=verbose)
+    if output_format == "text" and (lines := result.stale_memory_lines(_STALE_MEMORY_SHOWN)):
+        print_text("\n".join(["", *lines]))
     if output_format == "text" and (fixable := sum("replacement" in each for each in result.report.alarms)):
         print_notice(
             f"`stilltrue fix`, with the same projects and notes, prints a patch for {plural(fixable, 'finding')}."

@@ -32,3 +32,5 @@ def _print_briefing(project: str, hosts: tuple[str, ...], limit: int) -> None:
         print_text(f"Stilltrue found {plural(count, 'stale statement')} in your notes on this project:")
         print_text("\n".join(briefing.stale_lines(limit)))
         print_text("Do not rely on these. Correct or remove those lines in your notes.")
+    if lines := briefing.stale_memory_lines(limit):
+        print_text("\n".join(lines))

@@ -1,6 +1,6 @@
 """A check made for an agent, told in a few lines."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from local.native_notes import MemoryRequest
@@ -21,6 +21,7 @@ class Briefing:
     report: Report
     notices: list[str]
     is_partial: bool
+    stale_memory_lines: Callable[[int], list[str]]
 
     def stale_lines(self, limit: int) -> list[str]:
         """Errors first."""
@@ -41,7 +42,7 @@ class Briefing:
 def brief(project: str, hosts: Sequence[str] = (), settings: Settings | None = None) -> Briefing:
     """Checks the project's committed notes, and native memory only where its source has standing consent."""
     result = check_here(Check(projects=[project], memory=MemoryRequest(hosts=hosts)), settings=settings)
-    return Briefing(result.report, result.notes.notices, result.is_partial)
+    return Briefing(result.report, result.notes.notices, result.is_partial, result.stale_memory_lines)
 
 
 def _statement(finding: Finding) -> str:

@@ -4,6 +4,7 @@ Loading the store takes longer than most checks. So it is loaded only for a chec
 job that can be watched and cancelled, or where it must say what the arguments mean.
 """
 
+import dataclasses
 import os
 import subprocess
 import sys
@@ -167,8 +168,9 @@ class _Run:
     def _as_live_job(self, grounds: str, on_progress: OnProgress) -> CheckResult:
         from service.checks.live import run_live
 
-        content, state, counts = run_live(self.settings, self.pinned.submission, on_progress)
-        result = self._result(content, state)
+        with_memory = self.check.projects_with_memory_shown(self.pinned.sites).intersection(self.seen.with_memory)
+        content, state, counts, stale = run_live(self.settings, self.pinned.submission, on_progress, with_memory)
+        result = dataclasses.replace(self._result(content, state), stale_memory=stale)
         submission = self.pinned.submission
         self._remember(result, lambda: Computed(submission, grounds, pack_artifact(result.artifact), counts, 0))
         return result

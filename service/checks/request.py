@@ -46,6 +46,12 @@ class Check:
     baseline: Baseline | None = None
     kind: Literal["check", "symbols"] = "check"
 
+    def projects_with_memory_shown(self, sites: Sequence[Site]) -> set[str]:
+        """Stale items and decisions belong in the report on a project as it stands, not on one change or note."""
+        if self.kind != "check" or self.since or self.staged or self.notes or self.drafts:
+            return set()
+        return {site.project_id for site in sites if site.revision is None or site.repository is None}
+
     def with_index(self, site: Site) -> Site:
         if not self.staged:
             return site

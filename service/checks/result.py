@@ -29,6 +29,7 @@ from stilltrue.project_settings import Dismissal
 if TYPE_CHECKING:
     from service.seam.protocol import Service
     from stilltrue.contract import Job, SetAside
+    from stilltrue.recall import Hit
 
 
 class LocalJob(NamedTuple):
@@ -67,10 +68,19 @@ class CheckResult:
     since: Mapping[str, str] = field(default_factory=dict)
     staged: bool = False
     overlays: Mapping[str, Overlay] = field(default_factory=dict)
+    stale_memory: Sequence["Hit"] = ()
 
     @property
     def is_partial(self) -> bool:
         return self.job.state == "partial" or bool(self.notes.unread)
+
+    def stale_memory_lines(self, limit: int) -> list[str]:
+        """The items and decisions that are stale. They are no part of the artifact, or of the exit status."""
+        if not self.stale_memory:
+            return []
+        from reports.memory import stale_memory_lines
+
+        return stale_memory_lines(self.stale_memory, limit)
 
     @cached_property
     def artifact(self) -> Artifact:

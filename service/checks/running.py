@@ -16,6 +16,7 @@ from service.checks.result import CheckResult
 from service.checks.targets import find_sites
 from service.context import local_context
 from service.notes.discovered import authorised_notes
+from service.recall.stale import stale_memory_of
 from service.requests import request_of
 from service.seam.local import LocalService
 from service.seam.protocol import OnEvent, Service
@@ -54,8 +55,9 @@ def run_check(service: Service, check: Check, on_event: OnEvent = lambda _: None
     )
     job = service.run(request, [site.folder for site in sites], on_event)
     content = service.download(job)
+    stale = stale_memory_of(service, check.projects_with_memory_shown(sites))
     return CheckResult(
-        job, content, sites, notes, check.baseline, service.undismissed, service, bases, check.staged, overlays
+        job, content, sites, notes, check.baseline, service.undismissed, service, bases, check.staged, overlays, stale
     )
 
 

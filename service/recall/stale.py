@@ -1,8 +1,12 @@
 """The items and decisions that their latest check found stale, for reports, hooks and the Inbox."""
 
+from collections.abc import Collection
+
 from sqlalchemy import func, literal, select, union_all
 
 from service.context import Context
+from service.seam.protocol import Service
+from stilltrue.errors import StilltrueError
 from stilltrue.recall import Hit, StaleMemory
 from store.memory.items import truth_column_for, visible_to
 from store.memory.tables import decisions, items, passages
@@ -43,3 +47,17 @@ def list_stale_memory(context: Context, project_id: str | None = None) -> StaleM
         for row in rows
     ]
     return StaleMemory(hits=hits, total=rows[0].total if rows else 0)
+
+
+def stale_memory_of(service: Service, project_ids: Collection[str]) -> list[Hit]:
+    """In one call, however many projects a check had."""
+    if not project_ids:
+        return []
+    only = next(iter(project_ids)) if len(project_ids) == 1 else None
+    try:
+        hits = service.call(list_stale_memory, lambda api: api.list_stale_memory, only).hits
+    except StilltrueError as error:
+        if error.code != "not_found":  # which a server of an earlier version answers
+            raise
+        return []
+    return [hit for hit in hits if hit.project_id in project_ids]

@@ -117,3 +117,18 @@ def test_inside_a_repository_memory_keeps_to_it(repo, rename_loader, tmp_path, h
     rename_loader()
     said = stilltrue("why", "settings", cwd=repo.path).stdout
     assert "[STALE: renamed" in said and "read_config" in said
+
+
+def test_check_and_the_hook_name_stale_items_and_decisions(repo, rename_loader, start_server, monkeypatch):
+    monkeypatch.chdir(repo.path)
+    repo.git("remote", "add", "origin", "https://example.invalid/acme/shop")
+    repo.commit({"AGENTS.md": "- The configuration is in `app/cfg.py`.\n"})
+    ids = stilltrue_json("item", "add", TEXT, "--project", ".")["itemId"], stilltrue_json("learn", *LEARN)["decisionId"]
+    assert stilltrue("hook").stdout == ""
+    rename_loader()
+    server = start_server()
+    monkeypatch.setenv("STILLTRUE_TOKEN", server.token)
+    for command in (["check"], ["check"], ["hook"], ["check", "--server", server.url]):
+        said = stilltrue(*command, status=0).stdout
+        assert all(part in said for part in (*ids, "read_config")), command
+    assert ids[0] not in stilltrue("check", "--format", "json").stdout + stilltrue("check", "--since", "HEAD").stdout
