@@ -1,15 +1,15 @@
 """What a project's manifests declare, today and in history."""
 
 import re
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
+from itertools import accumulate, filterfalse
 
-import msgspec
-
-from analysis.identity import analyser_digest
+from analysis.kept import stored
 from analysis.manifests import Dependency, Manifest, Package, is_lock_file, is_manifest, locked_versions, read_manifest
-from analysis.repository.files import File
+from analysis.repository.files import File, Files
 from analysis.repository.history import FileChange
 from analysis.repository.project import Project
 from analysis.repository.roles import is_borrowed, is_test
@@ -45,18 +45,9 @@ def keys_of(dependency: Dependency) -> set[str]:
 class Declarations:
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._manifests: dict[File, Manifest] = project.kept.answers["manifests"]
 
     def manifest(self, path: str, blob: str) -> Manifest:
-        file = File(path, blob)
-        if file not in self._manifests:
-            cache, key = self._project.services.cache, f"manifest:{analyser_digest()}:{blob}:{name_of(path)}"
-            if stored := cache.get_many([key]).get(key):
-                self._manifests[file] = msgspec.msgpack.decode(stored, type=Manifest)
-            else:
-                self._manifests[file] = read_manifest(path, self._project.files.content(blob))
-                cache.put_many({key: msgspec.msgpack.encode(self._manifests[file])})
-        return self._manifests[file]
+        return _manifest(self._project.files, path, blob)
 
     @cached_property
     def today(self) -> list[tuple[File, Manifest]]:
@@ -93,7 +84,7 @@ class Declarations:
 
     def locked(self, name: str) -> Iterator[str]:
         for file in self._lock_files:
-            yield from locked_versions(file.path, self._project.files.content(file.blob), name)
+            yield from _locked(self._project.files, file, name)
 
     @cached_property
     def _lock_files(self) -> list[File]:
@@ -102,34 +93,70 @@ class Declarations:
 
     def changes_with(self, name: str) -> list[FileChange]:
         """The changes to manifests that may have held a name, however it is punctuated, newest first."""
-        key = _squeezed(name.encode())
-        return [change for change, before, _ in self._changes if key in before]
+        project, key = self._project, _squeezed(name.encode())
+        # Whatever a manifest held is still in it, or some change dropped it.
+        paths = {change.path for change in self.changes_dropping(name)}
+        paths |= {file.path for file in self._edited_files if _mentions(project.files, key, file)}
+        changes = (change for change in self._changes if change.path in paths)
+        return [change for change in changes if _mentions(project.files, key, File(change.path, change.old))]
 
     def changes_dropping(self, name: str) -> list[FileChange]:
         """Those of them that took away a line with the name."""
-        key = _squeezed(name.encode())
-        return [change for change, _, dropped in self._changes if key in dropped]
+        key, (text, ends) = _squeezed(name.encode()), self._dropped
+        found, at = [], text.find(key)
+        while 0 <= at < len(text):
+            index = bisect_right(ends, at)
+            found.append(self._changes[index])
+            at = text.find(key, ends[index])
+        return found
 
     @cached_property
-    def _changes(self) -> list[tuple[FileChange, bytes, bytes]]:
-        """Each with the old text and the lines that it dropped, squeezed."""
-        history, files = self._project.history, self._project.files
+    def _changes(self) -> list[FileChange]:
+        history = self._project.history
         every = (change for path in filter(_counts, history.paths.files) for change in history.changes_of(path))
-        changes = sorted(change for change in every if len(change.old) > 1)[:_MAX_CHANGES]
-        known: dict[tuple[str, str, str], tuple[bytes, bytes]] = self._project.kept.answers["manifest edits"]
-        unseen = {key: None for each in changes if (key := (each.path, each.old, each.new)) not in known}
-        files.load({blob for _, *blobs in unseen for blob in blobs if len(blob) > 1})
-        for path, old, new in unseen:
-            before, after = (files.content(blob)[:_MAX_MANIFEST_BYTES].splitlines() for blob in (old, new))
-            # Its name is all that a version file says of its tool.
-            name, kept_lines = name_of(path).encode(), set(after)
-            dropped = [line for line in before if line not in kept_lines]
-            known[path, old, new] = _squeezed(b"\n".join([name, *before])), _squeezed(b"\n".join([name, *dropped]))
-        return [(each, *known[each.path, each.old, each.new]) for each in changes]
+        return sorted(change for change in every if len(change.old) > 1)[:_MAX_CHANGES]
+
+    @cached_property
+    def _edited_files(self) -> list[File]:
+        blobs = self._project.tree.blobs
+        return [File(path, blobs[path]) for path in {change.path: None for change in self._changes} if path in blobs]
+
+    @cached_property
+    def _dropped(self) -> tuple[bytes, list[int]]:
+        """The lines that the changes dropped, squeezed, and where those of each change end."""
+        files = self._project.files
+        files.readable({blob: None for change in self._changes for blob in (change.old, change.new) if len(blob) > 1})
+        # Its name is all that a version file says of its tool.
+        texts = [
+            b"%b\n%b\n" % (_squeezed(name_of(each.path).encode()), _dropped_lines(files, each.old, each.new))
+            for each in self._changes
+        ]
+        return b"".join(texts), list(accumulate(map(len, texts)))
 
     def on_branches(self) -> Iterator[tuple[str, File]]:
         for branch, files in self._project.history.other_branches:
             yield from ((branch, File(path, blob)) for path, blob in files.items() if _counts(path))
+
+
+@stored
+def _manifest(files: Files, path: str, blob: str) -> Manifest:
+    return read_manifest(path, files.content(blob))
+
+
+@stored
+def _locked(files: Files, file: File, name: str) -> list[str]:
+    return list(locked_versions(file.path, files.content(file.blob), name))
+
+
+@stored
+def _mentions(files: Files, key: bytes, file: File) -> bool:
+    return key in _squeezed(b"%b\n%b" % (name_of(file.path).encode(), files.content(file.blob)[:_MAX_MANIFEST_BYTES]))
+
+
+@stored
+def _dropped_lines(files: Files, old: str, new: str) -> bytes:
+    before, after = (files.content(blob)[:_MAX_MANIFEST_BYTES].splitlines() for blob in (old, new))
+    return _squeezed(b"\n".join(filterfalse(set(after).__contains__, before)))
 
 
 @lru_cache(maxsize=1 << 16)

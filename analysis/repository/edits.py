@@ -1,59 +1,92 @@
-"""The parts of a file that an edit touched. The rest is also in the next version, and need not be searched twice."""
+"""The lines of a file that an edit took away. The rest is also in the next version, and need not be searched twice."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from analysis.repository.files import Files, is_binary
 
-_BLOCK = 1024
-# Blocks overlap, so that a name which grows at a block's very edge still changes one.
-_OVERLAP = 8
 # A definition's name may stand this far above the parameter or the value that changed.
-_LEAD = 600
-_TRAIL = 250
-# A block that has moved is looked for this far from where it was expected.
-_REACH = 12 << 10
-_MAX_SEARCHES = 64
+_LEAD = 800
+_TRAIL = 80
+# The versions are in step again where this much of the old one is found in the new, within reach.
+_ANCHOR = 64
+_REACH = 8 << 10
+_PATIENCE = 32
+_STRIDES = (4096, 512, 64)
+
+
+class Touched(NamedTuple):
+    """`dropped` has every line that the new version has fewer of, and a few more. `near` is what stood around."""
+
+    dropped: bytes
+    near: bytes
 
 
 def edit_key(old: str, new: str) -> str:
     return f"{old} {new}"
 
 
-def blobs_of(key: str) -> list[str]:
-    return key.split(" ")
+def touched(old: bytes, new: bytes) -> Touched:
+    """Git's own diff, or any least one, takes many times as long."""
+    if is_binary(old):
+        return Touched(b"", b"")
+    dropped, near = [], []
+    at = new_at = shown = 0
+    while at < len(old):
+        same = _common_length(old, at, new, new_at)
+        if at + same == len(old) and new_at + same == len(new):
+            break
+        start = old.rfind(b"\n", at, at + same) + 1 or at
+        at, new_at = _back_in_step(old, start, new, new_at + start - at)
+        dropped.append(old[start:at])
+        if shown < start:
+            near.append(old[max(shown, start - _LEAD) : start])
+        shown = old.find(b"\n", at + _TRAIL, at + _LEAD) + 1 or at
+        near.append(old[at:shown])
+    return Touched(b"".join(dropped), b"\n".join(near))
 
 
-def touched(old: bytes, new: bytes) -> bytes:
-    """The blocks of `old` that `new` lacks, with their surroundings."""
-    spans: list[list[int]] = []
-    shift, searches = 0, 0
-    for start in range(0, len(old), _BLOCK):
-        block = old[start : start + _BLOCK + _OVERLAP]
-        if new.startswith(block, start + shift) and (len(block) > _BLOCK or new.endswith(block)):
-            continue
-        # Searching all of a rewritten file for each of its blocks would take quadratic time.
-        searches += 1
-        near = max(0, start + shift - _REACH), start + shift + _REACH
-        if searches <= _MAX_SEARCHES and len(block) > _BLOCK and (found := new.find(block, *near)) >= 0:
-            shift = found - start
-        elif spans and spans[-1][1] >= start - _LEAD:
-            spans[-1][1] = start + _BLOCK + _TRAIL
-        else:
-            spans.append([max(0, start - _LEAD), start + _BLOCK + _TRAIL])
-    return b"\n".join(old[start:end] for start, end in spans)
+def _common_length(old: bytes, at: int, new: bytes, new_at: int) -> int:
+    same, most = 0, min(len(old) - at, len(new) - new_at)
+    for stride in _STRIDES:
+        while same + stride <= most and new.startswith(old[at + same : at + same + stride], new_at + same):
+            same += stride
+    rest = min(most - same, _STRIDES[-1])
+    at, new_at = at + same, new_at + same
+    differing = int.from_bytes(old[at : at + rest]) ^ int.from_bytes(new[new_at : new_at + rest])
+    return same + rest - (differing.bit_length() + 7) // 8
 
 
-def stream_touched(files: Files, keys: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+def _back_in_step(old: bytes, at: int, new: bytes, new_at: int) -> tuple[int, int]:
+    """The next line of `old` from which both go on alike, and where it starts in `new`."""
+    # A long insertion shows in the lengths of what is left.
+    reach = new_at + _REACH + max(0, (len(new) - new_at) - (len(old) - at))
+    tries = 0
+    while at < len(old):
+        end = old.find(b"\n", at + _ANCHOR) + 1 or len(old)
+        anchor = old[at:end]
+        found = (
+            new_at if new.startswith(anchor, new_at) else new.find(b"\n" + anchor, new_at, reach + end - at) + 1 or -1
+        )
+        if found >= 0 and (anchor.endswith(b"\n") or found + len(anchor) == len(new)):
+            return at, found
+        # Searching for each line of a rewritten file would take quadratic time.
+        tries += 1
+        at = old.find(b"\n", at + (0 if tries < _PATIENCE else tries * tries // 4)) + 1 or len(old)
+    return at, len(new)
+
+
+def stream_touched(files: Files, keys: Iterable[str]) -> Iterator[tuple[str, Touched]]:
     """Each version is read once and held until its last edit is done, so those of one file should come together."""
-    edits = {key: blobs_of(key) for key in keys}
+    edits = {key: key.split(" ") for key in keys}
     uses = Counter(blob for blobs in edits.values() for blob in blobs)
     versions, held = files.stream([blob for blob in uses if len(blob) > 1], hold=False), {}
     for key, (old, new) in edits.items():
         for blob in (old, new):
             if blob not in held:
                 held[blob] = next(versions)[1] if len(blob) > 1 else b""
-        yield key, b"" if is_binary(held[old]) else touched(held[old], held[new])
+        yield key, touched(held[old], held[new])
         for blob in (old, new):
             uses[blob] -= 1
             if not uses[blob]:

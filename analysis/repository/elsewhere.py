@@ -1,7 +1,8 @@
 """Find names and paths on other branches."""
 
 from collections import defaultdict
-from functools import cached_property, partial
+from collections.abc import Collection, Iterator
+from functools import cached_property
 
 from analysis.repository.branches import Branch, Branches
 from analysis.repository.edits import edit_key, stream_touched
@@ -14,7 +15,9 @@ from analysis.repository.scan import Scan
 class Elsewhere:
     """Looks `everywhere`, or only on the newest branches."""
 
-    def __init__(self, everywhere: bool, branches: Branches, files: Files, expected: set[str], ledger: Ledger) -> None:
+    def __init__(
+        self, everywhere: bool, branches: Branches, files: Files, expected: set[bytes], ledger: Ledger
+    ) -> None:
         self._everywhere = everywhere
         self._source = branches
         self._files = files
@@ -52,7 +55,7 @@ class Elsewhere:
 
     @cached_property
     def _edits(self) -> dict[str, list[tuple[int, File]]]:
-        """Each edit backwards, so that what it touched is what the branch added. Those of one file come together."""
+        """Each edit backwards, so that what it dropped is what the branch added. Those of one file come together."""
         by_path = defaultdict(list)
         for rank, branch in enumerate(self._branches):
             for path, edit in branch.edits.items():
@@ -64,7 +67,10 @@ class Elsewhere:
                 by_key[edit_key(edit.new, edit.old)].append((rank, File(path, edit.new)))
         return by_key
 
+    def _added(self, keys: Collection[str]) -> Iterator[tuple[str, bytes]]:
+        return ((key, text.dropped) for key, text in stream_touched(self._files, keys))
+
     @cached_property
     def _scan(self) -> Scan:
         entry = "on all branches" if self._everywhere else "on the newest branches"
-        return Scan(entry, self._edits, partial(stream_touched, self._files), self._expected, self._ledger)
+        return Scan(entry, self._edits, self._added, self._expected, self._ledger)

@@ -1,5 +1,6 @@
 """The content and parsed facts of blobs, each fetched at most once."""
 
+import zlib
 from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import partial
@@ -20,6 +21,8 @@ from analysis.repository.words import holds_word
 MAX_PARSED_BYTES = 4 << 20
 _HELD_BYTES = 48 << 20
 _SPLIT_BYTES = 8 << 20
+# As they are encoded. In memory they take ten times as much.
+_HELD_FACTS_BYTES = 6 << 20
 _MAX_REMEMBERED_BLOBS = 250_000
 _LASTING_REASONS = (TOO_LARGE, "lfs_pointer", "binary")
 _decode_facts = msgspec.msgpack.Decoder(FileFacts).decode
@@ -46,6 +49,7 @@ class Files:
         self._ledger = ledger
         self._contents = kept.contents
         self._facts: dict[str, FileFacts | str] = kept.answers["facts"]
+        self._facts_bytes = 0
         self._failures: dict[str, str] = {}
         self._read_ahead: dict[str, bytes] = {}
         self._read_ahead_bytes = 0
@@ -54,11 +58,11 @@ class Files:
 
     def content(self, blob: str) -> bytes:
         """Empty where the blob cannot be read."""
-        content = self._contents.get(blob)
+        content = self._read_ahead.get(blob) or self._contents.get(blob)
         if content is None:
             if blob in self._uncommitted or len(blob) < 2:
                 return self._uncommitted.get(blob, b"")
-            content = self._read_ahead.pop(blob, None) or self._objects.read(blob)
+            content = self._objects.read(blob)
             if content is None:
                 self.kept.doubts += 1
                 if self._objects.unreadable[blob] != TOO_LARGE:
@@ -134,7 +138,7 @@ class Files:
     def facts_key(self, file: File) -> str:
         """Empty where no parser reads the file."""
         language = self.language(file)
-        return f"facts:{language}:{facts_version(language)}:{file.blob}" if language else ""
+        return f"facts:2:{language}:{facts_version(language)}:{file.blob}" if language else ""
 
     def facts(self, file: File) -> FileFacts | None:
         found = self._facts_or_reason(file)
@@ -166,25 +170,34 @@ class Files:
     def _get_facts(self, wanted: dict[str, File]) -> None:
         if not wanted:
             return
+        if self._facts_bytes > _HELD_FACTS_BYTES:
+            self._facts.clear()
+            self._facts_bytes = 0
         # Another repository may have left the facts of a blob that this one cannot give.
         readable = self.readable({file.blob for file in wanted.values()})
         for key, found in self._services.cache.get_many(
             [key for key in wanted if wanted[key].blob in readable]
         ).items():
-            self._facts[key] = _decode_facts(found)
+            self._hold_facts(key, _decode_facts(encoded := zlib.decompress(found)), len(encoded))
         self._services.progress(len(wanted))
         fresh = {}
         for key, facts in self.run_parser(
             {key: file for key, file in wanted.items() if key not in self._facts}
         ).items():
             if not isinstance(facts, str):
-                self._facts[key], fresh[key] = facts, msgspec.msgpack.encode(facts)
+                encoded = msgspec.msgpack.encode(facts)
+                fresh[key] = zlib.compress(encoded, 1)
+                self._hold_facts(key, facts, len(encoded))
             elif facts in _LASTING_REASONS and wanted[key].blob in readable:
                 self._facts[key] = facts
             else:
                 self._failures[key] = facts
         self._services.cache.put_many(fresh)
         self._remember("parsed", [key for key in wanted if key in self._facts])
+
+    def _hold_facts(self, key: str, facts: FileFacts, size: int) -> None:
+        self._facts[key] = facts
+        self._facts_bytes += size
 
     def readable(self, blobs: Collection[str]) -> Collection[str]:
         """Holds those of `blobs` that the repository can give. Each is tried once in an epoch."""

@@ -4,18 +4,20 @@ from array import array
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import accumulate
 
 from msgspec import Struct, field
 
-from analysis.repository.edits import edit_key, stream_touched
+from analysis.kept import stored
+from analysis.repository.declaring import odds_of_defining
+from analysis.repository.edits import Touched, edit_key, stream_touched, touched
 from analysis.repository.files import Files
 from analysis.repository.history import FileChange, History
 from analysis.repository.ledger import Ledger
 from analysis.repository.objects import MAX_BLOB_BYTES, GitObjects
 from analysis.repository.roles import Role, is_borrowed, role_of
-from analysis.repository.scan import Hits, Matcher, Scan, add_hits, has_many_spare_names, numbers_in
+from analysis.repository.scan import Hits, Matcher, Scan, add_hits, has_many_spare_terms, numbers_in, term_of
 
 MAX_DATA_BYTES = 512 << 10
 """A configuration or text file past this size is data, and is not searched for names."""
@@ -48,32 +50,47 @@ class _Searched(Struct):
     absent: list[int] = []
     oversized: list[int] = []
     """These two list the edits of source files whose old version is not searched."""
-    depths: dict[str, int] = {}
-    """The oldest edit down to which each name has been looked for."""
+    depths: dict[bytes, int] = {}
+    """The oldest edit down to which each term has been looked for."""
     hits: Hits = {}
+    """Twice the number of each edit that touched a term, plus one if it dropped a line with it."""
 
 
 class Past:
-    """`expected` is the live set of the names that will be asked for."""
+    """`expected` is the live set of the terms that will be asked for."""
 
-    def __init__(self, history: History, files: Files, objects: GitObjects, expected: set[str], ledger: Ledger) -> None:
+    def __init__(
+        self, history: History, files: Files, objects: GitObjects, expected: set[bytes], ledger: Ledger
+    ) -> None:
         self._history, self._log = history, history.log
         self._files, self._objects = files, objects
         self._expected = expected
         self._ledger = ledger
-        self._held: dict[str, bytes] = {}
+        self.kept = files.kept
+        self._held: dict[str, Touched] = {}
         self._held_bytes = 0
         self._top = len(self._log.edit_paths)
         self._totals = [0]
         """The weight of none, one, two and so on of the newest edits."""
 
-    def changes_with(self, name: str, since: int | None) -> list[FileChange]:
+    def changes_with(self, name: str, since: int | None, *, only_dropping: bool = False) -> list[FileChange]:
         start = self.recent_start if since is None else self._within(MAX_HISTORY_BYTES, self._first_edit_at(since))
-        uncommitted = (change for key in self._uncommitted.keys_with(name) for change in self._uncommitted_edits[key])
-        return sorted(uncommitted) + self._history.changes(self._edits_with(name, start))
+        keys = self._uncommitted[only_dropping].keys_with(name)
+        uncommitted = sorted(change for key in keys for change in self._uncommitted_edits[key])
+        return uncommitted + self._history.changes(self._edits_with(term_of(name), start, only_dropping))
 
     def ever_had(self, name: str) -> bool:
-        return bool(self.changes_with(name, None) or self._edits_with(name, self._within(MAX_HISTORY_BYTES, 0)))
+        if self.changes_with(name, None, only_dropping=True):
+            return True
+        return bool(self._edits_with(term_of(name), self._within(MAX_HISTORY_BYTES, 0), only_dropping=True))
+
+    @stored
+    def may_drop_a_definition(self, name: str, old: str, new: str) -> bool:
+        """Judged by the lines that the edit dropped, which a scan may have left at hand."""
+        text = self._held.get(edit_key(old, new)) if self._objects.unreadable.keys().isdisjoint((old, new)) else None
+        if text is None:
+            text = touched(self._files.content(old), self._files.content(new))
+        return odds_of_defining(name, text.dropped) is not None
 
     @cached_property
     def recent_start(self) -> int:
@@ -103,9 +120,9 @@ class Past:
         searched, log = self._ledger.load("past", _Searched, _Searched), self._log
         length = next(filter(None, map(log.length_at, searched.anchors)), 0)
         shared = log.start_of(length)
-        if has_many_spare_names(searched.hits, self._expected):
-            searched.hits = {name: hits for name, hits in searched.hits.items() if name in self._expected}
-            searched.depths = {name: searched.depths[name] for name in searched.hits}
+        if has_many_spare_terms(searched.hits, self._expected):
+            searched.hits = {term: hits for term, hits in searched.hits.items() if term in self._expected}
+            searched.depths = {term: searched.depths[term] for term in searched.hits}
         if shared < searched.top:
             _cut(searched, shared)
         if searched.weighed == shared:  # nothing is known that the new edits would have to join
@@ -160,21 +177,22 @@ class Past:
                 (searched.absent if size is None else searched.oversized).append(number)
         return weights.tobytes()
 
-    def _edits_with(self, name: str, start: int) -> list[int]:
+    def _edits_with(self, term: bytes, start: int, only_dropping: bool) -> list[int]:
         """Newest first."""
         searched, top = self._searched, self._top
         depths = searched.depths
-        if (depth := depths.get(name, top)) > start:
-            names = [each for each in {name, *self._expected} if start < depths.get(each, top) <= depth]
-            searched.hits |= {each: bytearray() for each in names if each not in searched.hits}
-            self._scan(range(start, depth), names, searched)
-            depths |= dict.fromkeys(names, start)
+        if (depth := depths.get(term, top)) > start:
+            terms = [each for each in {term, *self._expected} if start < depths.get(each, top) <= depth]
+            searched.hits |= {each: bytearray() for each in terms if each not in searched.hits}
+            self._scan(range(start, depth), terms, searched)
+            depths |= dict.fromkeys(terms, start)
             self._save()
-        numbers = sorted(set(numbers_in(searched.hits.get(name, bytearray()))))
+        hits = numbers_in(searched.hits.get(term, bytearray()))
+        numbers = sorted({hit >> 1 for hit in hits if hit & 1 or not only_dropping})
         return numbers[bisect_left(numbers, start) :][::-1]
 
-    def _scan(self, numbers: range, names: Collection[str], searched: _Searched) -> None:
-        if not names:
+    def _scan(self, numbers: range, terms: Collection[bytes], searched: _Searched) -> None:
+        if not terms:
             return
         by_path: dict[str, list[str]] = defaultdict(list)
         by_key: dict[str, list[int]] = defaultdict(list)
@@ -184,13 +202,15 @@ class Past:
                 if (key := edit_key(edit.old, edit.new)) not in by_key:
                     by_path[edit.path].append(key)
                 by_key[key].append(number)
-        matcher = Matcher(names, len(by_key))
+        matcher = Matcher(terms)
         for key, text in self._touched(key for keys in by_path.values() for key in keys):
-            if found := matcher.names_in(text):
-                for number in by_key[key]:
-                    add_hits(searched.hits, found, number)
+            dropped = matcher.terms_in(text.dropped)
+            near = matcher.terms_in(text.near) - dropped
+            for number in by_key[key]:
+                add_hits(searched.hits, dropped, 2 * number + 1)
+                add_hits(searched.hits, near, 2 * number)
 
-    def _touched(self, keys: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+    def _touched(self, keys: Iterable[str]) -> Iterator[tuple[str, Touched]]:
         """Some are held, for the names that only turn up while a claim is checked."""
         unread = []
         for key in keys:
@@ -201,7 +221,7 @@ class Past:
         for key, text in stream_touched(self._files, unread):
             if self._held_bytes < _HELD_BYTES:
                 self._held[key] = text
-                self._held_bytes += len(text)
+                self._held_bytes += len(text.dropped) + len(text.near)
             yield key, text
 
     def _save(self) -> None:
@@ -219,8 +239,17 @@ class Past:
         return by_key
 
     @cached_property
-    def _uncommitted(self) -> Scan:
-        return Scan("uncommitted edits", self._uncommitted_edits, self._touched, self._expected, self._ledger)
+    def _uncommitted(self) -> dict[bool, Scan]:
+        """By whether only dropped lines count."""
+
+        def read(only_dropping: bool, keys: Collection[str]) -> Iterator[tuple[str, bytes]]:
+            return ((key, text.dropped if only_dropping else b"\n".join(text)) for key, text in self._touched(keys))
+
+        entries = {True: "dropped by uncommitted edits", False: "touched by uncommitted edits"}
+        return {
+            only: Scan(entry, self._uncommitted_edits, partial(read, only), self._expected, self._ledger)
+            for only, entry in entries.items()
+        }
 
 
 def _weights_of(numbers: range, searched: _Searched) -> "array[int]":
@@ -234,7 +263,7 @@ def _cut(searched: _Searched, top: int) -> None:
     del searched.weights[(top - searched.weighed) * _WEIGHT_BYTES :]
     searched.absent = [number for number in searched.absent if number < top]
     searched.oversized = [number for number in searched.oversized if number < top]
-    searched.depths = {name: min(depth, top) for name, depth in searched.depths.items()}
-    for name, hits in searched.hits.items():
-        if max(numbers := numbers_in(hits), default=0) >= top:
-            searched.hits[name] = bytearray(array("I", filter(top.__gt__, numbers)))
+    searched.depths = {term: min(depth, top) for term, depth in searched.depths.items()}
+    for term, hits in searched.hits.items():
+        if max(numbers := numbers_in(hits), default=0) >= 2 * top:
+            searched.hits[term] = bytearray(array("I", filter((2 * top).__gt__, numbers)))

@@ -28,7 +28,7 @@ from analysis.repository.ledger import Ledger
 from analysis.repository.objects import MISSING, TOO_LARGE, GitObjects
 from analysis.repository.past import Past, size_limit
 from analysis.repository.roles import Role, prominence, role_of
-from analysis.repository.scan import Scan
+from analysis.repository.scan import Scan, term_of
 from analysis.repository.store_state import common_dir
 from analysis.repository.tree import extension_of, kept_index, name_of, path_patterns, read_tree
 from analysis.repository.uses import Sighting
@@ -64,10 +64,10 @@ class Project:
         self._gaps: dict[str, Gap] = {
             path: (why, "project") for path, why in self.unread.items() if why in LIMIT_REASONS
         }
-        self._expected: set[str] = set()
+        self._expected: set[bytes] = set()
         self._scan_entry = "today"
         self._files_with: dict[str, list[File]] = {}
-        self._changes_with: dict[tuple[str, int | None], list[FileChange]] = {}
+        self._changes_with: dict[tuple[str, int | None, bool], list[FileChange]] = {}
 
     def _within(self, limits: Limits) -> dict[str, list[File]]:
         """The files to search, by blob, the most prominent first."""
@@ -134,7 +134,7 @@ class Project:
 
     def expect(self, names: Collection[str]) -> None:
         """Announce names before asking for them, so that one pass over the files serves them all."""
-        self._expected.update(names)
+        self._expected.update(map(term_of, names))
 
     def search_only(self, extensions: Collection[str]) -> None:
         """Spare reading the other files, where nothing that is looked for could be in them. Before any search."""
@@ -156,9 +156,25 @@ class Project:
 
         History is read back to the commits that landed at `since`, or else for at least two years.
         """
-        if (name, since) not in self._changes_with:
-            self._changes_with[name, since] = self._past.changes_with(name, since)
-        return self._changes_with[name, since]
+        return self._changes(name, since, only_dropping=False)
+
+    def changes_dropping(self, name: str, since: int | None = None) -> list[FileChange]:
+        """Those of `changes_with` that may have taken away or altered a line with `name`. They are far fewer."""
+        return self._changes(name, since, only_dropping=True)
+
+    def changes_undefining(self, name: str, since: int | None = None) -> Iterator[FileChange]:
+        """Lazily, those of `changes_dropping` in which such a line may have defined it. No whole file is read."""
+        changes = (change for change in self.changes_dropping(name, since) if role_of(change.path) is Role.SOURCE)
+        return (change for change in changes if self._past.may_drop_a_definition(name, change.old, change.new))
+
+    def _changes(self, name: str, since: int | None, *, only_dropping: bool) -> list[FileChange]:
+        if (key := (name, since, only_dropping)) not in self._changes_with:
+            self._changes_with[key] = self._past.changes_with(name, since, only_dropping=only_dropping)
+        return self._changes_with[key]
+
+    def paths_with(self, name: str) -> set[str]:
+        """The paths that may have held `name` today or in recent history. A version of any other need not be read."""
+        return {file.path for file in self.files_with(name)} | {change.path for change in self.changes_dropping(name)}
 
     def ever_had(self, name: str) -> bool:
         """May read all of history, and every branch."""

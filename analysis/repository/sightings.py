@@ -20,7 +20,7 @@ _MAX_DOUBTFUL_FILES = 4
 _MAX_FILES = 1500
 _MAX_PARSED_CONFIG_BYTES = 16 << 10
 _LINE_COMMENT = re.compile(rb"\s*(?://|#\s|\*\s)")
-_TEXT_COMMENT = re.compile(rb"^\s*(?:#|//|--\s|;|/?\*\s|<!--|rem\s)|\s(?:#|//)\s", re.IGNORECASE)
+_TEXT_COMMENT = re.compile(rb"^\s*(?:#|//|--\s|;|/?\*\s|<!--|rem\s|[%!']\s|%%|\(\*\s)|\s(?:#|//)\s", re.IGNORECASE)
 
 
 @stored
@@ -66,7 +66,7 @@ def sight(project: Project, file: File, name: str) -> Sighting | None:
     elif _is_worth_parsing(file, content) and (definitions := definitions_in(project, file, name)):
         return Sighting(Use.DEFINED, file, definitions[0].line, definitions[0])
     else:
-        use, at = max((use_at(project, file, at, at + len(word)), -at) for at in offsets[:50])
+        use, at = max((_use_at(project, file, at, at + len(word)), -at) for at in offsets[:50])
     return Sighting(use, file, content.count(b"\n", 0, -at) + 1)
 
 
@@ -82,7 +82,12 @@ def _seems_commented(content: bytes, at: int) -> bool:
     return is_in_block or bool(_TEXT_COMMENT.search(content[line_around(content, at)[0] : at]))
 
 
+@stored
 def use_at(project: Project, file: File, start: int, end: int) -> Use:
+    return _use_at(project, file, start, end)
+
+
+def _use_at(project: Project, file: File, start: int, end: int) -> Use:
     content = project.files.content(file.blob)
     facts = project.files.facts(file) if _is_worth_parsing(file, content) else None
     if facts is None:

@@ -86,6 +86,10 @@ class PathIndex:
         return self._by_stem.get(stem, [])
 
     @cached_property
+    def stems(self) -> list[str]:
+        return list(self._by_stem)
+
+    @cached_property
     def _by_stem(self) -> dict[str, list[str]]:
         by_stem: dict[str, list[str]] = defaultdict(list)
         for path in self.files:

@@ -1,4 +1,5 @@
 import random
+from collections import Counter
 
 import pytest
 
@@ -10,26 +11,31 @@ def source(lines):
     return [b"def handler_%d(request): return respond(request, %d)" % (number, number) for number in range(lines)]
 
 
-def test_little_of_a_long_file_is_touched_by_a_small_edit():
+def test_little_of_a_long_file_is_touched_by_small_edits_and_a_long_insertion():
     old = source(2000)
-    new = [b"import os", *old[:900], *old[901:]]
-    found = touched(b"\n".join(old), b"\n".join(new))
-    assert holds_word(b"handler_900", found)
-    assert len(found) < 6000
+    new = [b"import os", *old[:400], *[b"print(1)"] * 5000, *old[400:900], *old[901:]]
+    dropped, near = touched(b"\n".join(old), b"\n".join(new))
+    assert dropped == old[900] + b"\n"
+    assert holds_word(b"handler_890", near)
+    assert len(near) < 3000
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_every_name_that_an_edit_takes_away_is_in_what_it_touched(seed):
+@pytest.mark.parametrize("seed", range(200))
+def test_every_line_that_an_edit_takes_away_is_dropped(seed):
     chance = random.Random(seed)
-    old = source(chance.choice([1, 19, 20, 400, 3000]))
+    old = [chance.choice([line, line, b"", b"}", b"def twin():"]) for line in source(chance.choice([1, 3, 20, 400]))]
     new = list(old)
     for _ in range(chance.choice([1, 3, 200])):
-        at = chance.randrange(len(new))
-        new[at] = chance.choice([b"", new[at].replace(b"(", b"s(", 1), new[at].replace(b"def ", b"def _"), new[0]])
-    names = {line.split()[1].partition(b"(")[0] for line in set(old) - set(new)}
-    found = touched(b"\n".join(old), b"\n".join(new))
-    assert [name for name in names if not holds_word(name, found)] == []
+        at = chance.randrange(len(new) + 1)
+        line = b"".join(new[at : at + 1])
+        new[at : at + chance.choice([0, 1, 1, 5])] = chance.choice([[], [line + b"s"], [b"_" + line], old[:9], [b""]])
+    dropped = touched(b"\n".join(old), b"\n".join(new)).dropped
+    assert set(Counter(old) - Counter(new) - Counter(dropped.split(b"\n"))) <= {b""}
 
 
-def test_a_name_that_grows_at_the_end_of_the_file_is_touched():
-    assert holds_word(b"LIMIT", touched(b"export LIMIT", b"export LIMITS"))
+def test_a_name_that_grows_at_the_end_of_the_file_is_dropped():
+    assert holds_word(b"LIMIT", touched(b"export LIMIT", b"export LIMITS").dropped)
+
+
+def test_what_is_added_at_the_end_is_near_the_last_lines():
+    assert touched(b"LIMITS = [\n  1,\n", b"LIMITS = [\n  1,\n  2,\n").near.startswith(b"LIMITS")

@@ -4,7 +4,7 @@ import pytest
 
 from analysis.repository.files import Files
 from analysis.repository.project import open_project
-from analysis.repository.scan import Matcher
+from analysis.repository.scan import Matcher, term_of
 from tests.support.checks import MemoryCache, services, task_for
 from tests.support.repos import Repo
 
@@ -72,5 +72,24 @@ def test_an_old_branch_is_searched_only_on_request(repo, monkeypatch):
 @pytest.mark.parametrize("name", ["total", "cart.total", "cart-total", "tot", "préfixe", "fixe", "--", "8080"])
 def test_a_name_is_found_alike_alone_and_among_many(name):
     text = "\ufeffcart.total(préfixe, 8080)".encode()
-    among_many = Matcher([name, *"abcdef"], texts=1).names_in(text)
-    assert Matcher([name], texts=1).names_in(text) == among_many == ([] if name in ("tot", "fixe", "--") else [name])
+    term, others = term_of(name), [b"other%d" % number for number in range(40)]
+    expected = set() if name in ("tot", "fixe", "--") else {term}
+    assert Matcher([term]).terms_in(text) == Matcher([term, *others]).terms_in(text) == expected
+
+
+def test_changes_are_told_apart_by_what_they_did_to_a_name(repo):
+    body = "".join(f"step_{number}(order, {number})\n" for number in range(20))
+    texts = [
+        f"def ship(\n    order, weight_in_grams, address_of_the_buyer, carrier_that_was_chosen,\n    {more}\n):\n{body}"
+        for more in ("a", "b")
+    ]
+    repo.commit({"a.py": f"{texts[0]}ship(1)\n"})
+    near = repo.commit({"a.py": f"{texts[1]}ship(1)\n"})
+    use = repo.commit({"a.py": f"{texts[1]}x = 1 + ship(2)\n"})
+    other_use = repo.commit({"a.py": texts[1]})
+    definition = repo.commit({"a.py": body})
+    with opened(repo) as project:
+        assert [change.commit for change in project.changes_with("ship")] == [definition, other_use, use, near]
+        assert [change.commit for change in project.changes_dropping("ship")] == [definition, other_use, use]
+        assert [change.commit for change in project.changes_undefining("ship")] == [definition, use]
+        assert project.paths_with("ship") == {"a.py"}
