@@ -13,6 +13,7 @@ from reports.report import SHORT_COMMIT
 from service.admin import erasure
 from service.items import editing
 from service.items.search import search_items
+from service.recall.scope import project_of_proposal
 from service.requests import request_of
 from service.seam.protocol import Service
 from stilltrue.memory import (
@@ -62,8 +63,9 @@ def add(service: Service, output_format: str, **fields: Any) -> None:
 @command.command()
 @_new
 def propose(service: Service, output_format: str, **fields: Any) -> None:
-    """Offer TEXT, which waits until it is saved or deleted. With --project, it is checked at once."""
+    """Offer TEXT, which waits until it is saved or deleted. What it says of the code is checked at once."""
     proposal = request_of(Proposal, **fields)
+    proposal.project_id = project_of_proposal(service, proposal.project_id, proposal.text)
     _show(service.call(editing.propose_item, lambda api: api.propose_item, proposal), output_format)
 
 

@@ -130,7 +130,7 @@ def read_bundle(content: str) -> Bundle:
 
 def _advice_if_cut_off(lines: Sequence[str]) -> str | None:
     """Exports once had no ending. Those end with the last category's heading, or with a closing comment under it."""
-    written = [line.rstrip() for line in lines if line.strip()]
+    written = [_plain(line) for line in lines if line.strip()]
     if _ENDING in written:
         return None
     if any(line.startswith(_OPENING) for line in written):
@@ -167,7 +167,12 @@ def _begins_block(line: str) -> bool:
 
 
 def _is_passed_over(line: str) -> bool:
-    return bool(_RULE.fullmatch(line)) or line.startswith((_OPENING, _ENDING))
+    return bool(_RULE.fullmatch(line)) or _plain(line).startswith((_OPENING, _ENDING))
+
+
+def _plain(line: str) -> str:
+    """Editors and clipboards add spaces at the end, and turn some into no-break ones."""
+    return line.rstrip().replace("\xa0", " ")
 
 
 def _read_item(lines: list[str], width: int) -> tuple[str, Attribution]:

@@ -23,6 +23,20 @@ def project_to_write(service: Service, named: str | None, *, everything: bool = 
     return None if project_id == NO_PROJECT else project_id
 
 
+def project_of_proposal(service: Service, named: str | None, text: str) -> str | None:
+    """Unless one is named, the repository here if the text says something of its code, so that it gets verdicts."""
+    if named or not isinstance(service, LocalService) or not (project_id := project_to_write(service, None)):
+        return named
+    from service.items.present import Present
+    from service.items.rechecking import check_text
+    from service.projects.files import unless_out_of_reach
+
+    with unless_out_of_reach():
+        if check_text(service.context, Present(service.context, project_id), text).verdict != "unchecked":
+            return project_id
+    return None
+
+
 def compare_with_work_tree(service: Service, project_id: str | None, found: Sequence[Hit | Decision]) -> None:
     """A server knows what was pushed, and only the command knows what has been edited since."""
     if not service.uploads or not any(each.truth.verdict == "holds" for each in found):

@@ -100,6 +100,12 @@ def test_a_proposal_comes_with_its_verdicts(http, project, rename_loader):
         assert ok(http.post("/v1/proposals", json=proposal))["truth"]["verdict"] == verdict
 
 
+def test_a_proposal_is_tied_to_the_repository_here_only_if_it_speaks_of_its_code(repo, rename_loader):
+    rename_loader()
+    assert "STALE: renamed" in stilltrue("item", "propose", TEXT, cwd=repo.path).stdout
+    assert "projectId" not in stilltrue_json("item", "propose", "The user prefers tea.", cwd=repo.path)
+
+
 def test_inside_a_repository_memory_keeps_to_it(repo, rename_loader, tmp_path, home):
     other = Repo(tmp_path / "other")
     other.commit({"README": ""})

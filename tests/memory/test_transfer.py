@@ -150,6 +150,7 @@ def test_an_export_that_is_cut_off_anywhere_is_refused(http):
     answer = send(http, exported[: exported.index("and more")], mode="replace")
     assert refusal(answer) == (422, "invalid_import") and "cut off" in answer.json()["detail"]
     assert texts(http) == ["One\nand more", "Two"]
+    assert ok(send(http, exported.replace("stilltrue export", "stilltrue\xa0export"), "/preview"))["problems"] == []
     assert ok(send(http, f"{exported}- Added by hand\n"))["added"] == 1
 
 
