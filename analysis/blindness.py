@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
 from analysis.inputs import Note
-from analysis.merging import _quiet
+from analysis.merging import leave_unchecked
 from analysis.repository.gaps import MISSING_BRANCH
 from analysis.repository.objects import MISSING
 from analysis.repository.project import Project
@@ -35,7 +35,7 @@ class Blindness:
             is_unseen = finding["verdict"] == "never_existed" or finding.get("reason") == "not_in_repository"
             may_differ = is_unseen or finding["verdict"] not in QUIET_VERDICTS
             if may_differ and (gap := self._missed_by(index) or (is_unseen and everywhere)):
-                _quiet(finding, gap[1], f"It cannot be told, because git could not read all of {gap[0]}.")
+                leave_unchecked(finding, gap[1], f"It cannot be told, because git could not read all of {gap[0]}.")
 
     def _missed_by(self, index: int) -> tuple[str, str] | None:
         """A note's earlier versions only date its lines, and are read for whichever claim comes first."""

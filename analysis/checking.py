@@ -1,22 +1,25 @@
-"""Check notes against one project: read their claims, check each, and weigh the note's stance."""
+"""Check notes against one project: read their claims, observe each in git, and decide it."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, islice
 
-from analysis.deciding.weighing import weigh
+from msgspec.structs import replace
+
+from analysis.deciding.verdicts import Decision, could_alarm_without_history, decide
 from analysis.inputs import Note
+from analysis.observing import commands, links, routes, schema
 from analysis.observing.claim import Claim, Observation
 from analysis.observing.forms import (
-    amounts,
+    counts,
     enums,
     environment,
     lines,
-    links,
     literals,
+    numbers,
     packages,
     paths,
-    pins,
-    scripts,
+    quotes,
+    shapes,
     signatures,
     symbols,
     values,
@@ -32,14 +35,17 @@ from analysis.repository.project import Project
 from analysis.repository.sightings import Use, likely_definers
 
 MAX_CLAIMS_PER_NOTE = 20_000
+_VOUCHED, _ALARM = 1, 2
 
 # These take the text that they read, so that it is not also read as paths or names.
-_READ_FIRST = (links, scripts, versions, packages)
+_READ_FIRST = (links, commands, routes, schema, versions, packages)
 # Where several read the same words, `_rank` chooses; between equals, the first is kept.
-_READ_NEXT = (paths, lines, signatures, environment, enums, symbols, values, pins, amounts, literals)
+_READ_NEXT = (paths, lines, signatures, shapes, environment, enums, symbols, values, literals)
+# These ground any span, and speak only of what no sharper reading has settled.
+_GROUNDED = (counts, numbers, quotes)
 
 
-def check_notes(project: Project, notes: Sequence[Note]) -> Iterator[tuple[Scope, Claim, Observation]]:
+def check_notes(project: Project, notes: Sequence[Note]) -> Iterator[tuple[Scope, Decision]]:
     declarations = Declarations(project)
     claims_by_scope = {}
     for note in notes:
@@ -50,16 +56,36 @@ def check_notes(project: Project, notes: Sequence[Note]) -> Iterator[tuple[Scope
             continue
         if document.oversized:
             project.skip(note.name, "paragraph_too_long")
-        scope = Scope(project, declarations, note, document)
+        scope = Scope(project, declarations, note, document, could_alarm_without_history)
         claims_by_scope[scope] = _read_claims(scope)
     project.expect({name for claims in claims_by_scope.values() for claim in claims for name in claim.names})
     _parse_ahead(project, claims_by_scope)
     for scope, claims in claims_by_scope.items():
-        claims.sort(key=_span)
-        for _, rivals in groupby(claims, key=_span):
-            project.services.progress(0)
-            if decided := _decide(list(rivals)):
-                yield scope, *weigh(*decided, scope)
+        claims.sort(key=lambda claim: claim.mention.block.start)
+        for _, of_block in groupby(claims, key=lambda claim: claim.mention.block):
+            for claim, seen in _observe_block(list(of_block), project):
+                yield scope, decide(claim, seen, scope)
+
+
+def _observe_block(claims: list[Claim], project: Project) -> Iterator[tuple[Claim, Observation]]:
+    settled = bytearray(len(claims[0].mention.block.source))
+    for _, rivals in groupby(sorted((claim for claim in claims if not claim.is_grounded), key=_span), key=_span):
+        project.services.progress(0)
+        if observed := _observe(list(rivals)):
+            yield _settle(settled, *observed)
+    for claim in (claim for claim in claims if claim.is_grounded):
+        marks = settled[claim.mention.start : claim.mention.end]
+        is_open = _ALARM not in marks and (_VOUCHED not in marks or (claim.kind == "quote" and 0 in marks))
+        if is_open and (seen := claim.check()):
+            yield _settle(settled, claim, seen)
+
+
+def _settle(settled: bytearray, claim: Claim, seen: Observation) -> tuple[Claim, Observation]:
+    claim = replace(claim, mention=seen.words) if seen.words else claim
+    start, end = claim.mention.start, claim.mention.end
+    if seen.verdict != "unchecked" and _ALARM not in settled[start:end]:
+        settled[start:end] = bytes([_VOUCHED if seen.verdict == "holds" else _ALARM]) * (end - start)
+    return claim, seen
 
 
 def _document_of(note: Note, project: Project) -> ParsedNote:
@@ -99,10 +125,11 @@ def _read_claims(scope: Scope) -> list[Claim]:
         scope.add_places(block, read_places(block, scope))
         scope.references[block] = read_references(block, scope)
         claims += [claim for kind in _READ_NEXT for claim in kind.find(block, scope)] + early
+        claims += [replace(claim, is_grounded=True) for kind in _GROUNDED for claim in kind.find(block, scope)]
     return claims
 
 
-def _decide(rivals: list[Claim]) -> tuple[Claim, Observation] | None:
+def _observe(rivals: list[Claim]) -> tuple[Claim, Observation] | None:
     """One finding for one mention, from the reading that says most."""
     decided = []
     for claim in rivals:
@@ -114,7 +141,9 @@ def _decide(rivals: list[Claim]) -> tuple[Claim, Observation] | None:
 
 
 def _rank(claim: Claim, seen: Observation) -> int:
-    """If it holds under any reading it holds, unless all that holds is a word in a string. A signature only objects."""
+    """A reading in scope wins. Otherwise what holds under any reading holds, unless that is a word in a string."""
+    if seen.scope and seen.verdict != "unchecked":
+        return 0
     if seen.verdict == "holds":
         is_stray = claim.kind in ("symbol", "value") and any(found.use < Use.CODE for found in seen.found)
         return 2 if is_stray else 0

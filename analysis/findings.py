@@ -2,19 +2,23 @@
 
 import hashlib
 from collections import Counter
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
+from analysis.deciding.verdicts import Decision
+from analysis.disclosure import secrets_of
 from analysis.evidence import evidence_for
-from analysis.observing.claim import Claim, Observation
+from analysis.observing.age import UNKNOWN
+from analysis.observing.claim import Observation
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.markdown import as_typed
-from analysis.reading.quantities import Stated, bare
+from analysis.reading.quantities import bare
 from analysis.repository.history import WORK_TREE
 from analysis.repository.project import Project
 from analysis.repository.tree import name_of
-from analysis.secrets import MASK, is_secret_name, masked
+from analysis.secrets import MASK, masked
 from stilltrue import artifact
-from stilltrue.artifact import QUIET_VERDICTS, Finding, Location, Severity
+from stilltrue.artifact import Explanation, Finding, Location, Severity
 
 
 def fingerprint(*parts: object) -> str:
@@ -27,7 +31,8 @@ class FindingWriter:
         self._seen: Counter[str] = Counter()
         self._causes: dict[str, artifact.Cause] = {}
 
-    def of_claim(self, scope: Scope, claim: Claim, seen: Observation) -> Finding:
+    def of_claim(self, scope: Scope, decision: Decision) -> Finding:
+        claim, seen = decision.claim, decision.result
         mention, note = claim.mention, scope.note
         line, column = scope.document.position(mention.block.start + mention.start)
         written = scope.document.line(line)
@@ -40,19 +45,22 @@ class FindingWriter:
             "kind": claim.kind,
             "text": text,
         }
-        secrets = _secrets_of(claim, seen)
+        secrets = secrets_of(claim, decision.observed)
         record["text"] = masked(text, *secrets)
         if claim.subject and claim.stated:
             record |= {"subject": claim.subject, "stated": masked(bare(claim.stated), *secrets)}
         # The line's own words tell repeats of a mention apart, so that adding one elsewhere renumbers nothing.
         words = masked(" ".join(as_typed(written).split()), *secrets)
         identity = fingerprint(scope.path or name_of(note.name.replace("\\", "/")), as_typed(record["text"]), words)
-        finding = self.write(identity, record, seen, secrets)
+        finding = self.write(identity, record, seen, decision.severity, secrets)
+        finding["explanation"] = _explanation(decision, scope, secrets)
         if record["text"] != text or len(text) < mention.end - mention.start or MASK in finding.get("replacement", ""):
             finding.pop("replacement", None)
         return finding
 
-    def write(self, identity: str, claim: artifact.Claim, seen: Observation, secrets: list[str]) -> Finding:
+    def write(
+        self, identity: str, claim: artifact.Claim, seen: Observation, severity: Severity, secrets: Sequence[str] = ()
+    ) -> Finding:
         project = self._project
         self._seen[identity] += 1
         now = masked(seen.now, *secrets) if seen.now else None
@@ -64,7 +72,7 @@ class FindingWriter:
             "projectId": project.pinned.project_id,
             "revision": project.pinned.revision,
             "verdict": seen.verdict,
-            "severity": _severity(seen),
+            "severity": severity,
             "claim": claim,
             "message": masked(seen.message, *secrets),
             "now": now,
@@ -104,22 +112,32 @@ class FindingWriter:
     def _cause(self, commit: str) -> artifact.Cause:
         if commit not in self._causes:
             message = self._project.files.content(commit).partition(b"\n\n")[2].decode(errors="replace")
-            seconds = min(max(self._project.history.time_of(commit), 0), 1 << 37)
             self._causes[commit] = {
                 "subject": masked(message.strip().partition("\n")[0][:200]),
-                "committedAt": datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+                "committedAt": _as_date(self._project.history.time_of(commit)),
             }
         return self._causes[commit]
 
 
-def _secrets_of(claim: Claim, seen: Observation) -> list[str]:
-    """The old and the new value of something that is named like a secret. `TOKEN_TTL = 60` is none."""
-    if claim.kind != "value" or not claim.stated or not is_secret_name(claim.subject or ""):
-        return []
-    return [] if Stated(claim.stated).sort in ("number", "boolean") else [bare(claim.stated), seen.now or ""]
+def _explanation(decision: Decision, scope: Scope, secrets: list[str]) -> Explanation:
+    observed = decision.observed
+    explanation: Explanation = {"rule": decision.rule, "observed": observed.verdict}
+    if observed.scope:
+        explanation["scope"] = observed.scope
+    if not decision.because:
+        return explanation
+    explanation |= {"because": decision.because, "today": masked(observed.message, *secrets)}
+    if decision.signs:
+        explanation["signs"] = list(decision.signs)
+    if (written := scope.written(decision.claim.mention)) != UNKNOWN:
+        explanation["writtenAt"] = _as_date(written)
+    if left := observed.departure:
+        ending = f"commit {left.since[:7]}" if left.since else "an edit that is not committed"
+        explanation["then"] = masked(
+            f"{observed.then or f'It was true of {left.change.path}'}, until {ending}.", *secrets
+        )
+    return explanation
 
 
-def _severity(seen: Observation) -> Severity:
-    if seen.verdict in QUIET_VERDICTS:
-        return "none"
-    return "warning" if seen.is_minor or seen.verdict in ("never_existed", "other_branch") else "error"
+def _as_date(seconds: int) -> str:
+    return datetime.fromtimestamp(min(max(seconds, 0), 1 << 37), UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

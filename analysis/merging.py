@@ -92,12 +92,12 @@ def quiet_what_holds_elsewhere(findings: Sequence[Finding], notes: Mapping[tuple
     for finding in findings:
         if finding["verdict"] not in QUIET_VERDICTS and (key := mention(finding)):
             if holds_in[*key, finding["claim"]["text"]] - {finding["projectId"]}:
-                _quiet(finding, "holds_elsewhere", "It holds in another project of this job.")
+                leave_unchecked(finding, "holds_elsewhere", "It holds in another project of this job.")
             elif finding["verdict"] == "never_existed" and key in proved_stale:
-                _quiet(finding, "other_project", "It is about another project of this job.")
+                leave_unchecked(finding, "other_project", "It is about another project of this job.")
 
 
-def _quiet(finding: Finding, reason: str, message: str) -> None:
+def leave_unchecked(finding: Finding, reason: str, message: str) -> None:
     finding["verdict"], finding["severity"], finding["reason"], finding["message"] = (
         "unchecked",
         "none",
@@ -105,6 +105,8 @@ def _quiet(finding: Finding, reason: str, message: str) -> None:
         message,
     )
     finding["now"] = finding["since"] = None
+    if "explanation" in finding:
+        finding["explanation"] |= {"rule": reason, "because": message}
     finding["basis"], finding["evidence"] = fingerprint("unchecked", reason), []
     for field in (
         "cause",

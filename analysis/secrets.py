@@ -6,12 +6,13 @@ from functools import lru_cache
 MASK = "••••"
 
 _SECRET_NAME = re.compile(
-    r"secret|passw(?:or)?d|passphrase|credential|token(?!s|iz)|(?:api|private|access|signing)_?key|dsn|salt",
+    r"secret|passw(?:or)?d|passphrase|credential|token(?!s|iz)|dsn|salt|webhook|(?:pass|pwd|auth|_pin)(?![a-z_])"
+    r"|(?:api|private|access|signing|encryption|master|license|stripe|service|app)_?key",
     re.IGNORECASE,
 )
 _SECRET_SHAPE = re.compile(
     r"\b(?:sk|pk|rk)[-_][\w-]{16,}|\b(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|hf_|npm_|AKIA|ASIA|AIza|eyJ)[\w.-]{12,}"
-    r"|(?<=:)[^\s:@/]{3,100}(?=@[\w.-]+)"
+    r"|(?<=[\w/]:)[^\s:@/()]{3,100}(?=@[\w.-]+)"
     r"|(?<![A-Za-z0-9+])(?=[A-Za-z0-9+]{0,200}\d[A-Za-z+]{1,200}\d[A-Za-z+]{1,200}\d[A-Za-z+]{1,200}\d)[A-Za-z0-9+]{24,}"
 )
 

@@ -17,7 +17,7 @@ from analysis.notes.committed import committed_notes
 from analysis.observing.forms.records import follow_record
 from analysis.outline import FileSymbols, outline
 from analysis.repository.project import Project, open_project
-from stilltrue.artifact import Claim, Evidence, Finding, NoteRead, ProjectSummary
+from stilltrue.artifact import QUIET_VERDICTS, Claim, Evidence, Finding, NoteRead, ProjectSummary
 
 
 class ProjectResult(Struct):
@@ -51,16 +51,17 @@ def _check(task: ProjectTask, project: Project) -> ProjectResult:
     writer = FindingWriter(project)
     findings, observations = [], []
     blindness = Blindness(project, notes)
-    for scope, claim, seen in blindness.watch(check_notes(project, notes)):
-        findings.append(writer.of_claim(scope, claim, seen))
-        observations.append(seen)
+    for scope, decision in blindness.watch(check_notes(project, notes)):
+        findings.append(writer.of_claim(scope, decision))
+        observations.append(decision.result)
     project.expect({record["symbol"] for record in task.evidence if "symbol" in record})
     for record in task.evidence:
         observations.append(follow_record(record, project))
         identity = fingerprint(
             record["path"], record.get("symbol"), record["contentDigest"], record["range"]["startByte"]
         )
-        findings.append(writer.write(identity, _claim_of(record), observations[-1], []))
+        is_quiet = observations[-1].verdict in QUIET_VERDICTS
+        findings.append(writer.write(identity, _claim_of(record), observations[-1], "none" if is_quiet else "error"))
     traces = [trace for index, seen in enumerate(observations) if (trace := trace_of(index, seen, project))]
     blindness.withdraw(findings)
     read: list[NoteRead] = [{"note": note.name, "snapshotDigest": note.digest} for note in notes]

@@ -34,6 +34,14 @@ class Observation(Struct):
     is_minor: bool = False
     is_circumstantial: bool = False
     """Whether history only shows that the word was once used, which may have been in another sense."""
+    is_in_company: bool = False
+    """Whether the names that it is listed with are real, which shows that the note means this repository as it is."""
+    scope: str | None = None
+    """The file or folder in which it was looked for, where the note gives one."""
+    then: str | None = None
+    """What stood there, where the mention does not quote it."""
+    words: Mention | None = None
+    """What the verdict is about, where that is more or less than the claim's mention."""
 
 
 class Claim(Struct):
@@ -45,6 +53,8 @@ class Claim(Struct):
     names: Sequence[str] = ()
     subject: str | None = None
     stated: str | None = None
+    is_grounded: bool = False
+    """Whether it was read without regard to its form."""
 
 
 def unchecked(reason: str, message: str) -> Observation:
@@ -52,7 +62,7 @@ def unchecked(reason: str, message: str) -> Observation:
 
 
 def not_here() -> Observation:
-    return unchecked("not_in_repository", "No commit had it, and the note does not tie it to this repository.")
+    return unchecked("not_in_repository", "It was not found, and the note does not tie it to this repository.")
 
 
 def too_little_history() -> Observation:

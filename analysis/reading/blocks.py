@@ -186,6 +186,11 @@ class Mention(Struct, frozen=True, dict=True):
         return self.block.text[self.start : self.end]
 
     @cached_property
+    def signs(self) -> dict[str, bool]:
+        """Those that have been asked about."""
+        return {}
+
+    @cached_property
     def style(self) -> Style:
         if span := self.block.code_span_at(self.start):
             rest = self.block.text[span[0] : self.start] + self.block.text[self.end : span[1]]

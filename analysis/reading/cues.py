@@ -85,9 +85,15 @@ _GLUE = (
     rf"(?:[\s,/+&()*\"'{CODE}]|\b(?:and|or|the|an?|both|all|its|their)\b|\w+(?:[._/*-]+\w*)+|(?-i:\w*[a-z][A-Z]\w*))*+"
 )
 _FEW_WORDS = r"(?:(?!\b(?:in|from|to|with|by|for|of|on|at|into|use|via)\b)[\w'-]+\s+){0,2}"
+# Any other word after "deleted" or "old" makes it an adjective of that word, as in "restore deleted accounts with".
+_KIND = (
+    r"(?:(?:old|unused|dead|legacy|stale|duplicated?|deprecated|redundant|entire|whole|separate|standalone|custom|own"
+    r"|files?|folders?|director(?:y|ies)|dir|modules?|packages?|class(?:es)?|functions?|methods?|helpers?|fields?"
+    r"|scripts?|components?|flags?|constants?|types?|tables?|tests?|name[ds]?|called|as|[oa]s?|el|l[ae]|arquivos?)\s+){0,3}"
+)
 _WAS = r"(?:(?:was|were|is|are|has|have|had|been|now|also|all|both|since|fully|already|got|foi|foram|fue|wurde)\s+)"
 
-REMOVED_BEFORE = _Cue(rf"{_REMOVED}(?:\s\([^()]{{0,40}}\))?:?{_GLUE}{_FEW_WORDS}{_GLUE}$")
+REMOVED_BEFORE = _Cue(rf"{_REMOVED}(?:\s\([^()]{{0,40}}\))?:?{_GLUE}{_KIND}{_GLUE}$")
 REMOVED_AFTER = _Cue(
     rf"{_GLUE}{_FEW_WORDS}(?:{_WAS}+|[—–:|(-]+\s*|已经?|被)(?:{_REMOVED})|{_GLUE}{_REMOVED}\s*(?:$|[.,;)]|in\b)"
     rf"|{_GLUE}{_FEW_WORDS}(?:no longer exists?|do(?:es)?(?: not|n't) exist|不存在)"
@@ -102,12 +108,12 @@ NARROWED = _Cue(
     r"^[^.;(—]{0,40}\b(?:from|in|on|for|of|call|calls|usage|import|when|if|after|before|by|and re\w+)\b"
     r"|^\s*[a-z]+s\b(?<!was)(?<!has)(?<!is)(?<!does)"
 )
-MISSING_BEFORE = _Cue(r"^\W*(?:still )?missing\s+$")
+MISSING_BEFORE = _Cue(r"^\W*(?:still )?missing:?\s+$")
 IF_PRESENT = _Cue(r"\b(?:if|when|where) (?:\w+ ){0,2}(?:present|exists?|available|configured|any|needed)\b")
 CONDITIONAL = _Cue(r"\b(?:if|when|unless|whether|until|once|after|before)\b")
 FORMER_BEFORE = _Cue(
     rf"(?:{_FORMERLY}|{_words('replaces replacing supersedes remove delete drop')}|{_REPLACED}(?:\s+from)?"
-    rf"|{_words('extracted_from split_from ported_from ports?_of adapted_from')}):?{_GLUE}{_FEW_WORDS}{_GLUE}$"
+    rf"|{_words('extracted_from split_from ported_from ports?_of adapted_from')}):?{_GLUE}{_KIND}{_GLUE}$"
 )
 FORMER_AFTER = _Cue(rf"{_GLUE}{_FEW_WORDS}(?:{_WAS}+|[—–:|(-]+\s*|已经?|被)?(?:{_REPLACED}|no longer\b)")
 NEGATED_BEFORE = _Cue(rf"{_NEGATION}:?\s*(?:(?:use|using|call|import|add|create|need|have)\s)?{_GLUE}$")
@@ -134,6 +140,7 @@ RETIRED_BANNER = _Cue(
         "resolved obsolete superseded historical archived outdated deprecated retired obsoleto veraltet устарел\\w*",
         "已解决 已过时 已废弃 已归档 已失效 解決済",
     )
+    + r"(?!\s+(?!(?:by|on|in|as|since|note|record|document|reference|context|only|snapshot)\b)[a-z])"
 )
 
 TO_CREATE_BEFORE = _Cue(
@@ -144,6 +151,15 @@ IF_BEFORE = _Cue(r"\b(?:if|when|unless)\s+(?:\w+\s+){0,2}$")
 EXISTS_AFTER = _Cue(r"\s*(?:files?\s+)?(?:exists?|(?:is|are)\s+(?:present|available|missing|absent))\b")
 UNUSED_AFTER = _Cue(r"\s+(?:is|are) (?:disabled|not used|not set|turned off)\b|.{0,60}(?:未定義|存在しない|使えない)")
 FORBIDS = _Cue(r"\W*?(?:❌|(?:do not|don't|never|avoid|forbidden)\b)")
+_USE = r"(?:use|using|call|calling|import|add|create|(?:re-?)?introduce|bring back|mention|rely on|reach for)"
+FORBIDS_USE = _Cue(
+    rf"\W*?(?:❌|forbidden\b|(?:do not|don't|never|avoid)\s+(?:{_USE}\b|{CODE}))"
+    r"(?!.*\b(?:without|instead|except|outside|unless|directly|but|use)\b)"
+)
+LEADS_OR_USES = _Cue(rf"[|\s]*(?:{_USE}\b[^,:]*)?$")
+INSTRUCTS = _Cue(r"\b(?:set(?:s|ting)?|pass(?:ing)?|with|when|if|override|use|export|try|unless|while)\b")
+GENERATED = _Cue(r"\b(?:auto-?)?generat(?:ed|es?)\b|\bbuild (?:time|outputs?|artifacts?)\b|自动生成|自動生成")
+UNTRACKED = _Cue(r"\bgit-?ignored\b|\buntracked\b|\bnot (?:committed|tracked)\b")
 FORBIDDING_TITLE = _Cue(
     r"^\W*(?:do not|don't|don'ts|never|avoid)(?: \w+){0,2}\W*$"
     r"|\b(?:forbidden|banned|prohibited|anti-?patterns?)\b|^\W*?(?:禁止|❌)|\b(?:never|do not|don't) use\W*$"
@@ -165,7 +181,11 @@ WORK_DONE = _Cue(
     r"|improved|ran|removed|deleted|confirmed|checked|simplified|adjusted|reverted|upgraded|bumped|addressed)\s"
     r"(?!\s*(?:(?:in|at|by|via|with|on|to|from|for|as|using|through|into|when|once|per|after|before|if)\b|[:(—-]))"
 )
+OWN_VERB = _Cue(r"\W*\w+(?: (?!(?:that|which|the|an?|so|and)\b)[a-z-]+){1,2} (?:is|are|lives?|go(?:es)?|comes?)\b")
 LOG_TITLE = _Cue(
+    r"^\W*(?:key )?(?:files?|tests?) (?:modified|changed|touched|updated|created|added|edited)\b"
+    r"|^\W*(?:modified|changed|touched) files\b|^\W*(?:key changes|changes made|what changed|applied:)"
+    r"|\b(?:issue|task|story|ticket|phase) \S+ (?:completed?|done)\W*$|"
     r"^\W*sessions?\W+(?:\d|checkpoint)|\bwhat was (?:done|completed|accomplished)\b"
     r"|\b(?:week of|(?:refactor\w*|migration|clean-?up|fix|task) (?:summary|report|completed?))\b"
     r"|\b(?:work (?:done|completed|log)|completed (?:work|tasks)|achievements|accomplishments"
@@ -187,7 +207,9 @@ PROPOSAL_TITLE = _Cue(
     r"|^\W*(?:(?:suggested|recommended) |建议|推荐)\S{0,10} ?(?:structure|layout|结构)"
 )
 ADVISES = _Cue(r"\W*(?:use|prefer|favou?r|minimi[sz]e|always)\b|\W*使用")
-CASE_STYLE = _Cue(r"(?:snake|camel|pascal|kebab)[-_]?case")
+NAMING = _Cue(r"(?:snake|camel|pascal|kebab)[-_ ]?case|\b(?:naming|suffix|prefix)\b|命名")
 MARKED_WRONG = _Cue(r"\s*(?://|#|--|/\*)\W*?(?:❌|(?:wrong|bad|incorrect|don't|do not|never|avoid|before|old)\b)")
-RECORD_TITLE = _Cue(r"\bPR[ -]#?\d|✅")
-OPEN_TITLE = _Cue(r"\b(?:open|known|current|remaining|outstanding|unresolved|active)\b")
+OCCASION = _Cue(rf"{_DATE}|\bPR[ -]#?\d|(?<![\w#/.-])(?-i:(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{{7,10}})\b")
+TICK = _Cue("✅")
+PAST_TENSE = _Cue(r"\b(?:was|were|had|did|didn't|wasn't|used to|turned out|root cause)\b")
+OPEN_TITLE = _Cue(r"\b(?:open|known|current|remaining|outstanding|unresolved|unfixed|persisting|active)\b")

@@ -24,6 +24,7 @@ _AS_TYPED = (
 _TYPOGRAPHIC = re.compile(f"[{''.join(_AS_TYPED)}]")
 _FRONT_MATTER_LINE = re.compile(r"^(?:(?:description|summary|title):(.*)|.+)$", re.MULTILINE)
 _ENTRY_DELIMITER = re.compile(f"^{ENTRY_SEPARATOR}$", re.MULTILINE)
+_JSON = re.compile(r'\s*\{\s*"')
 _MARKERS = re.compile(r"(?:\s*(?:>|#{1,6}(?=\s)|[-*+](?=\s)|\d{1,9}[.)](?=\s)))*\s*")
 _LEADS_IN = re.compile(r":[\s*]*$|^\s*\*\*[^*]+\*\*[^.\n]{0,80}$")
 
@@ -43,7 +44,12 @@ class ParsedNote:
         self.blocks: list[Block] = []
         self.oversized = 0
         self._headings: list[tuple[str, Block]] = []
-        self._read(_PARSER.parse(self._body()))
+        if _JSON.match(self._text):
+            settings: list[Block] = []
+            for line in re.finditer(r"(?m)^.+", self._text):
+                self._add("setting", *line.span(), None, settings)
+        else:
+            self._read(_PARSER.parse(self._body()))
 
     def position(self, offset: int) -> tuple[int, int]:
         """The line and column of an offset, from 1."""

@@ -12,15 +12,15 @@ _DIGITS = r"0[xX][0-9a-fA-F_]+|(?:\d{1,3}(?:[, ]\d{3})+(?!\d)|\d[\d_']*)(?:\.\d+
 _SECONDS = {"ms": 0.001, "millisecond": 0.001, "s": 1, "sec": 1, "second": 1, "秒": 1, "m": 60, "min": 60, "minute": 60}
 _SECONDS |= {"h": 3600, "hr": 3600, "hour": 3600, "d": 86400, "day": 86400}
 _SCALES = {"k": 1, "kb": 1, "kib": 1, "m": 2, "mb": 2, "mib": 2, "gb": 3, "gib": 3}
-_UNIT = (
+UNIT = (
     r"(?:\s?(?:ms|milliseconds?|secs?|seconds?|mins?|minutes?|hrs?|hours?|days?|[KMG]i?B|[kmg]b|%|秒)|[smhdkKMxfFLuU])"
 )
 _STRING = r"\"[^\"\n]{0,200}\"|'[^'\n]{0,200}'"
-NUMBER = rf"-?(?:{_DIGITS}){_UNIT}?(?![\w]|\.\d)"
+NUMBER = rf"-?(?:{_DIGITS}){UNIT}?(?![\w]|\.\d)"
 LITERAL = rf"(?:{NUMBER}|{_STRING}|(?i:true|false)\b|[\[{{][^\[\]{{}}`\n]{{1,300}}[\]}}])"
 """What a note can give as a value."""
 
-_STATED_NUMBER = re.compile(rf"(-?(?:{_DIGITS}))({_UNIT})?")
+_STATED_NUMBER = re.compile(rf"(-?(?:{_DIGITS}))({UNIT})?")
 _CODE_NUMBER = re.compile(
     r"(?<![\w.])(0[xX][0-9a-fA-F_]+|\d[\d_']*(?:\.\d*)?(?:[eE][-+]?\d+)?)(?:[a-zA-Z]{1,5}\d*)?(?!\w)"
 )
@@ -28,6 +28,8 @@ _CODE_LITERAL = re.compile(rf"{_STRING}|`[^`$]*`|-?{_CODE_NUMBER.pattern}|\b(?i:
 _CAST = re.compile(
     r"\s+as\s+\w+$|^(?:[rbu]|u8|L|@)(?=[\"'])|^TEXT\((?=.*\)$)|\.(?:to_string|to_owned|into|freeze)(?:\(\))?$"
 )
+_KEY = re.compile(r"[\"']([\w-]+)[\"']\s*:")
+_SWITCH = {"on": "true", "yes": "true", "1": "true", "off": "false", "no": "false", "0": "false"}
 _OPERATORS: dict[type[ast.operator], Callable[[float, float], float]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -69,7 +71,10 @@ class Stated(Struct, frozen=True):
         if bare(self.text).replace(" ", "") == bare(actual).replace(" ", ""):
             return True
         if self.sort == "list":
-            return _members(self.text) == _members(actual)
+            # A set may be wrapped in a call, and a table be listed by its keys.
+            return _members(self.text) in (_members(actual), set(_KEY.findall(actual)))
+        if self.text.lower() == _SWITCH.get(bare(actual).lower()):
+            return True
         if (whole := evaluate(actual)) is not None:
             return any(math.isclose(whole, amount) for amount in self.amounts)
         if amounts := self.amounts:
@@ -110,7 +115,7 @@ def sort_of(value: str) -> str:
 
 
 def _members(collection: str) -> set[str]:
-    inner = re.sub(r"^[^\[{(]*[\[{(]+|[\]})]+[^\]})]*$", "", collection)
+    inner = re.sub(r"^[^\[{(]*[\[{(]+\s*|[\]})]+[^\]})]*$", "", collection)
     return {
         re.sub(r"^[A-Za-z_]\w*(?:\.|::)", "", member.strip()).strip("\"'`")
         for member in inner.split(",")

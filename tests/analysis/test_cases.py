@@ -1,9 +1,9 @@
 """Each case in cases/*.toml is a history, a note, and the verdicts that are right.
 
 `commits` are applied in order, and false deletes a file. `branch` is one more commit on another branch. The note is
-written just after commit number `written` (0 unless given). `expect` maps a mention to its verdict and its `now`; an
-alarm on any other mention fails the case. `since` is the commit that every alarm blames, and `fixed` the note after
-each replacement is made.
+written just after commit number `written` (0 unless given). `expect` maps a mention to its verdict and its `now`, or
+to `unchecked` and the reason; an alarm on any other mention fails the case. `since` is the commit that every alarm
+blames, `rules` maps mentions to the rules that decide them, and `fixed` is the note after each replacement is made.
 """
 
 import tomllib
@@ -47,8 +47,14 @@ def test_the_verdicts_are_the_right_ones(case, tmp_path):
     result = analyse(repo, note_of(case["note"], written_at=written))
 
     findings, expect = result.findings, case.get("expect", {})
-    assert alarms(findings) == {text: verdict for text, verdict in expect.items() if verdict not in QUIET}
-    assert {text: verdicts(findings).get(text) for text in expect} == expect
+    assert alarms(findings) == {text: verdict for text, verdict in expect.items() if not verdict.startswith(QUIET)}
+    reasons = {
+        each["claim"]["text"]: f"unchecked {each['reason']}" for each in findings if each["verdict"] == "unchecked"
+    }
+    got = {text: reasons[text] if verdict == "unchecked" else verdict for text, verdict in verdicts(findings).items()}
+    assert {text: got.get(text) for text in expect} == expect
+    rules = {each["claim"]["text"]: each["explanation"]["rule"] for each in findings}
+    assert case.get("rules", {}).items() <= rules.items()
     assert result.summary["coverage"]["state"] == "available"
     lines = case["note"].split("\n")
     for finding in findings:

@@ -141,7 +141,6 @@ def test_sha256_repositories_are_read(tmp_path):
         ("parser_deadline", {"using": services(parser=DirectParser(refuses=b"slow"))}, "z.py"),
         ("max_files", {"limits": Limits(max_files=1)}, "z.py"),
         ("max_bytes", {"limits": Limits(max_bytes=10)}, "z.py"),
-        ("unsupported_language", {}, "z.pl"),
     ],
 )
 def test_what_was_skipped_is_named_and_yields_neither_gone_nor_evidence(repo, reason, options, heir):

@@ -10,17 +10,19 @@ from analysis.facts import Definition
 from analysis.kept import kept
 from analysis.observing.following.files import heirs_of
 from analysis.observing.following.lost import Lost, find_lost
+from analysis.observing.following.periphery import is_at_the_edge
 from analysis.observing.following.words import MAX_HOPS, changed_with, name_likeness, replacements_of
 from analysis.repository.declaring import Odds
 from analysis.repository.files import File
 from analysis.repository.history import FileChange
 from analysis.repository.project import Project
-from analysis.repository.roles import Role, is_test, role_of
+from analysis.repository.roles import Role, is_borrowed, role_of
 from analysis.repository.sightings import Defined, definitions_in, find_definitions
 from analysis.repository.tree import extension_of
 
 _MAX_BODY_BYTES = 20_000
 _TELLING_WORDS = 7
+_CLEAR_LEAD = 0.2
 _WORD = re.compile(rb"\w+")
 
 
@@ -89,7 +91,7 @@ class _Succession:
         return None
 
     def _may_go_to(self, path: str) -> bool:
-        return is_test(self._change.path) or not is_test(path)
+        return is_at_the_edge(self._change.path) or is_borrowed(path) or not is_at_the_edge(path)
 
     def _similarity(self, found: Defined) -> float:
         return likeness(self._body, body_of(self._project, found.file, found.definition))
@@ -111,7 +113,9 @@ class _Succession:
         candidates += [found for change in changes if change.path in successors for found in self._newcomers(change)]
         scores = {found: score for found in candidates if (score := self._rename_score(found, votes))}
         best = max(scores, key=scores.__getitem__, default=None)
-        rivals = {found.definition.name for found, score in scores.items() if best and score > scores[best] - 0.05}
+        rivals = {
+            found.definition.name for found, score in scores.items() if best and score > scores[best] - _CLEAR_LEAD
+        }
         return best if len(rivals) == 1 else None
 
     def _successor_files(self, changes: list[FileChange]) -> list[str]:

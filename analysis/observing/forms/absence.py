@@ -2,8 +2,6 @@
 
 from analysis.observing.claim import Claim, Observation
 from analysis.observing.resolving.scope import Scope
-from analysis.reading.blocks import Style
-from analysis.reading.stance import Stance, denies_existence, finds_missing
 from analysis.repository.history import Departure, FileChange
 from analysis.repository.project import Project
 from analysis.repository.roles import is_peripheral
@@ -11,32 +9,20 @@ from analysis.repository.roles import is_peripheral
 _MAJOR_KINDS = ("class", "function", "method", "constant")
 
 
-def judge(claim: Claim, presence: Observation, stance: Stance, scope: Scope) -> Observation | None:
-    """Turns the verdict on a thing's presence into one on its absence, where that is what the note claims."""
-    mention, project = claim.mention, scope.project
-    if stance is Stance.REMOVED and presence.verdict in ("gone", "moved", "renamed") and claim.kind != "line":
-        return Observation("holds", "It is no longer there, as the note says.")
-    if presence.verdict != "holds" or stance not in (Stance.REMOVED, Stance.NEGATED) or mention.style < Style.SNIPPET:
+def arrival(claim: Claim, presence: Observation, scope: Scope, *, is_denied: bool) -> Observation | None:
+    """For a thing that is there, though the note finds it missing or, if `is_denied`, says that it is nowhere."""
+    came = (_arrival_of_path if claim.kind == "path" else _arrival_of_name)(claim, presence, scope.project)
+    if came is None:
         return None
-    is_denied = denies_existence(mention) and mention.style is Style.CODE
-    if not is_denied and not finds_missing(mention):
-        return None
-    arrival = (
-        _arrival_of_path(claim, presence, project)
-        if claim.kind == "path"
-        else _arrival_of_name(claim, presence, project)
-    )
-    if arrival is None:
-        return None
-    came_later = arrival.time > scope.written(mention)
+    came_later = came.time > scope.written(claim.mention)
     definition = presence.found[0].definition if presence.found else None
     is_unmistakable = claim.kind == "path" or (definition is not None and definition.kind in _MAJOR_KINDS)
     if not came_later and not (is_denied and is_unmistakable):
         return None
-    departure = Departure(arrival, arrival.landing) if came_later else None
-    message = f"The note says that it is not there, but it is in {arrival.path}."
+    departure = Departure(came, came.landing) if came_later else None
+    message = f"The note says that it is not there, but it is in {came.path}."
     return Observation(
-        "changed", message, arrival.path, departure, presence.found, presence.paths, is_minor=not came_later
+        "changed", message, came.path, departure, presence.found, presence.paths, is_minor=not came_later
     )
 
 

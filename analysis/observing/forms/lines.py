@@ -178,12 +178,13 @@ class _Line:
         return last_departure(changes[: replaced + 1], lambda _, blob: self._files.lines(blob)[at] == content)
 
     def _renumbered(self, today: File, now: int, then: File | None) -> str | None:
-        if len(self._numbers.ranges) > 1:
+        """Only where the very same lines stand at the new place, and nowhere else."""
+        old, new = self._files.lines(then.blob) if then else [], self._files.lines(today.blob)
+        cited = old[self._first - 1 : self._last]
+        is_same = bool(cited) and new[now - 1 : now - 1 + len(cited)] == cited and new.count(max(cited, key=len)) == 1
+        if len(self._numbers.ranges) > 1 or not is_same:
             return None
-        end = None
-        if then and self._first < self._last <= len(self._files.lines(then.blob)):
-            end = follow_line(self._files.lines(then.blob), self._files.lines(today.blob), self._last)
-        new_numbers = iter((now, end if end and end > now else now + self._last - self._first))
+        new_numbers = iter((now, now + self._last - self._first))
         mention, (start, stop) = self._numbers.mention, self._numbers.numbers
         source = mention.block.source
         numbers = re.sub(r"\d+", lambda _: str(next(new_numbers)), source[start:stop])

@@ -1,4 +1,4 @@
-"""Claims that the code holds a literal: a model's name, a flag, a colour, a route, a piece of code word for word."""
+"""Claims that the code holds a literal: a model's name, a flag, a colour, a route, a message."""
 
 import re
 from collections.abc import Iterator
@@ -14,34 +14,20 @@ from analysis.repository.roles import is_borrowed, is_peripheral
 from analysis.repository.sightings import Sighting, Use
 
 _WORDS = r"[A-Za-z][\w.]*+(?:[-/:][\w.]++)*+"
-_LITERAL = re.compile(rf"[\"']?(?P<literal>#[0-9A-Fa-f]{{6,8}}|(?:--|/)?{_WORDS})(?::?\*)?[\"']?")
+_LITERAL = re.compile(rf"[\"']?(?P<literal>#[0-9A-Fa-f]{{6,8}}|(?:--|[/.@])?{_WORDS})(?::?\*)?[\"']?")
 _IN_PROSE = re.compile(r"(?<![\w./-])(?=[\w./-]{0,60}-[\w./]{0,20}\d)[A-Za-z][\w./]*+(?:-\w++(?:[./]\w++)*+){2,}+")
 _MESSAGE = re.compile(r"\"(?=[^\"\n]* )(\w[^\"\n]{14,200})\"")
-_FLAG = re.compile(r"(?<![\w-])--[a-z][\w-]*\w")
-_COMMAND = re.compile(r"(?P<program>[a-z][\w-]+)(?: --[\w-]+ <?\w+>?)* (?P<word>[a-z][\w-]*)(?= |$)")
 _SHAPE = rb"[\w#./:-]*\w"
 
 
 def find(block: Block, scope: Scope) -> Iterator[Claim]:
     project = scope.project
     for start, end in block.code_spans if block.kind != "tree" else ():
-        mention = Mention.at(block, start, end)
         found = _LITERAL.fullmatch(block.text, start, end)
         if found and re.search(r"[-/#]|[^:]:[^:]", found["literal"]):
             if len(literal := found["literal"]) > 4 and block.is_free(start, end):
                 mention = Mention.at(block, *found.span("literal"))
                 yield Claim("value", mention, partial(_check, literal, project), _spellings(literal))
-        elif (command := _COMMAND.match(block.text, start, end)) and _is_own_program(command["program"], scope):
-            words = [command["word"], *_FLAG.findall(block.text, start, end)]
-            names = [spelling for word in words for spelling in _spellings(word)]
-            yield Claim("script", mention, partial(_check_command, words, project), names)
-        elif (
-            block.kind != "code"
-            and 8 < end - start < 200
-            and re.search(r"[ =]", mention.text)
-            and "\n" not in mention.text
-        ):
-            yield Claim("value", mention, partial(_check_presence, mention.text, project), [mention.text])
     for start, end in block.code_spans if block.kind not in ("code", "tree") else ():
         for found in _MESSAGE.finditer(block.text, start, end):
             yield Claim(
@@ -52,15 +38,11 @@ def find(block: Block, scope: Scope) -> Iterator[Claim]:
             yield Claim("value", Mention.at(block, *found.span()), partial(_check, found[0], project), [found[0]])
 
 
-def _is_own_program(name: str, scope: Scope) -> bool:
-    scripts = (script for _, manifest in scope.declarations.today for script in manifest.scripts)
-    is_installed = any((script.runner, script.name) == ("python", name) for script in scripts)
-    return is_installed or any(scope.project.tree.paths.ending_in(f"{folder}/{name}") for folder in ("cmd", "bin"))
-
-
 def _spellings(literal: str) -> list[str]:
     """Frameworks build flags and routes from names that are spelled otherwise."""
-    name = literal.lstrip("-/")
+    name = literal.lstrip("-/.")
+    if literal.startswith("."):
+        return [literal, name]
     if literal.startswith("/"):
         return [literal, name.rpartition("/")[2], name.rpartition("/")[2].replace("-", "_")]
     camel = re.sub(r"-(\w)", lambda letter: letter[1].upper(), name)
@@ -82,14 +64,6 @@ def _check_message(message: str, project: Project) -> Observation | None:
         return seen
     departure = last_use(project, message, (Use.IN_STRING, Use.STRING))
     return no_longer_used(project, message, departure) if departure else None
-
-
-def _check_command(words: list[str], project: Project) -> Observation | None:
-    observations = [_check(word, project) for word in words]
-    stale = next((seen for seen in observations if seen and seen.verdict != "holds"), None)
-    if stale:
-        stale.replacement = None
-    return stale or (observations[0] if all(observations) else None)
 
 
 def _check(literal: str, project: Project) -> Observation | None:

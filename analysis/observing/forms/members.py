@@ -7,8 +7,11 @@ from msgspec.structs import replace
 from analysis.observing.claim import Observation, not_here
 from analysis.observing.following.lost import Lost, find_lost
 from analysis.observing.forms.names import check_name, wherever_it_went
+from analysis.observing.forms.paths import check_place
 from analysis.observing.forms.presence import best_sighting, holds, is_own, what_became_of
-from analysis.observing.forms.unseen import never_seen
+from analysis.observing.forms.unseen import invented, never_seen
+from analysis.observing.resolving.locate import locate_module
+from analysis.observing.resolving.places import Place
 from analysis.observing.resolving.references import Reference
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Style
@@ -25,6 +28,8 @@ def check_member(reference: Reference, scope: Scope) -> Observation | None:
     owner, name = reference.parts[-2:]
     if owner in SELF:
         return check_name(replace(reference, parts=(name,)), scope)
+    if seen := _lost_namespace(reference, scope):
+        return seen
     if member := next(find_members(project, reference.parts), None):
         return holds(member, project)
     types = list(islice(types_named(project, owner), 8))
@@ -40,7 +45,7 @@ def check_member(reference: Reference, scope: Scope) -> Observation | None:
 
     if lost_owner := _lost_owner(reference, project):
         return wherever_it_went(lost_owner, reference, project)
-    if (types or len(owner) > 2) and (seen := _left_its_owner(reference, project)):
+    if (types or len(owner) > 2) and (seen := left_its_owner(reference, project)):
         return seen
     if as_written:
         return holds(as_written, project)
@@ -49,7 +54,33 @@ def check_member(reference: Reference, scope: Scope) -> Observation | None:
     # Macros, decorators and assignments make members that no parser sees as definitions.
     if (found := best_sighting(project, name, [one.file for one in types])) and found.use >= Use.TEXT:
         return holds(found, project)
-    return never_seen(reference, scope, is_tied=inheritance.is_all_known and is_distinctive(owner))
+    is_closed = (
+        inheritance.is_all_known and is_distinctive(owner) and all(is_own(one.file, one.definition) for one in types)
+    )
+    if is_closed and (other := best_sighting(project, name)) and reference.is_distinctive:
+        containers = other.definition.container if other.definition and other.definition.kind == "method" else ()
+        if containers and other.file.path not in (one.file.path for one in types):
+            return invented(name, f"It is a member of {containers[-1]}, not of {owner}.", [], project)
+    return never_seen(reference, scope, is_tied=is_closed, near=[one.file for one in types])
+
+
+def _lost_namespace(reference: Reference, scope: Scope) -> Observation | None:
+    """A name is wrong where the module or the crate that leads to it has left, though its last word lives on."""
+    project, parts = scope.project, reference.parts
+    for count in range(1, len(parts)):
+        if not parts[count - 1].islower() or (count == 1 and "::" not in reference.chain and len(parts) < 4):
+            continue
+        path = "/".join(parts[:count])
+        found = [locate_module(project, spelling) for spelling in dict.fromkeys((path, path.replace("_", "-")))]
+        former = None if any(each.today for each in found) else next((each for each in found if each), None)
+        if former is None or (count == 1 and not is_distinctive(path)):
+            continue
+        written = reference.chain[: reference.chain.index(parts[count], len(path))].rstrip(".:\\")
+        if best_sighting(project, written if count > 1 else path):
+            return None
+        seen = check_place(Place(project, reference.mention, path, former), scope)
+        return seen and replace(seen, replacement=None, last=None)
+    return None
 
 
 def _lost_owner(reference: Reference, project: Project) -> Lost | None:
@@ -61,12 +92,16 @@ def _lost_owner(reference: Reference, project: Project) -> Lost | None:
     return None
 
 
-def _left_its_owner(reference: Reference, project: Project) -> Observation | None:
+def left_its_owner(reference: Reference, project: Project) -> Observation | None:
     *qualifiers, name = reference.parts
     owner = qualifiers[-1]
     own = (change for change in project.changes_with(name) if not is_peripheral(change.path))
     changes = (
-        change for change in own if folded(owner) in folded(change.path) or project.files.holds_word(owner, change.old)
+        change
+        for change in own
+        if folded(owner) in folded(change.path)
+        or change.path.endswith(".tf")
+        or project.files.holds_word(owner, change.old)
     )
     lost = find_lost(project, name, changes, lambda file, old: is_own(file, old) and is_inside(qualifiers, file, old))
     if lost is None:
@@ -90,7 +125,7 @@ def _on_instance(reference: Reference, scope: Scope) -> Observation | None:
     alone = replace(reference, parts=(reference.name,), home=None)
     if scope.project.files_with(owner) and (seen := check_name(alone, scope)):
         is_defined = seen.verdict == "holds" and any(found.definition for found in seen.found)
-        has_left = seen.verdict in ("gone", "renamed")
+        has_left = seen.verdict in ("gone", "renamed") and not seen.is_circumstantial
         if (is_defined and owner[0].islower()) or (has_left and reference.is_distinctive):
             return seen
     return not_here() if reference.style is Style.CODE else None

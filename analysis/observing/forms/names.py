@@ -2,12 +2,15 @@
 
 import re
 from functools import partial
+from itertools import islice
 
 from msgspec.structs import replace
 
 from analysis.facts import Definition
+from analysis.languages.registry import language_of
 from analysis.observing.claim import Observation, unchecked
 from analysis.observing.following.lost import Lost, find_lost
+from analysis.observing.following.periphery import is_at_the_edge
 from analysis.observing.following.words import follow_word
 from analysis.observing.forms.company import files_of_company
 from analysis.observing.forms.homes import check_at_home, lost_with_section
@@ -20,20 +23,27 @@ from analysis.observing.forms.presence import (
     is_visible,
     last_use,
     no_longer_used,
+    sources_among,
     what_became_of,
 )
+from analysis.observing.forms.surroundings import left_its_surroundings
 from analysis.observing.forms.unseen import never_seen
+from analysis.observing.resolving.grounding import changes_since, earliest
 from analysis.observing.resolving.locate import Located, locate_module
 from analysis.observing.resolving.places import Place
-from analysis.observing.resolving.references import Reference
+from analysis.observing.resolving.references import Reference, Tie
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Style
 from analysis.repository.files import File
 from analysis.repository.project import Project
-from analysis.repository.roles import Role, is_peripheral, role_of
+from analysis.repository.roles import Role, is_peripheral, is_tool_setting, role_of
 from analysis.repository.sightings import Sighting, Use, find_definitions
+from analysis.repository.tree import extension_of
 
 _AFTER_A_BRAND = re.compile(r"[a-z] [A-Z][a-z]+ $")
+_TESTING = re.compile(r"test|spec|mock|e2e|fixture|assert|expect|测试|テスト", re.IGNORECASE)
+_OF_THE_SYSTEM = ("XDG", "LC", "LD", "DYLD", "RUST", "PYTHON", "NODE", "GITHUB", "AWS", "OTEL", "HTTP", "HTTPS", "NO")
+_NAMED_AFTER_PRODUCTS = ("constant", "variant", "key", "field")
 _MAJOR_KINDS = ("class", "interface", "enum", "type", "function", "method", "macro", "constant", "module")
 
 
@@ -42,6 +52,8 @@ def check_name(reference: Reference, scope: Scope) -> Observation | None:
     if seen := check_at_home(reference, scope) or lost_with_section(reference, scope):
         return seen
     found = best_sighting(project, reference.name)
+    if found and (seen := left_its_surroundings(reference, scope)):
+        return seen
     if (found is None or found.use < Use.CODE or is_peripheral(found.file.path)) and (
         field := _as_setting(reference, project)
     ):
@@ -52,8 +64,35 @@ def check_name(reference: Reference, scope: Scope) -> Observation | None:
         return seen
     if _is_coincidence(reference, found, scope) or _is_missing_from_company(reference, scope):
         return unchecked("other_owner", "Something of that name exists, but it may not be the one that the note means.")
-    is_firm = reference.is_word or (found.use >= Use.TEXT and not is_peripheral(found.file.path))
-    return (None if is_firm else _left(reference, found, scope)) or holds(found, project)
+    is_firm = reference.is_word or (found.definition is not None and is_own(found.file, found.definition))
+    if not is_firm and (seen := _left(reference, found, scope)):
+        return seen
+    return _elsewhere(reference, found, scope) or holds(found, project)
+
+
+def _elsewhere(reference: Reference, found: Sighting, scope: Scope) -> Observation | None:
+    """Where it was found, but not where the note says."""
+    home, path = reference.home, found.file.path
+    if home and home.tie > Tie.LISTED and home.place.located.today and not home.place.is_module:
+        there = home.place.located.today[0]
+        is_firm = (
+            home.tie is Tie.STATED and reference.is_distinctive and found.definition and not found.definition.local
+        )
+        if (
+            is_firm
+            and role_of(there) is Role.SOURCE
+            and not any(file.path == there for file in scope.project.files_with(reference.name))
+        ):
+            return Observation("moved", f"It is in {path}, not in {there}.", path, found=[found], scope=there)
+        return unchecked("other_owner", f"It is in {path}, but was not found in {there}.")
+    heading = reference.mention.block.heading
+    if (
+        is_peripheral(path)
+        and not found.definition
+        and not _TESTING.search(f"{scope.path} {heading and heading.text} {reference.mention.block.text}")
+    ):
+        return unchecked("other_owner", f"It occurs only in tests or borrowed code, such as {path}.")
+    return None
 
 
 def _as_setting(reference: Reference, project: Project) -> Sighting | None:
@@ -79,27 +118,59 @@ def _as_lost_folder(reference: Reference, scope: Scope) -> Observation | None:
 def _left(reference: Reference, remnant: Sighting | None, scope: Scope) -> Observation | None:
     """`remnant` is what is there today: a test's fixture or a word in a message, while the thing itself may be gone."""
     project, name = scope.project, reference.name
-    lost = find_lost(project, name, project.changes_with(name), partial(_could_be_meant, reference, remnant))
+    is_still_used = remnant is not None and remnant.use >= Use.TEXT and not is_at_the_edge(remnant.file.path)
+    changes = (
+        changes_since(project, name, earliest(reference.mention, scope))
+        if is_still_used
+        else project.changes_with(name)
+    )
+    lost = find_lost(project, name, changes, partial(_could_be_meant, reference, remnant))
     if lost and remnant is None and name.isupper():
         # A variable of the environment may be set in a script that was deleted long before its last reader.
         used = _once_used(reference, project)
         last = used.departure if used else None
         if last and last.change.age < lost.departure.change.age and last.since != lost.departure.since:
             return used
-    is_still_used = remnant is not None and remnant.use >= Use.CODE
-    if lost and (not is_still_used or lost.departure.change.time > scope.written(reference.mention)):
+    if lost and remnant and is_still_used and not _is_a_namesake(remnant, lost):
+        return None
+    if lost and (
+        remnant is None or remnant.use < Use.CODE or lost.departure.change.time > earliest(reference.mention, scope)
+    ):
         return wherever_it_went(lost, reference, project)
-    if remnant and (is_still_used or not is_peripheral(remnant.file.path)):
+    if remnant and (remnant.use >= Use.CODE or not is_at_the_edge(remnant.file.path)):
         return None
     return _as_file(reference, scope) or _once_used(reference, project)
 
 
+def _is_a_namesake(remnant: Sighting, lost: Lost) -> bool:
+    """A use in the same language is of the thing itself, which a library or a generator supplies now."""
+    is_unparsed = role_of(remnant.file.path) is Role.UNSUPPORTED
+    if lost.definition.kind not in _MAJOR_KINDS or lost.definition.name.isupper() or is_unparsed:
+        return False
+    is_local = remnant.definition is not None and remnant.definition.local
+    is_other_language = extension_of(remnant.file.path)[:2] != extension_of(lost.file.path)[:2]
+    return remnant.use < Use.CODE or (is_local and lost.definition.kind != "constant") or is_other_language
+
+
+def _is_of_a_shell(reference: Reference) -> bool:
+    mention = reference.mention
+    is_in_script = mention.block.language in ("bash", "sh", "shell", "zsh", "console")
+    return reference.name.isupper() and (is_in_script or mention.block.text.endswith(("$", "${"), 0, mention.start))
+
+
 def _could_be_meant(reference: Reference, remnant: Sighting | None, file: File, definition: Definition) -> bool:
     is_major = is_own(file, definition) and definition.kind in _MAJOR_KINDS
+    if _is_of_a_shell(reference) and language_of(file.path) != "shell":
+        return False
     if reference.is_word:
         return is_major and reference.name[0].isupper()
+    if reference.style < Style.SNIPPET and reference.name[0].isupper() and "_" not in reference.name:
+        # In prose, SQLite and WebSockets are products, whatever constant or member was named after them.
+        return (
+            is_major or (is_visible(file, definition) and not remnant)
+        ) and definition.kind not in _NAMED_AFTER_PRODUCTS
     if reference.is_in_sample:
-        return is_major
+        return is_major or (reference.name.lower().startswith("test") and len(reference.name) > 15)
     return is_own(file, definition) if remnant else is_visible(file, definition)
 
 
@@ -121,7 +192,13 @@ def _is_coincidence(reference: Reference, found: Sighting, scope: Scope) -> bool
     fate = reference.home.place.fate if reference.home else None
     if fate and fate.last and scope.project.files.holds_word(reference.name, fate.last.blob):
         return not reference.name.isupper()
-    return reference.is_word and reference.name.islower() and found.use is not Use.STRING
+    if reference.is_word and role_of(found.file.path) is Role.UNSUPPORTED:
+        return True
+    return (
+        reference.is_word
+        and reference.name.islower()
+        and (found.use is not Use.STRING or is_tool_setting(found.file.path))
+    )
 
 
 def _is_missing_from_company(reference: Reference, scope: Scope) -> bool:
@@ -151,6 +228,13 @@ def _is_part_of_a_name(word: str, project: Project) -> bool:
     return any(map(has_part.get, project.searchable))
 
 
+def _is_read_unnamed(variable: str, project: Project) -> bool:
+    """Libraries for settings take every variable that has the program's prefix."""
+    prefix = variable.partition("_")[0]
+    files = islice(sources_among(project.files_with(f"{prefix}_")), 10)
+    return prefix in _OF_THE_SYSTEM or any(project.files.holds_word(f'"{prefix}_"', file.blob) for file in files)
+
+
 def _once_used(reference: Reference, project: Project) -> Observation | None:
     name = reference.name
     if not reference.is_distinctive or reference.is_in_sample:
@@ -160,11 +244,21 @@ def _once_used(reference: Reference, project: Project) -> Observation | None:
         # A type or a label that was used and never defined is a library's, and stays what the note says it is.
         is_librarys = name[0].isupper() or reference.mention.block.text.startswith(":", reference.mention.end)
         uses = (Use.STRING, Use.DEFINED) if is_librarys else (Use.STRING, Use.DEFINED, Use.CODE)
+    if name.islower() and reference.style is Style.CODE and reference.arguments is None:
+        uses += (Use.IN_STRING,)  # a table or a column, in a query
+    if _is_of_a_shell(reference):
+        uses = (Use.TEXT, Use.STRING, Use.CODE)
     departure = last_use(project, name, uses)
     if departure is None:
         return None
+    if name.isupper() and _is_read_unnamed(name, project):
+        return unchecked("not_in_repository", "A library or the system may read it without the code naming it.")
     is_product = reference.style < Style.SNIPPET and not name.isupper() and "_" not in name
-    if is_product and _AFTER_A_BRAND.search(reference.mention.before[-30:]):
+    if (
+        is_product
+        and (name[0].isupper() or _AFTER_A_BRAND.search(reference.mention.before[-30:]))
+        and role_of(departure.change.path) is not Role.UNSUPPORTED
+    ):
         return None
     path = departure.change.path
     if is_product and (role_of(path) is not Role.SOURCE or ".config." in path or _is_part_of_a_name(name, project)):

@@ -8,9 +8,10 @@ from itertools import islice
 from analysis.manifests import Dependency, is_manifest
 from analysis.observing.claim import Claim, Observation
 from analysis.observing.following.words import name_likeness
+from analysis.observing.resolving.grounding import left
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Block, Mention, Style, of_text_alone
-from analysis.reading.stance import is_plainly_asserted
+from analysis.reading.libraries import ecosystem_of, libraries_in
 from analysis.repository.declarations import keys_of, package_key
 from analysis.repository.declaring import line_around
 from analysis.repository.files import File
@@ -27,18 +28,24 @@ _ONLY_PACKAGE = re.compile(PACKAGE)
 _DEPENDENCIES = re.compile(r"depend[eê]n|依赖", re.IGNORECASE)
 _IMPORTS = re.compile(rb"^\s*(?:import|from|use|require)\s+[\"']?$|(?:from|require\()\s*[\"']$")
 _INSTALLS = re.compile(rb"^[^#]*\b(?:(?:pip|npm|gem|cargo|go|tool) install|npx|uvx|pipx \w+) ")
-_STACK = re.compile(r"depend[eê]n|\bstack\b|librar|packages|requirements|依赖|技术栈", re.IGNORECASE)
+_STACK = re.compile(r"depend[eê]n|\bstack\b|librar|packages|requirements|technolog|依赖|技术栈", re.IGNORECASE)
 
 
 def find(block: Block, scope: Scope) -> Iterator[Claim]:
-    for mention in _bare_names(block):
+    known = libraries_in(block) if (block.is_item or block.columns) and _is_in_dependency_list(block, scope) else ()
+    for mention in dict.fromkeys((*_bare_names(block), *known)):
         if block.is_free(mention.start, mention.end):
             yield Claim(
                 "dependency",
                 mention,
                 partial(_check_name, mention, scope),
-                [_module_of(mention.text), mention.text.lower()],
+                [_module_of(mention.text), mention.text.lower(), _stem(mention.text)],
             )
+
+
+def in_package(declared: list[tuple[File, Dependency]], scope: Scope) -> list[tuple[File, Dependency]]:
+    """Those of the package that the note lies in, where it has any."""
+    return [entry for entry in declared if entry[0].path.startswith(scope.package)] or declared
 
 
 def declared_in(file: File, dependency: Dependency) -> Observation:
@@ -77,30 +84,27 @@ def _module_of(name: str) -> str:
 
 def _check_name(mention: Mention, scope: Scope) -> Observation | None:
     name, declarations = mention.text, scope.declarations
-    if declared := declarations.named(name):
-        return declared_in(*declared[0])
-    is_listed = _is_in_dependency_list(mention.block, scope)
+    declared, is_listed = in_package(declarations.named(name), scope), _is_in_dependency_list(mention.block, scope)
+    if declared:
+        is_outside = is_listed and not declared[0][0].path.startswith(scope.package)
+        return (_left_package(name, scope) if is_outside else None) or declared_in(*declared[0])
     is_product = bool(_PRODUCT.fullmatch(name))
     if not is_listed and not is_product and mention.style is not Style.CODE:
         return None
     if is_listed and (family := declarations.family(name)):
         return declared_in(*family[0])
 
-    def was_declared(path: str, blob: str) -> bool:
-        dependencies = declarations.manifest(path, blob).dependencies
-        return any(
-            package_key(name) in keys_of(found) and found.ecosystem not in ("tool", "image") for found in dependencies
-        )
-
     is_everyday = (
         not is_listed and not is_product and name.isalpha() and not _STACK.search(mention.before + mention.after)
     )
     if is_everyday and (len(name) < 5 or scope.project.files_with(name)):
         return None
-    departure = last_departure(declarations.changes_dropping(name), was_declared)
+    departure = last_departure(declarations.changes_dropping(name), partial(_was_declared, name, scope))
     if found := _import_of(name, scope.project.files_with(_module_of(name)), scope):
         return Observation("holds", f"It is imported by {found.file.path}.", found=[found]) if is_listed else None
     if departure is None:
+        if is_listed and ecosystem_of(name):
+            return _never_used(mention, scope)
         return _undeclared(mention, scope) if is_listed and name.islower() else None
     if any(is_manifest(file.path) for file in scope.project.files_with(_module_of(name))):
         return None
@@ -111,6 +115,52 @@ def _check_name(mention: Mention, scope: Scope) -> Observation | None:
         message = f"{dependency.name} took its place in {file.path}."
         return Observation("renamed", message, dependency.name, departure, declared_in(*heir).found)
     return Observation("gone", f"It was removed from {departure.change.path}.", departure=departure)
+
+
+def _was_declared(name: str, scope: Scope, path: str, blob: str) -> bool:
+    dependencies = scope.declarations.manifest(path, blob).dependencies
+    return any(
+        package_key(name) in keys_of(found) and found.ecosystem not in ("tool", "image") for found in dependencies
+    )
+
+
+def _left_package(name: str, scope: Scope) -> Observation | None:
+    """That another package of the repository has it says nothing for the note's own."""
+    changes = (
+        change
+        for change in scope.declarations.changes_dropping(name)
+        if change.new and change.path.startswith(scope.package)
+    )
+    departure = last_departure(changes, partial(_was_declared, name, scope))
+    inside = (file for file in scope.project.files_with(_module_of(name)) if file.path.startswith(scope.package))
+    if departure is None or _import_of(name, inside, scope):
+        return None
+    return Observation(
+        "gone", f"It was removed from {departure.change.path}.", departure=departure, scope=scope.package
+    )
+
+
+def _stem(name: str) -> str:
+    """The word that any use of a library would have: `query` of React Query would be everywhere."""
+    return re.sub(r"(?: css|css|\.js)$", "", name.lower()).replace(" ", "-").replace("tanstack-", "react-")
+
+
+def _never_used(mention: Mention, scope: Scope) -> Observation | None:
+    """For a well-known library, in a project whose manifests would list it."""
+    name, project, declarations = mention.text, scope.project, scope.declarations
+    own = [
+        each
+        for _, manifest in declarations.today
+        for each in manifest.dependencies
+        if each.ecosystem == ecosystem_of(name)
+    ]
+    stem = package_key(_stem(name)).removeprefix("py")
+    if len(own) < 3 or any(stem in package_key(each.name) for each in own) or project.files_with(_stem(name)):
+        return None
+    changes = (change for change in declarations.changes_dropping(stem) if change.new)
+    if departure := left(changes, lambda blob: stem in package_key(project.files.text(blob))):
+        return Observation("gone", f"It was removed from {departure.change.path}.", departure=departure)
+    return Observation("never_existed", "No manifest ever declared it.") if project.knows_all_paths else None
 
 
 def _is_run_by_script(name: str, scope: Scope) -> bool:
@@ -149,7 +199,7 @@ def _undeclared(mention: Mention, scope: Scope) -> Observation | None:
         return None
     is_titled = any(_DEPENDENCIES.search(title.prose[:100]) for title in islice(mention.block.context(), 2))
     is_listed = is_titled and re.fullmatch(r"[a-z][\w-]*", name) and _declared_share(mention.block, scope) >= 0.6
-    if is_listed and project.knows_all_names and is_plainly_asserted(mention):
+    if is_listed and scope.is_worth_asking(mention) and project.knows_all_names:
         return Observation("never_existed", "No commit ever declared or imported it.") if _leads(mention) else None
     return None
 

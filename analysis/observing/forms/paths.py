@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from functools import partial
 from itertools import groupby
@@ -13,7 +14,6 @@ from analysis.observing.resolving.places import Place
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Block, Style
 from analysis.reading.names import is_distinctive
-from analysis.reading.stance import is_plainly_asserted, may_recall_the_past
 from analysis.repository.project import Project
 from analysis.repository.roles import DOCUMENTS, Role, is_peripheral, role_of
 from analysis.repository.sightings import Use, sight
@@ -28,7 +28,7 @@ _PLACEHOLDER = re.compile(
 
 _PLACEHOLDER_IN_PATH = re.compile(r"[<{$%*]|YYYY|(?:^|/)(?:path/|\[\w+\]$)")
 _IN_AN_IMAGE = re.compile(r"\s*(?:WORKDIR |(?:COPY|ADD) +(?:--from|(?:--\S+ +)*[^-\s]\S* +$))")
-_UNTRACKED = re.compile(r"\bgit-?ignored\b|\buntracked\b|\bnot (?:committed|tracked)\b")
+_COMPANY = 10
 
 
 def find(block: Block, scope: Scope) -> Iterator[Claim]:
@@ -69,11 +69,13 @@ def _behind_opaque(place: Place, project: Project) -> str | None:
 
 
 def _departed(place: Place, former: str, fate: Fate, project: Project) -> Observation | None:
-    if _is_made_locally(place, former, fate, project):
-        return unchecked("ignored_by_git", "Git no longer tracks it, but it may well exist on disk.")
+    if on_disk := _made_locally(place, former, fate, project):
+        return on_disk
     if not fate.places:
         if "/" not in place.written and place.written.startswith("*."):
             return None
+        if _is_a_convention(place, project):
+            return unchecked("placeholder", "Several files have had that name, so it may mean any such file.")
         return Observation("gone", f"{former} was removed.", departure=fate.departure, last=fate.last)
     if len(fate.places) > 1:
         message = f"It was split into {', '.join(fate.places)}."
@@ -87,6 +89,16 @@ def _departed(place: Place, former: str, fate: Fate, project: Project) -> Observ
         return Observation("renamed", f"It is {module} now.", module, fate.departure, paths=[now], replacement=module)
     return Observation(
         "moved", f"It moved to {now}.", now, fate.departure, paths=[now], replacement=rewritten(place, former, now)
+    )
+
+
+def _is_a_convention(place: Place, project: Project) -> bool:
+    is_everyday = "/" not in place.written and stem_of(place.written).isalpha() and place.written.islower()
+    namesakes = project.history.paths.named(place.written) if is_everyday and place.within is None else []
+    return (
+        len({name_of(folder_of(path)) for path in namesakes}) > 1
+        and not place.leads
+        and not place.mention.after.startswith(":")
     )
 
 
@@ -109,25 +121,24 @@ def rewritten(place: Place, former: str, now: str) -> str | None:
     return new.replace("/", "\\") if "\\" in text else new
 
 
-def _is_made_locally(place: Place, path: str, fate: Fate, project: Project) -> bool:
+def _made_locally(place: Place, path: str, fate: Fate, project: Project) -> Observation | None:
     """A file that is generated, copied from a template or was committed by mistake lives on after git forgets it."""
     is_document = extension_of(path) in DOCUMENTS
-    if _UNTRACKED.search(place.mention.after[:60]):
-        return True
-    if any(f"{path}.{ending}" in project.tree for ending in ("in", "example", "sample", "template", "dist")):
-        return not is_document
-    if project.is_ignored(path + "/" * place.is_folder):
-        return not is_document or project.was_only_untracked(fate.departure.change)
-    if place.is_folder and project.ignores_within(path):
-        return True
-    is_data = role_of(path) is not Role.SOURCE and not is_document and not place.is_folder
-    is_bare = "/" not in place.written and not place.is_folder and place.within is None
-    if is_bare and role_of(path) is not Role.SOURCE and _is_named_by_code(name_of(path), project, Role.SOURCE):
-        return True
-    if fate.places or not is_data:
-        return False
-    is_generated = "generat" in place.mention.before + place.mention.after
-    return is_generated or (is_bare and _is_named_by_code(name_of(path), project))
+    for ending in () if is_document else ("in", "example", "sample", "template", "dist"):
+        if f"{path}.{ending}" in project.tree:
+            return unchecked("generated", f"It is made from {path}.{ending}.")
+    # What was a submodule is a file to history, and a folder on disk.
+    is_ignored = project.is_ignored(path + "/" * (place.is_folder or not extension_of(path)))
+    is_followed = bool(fate.places) and "/" in place.written.strip("/")
+    is_ignored = is_ignored or (place.is_folder and project.ignores_within(path))
+    if is_ignored and not is_followed and (not is_document or project.was_only_untracked(fate.departure.change)):
+        return unchecked("ignored_by_git", "Git ignores it, so it may well exist on disk.")
+    if role_of(path) in (Role.SOURCE, Role.UNSUPPORTED) or place.is_folder or place.within is not None:
+        return None
+    is_made = not is_followed and ("/" not in place.written or (role_of(path) is Role.INERT and not is_document))
+    if is_made and _is_named_by_code(name_of(path), project, Role.SOURCE):
+        return unchecked("generated", "The program names it, and may make it or look for it as it runs.")
+    return None
 
 
 def _is_named_by_code(name: str, project: Project, only: Role | None = None) -> bool:
@@ -151,27 +162,58 @@ def _never_seen(place: Place, scope: Scope) -> Observation | None:
         return unchecked("placeholder", "It is a pattern or a placeholder.")
     if project.is_ignored(path + "/" * place.is_folder):
         return unchecked("ignored_by_git", "Git ignores it.")
-    if "/" in path or role_of(path) is Role.SOURCE:
-        for branch, files in project.history.other_branches:
-            if there := next((other for other in files if f"/{path}/" in f"/{other}/"), None):
-                return on_branch(branch, there)
-    is_link = mention.block.text.endswith("](", 0, mention.start) and not may_recall_the_past(mention)
-    if not _is_tied(place, path, scope) or not (is_link or is_plainly_asserted(mention)):
+    if (
+        not scope.is_worth_asking(mention)
+        and not mention.block.text.endswith("](", 0, mention.start)
+        and not _is_among_real_paths(place, scope)
+    ):
         return not_here()
+    is_specific = "/" in path or role_of(path) is Role.SOURCE
+    if is_specific and (there := project.branch_with_path(path)):
+        return on_branch(*there)
+    namesakes = project.tree.paths.named(name_of(path.rstrip("/")))
+    is_misplaced = (
+        len(namesakes) == 1 and role_of(path) is Role.SOURCE and is_distinctive(stem_of(path).replace("-", "_"))
+    )
+    is_in_company = _is_among_real_paths(place, scope)
+    if not _is_tied(place, path, scope, is_in_company) and not (
+        is_misplaced and path.split("/")[0] in project.history.paths.folders
+    ):
+        return not_here()
+    if is_specific and (there := project.branch_with_path(path, everywhere=True)):
+        return on_branch(*there)
     if not project.knows_all_paths:
         return too_little_history()
-    namesakes = project.tree.paths.named(name_of(path))
     elsewhere = f" There is {namesakes[0]}." if len(namesakes) == 1 else ""
-    return Observation("never_existed", f"No commit ever had {path}.{elsewhere}")
+    return Observation(
+        "never_existed",
+        f"No commit ever had {path}.{elsewhere}",
+        is_in_company=is_in_company,
+        paths=namesakes if is_misplaced else (),
+    )
 
 
-def _is_tied(place: Place, path: str, scope: Scope) -> bool:
+def _is_among_real_paths(place: Place, scope: Scope) -> bool:
+    """Whether most of the entries or items beside its own begin with a path that is there."""
+    block = place.mention.block
+    if not place.leads or scope.places[block][0] is not place:
+        return False
+    at = bisect_left(block.group, block.start, key=lambda other: other.start)
+    beside = [other for other in block.group[max(0, at - _COMPANY) : at + _COMPANY] if other is not block]
+    firsts = [places[0] for other in beside if other.parent is block.parent and (places := scope.places.get(other))]
+    real = sum(bool(first.located) for first in firsts)
+    return real >= 3 and real * 3 >= len(firsts) * 2
+
+
+def _is_tied(place: Place, path: str, scope: Scope, is_in_company: bool) -> bool:
     """Whether the note leaves no doubt that it means this repository."""
     project, written = scope.project, place.written
     known = project.history.paths
     is_own_language = role_of(path) is Role.SOURCE and extension_of(path) in known.extensions
-    if not scope.is_about_project:
-        return False
+    folder = folder_of(path.rstrip("/"))
+    is_among_code = is_in_company and any(role_of(file) is Role.SOURCE for file in known.under(folder)[:20])
+    if is_among_code and place.is_folder and not name_of(path.rstrip("/")).startswith("."):
+        return True
     if _is_named_by_code(name_of(path), project):
         return False
     if place.within is not None:
@@ -179,7 +221,7 @@ def _is_tied(place: Place, path: str, scope: Scope) -> bool:
         return not is_tool_state and (not place.within or place.within in known.folders)
     if place.mention.style is not Style.CODE and place.mention.block.kind == "code":
         return False
-    if is_pattern(written):
+    if is_pattern(written) or (is_in_company and is_own_language):
         return is_own_language
     if "/" not in path or place.is_folder:
         is_ending = path.startswith("_") and any(file.endswith(path) for file in known.files)

@@ -9,10 +9,11 @@ from analysis.languages.registry import language_of
 from analysis.observing.claim import Observation, unchecked
 from analysis.observing.following.definitions import follow_definition
 from analysis.observing.following.lost import Lost
+from analysis.observing.following.periphery import is_at_the_edge
 from analysis.repository.files import File
 from analysis.repository.history import Departure, last_departure
 from analysis.repository.project import LIMIT_REASONS, Project
-from analysis.repository.roles import Role, is_borrowed, is_peripheral, is_test, is_tool_setting, role_of
+from analysis.repository.roles import Role, is_borrowed, is_test, is_tool_setting, role_of
 from analysis.repository.sightings import Sighting, Use, find_definitions, sight
 
 QUOTED = (Use.TEXT, Use.STRING, Use.DEFINED)
@@ -28,8 +29,8 @@ def is_visible(file: File, definition: Definition) -> bool:
 
 
 def is_own(file: File, definition: Definition) -> bool:
-    """A definition of the program itself, rather than of its tests or of code that it borrows."""
-    return is_visible(file, definition) and not is_peripheral(file.path)
+    """A definition of the program itself, rather than of its tests, its migrations or code that it borrows."""
+    return is_visible(file, definition) and not is_at_the_edge(file.path)
 
 
 def sources_among(files: Iterable[File]) -> Iterator[File]:
@@ -48,7 +49,7 @@ def best_sighting(project: Project, name: str, files: Iterable[File] | None = No
 def _best_among(project: Project, name: str, files: list[File]) -> Sighting | None:
     best = None
     for at_the_edge in (False, True):
-        group = [file for file in files if is_peripheral(file.path) == at_the_edge]
+        group = [file for file in files if is_at_the_edge(file.path) == at_the_edge]
         if defined := next(find_definitions(project, name, sources_among(group), is_visible), None):
             return defined
         for index, file in enumerate(group):
@@ -62,7 +63,7 @@ def _best_among(project: Project, name: str, files: list[File]) -> Sighting | No
 
 
 def holds(found: Sighting, project: Project) -> Observation:
-    """A match in a file that no parser could read vouches for nothing."""
+    """A match in a file that its parser could not read vouches for nothing."""
     if reason := _why_unparsed(project, found.file):
         return skipped(project, found.file.path, reason)
     return Observation(
@@ -122,7 +123,9 @@ def last_use(project: Project, name: str, uses: Container[Use]) -> Departure | N
 
     def was_used(path: str, blob: str) -> bool:
         found = sight(project, File(path, blob), name)
-        return found is not None and found.use in uses
+        return found is not None and (
+            found.use in uses or (found.use is Use.TEXT and role_of(path) is Role.UNSUPPORTED)
+        )
 
     changes = (
         change
@@ -135,14 +138,17 @@ def last_use(project: Project, name: str, uses: Container[Use]) -> Departure | N
 
 def no_longer_used(project: Project, name: str, departure: Departure) -> Observation:
     path = departure.change.path
-    gone = Observation("gone", f"Its last use was removed from {path}.", departure=departure, is_circumstantial=True)
+    # Without a parser, a definition cannot be told from a use.
+    is_use = role_of(path) is not Role.UNSUPPORTED
+    message = f"{'Its last use' if is_use else 'It'} was removed from {path}."
+    gone = Observation("gone", message, departure=departure, is_circumstantial=is_use)
     return blocked_by_unread(project, name, path) or gone
 
 
 def blocked_by_unread(project: Project, name: str, former_path: str) -> Observation | None:
     """What was skipped may be where the name went, so it cannot be called gone."""
     for file in project.files_with(name):
-        found = sight(project, file, name) if role_of(file.path) in (Role.SOURCE, Role.UNSUPPORTED) else None
+        found = sight(project, file, name) if role_of(file.path) is Role.SOURCE else None
         if found and found.use > Use.COMMENT and (reason := _why_unparsed(project, file)):
             return skipped(project, file.path, reason)
     language = language_of(former_path)
@@ -153,6 +159,4 @@ def blocked_by_unread(project: Project, name: str, former_path: str) -> Observat
 
 
 def _why_unparsed(project: Project, file: File) -> str | None:
-    if role_of(file.path) is Role.UNSUPPORTED:
-        return "unsupported_language"
     return project.files.why_unparsed(file) if role_of(file.path) is Role.SOURCE else None

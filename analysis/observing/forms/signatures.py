@@ -85,6 +85,9 @@ def _check(reference: Reference, scope: Scope) -> Observation | None:
         return None
     today = [found for found in islice(find_members(project, reference.parts), 30) if not is_test(found.file.path)]
     signatures = [found.definition.parameters for found in today]
+    for found, parameters in zip(today, signatures, strict=True):
+        if parameters is not None and arguments.spell_out(parameters) and all(arguments.names):
+            return Observation("holds", f"It is defined so in {found.file.path}.", found=[found])
     if not today or any(parameters is None or arguments.spell_out(parameters) for parameters in signatures):
         return None
     owners = {found.definition.container for found in today}

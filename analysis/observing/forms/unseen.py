@@ -1,6 +1,10 @@
 """A name that is not there and that history does not know: it is on another branch, never existed, or is not ours."""
 
 import re
+from collections.abc import Iterable, Sequence
+
+from msgspec.structs import replace
+from rapidfuzz import fuzz, process
 
 from analysis.observing.claim import Observation, not_here, on_branch, too_little_history
 from analysis.observing.forms.company import files_of_company
@@ -9,8 +13,8 @@ from analysis.observing.forms.presence import is_visible, skipped
 from analysis.observing.resolving.references import Reference, Tie
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Style
-from analysis.reading.stance import is_plainly_asserted
-from analysis.repository.project import LIMIT_REASONS
+from analysis.repository.files import File
+from analysis.repository.project import LIMIT_REASONS, Project
 from analysis.repository.roles import Role, role_of
 from analysis.repository.sightings import find_definitions
 from analysis.repository.tree import stem_of
@@ -19,46 +23,72 @@ from analysis.repository.words import folded
 _CALLED_OURS_BEFORE = re.compile(r"\b(?:our|helper:?)\s*$", re.IGNORECASE)
 _PLACEHOLDER = re.compile(r"[a-z][NX](?![a-z])|(?:Foo|Bar|Xxx|XXX|^[Mm]y|^[Yy]our)(?![a-z])")
 _KIND_AFTER = re.compile(r"\s+(?:\w+\s)?(?:class|enum|interface|method|function|constant)\b")
+_ALMOST = 88
 _CALLED_OURS_AFTER = re.compile(r"\s*helper\b")
 
 
-def never_seen(reference: Reference, scope: Scope, *, is_tied: bool = False) -> Observation | None:
-    """`is_tied` says that the note puts it on a class of this project."""
+def never_seen(
+    reference: Reference, scope: Scope, *, is_tied: bool = False, near: Sequence[File] = ()
+) -> Observation | None:
+    """`is_tied` says that the note puts it on a class of this project, which is `near`."""
     project, name = scope.project, reference.name
     is_marked = reference.style is Style.CODE or reference.arguments == ""
     is_in_phantom = _is_in_phantom_file(reference, scope)
-    is_in_company = len(reference.parts) == 1 and reference.is_distinctive and not reference.is_in_sample
-    is_in_company = is_in_company and not project.files_with(name) and bool(files_of_company(reference, scope))
-    if not is_marked and not is_in_phantom and not is_in_company:
+    is_alone = len(reference.parts) == 1 and reference.is_distinctive and not project.files_with(name)
+    company = list(files_of_company(reference, scope)) if is_alone and not reference.is_in_sample else []
+    near = [
+        *near,
+        *company,
+        *_files_at_home(reference, scope),
+        *(_files_named_alike(name, project) if is_alone else ()),
+    ]
+    has_twin = is_alone and not name.isupper() and nearest_name(name, near, project, _ALMOST) is not None
+    if not (is_marked or is_in_phantom or company or (has_twin and reference.style > Style.PROSE)):
         return None
     if not reference.is_distinctive and not (reference.arguments is not None and reference.home) and not is_tied:
         return not_here()
     if unread := next((path for path, reason in project.unread.items() if reason in LIMIT_REASONS), None):
         return skipped(project, unread, project.unread[unread])
+    if not company and not scope.is_worth_asking(reference.mention):
+        return not_here()
     for branch, file in project.branch_files_with(name)[:5]:
         if reference.is_distinctive and next(find_definitions(project, name, [file], is_visible), None):
             return on_branch(branch, file.path)
     is_tied = (
-        is_tied
-        or is_in_phantom
-        or is_in_company
-        or _is_placed_in_source(reference, scope)
-        or _is_called_ours(reference)
+        is_tied or is_in_phantom or has_twin or _is_placed_in_source(reference, scope) or _is_called_ours(reference)
     )
     if (
-        not is_tied
+        not (is_tied or company)
         or _PLACEHOLDER.search(name)
-        or not is_plainly_asserted(reference.mention)
-        or not scope.is_about_project
+        or _is_label_of_a_file(reference, scope)
+        or project.ever_had(name)
     ):
-        return not_here()
-    if project.ever_had(name) or _is_label_of_a_file(reference, scope):
         return not_here()
     if unread := next(iter(project.unread), None):
         return skipped(project, unread, project.unread[unread])
     if not project.knows_all_names:
         return too_little_history()
-    return Observation("never_existed", "No commit ever had it.")
+    return replace(invented(name, "No commit ever had it.", near, project), is_in_company=bool(company))
+
+
+def _files_at_home(reference: Reference, scope: Scope) -> list[File]:
+    paths = reference.home.place.located.today[:2] if reference.home else ()
+    return [file for path in paths if role_of(path) is Role.SOURCE and (file := scope.project.file(path))]
+
+
+def _files_named_alike(name: str, project: Project) -> list[File]:
+    """Many a class has a file of its name."""
+    if not name[0].isupper() or name.isupper():
+        return []
+    stems = process.extract(
+        name,
+        list(dict.fromkeys(map(stem_of, project.tree.paths.files))),
+        scorer=fuzz.ratio,
+        limit=2,
+        score_cutoff=_ALMOST,
+    )
+    paths = (path for stem, *_ in stems for path in project.tree.paths.with_stem(stem)[:1])
+    return [file for path in paths if role_of(path) is Role.SOURCE and (file := project.file(path))]
 
 
 def _is_in_phantom_file(reference: Reference, scope: Scope) -> bool:
@@ -90,3 +120,18 @@ def _is_called_ours(reference: Reference) -> bool:
     mention = reference.mention
     is_ours = _CALLED_OURS_BEFORE.search(mention.before[-20:]) or _CALLED_OURS_AFTER.match(mention.after)
     return bool(is_ours) and len(reference.parts) == 1 and reference.arguments is not None
+
+
+def invented(name: str, message: str, files: Iterable[File], project: Project) -> Observation:
+    """Names the nearest real name in `files`. That is a guess, so nothing is offered to write in its place."""
+    nearest = nearest_name(name, files, project)
+    return Observation(
+        "never_existed", f"{message} The nearest name is {nearest}." if nearest else message, is_in_company=True
+    )
+
+
+def nearest_name(name: str, files: Iterable[File], project: Project, least: int = 70) -> str | None:
+    facts = filter(None, map(project.files.facts, files))
+    names = sorted({each.name for found in facts for each in found.definitions if not each.local} - {name})
+    best = process.extractOne(name, names, scorer=fuzz.ratio, processor=folded, score_cutoff=least)
+    return best[0] if best else None

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
 
+from msgspec.structs import replace
+
 from analysis.facts import Definition
 from analysis.observing.claim import Claim, Observation
 from analysis.observing.following.lost import find_lost
@@ -23,9 +25,9 @@ from analysis.repository.sightings import Defined, Sighting, Use, use_at
 from analysis.repository.tree import name_of
 from analysis.repository.words import offsets_of
 
-_INSTRUCTS = re.compile(r"(?i)\b(?:set(?:s|ting)?|pass(?:ing)?|with|when|if|override|use|export|try|unless|while)\b")
 _GIVEN = re.compile(r"[\"'\])]*\s*(?::[^=]{1,40}=|:-|[=:,]|\?\?|\|\||or\b)\s*([^;#]+)")
 _NEXT_ARGUMENT = re.compile(r",\s*\w+\s*[=:]")
+_CONSTANT = re.compile(r"\b[A-Z][A-Z\d]*_[A-Z\d_]+\b")
 _MAX_FILES = 30
 _MAX_VERSIONS = 60
 
@@ -75,6 +77,7 @@ class _Value:
 
     def _agreeing(self) -> Iterator[Sighting]:
         yield from (found for found in self._defined if self._has_value(found.definition))
+        yield from (found for found in self._defined[:3] if self._is_passed_on(found.definition.value or ""))
         # A variable takes other values as the program runs. A constant or a default has only the one.
         if not (self._defined and (self._value.is_default or self._is_constant)):
             for file in self._files:
@@ -87,12 +90,10 @@ class _Value:
         return self._is(definition.value or "")
 
     def _states_a_fact(self) -> bool:
-        """`DEBUG=1` in a command, or "set `retries = 0`", tells the reader what to do, not what the code has."""
+        """`DEBUG=1` and `user.age = 3` give a value rather than report one."""
         mention, reference = self._value.mention, self._reference
         if self._value.is_default:
             return True
-        if _INSTRUCTS.search(mention.before[-40:]) or mention.block.language in ("bash", "sh"):
-            return False
         is_setting = "=" in mention.text and " =" not in mention.text
         is_on_instance = len(reference.parts) > 1 and reference.parts[0].islower() and not reference.name.isupper()
         if is_on_instance and (is_setting or ("=" in mention.text and mention.block.kind == "code")):
@@ -129,7 +130,16 @@ class _Value:
         heir = (same or candidates)[0]
         seen = self._changed(heir.definition.value or "", lost.departure, heir)
         seen.lost = lost
+        if len({found.definition.value for found in self._defined}) > 1 and not self._reference.home and not qualifiers:
+            seen.replacement = None
         return seen
+
+    def _is_passed_on(self, expression: str) -> bool:
+        """Whether the value now comes from a constant, as in `Field(default=LIMIT)`."""
+        names = _CONSTANT.findall(expression)[:3] if sort_of(expression) == "expression" else []
+        self._project.expect(names)
+        constants = (found for name in names for found in islice(find_members(self._project, (name,)), 3))
+        return any(self._has_value(found.definition) for found in constants)
 
     def _never_right(self) -> Observation | None:
         """Without history's word, only a name that can mean one plain value is held to it."""
@@ -138,7 +148,7 @@ class _Value:
         is_placed = reference.home is not None or len(reference.parts) > 1
         is_doubtful = (
             sort_of(actual) != stated.sort
-            or stated.sort == "list"
+            or stated.sort in ("list", "expression")
             or (stated.sort == "boolean" and not is_default)
             or (stated.sort == "string" and bare(stated.text).rstrip(".…") in actual)
             or (not is_placed and any(found.definition.kind == "key" for found in self._defined))
@@ -179,7 +189,14 @@ class _Value:
                 continue
             if departure := last_departure(self._project.history.changes_of(file.path)[:_MAX_VERSIONS], was_so):
                 line, given = uses[0]
-                return self._changed(given, departure, Sighting(Use.CODE, file, line))
+                seen = self._changed(given, departure, Sighting(Use.CODE, file, line))
+                others = {
+                    _shown(each, self._stated)
+                    for other in self._files
+                    for _, each in self._uses(other)
+                    if literals_in(each)
+                }
+                return seen if len(others) == 1 else replace(seen, replacement=None)
         return None
 
     def _changed(self, expression: str, departure: Departure | None, found: Sighting) -> Observation:

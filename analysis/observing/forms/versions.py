@@ -9,10 +9,10 @@ from msgspec.structs import replace
 from analysis.manifests import Dependency
 from analysis.manifests.versions import bare_version, compare, is_older
 from analysis.observing.claim import Claim, Observation
-from analysis.observing.forms.packages import PACKAGE, declared_in
+from analysis.observing.forms.packages import PACKAGE, declared_in, in_package
+from analysis.observing.resolving.grounding import earliest
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Block, Mention, of_text_alone
-from analysis.reading.stance import is_plainly_asserted
 from analysis.repository.declarations import keys_of, package_key
 from analysis.repository.files import File
 from analysis.repository.history import last_departure
@@ -35,6 +35,7 @@ _CELL = re.compile(rf"(?:^|\|)[\s`]*(?P<name>{PACKAGE}(?: [A-Z]\w*)*)")
 _OTHER_SENSE = re.compile(
     r" +(?:and (?:up|above|later)|APIs?\b|(?!(?:and|with|for|is|on|in|via|required|as|using)\b)[a-z])"
 )
+_MAJOR_ALONE = re.compile(r"[A-Z][\w.* ]* v?\d+")
 _SAME_TOOL = {
     "nodejs": "node",
     "postgresql": "postgres",
@@ -90,7 +91,7 @@ def _declared(name: str, scope: Scope, *, is_loose: bool) -> Declared:
     declarations = scope.declarations
     name = _SAME_TOOL.get(package_key(name), name)
     is_product = name[0].isupper() and is_loose
-    declared = declarations.named(name)
+    declared = in_package(declarations.named(name), scope)
     return (
         declared
         if any(found.version for _, found in declared) or not is_product
@@ -118,9 +119,10 @@ class _Version(Struct):
             return next((declared_in(*entry) for entry in agreeing), None)
         if self.stated.endswith("+") and declared and (raised := self._raised_minimum(declared)):
             return raised
-        for file, dependency in declared:
-            if self._compare(dependency) == "agrees":
-                return declared_in(file, dependency)
+        if agreeing_now := [entry for entry in declared if self._compare(entry[1]) == "agrees"]:
+            is_exact = self.stated.endswith("+") or any(self._starts_at(dependency) for _, dependency in agreeing_now)
+            # A range that merely admits the version says less than the line that once had it.
+            return declared_in(*agreeing_now[0]) if is_exact or not self._was_left_behind(agreeing_now[0][1]) else None
         own = self.declared[0][1].name
         kin = self.scope.declarations.family(own)
         if any(each.name.startswith(f"@{own}/") and self._compare(each) == "agrees" for _, each in kin):
@@ -153,6 +155,19 @@ class _Version(Struct):
             is_minor=departure is None or self._compare(dependency) == "patch",
         )
 
+    def _starts_at(self, dependency: Dependency) -> bool:
+        return f"{bare_version(dependency.version or '')}.0.0.".startswith(
+            f"{(bare_version(self.stated) or '').rstrip('.x*')}."
+        )
+
+    def _was_left_behind(self, dependency: Dependency) -> bool:
+        time, declarations = earliest(self.mention, self.scope), self.scope.declarations
+        changes = [change for change in declarations.changes_dropping(self._word(dependency)) if change.time >= time]
+        before = (
+            found for change in changes[:20] for found in declarations.manifest(change.path, change.old).dependencies
+        )
+        return any(found.name == dependency.name and self._starts_at(found) for found in before)
+
     def _is_about_the_toolchain(self, declared: Declared) -> bool:
         """A tool's version is also named for its features, as a minimum, or as what some one machine runs."""
         is_one_image = all("dockerfile" in file.path.lower() for file, _ in declared)
@@ -165,9 +180,7 @@ class _Version(Struct):
         is_same_major = seen is not None and (seen.now or "").startswith(f"{self.stated.partition('.')[0]}.")
         if is_package and is_same_major and self.stated.count(".") < 2:
             return None
-        if seen and seen.departure and (is_package or (declared[0][1].version or "").startswith((">", "^"))):
-            return replace(seen, is_minor=True)
-        return None
+        return replace(seen, is_minor=True) if seen and seen.departure else None
 
     def _compare(self, dependency: Dependency) -> str:
         return compare(self.stated, dependency.version or "", dependency.ecosystem)
@@ -193,4 +206,9 @@ class _Version(Struct):
         major = (bare_version(self.stated) or "").partition(".")[0]
         if self.is_by_family and major != (bare_version(min(versions)) or "").partition(".")[0]:
             return False
-        return is_one_answer and not is_tool and self.stated.count(".") >= 1 and is_plainly_asserted(self.mention)
+        is_a_version = "." in self.stated or (
+            is_older(self.stated, min(versions))
+            and bool(_MAJOR_ALONE.fullmatch(self.mention.text))
+            and not _OTHER_SENSE.match(self.mention.after)
+        )
+        return is_one_answer and not is_tool and is_a_version

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from analysis.observing.following.files import departure_of, follow_path
 from analysis.repository.project import Project
-from analysis.repository.roles import Role, prominence, role_of
+from analysis.repository.roles import Role, is_borrowed, is_peripheral, prominence, role_of
 from analysis.repository.tree import PathIndex, extension_of, name_of, stem_of
 
 _ELLIPSIS = re.compile(r"(?<![^/])(?:\.{3}|…)(?![^/])")
@@ -41,6 +41,7 @@ class Search(Struct, frozen=True):
     written: int
     anchored: bool = False
     from_root: bool = False
+    is_folder: bool = False
 
 
 def join(base: str, path: str) -> str:
@@ -59,7 +60,9 @@ def locate(project: Project, path: str, search: Search) -> Located:
         if found := today.exactly(join(base, path)):
             return Located((found,))
         is_binding = search.anchored or (base and not today.exactly(path) and not _is_below(project, base, path))
-        if is_binding and (former := _former(project, join(base, path))):
+        former = _former(project, join(base, path)) if is_binding else None
+        is_specific = search.anchored or search.is_folder or "/" in path or not today.named(path)
+        if former and (is_specific or _left_at(project, former) > search.written):
             return Located(formerly=former)
     if not search.anchored and (found := today.exactly(path)):
         return Located((found,))
@@ -70,17 +73,32 @@ def locate(project: Project, path: str, search: Search) -> Located:
         if search.anchored:
             return Located(formerly=_latest(project, _formers(project, path, base), search.written))
     whole = _former(project, path)
-    if whole and matches and (search.from_root or ("/" in path and _left_at(project, whole) > search.written)):
+    if (
+        whole
+        and matches
+        and (
+            search.from_root
+            or (_left_at(project, whole) > search.written and _was_meant(project, whole, matches, search))
+        )
+    ):
         return Located(formerly=whole)
     if matches and not _only_namesakes(project, path, matches, search.written):
         return Located(tuple(matches))
     return Located(formerly=whole or _latest(project, _formers(project, path, ""), search.written))
 
 
+def _was_meant(project: Project, whole: str, matches: Sequence[str], search: Search) -> bool:
+    """A bare name that was a file at the top stays true where that file is only filed elsewhere."""
+    if "/" in whole or search.is_folder:
+        return True
+    fate = follow_path(project, whole)
+    return not (fate and set(fate.places) & set(matches)) and (len(matches) < 3 or all(map(is_peripheral, matches)))
+
+
 def _is_below(project: Project, base: str, path: str) -> bool:
-    """A bare file name does not say how deep in the folder it lies."""
-    namesakes = project.tree.paths.named(path)
-    return any(found.startswith(f"{base}/") and found in project.tree.blobs for found in namesakes)
+    """A bare name does not say how deep in the folder it lies. A folder's may stand for each of several."""
+    namesakes = [found for found in project.tree.paths.named(path) if found.startswith(f"{base}/")]
+    return len(namesakes) > 1 or any(found in project.tree.blobs for found in namesakes)
 
 
 def _former(project: Project, path: str) -> str | None:
@@ -91,7 +109,11 @@ def _former(project: Project, path: str) -> str | None:
 def _formers(project: Project, path: str, base: str) -> list[str]:
     inside = f"{base}/" if base else ""
     found = project.history.paths.ending_in(path)
-    return [former for former in found if former.startswith(inside) and former not in project.tree][:_MAX_FORMER]
+    return [
+        former
+        for former in found
+        if former.startswith(inside) and former not in project.tree and not is_borrowed(former)
+    ][:_MAX_FORMER]
 
 
 def _left_at(project: Project, path: str) -> int:
@@ -106,7 +128,14 @@ def _latest(project: Project, formers: Sequence[str], written: int) -> str | Non
 
 
 def _only_namesakes(project: Project, path: str, matches: Sequence[str], written: int) -> bool:
-    """Whether the note's file was deleted, and those of its everyday name, such as main.py, all came later."""
+    """Whether the note's file was deleted, and its namesakes are fixtures or, like some main.py, all came later."""
+    if all(map(is_peripheral, matches)):
+        lost = [
+            former
+            for former in _formers(project, path, "")
+            if not is_peripheral(former) and _left_at(project, former) > written
+        ]
+        return any(not (fate := follow_path(project, former)) or not set(fate.places) & set(matches) for former in lost)
     if len(matches) > 5 or matches[0] not in project.tree.blobs or not stem_of(path).isalpha() or not path.islower():
         return False
     lost = [former for former in _formers(project, path, "") if _left_at(project, former) > written]

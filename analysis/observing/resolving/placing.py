@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice, product
 
+from analysis.observing.resolving.grounding import earliest
 from analysis.observing.resolving.locate import Located, Search, join, locate, locate_module
 from analysis.observing.resolving.places import Place
 from analysis.observing.resolving.scope import Scope
@@ -13,6 +14,7 @@ from analysis.reading.trees import entry_start
 from analysis.repository.project import Project
 from analysis.repository.roles import is_known_file_name
 from analysis.repository.tree import extension_of, folder_of
+from stilltrue.notes import USUAL_NOTES
 
 _LETTER = r"A-Za-z0-9_\u00c0-\u024f\u0300-\u036f\u0370-\u04ff"
 
@@ -28,7 +30,11 @@ _IN_CODE = _path_pattern(r"\w\u0300-\u036f")
 _ALTERNATIVES = re.compile(r"\{([^{},]*(?:,[^{},]*)+)\}")
 _MODULE = re.compile(r"[a-z_][a-z0-9_]*(?:\.[a-z_][a-z0-9_]*)+")
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/|~/|\$\{?\w+\}?/")
+_PACKAGE_SCOPE = re.compile(r"@[\w-]+/\*")
 _JOINT = re.compile(r"(?<=\w)[/+](?=\w)")
+_BLANK = re.compile(r"\{\w[\w-]*\}|<[\w -]+>|\[[A-Z]\w+\]|YYYY-MM-DD")
+_STILL_TELLING = re.compile(r"[^*/]{3}/|\w{6}")
+_AT_ROOT = re.compile(r"\b(?:in|at) (?:the )?(?:repo(?:sitory)? |project )?root\b", re.IGNORECASE)
 _SHELLS = ("bash", "sh", "shell", "zsh", "console")
 _MAX_PATH = 400
 
@@ -55,7 +61,7 @@ def _keep_with_neighbours(places: list[Place], scope: Scope) -> None:
     home = min(homes, key=lambda folder: (-homes[folder], folder))
     if homes[home] >= 3 and homes[home] * 3 >= len(bare) * 2:
         for place in bare:
-            place.located = locate(scope.project, place.written, Search([home], scope.written(place.mention)))
+            place.located = locate(scope.project, place.written, Search([home], earliest(place.mention, scope)))
 
 
 def _candidates(block: Block, project: Project) -> Iterator[Mention]:
@@ -135,6 +141,8 @@ def _place(mention: Mention, written: str, earlier: list[Place], scope: Scope) -
     is_file = is_known_file_name(path) or (path.startswith(".") and "/" not in path)
     if not re.search(r"\w", path) or (not is_entry and not is_file and not _may_be_path(mention, written, project)):
         return _module(mention, written, project)
+    if _PACKAGE_SCOPE.fullmatch(path) or (block.kind == "heading" and not block.heading and path in USUAL_NOTES):
+        return None
     if _ABSOLUTE.match(path):
         inner = _inside_checkout(path, project)
         if inner is None:
@@ -147,8 +155,20 @@ def _place(mention: Mention, written: str, earlier: list[Place], scope: Scope) -
         block.language in _SHELLS and mention.style is Style.SNIPPET and bool(block.code_span_at(mention.start))
     )
     is_argument = is_argument and not block.text.endswith("=", 0, mention.start)
-    search = Search(bases, scope.written(mention), within is not None, is_argument or written.startswith("./"))
+    from_root = (
+        is_argument or written.startswith("./") or (not bases[len(scope.note_folder) :] and _is_said_at_root(mention))
+    )
+    search = Search(bases, earliest(mention, scope), within is not None, from_root, written.endswith("/"))
     located = locate(project, path, search)
+    if not located and _STILL_TELLING.search(pattern := _BLANK.sub("*", path)) and pattern != path:
+        located = locate(project, pattern, search)
+        written = _BLANK.sub("*", written) if located else written
+    if not located and path.startswith(f"{project.pinned.name}/"):
+        located = locate(project, path.partition("/")[2], search)
+    package = path.partition("/")[0]
+    is_import = not is_file and not written.endswith("/") and "/" in path and not project.history.paths.exactly(package)
+    if is_import and located.formerly and (package == project.pinned.name or scope.declarations.named(package)):
+        return None
     if is_file and not written.endswith("/") and located.formerly in project.history.paths.folders:
         located = Located()
     if not located and not is_file and not written.endswith("/") and "/" in path:
@@ -156,6 +176,10 @@ def _place(mention: Mention, written: str, earlier: list[Place], scope: Scope) -
     if located or is_file or written.endswith("/") or (is_entry and extension_of(path)):
         return Place(project, mention, written, located, within)
     return _module(mention, written, project)
+
+
+def _is_said_at_root(mention: Mention) -> bool:
+    return bool(_AT_ROOT.search(mention.block.prose[slice(*mention.sentence)]))
 
 
 def _may_be_path(mention: Mention, written: str, project: Project) -> bool:
@@ -166,7 +190,8 @@ def _may_be_path(mention: Mention, written: str, project: Project) -> bool:
         return written.count("/") > 3
     if mention.style is Style.CODE or written.endswith("/") or written.startswith("./") or written.count("/") > 1:
         return True
-    return bool(project.history.paths.exactly(written.removeprefix("./")))
+    known = project.history.paths
+    return bool(known.exactly(written) or (not written.replace("/", "").isalpha() and known.ending_in(written)))
 
 
 def _module(mention: Mention, written: str, project: Project) -> Place | None:
@@ -182,7 +207,7 @@ def _inside_checkout(path: str, project: Project) -> str | None:
     segments = path.split("/")
     repository = project.pinned.name.lower()
     known = project.history.paths
-    if path.startswith("/") and known.ending_in(path[1:]):
+    if path.startswith("/") and (known.ending_in(path[1:]) if len(segments) > 2 else known.exactly(path[1:])):
         return path[1:]
     for index in range(1, len(segments)):
         inner = "/".join(segments[index:])

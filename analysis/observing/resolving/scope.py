@@ -2,27 +2,39 @@
 
 from bisect import bisect_right
 from collections import defaultdict
+from collections.abc import Callable
 from functools import cached_property
 
 from analysis.inputs import Note
-from analysis.observing.age import NoteAge
+from analysis.observing.age import UNKNOWN, NoteAge
 from analysis.observing.resolving.places import Place
 from analysis.observing.resolving.references import Reference
 from analysis.reading.blocks import Block, Mention
-from analysis.reading.logs import is_log
 from analysis.reading.markdown import ParsedNote
-from analysis.reading.stance import is_retired
 from analysis.repository.declarations import Declarations
+from analysis.repository.files import File
+from analysis.repository.history import FileChange
 from analysis.repository.project import Project
-from analysis.repository.tree import folder_of, name_of
+from analysis.repository.tree import folder_of
 
 _MAX_REPEATS = 8
 
 
 class Scope:
-    """`path` is where the note lies in the project, if it does. `places` and `references` fill as blocks are read."""
+    """`path` is where the note lies in the project, if it does. `places` and `references` fill as blocks are read.
 
-    def __init__(self, project: Project, declarations: Declarations, note: Note, document: ParsedNote) -> None:
+    `is_worth_asking` says whether a mention could be an alarm even if no commit had it. That is dear to find out.
+    """
+
+    def __init__(
+        self,
+        project: Project,
+        declarations: Declarations,
+        note: Note,
+        document: ParsedNote,
+        is_worth_asking: Callable[[Mention], bool],
+    ) -> None:
+        self.is_worth_asking = is_worth_asking
         self.project = project
         self.declarations = declarations
         self.note = note
@@ -31,11 +43,17 @@ class Scope:
         self.note_folder = [folder_of(self.path)] if self.path else []
         self.places: dict[Block, list[Place]] = {}
         self.references: dict[Block, list[Reference]] = {}
+        self.origins: dict[Block, File | None] = {}
         self.tree_tops: dict[Block, str | None] = {}
         self.declared_shares: dict[Block, float] = {}
-        self.is_retired = is_retired(document.blocks) or is_log(self.path or name_of(note.name))
         self._section_files: dict[Block | None, list[Place]] = defaultdict(list)
         self._age = NoteAge(note, project, self.path)
+
+    @cached_property
+    def package(self) -> str:
+        """A note that lies among code is about that code. This is its folder with a slash, or else empty."""
+        folder = "".join(self.note_folder)
+        return f"{folder}/" if folder and "/." not in f"/{folder}" and "memory" not in folder else ""
 
     def is_surely_about_project(self, mention: Mention) -> bool:
         """An agent's global memory speaks of every repository that it ever worked in."""
@@ -46,10 +64,19 @@ class Scope:
 
     def written(self, mention: Mention) -> int:
         """When its line was written, as far as can be told."""
-        return self._age.written(self.document.line(self.line_of(mention)))
+        number = self.line_of(mention)
+        return self._age.written(self.document.line(number), number)
+
+    def writing(self, mention: Mention) -> FileChange | None:
+        """The change that committed its line."""
+        return self._age.writing(self.document.line(self.line_of(mention)))
+
+    def first_mention(self, mention: Mention) -> FileChange | None:
+        return self._age.first_mention(mention.text)
 
     def first_mentioned(self, mention: Mention) -> int:
-        return self._age.first_mentioned(mention.text) or self.written(mention)
+        first = self.first_mention(mention)
+        return min(first.time if first else UNKNOWN, self.written(mention))
 
     @property
     def is_dated_exactly(self) -> bool:

@@ -1,0 +1,146 @@
+"""All that a rule may look at: what git showed, when, and the signs around the mention."""
+
+import re
+from enum import IntEnum
+from functools import cached_property
+
+from analysis.observing.age import SAME_SITTING
+from analysis.observing.claim import Claim, Observation
+from analysis.observing.resolving.scope import Scope
+from analysis.reading.names import is_distinctive
+from analysis.reading.records import is_log, is_of_one_occasion, is_retired
+from analysis.reading.signs import Sign, has_sign
+from analysis.repository.roles import Role, role_of
+from analysis.repository.tree import name_of, stem_of
+from analysis.repository.words import holds_word
+from stilltrue.notes import purpose_of
+
+_FIXTURE_FOLDER = re.compile(
+    r"(?:^|/)_*(?:fixtures?|testdata|test[-_]data|templates?|snapshots?|scaffolds?)_*/(?!CLAUDE|AGENTS)"
+)
+
+
+class Timing(IntEnum):
+    """When the claim stopped being true, against when its line was written. A higher one proves more."""
+
+    NEVER = 0
+    """No commit is known in which it was true."""
+    BEFORE = 1
+    UNKNOWN = 2
+    """Before the last edit of a note outside git, which need not have touched the line."""
+    JUST_AFTER = 3
+    AFTER = 4
+
+
+class Case:
+    """`signs` gathers those that a rule asked about and found."""
+
+    def __init__(self, claim: Claim, seen: Observation, scope: Scope) -> None:
+        self.claim = claim
+        self.kind = claim.kind
+        self.mention = claim.mention
+        self.seen = seen
+        self.scope = scope
+        self.signs: dict[Sign, None] = {}
+
+    def has(self, *signs: Sign) -> bool:
+        found = next((sign for sign in signs if has_sign(self.mention, sign)), None)
+        if found:
+            self.signs[found] = None
+        return found is not None
+
+    @cached_property
+    def lead(self) -> int:
+        """For how many seconds the line was true. Negative where the thing had already left."""
+        departure = self.seen.departure
+        return departure.change.time - self.scope.written(self.mention) if departure else 0
+
+    @cached_property
+    def timing(self) -> Timing:
+        if self.seen.departure is None:
+            return Timing.NEVER
+        if self.lead > SAME_SITTING:
+            return Timing.AFTER
+        writing = self.scope.writing(self.mention)
+        if self.seen.departure.change.age < writing.age if writing else self.lead > 0:
+            return Timing.JUST_AFTER
+        return Timing.BEFORE if writing or self.scope.is_dated_exactly else Timing.UNKNOWN
+
+    @property
+    def is_proved(self) -> bool:
+        """Whether it was true when its line was written, and broke later."""
+        return self.timing >= Timing.JUST_AFTER
+
+    @property
+    def was_true_when_first_said(self) -> bool:
+        """Editing a line does not make it true."""
+        first, departure = self.scope.first_mention(self.mention), self.seen.departure
+        return first is not None and departure is not None and departure.change.age < first.age
+
+    @property
+    def _note_path(self) -> str:
+        return self.scope.path or name_of(self.scope.note.name)
+
+    @property
+    def is_memory(self) -> bool:
+        return self.scope.path is None or purpose_of(self.scope.path) == "memory"
+
+    @property
+    def is_in_guide(self) -> bool:
+        """A skill may be copied in from elsewhere, and a manual speaks of its readers' files too."""
+        return self.scope.path is not None and purpose_of(self.scope.path) in ("skill", "doc")
+
+    @property
+    def is_in_fixture(self) -> bool:
+        return bool(_FIXTURE_FOLDER.search(self.scope.path or ""))
+
+    @property
+    def is_in_retired_note(self) -> bool:
+        return is_log(self._note_path) or is_retired(self.scope.document.blocks)
+
+    @property
+    def is_in_note_of_one_occasion(self) -> bool:
+        return self.is_memory and is_of_one_occasion(self._note_path)
+
+    @property
+    def is_read_by_a_host(self) -> bool:
+        """A rule's pattern or an import, which no wording can make harmless."""
+        block, start = self.mention.block, self.mention.start
+        return block.kind == "setting" or (self.kind == "link" and block.text[start - 1 : start] == "@")
+
+    @property
+    def is_link_target(self) -> bool:
+        return self.mention.block.text.endswith("](", 0, self.mention.start)
+
+    @property
+    def is_in_sample(self) -> bool:
+        """A name in fenced code that was not taken from the project."""
+        return self.kind in ("symbol", "signature") and self.mention.block.kind == "code" and self.seen.scope is None
+
+    @property
+    def is_source_file(self) -> bool:
+        return self.seen.departure is not None and role_of(self.seen.departure.change.path) is Role.SOURCE
+
+    @property
+    def is_unmistakable(self) -> bool:
+        """Any repository may have had a `config.yaml` or a `run()`."""
+        text = self.mention.text
+        return text.count("/") > 1 or is_distinctive(stem_of(text)) or (self.is_proved and "/" in text)
+
+    @property
+    def names_its_heir(self) -> bool:
+        """A sentence with both the old name and the new one tells of the change, whatever its language."""
+        now, mention = self.seen.now or "", self.mention
+        is_same_sort = self.seen.verdict == "renamed" or (self.seen.verdict == "moved" and self.kind == "path")
+        is_version = self.kind == "dependency" and self.seen.verdict == "changed" and "." in now
+        is_plain_word = now.rstrip("/").isalpha() and (now.islower() or now.endswith("/"))
+        if not (is_same_sort or is_version) or is_plain_word:
+            return False
+        text = mention.block.text
+        start, end = mention.sentence if self.timing is Timing.AFTER else (0, len(text))
+        return holds_word(now.encode(), f"{text[start : mention.start]} {text[mention.end : end]}".encode())
+
+    @property
+    def is_disowned_elsewhere(self) -> bool:
+        signs: tuple[Sign, ...] = ("said_removed", "said_former", "to_be_made", "proposed")
+        return any(has_sign(other, sign) for other in self.scope.repeats_of(self.mention) for sign in signs)

@@ -1,0 +1,223 @@
+"""The table of rules. The first that applies to an alarm decides it.
+
+Words that stand apart from a mention never silence what git proves: they only lower it to a warning.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from analysis.deciding.case import Case, Timing
+from analysis.reading.blocks import Style
+
+_DAY = 86_400
+
+Test = Callable[[Case], bool]
+
+
+class Rule(NamedTuple):
+    """`effect` is the alarm's severity, or else the reason for which the claim is left unchecked."""
+
+    name: str
+    effect: str
+    because: str
+    applies: Test
+
+
+RULES: list[Rule] = []
+
+
+def _rule(effect: str, because: str) -> Callable[[Test], Test]:
+    def add(test: Test) -> Test:
+        RULES.append(Rule(test.__name__, effect, because, test))
+        return test
+
+    return add
+
+
+# Is the note about this code, as it is?
+
+
+@_rule("example", "The note lies in a folder of fixtures or templates, and is about other code.")
+def fixture_note(case: Case) -> bool:
+    return case.is_in_fixture
+
+
+@_rule("not_in_repository", "A skill or a manual is held only to what was true here when it was written.")
+def guide(case: Case) -> bool:
+    return case.is_in_guide and (not case.is_proved or case.kind == "line" or case.seen.is_circumstantial)
+
+
+@_rule("error", "The agent's host reads this itself, whatever the words around it say.")
+def read_by_host(case: Case) -> bool:
+    return case.is_read_by_a_host and case.seen.departure is not None
+
+
+@_rule("warning", "The agent's host reads this itself, and would never have found it.")
+def never_loaded(case: Case) -> bool:
+    return case.is_read_by_a_host
+
+
+@_rule("historical", "The note is filed or marked as a record of the past.")
+def retired_note(case: Case) -> bool:
+    return case.is_in_retired_note
+
+
+@_rule("not_in_repository", "The note may be about another repository.")
+def global_memory(case: Case) -> bool:
+    is_telling = case.seen.departure is not None and case.is_unmistakable
+    return not is_telling and not case.scope.is_surely_about_project(case.mention)
+
+
+@_rule("not_in_repository", "Few of the note's paths were ever here, so it may be about other code.")
+def foreign_note(case: Case) -> bool:
+    is_unproved = (case.timing is Timing.NEVER and not case.seen.paths) or case.seen.is_circumstantial
+    return is_unproved and not case.scope.is_about_project
+
+
+# Does it say that the thing is there?
+
+
+@_rule("historical", "The note itself says that it was removed or replaced.")
+def said_gone(case: Case) -> bool:
+    return case.has("said_removed", "said_former", "listed_as_removed")
+
+
+@_rule("historical", "The note names what it became, too.")
+def names_heir(case: Case) -> bool:
+    return case.names_its_heir
+
+
+@_rule("negated", "The note denies or forbids it.")
+def ban(case: Case) -> bool:
+    return case.has("negated", "banned")
+
+
+@_rule("not_asserted", "The note proposes it, or says what to do if it is there.")
+def plan(case: Case) -> bool:
+    return case.has("to_be_made", "proposed")
+
+
+@_rule("historical", "The note records finished work, which was true on its day.")
+def record(case: Case) -> bool:
+    return case.has("in_log")
+
+
+@_rule("historical", "The note gives a line or a number as it was on one occasion.")
+def figure_of_its_day(case: Case) -> bool:
+    is_figure = case.seen.verdict == "changed" and (case.kind in ("line", "count", "quote") or case.seen.is_minor)
+    is_dated = is_figure and (case.is_in_note_of_one_occasion or case.has("under_occasion", "beside_occasion"))
+    return is_dated and not case.has("open_issue")
+
+
+@_rule("example", "It is, or shows, a way to spell names.")
+def naming_example(case: Case) -> bool:
+    return case.kind in ("symbol", "path") and "/" not in case.mention.text and case.has("naming")
+
+
+@_rule("example", "It is only an example.")
+def example(case: Case) -> bool:
+    was_real = case.is_proved and not case.seen.is_circumstantial and case.kind not in ("value", "dependency", "quote")
+    return not was_real and case.has("for_instance")
+
+
+@_rule("not_asserted", "The note says what to set it to, not what it is.")
+def instruction(case: Case) -> bool:
+    was_defined_so = case.is_proved and case.seen.lost is not None
+    return case.kind == "value" and case.claim.subject is not None and not was_defined_so and case.has("instruction")
+
+
+@_rule("generated", "The note says that it is generated or untracked, so it may be on disk.")
+def generated(case: Case) -> bool:
+    is_unproved = case.seen.verdict != "moved" and not (case.is_proved and case.is_source_file)
+    return case.kind == "path" and (case.has("said_untracked") or (is_unproved and case.has("said_generated")))
+
+
+@_rule("not_asserted", "The note advises it, and does not say that the code has it.")
+def advice(case: Case) -> bool:
+    return case.seen.is_circumstantial and not case.mention.text.isupper() and case.has("advice")
+
+
+# Where git does not show that it broke after the line was written, weaker signs count.
+
+
+@_rule("not_in_repository", "It was not found, and the note may not mean this repository as it is.")
+def hedged(case: Case) -> bool:
+    if case.timing is not Timing.NEVER or case.kind == "line":
+        return False
+    if case.seen.is_in_company:
+        return case.has("past_word", "example_word", "plan_word")
+    return case.has("past_word") or (not case.is_link_target and case.has("hedged"))
+
+
+@_rule("historical", "It had left when the line was written, and the note may record that.")
+def recalled(case: Case) -> bool:
+    return not case.is_proved and (case.has("past_word") or case.is_disowned_elsewhere)
+
+
+@_rule("example", "It had left when the line was written, and may only be an example.")
+def vague_example(case: Case) -> bool:
+    is_vague = case.mention.style < Style.CODE and case.claim.stated is None
+    return not case.is_proved and ((is_vague and case.has("example_word")) or case.has("declared_by_sample", "formula"))
+
+
+@_rule("not_asserted", "It had left when the line was written, and may only be planned.")
+def vague_plan(case: Case) -> bool:
+    is_in_passing = case.kind == "dependency" and case.seen.verdict == "gone" and not case.is_proved
+    return (case.timing is Timing.BEFORE or is_in_passing) and case.mention.style < Style.CODE and case.has("plan_word")
+
+
+# How much does git prove?
+
+
+@_rule("doubtful", "The code only used it, and not when the line was written.")
+def lost_use(case: Case) -> bool:
+    return case.seen.is_circumstantial and case.timing is Timing.BEFORE and case.lead < -_DAY
+
+
+@_rule("doubtful", "It stands in a sample, and had left when that was written.")
+def old_sample(case: Case) -> bool:
+    return case.is_in_sample and case.timing <= Timing.BEFORE
+
+
+@_rule("doubtful", "It had long left when the line was written, so the note may mean something else.")
+def long_gone(case: Case) -> bool:
+    is_old = case.timing is Timing.BEFORE and case.lead < -_DAY and not case.was_true_when_first_said
+    return (
+        is_old and case.kind == "path" and "/" not in case.mention.text.strip("/") and case.mention.block.kind != "tree"
+    )
+
+
+@_rule("warning", "No commit is known in which it was true.")
+def never_true(case: Case) -> bool:
+    return case.timing is Timing.NEVER
+
+
+@_rule("warning", "It had already left when the line was written.")
+def had_left(case: Case) -> bool:
+    return case.timing is Timing.BEFORE and not case.was_true_when_first_said
+
+
+@_rule("warning", "The note is only a little off, or is tied to the code only by a likeness.")
+def slight(case: Case) -> bool:
+    return case.seen.is_minor
+
+
+@_rule("warning", "The code only used it, and never defined it.")
+def only_used(case: Case) -> bool:
+    return case.seen.is_circumstantial and not case.mention.text.isupper()
+
+
+@_rule("warning", "It stands in a sample or an example, which sends the reader looking for it.")
+def sample(case: Case) -> bool:
+    return case.is_in_sample or case.has("for_instance", "example_word")
+
+
+@_rule("warning", "It broke after the line was written, but the note may be telling of its own day.")
+def maybe_a_record(case: Case) -> bool:
+    is_dated = case.is_in_note_of_one_occasion or case.has("under_occasion", "beside_occasion", "past_tense")
+    return (is_dated and not case.has("open_issue")) or (case.timing < Timing.AFTER and case.has("past_word"))
+
+
+@_rule("error", "It was true, and a later change broke it.")
+def broke_later(_: Case) -> bool:
+    return True

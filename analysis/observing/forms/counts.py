@@ -1,0 +1,166 @@
+"""Claims of how many files a folder has, or how many members a type or a list has.
+
+What is counted is whatever came to that number when the line was written.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain, groupby, islice
+
+from analysis.facts import Definition
+from analysis.observing.claim import Claim, Observation
+from analysis.observing.forms.presence import is_own
+from analysis.observing.resolving.grounding import earliest, edits_since
+from analysis.observing.resolving.references import Reference
+from analysis.observing.resolving.scope import Scope
+from analysis.reading.blocks import Block, Mention
+from analysis.reading.tokens import parts_of
+from analysis.repository.files import File
+from analysis.repository.history import Departure, FileChange
+from analysis.repository.owners import find_members
+from analysis.repository.project import Project
+from analysis.repository.roles import is_test
+from analysis.repository.sightings import definitions_in
+from analysis.repository.tree import extension_of, folder_of, name_of, stem_of
+
+_SPELT = ["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
+_COUNT = re.compile(
+    rf"(?<![\w.,~#/+<>≈–-])(?<!about )(?<!up to )(?<!least )(?<!max )(?<!last )(?<!top )"
+    rf"(?P<count>[1-9]\d{{0,2}}|{'|'.join(_SPELT)})"
+    r"(?: (?P<nouns>(?:[\w-]+ ){0,2}?[a-z]{3,}s)\b|\s?(?P<unspaced>[个個])|(?P<bare>(?=\)|\s*\|)))",
+    re.IGNORECASE,
+)
+_FILES = parts_of(
+    "files modules scripts packages crates folders directories subdirectories apps projects documents docs"
+)
+_MEMBERS = parts_of("variants members values cases entries items options fields properties methods types kinds states")
+_NO_MEMBERS = ("index", "__init__", "mod", "readme", "claude", "agents", "")
+_NESTED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}|\"[^\"]*\"|'[^']*'|(?://|#).*")
+_MAX_FILES = 3000
+_MAX_VERSIONS = 20
+_REACH = 100
+
+Tally = dict[str, int]
+
+
+def find(block: Block, scope: Scope) -> Iterator[Claim]:
+    for found in _COUNT.finditer(block.text):
+        is_bare = found["bare"] is not None
+        if is_bare and not block.text[: found.start()].rstrip().endswith(("(", "|")):
+            continue
+        count = int(found["count"]) if found["count"].isdigit() else _SPELT.index(found["count"].lower()) + 2
+        mention, nouns = Mention.at(block, *found.span()), parts_of(found["nouns"] or "")
+        if count > 1 and (scope.places[block] or scope.references[block]):
+            yield Claim("count", mention, partial(_check, mention, count, nouns, scope), stated=found["count"])
+
+
+def _check(mention: Mention, count: int, nouns: frozenset[str], scope: Scope) -> Observation | None:
+    def distance(other: Mention) -> int:
+        is_near = mention.sentence[0] <= other.start < mention.sentence[1]
+        return min(abs(other.end - mention.start), abs(other.start - mention.end)) if is_near else _REACH
+
+    block, project, time = mention.block, scope.project, earliest(mention, scope)
+    place = min(scope.places[block], key=lambda place: distance(place.mention), default=None)
+    if place and place.located.today and distance(place.mention) < (_REACH if nouns else 60 if block.columns else 8):
+        is_pattern = "*" in name_of(place.written) and len(set(map(folder_of, place.located.today))) == 1
+        folder = folder_of(place.located.today[0]) if is_pattern else place.located.today[0]
+        is_one_folder = is_pattern or (place.is_folder and len(place.located.today) == 1)
+        is_of_files = not nouns or nouns & _FILES or nouns & (parts_of(folder) - {"test"})
+        if is_one_folder and is_of_files and len(project.tree.paths.under(folder)) <= _MAX_FILES:
+            return _compare(count, folder, _files_over_time(project, folder, time))
+    for reference in sorted(scope.references[block], key=lambda reference: distance(reference.mention))[:2]:
+        is_of_members = nouns & (_MEMBERS | parts_of(reference.name)) or (
+            not nouns and not block.columns and distance(reference.mention) < 4
+        )
+        if (
+            is_of_members
+            and distance(reference.mention) < _REACH
+            and (seen := _check_members(count, reference, nouns, time, project))
+        ):
+            return seen
+    return None
+
+
+def _compare(count: int, path: str, tallies: Iterable[tuple[Tally, FileChange | None]]) -> Observation | None:
+    """`tallies` begins with today's, and goes on with the one before each change."""
+    steps = iter(tallies)
+    today, _ = next(steps)
+    if count in today.values():
+        return Observation("holds", f"That is how many {path} has.", paths=[path], scope=path)
+    for tally, change in steps:
+        if change and (what := next((what for what, number in tally.items() if number == count), None)):
+            now, departure = str(today.get(what, 0)), Departure(change, change.landing)
+            message = f"{path} has {now} {what} now."
+            return Observation("changed", message, now, departure, paths=[path], is_minor=True, scope=path)
+    return None
+
+
+def _files_over_time(project: Project, folder: str, time: int) -> Iterator[tuple[Tally, FileChange | None]]:
+    files = set(project.tree.paths.under(folder))
+    yield _tally_files(files, folder), None
+    edits = (change for path in project.history.paths.under(folder) for change in edits_since(project, path, time))
+    changes = sorted(change for change in edits if change.commit == change.landing and not (change.old and change.new))
+    for _, group in islice(groupby(changes, key=lambda change: change.commit), _MAX_VERSIONS * 3):
+        undone = list(group)
+        files.difference_update(change.path for change in undone if change.new)
+        files.update(change.path for change in undone if change.old)
+        yield _tally_files(files, folder), undone[0]
+
+
+def _tally_files(files: set[str], folder: str) -> Tally:
+    inner = [path[len(folder) + 1 :] for path in files]
+    direct = [path for path in inner if "/" not in path]
+    own = [path for path in direct if stem_of(path).lower() not in _NO_MEMBERS and not is_test(path)]
+    by_kind = Counter(f".{extension_of(path)} files" for path in sorted(own) if extension_of(path))
+    return {
+        "files": len(direct),
+        "folders": len({path.partition("/")[0] for path in inner if "/" in path}),
+        "files, indexes and tests aside,": len(own),
+        "files in all": len(inner),
+        **dict(by_kind.most_common(1)),
+    }
+
+
+def _check_members(
+    count: int, reference: Reference, nouns: frozenset[str], time: int, project: Project
+) -> Observation | None:
+    found = next(
+        (one for one in islice(find_members(project, reference.parts), 5) if is_own(one.file, one.definition)), None
+    )
+    if found is None:
+        return None
+    changes = edits_since(project, found.file.path, time)[:_MAX_VERSIONS]
+    earlier = (
+        (_tally_members(project, File(change.path, change.old), reference.name, nouns), change)
+        for change in changes
+        if change.old
+    )
+    seen = _compare(
+        count, reference.name, chain([(_tally_members(project, found.file, reference.name, nouns), None)], earlier)
+    )
+    if seen:
+        seen.paths, seen.found, seen.scope = (), [found], found.file.path
+    return seen
+
+
+def _tally_members(project: Project, file: File, name: str, nouns: frozenset[str]) -> Tally:
+    facts, definitions = project.files.facts(file), definitions_in(project, file, name)
+    members = [each for each in facts.definitions if each.container[-1:] == (name,) and not each.local] if facts else []
+    kinds = Counter(f"{each.kind}s" for each in members if each.kind == "variant" or nouns & _MEMBERS)
+    return dict(kinds) | (
+        {"entries": length} if definitions and (length := _length(definitions[0], file, project)) else {}
+    )
+
+
+def _length(definition: Definition, file: File, project: Project) -> int:
+    """Of the list that it is set to."""
+    text = project.files.content(file.blob)[definition.start_byte : definition.end_byte][:20_000].decode(
+        errors="replace"
+    )
+    inner = re.search(r"=[^\[({]*[\[({]+(.*?)[\])}]+[^\])}]*$", text, re.DOTALL) if definition.value else None
+    items = inner[1] if inner else ""
+    for _ in range(4):
+        items = _NESTED.sub(lambda found: "" if found[0][0] in "/#" else "x", items)
+    return sum(bool(item.strip()) for item in items.split(","))

@@ -1,0 +1,121 @@
+"""Claims that the code says something word for word, inline or in a fence."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from rapidfuzz.distance import LCSseq
+
+from analysis.kept import stored
+from analysis.observing.claim import Claim, Observation
+from analysis.observing.following.lines import follow_line
+from analysis.observing.forms.presence import best_sighting
+from analysis.observing.resolving.grounding import changes_since, earliest, edits_since, left, line_with, today_of
+from analysis.observing.resolving.origins import NOT_CODE, origin_of
+from analysis.observing.resolving.scope import Scope
+from analysis.reading.blocks import Block, Mention
+from analysis.reading.names import is_distinctive
+from analysis.reading.tokens import tokens_of, words_of
+from analysis.repository.files import File, Files
+from analysis.repository.history import Departure
+from analysis.repository.project import Project
+from analysis.repository.roles import is_borrowed, is_test
+from analysis.repository.sightings import Sighting, Use
+
+_IS_CODE = re.compile(r"[=\"'<{\[]|\([^)]|: |[\w)] [\w(]")
+_LITERAL = re.compile(r"[\"'][^\"']{2,}[\"']|\b\d{2,}")
+_MAX_LENGTH = 240
+_MAX_FILES = 40
+_SHOWN = 160
+
+
+def find(block: Block, scope: Scope) -> Iterator[Claim]:
+    if block.kind == "tree" or block.language in NOT_CODE:
+        return
+    for start, end in block.code_spans:
+        quote = block.source[start:end]
+        words = words_of(quote) if 5 < len(quote) <= _MAX_LENGTH else []
+        if words and (block.kind == "code" or _IS_CODE.search(quote)):
+            mention = Mention.at(block, start, end)
+            yield Claim("quote", mention, partial(_check, mention, quote, words[:2], scope), words[:2])
+
+
+def _check(mention: Mention, quote: str, words: list[str], scope: Scope) -> Observation | None:
+    project, is_fenced = scope.project, mention.block.kind == "code"
+    if is_fenced:
+        origin = origin_of(mention.block, scope)
+        return _check_against(origin, mention, quote, words, scope) if origin else None
+    is_telling = bool(_LITERAL.search(quote)) or any(map(is_distinctive, words_of(quote)))
+    if (len(words) < 2 and not is_telling) or quote.strip("\"'").isalpha():
+        return None
+    if found := _anywhere(quote, words, project):
+        return Observation("holds", f"It is in {found.file.path}.", found=[found])
+    if not is_telling:
+        return None
+    changes = changes_since(project, words[0], earliest(mention, scope))
+    own = (change for change in changes if not is_test(change.path))
+    departure = left(own, partial(line_with, project.files, quote))
+    seen = _rewritten(quote, departure, project) if departure else None
+    # A call of a library or of the browser stays what it is when the code stops making it.
+    is_general = seen is not None and seen.verdict == "gone" and not _LITERAL.search(quote)
+    return None if is_general and not _has_own_name(words, project) else seen
+
+
+def _has_own_name(words: list[str], project: Project) -> bool:
+    sightings = (best_sighting(project, word) for word in words if is_distinctive(word))
+    return any(found and found.definition for found in sightings)
+
+
+def _check_against(origin: File, mention: Mention, quote: str, words: list[str], scope: Scope) -> Observation | None:
+    project, today = scope.project, today_of(scope.project, origin.path)
+    if today and (line := line_with(project.files, quote, today.blob)):
+        return Observation(
+            "holds", f"It is in {today.path}.", found=[Sighting(Use.CODE, today, line)], scope=today.path
+        )
+    # Of a file that was deleted, the names say all that there is to say.
+    if today is None or not line_with(project.files, quote, origin.blob):
+        return None
+    changes = sorted(
+        {*(edit for file in (origin, today) for edit in edits_since(project, file.path, earliest(mention, scope)))}
+    )
+    departure = left(changes, partial(line_with, project.files, quote))
+    seen = _rewritten(quote, departure, project) if departure else None
+    if seen is None or (seen.verdict == "gone" and _anywhere(quote, words, project)):
+        return None
+    seen.scope, seen.is_circumstantial = origin.path, False
+    return seen
+
+
+def _anywhere(quote: str, words: list[str], project: Project) -> Sighting | None:
+    with_both = set(project.files_with(words[-1]))
+    files = [file for file in project.files_with(words[0]) if file in with_both and not is_borrowed(file.path)]
+    lines = ((file, line_with(project.files, quote, file.blob)) for file in files[:_MAX_FILES])
+    return next((Sighting(Use.CODE, file, line) for file, line in lines if line), None)
+
+
+def _rewritten(quote: str, departure: Departure, project: Project) -> Observation | None:
+    """None where the code only gained something, such as a type or an optional argument."""
+    path = departure.change.path
+    today = today_of(project, path)
+    heir = _heir(project.files, quote, departure.change.old, today.blob) if today else None
+    if today is None or heir is None:
+        return Observation(
+            "gone", f"It is no longer in {path}.", departure=departure, is_minor=True, is_circumstantial=True
+        )
+    line, text, only_gained = heir
+    if only_gained:
+        return None
+    found = [Sighting(Use.CODE, today, line)]
+    return Observation("changed", f"{today.path} has this now: {text}", text, departure, found, is_minor=True)
+
+
+@stored
+def _heir(files: Files, quote: str, old: str, new: str) -> tuple[int, str, bool] | None:
+    """The line that took the place of its own: its number, its text, and whether the quote is still in it, in order."""
+    before, after, first = files.lines(old), files.lines(new), line_with(files, quote, old)
+    number = follow_line(before, after, first) if first else None
+    if number is None:
+        return None
+    own = tokens_of(quote.encode().replace(b"...", b""))
+    only_gained = LCSseq.similarity(own, tokens_of(b" ".join(after[max(0, number - 2) : number + 5]))) == len(own)
+    return number, after[number - 1].decode(errors="replace")[:_SHOWN], only_gained

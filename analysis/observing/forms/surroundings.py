@@ -1,0 +1,96 @@
+"""Whether a name has left the place that the text around it points to, whatever namesakes there are elsewhere."""
+
+from itertools import islice
+
+from analysis.facts import Definition
+from analysis.observing.claim import Observation
+from analysis.observing.following.lost import find_lost
+from analysis.observing.forms.presence import is_own, what_became_of
+from analysis.observing.resolving.grounding import changes_since, earliest, left
+from analysis.observing.resolving.origins import origin_of
+from analysis.observing.resolving.references import Reference
+from analysis.observing.resolving.scope import Scope
+from analysis.reading.blocks import Style
+from analysis.repository.files import File
+from analysis.repository.history import FileChange
+from analysis.repository.owners import find_members, inherited, types_named
+from analysis.repository.roles import Role, role_of
+from analysis.repository.sightings import Use, sight
+from analysis.repository.tree import stem_of
+
+_MAX_OWNERS = 6
+_MAX_FILES = 80
+
+
+def left_its_surroundings(reference: Reference, scope: Scope) -> Observation | None:
+    project, name = scope.project, reference.name
+    if reference.is_word and (reference.style is not Style.CODE or len(name) < 4):
+        return None
+    files, owners, package = _files_around(reference, scope), _owners_around(reference, scope), scope.package
+    if not (files or owners or package):
+        return None
+    today = [file.path for file in project.files_with(name)]
+    if files.intersection(today) or len(today) > _MAX_FILES * (1 + bool(files or owners) * 10):
+        return None
+    if reference.is_word or any(path.startswith(package) for path in today):
+        package = ""
+
+    def is_meant(file: File, definition: Definition) -> bool:
+        is_around = file.path in files or (bool(package) and file.path.startswith(package))
+        is_member = bool(owners.intersection(definition.container[-1:]))
+        return is_own(file, definition) and (is_member or (is_around and not reference.is_word))
+
+    changes = [
+        change
+        for change in changes_since(project, name, earliest(reference.mention, scope))
+        if change.path in files
+        or (package and change.path.startswith(package))
+        or any(stem_of(change.path) == owner or project.files.holds_word(owner, change.old) for owner in owners)
+    ]
+    if (lost := find_lost(project, name, changes, is_meant)) and not _is_on_one_of(owners, name, scope):
+        seen = what_became_of(lost, project)
+        seen.scope = lost.file.path
+        if seen.verdict == "renamed" and seen.now:
+            seen.replacement = reference.with_name(name, seen.now)
+        return seen if seen.verdict in ("gone", "renamed") else None
+    return _no_longer_used_there(reference, [change for change in changes if change.path in files], scope)
+
+
+def _files_around(reference: Reference, scope: Scope) -> set[str]:
+    home, origin = reference.home, origin_of(reference.mention.block, scope)
+    paths = [origin.path] if origin else []
+    if home and not home.place.is_folder and not reference.is_in_sample:
+        paths += home.place.located.today[:3]
+    return {path for path in paths if role_of(path) is not Role.INERT}
+
+
+def _owners_around(reference: Reference, scope: Scope) -> set[str]:
+    """The types that its sentence or its title names."""
+    mention = reference.mention
+    start, end = mention.sentence
+    near = [other for other in scope.references[mention.block] if start <= other.mention.start < end]
+    near += [other for outer in islice(mention.block.context(), 2) for other in scope.references.get(outer, ())[:2]]
+    names = (other.parts[0] for other in near if other is not reference and not reference.is_in_sample)
+    return set(islice(dict.fromkeys(name for name in names if name[0].isupper() and not name.isupper()), _MAX_OWNERS))
+
+
+def _is_on_one_of(owners: set[str], name: str, scope: Scope) -> bool:
+    project = scope.project
+    return any(
+        next(find_members(project, (owner, name)), None)
+        or inherited(project, list(islice(types_named(project, owner), 3)), name).member
+        for owner in sorted(owners)
+    )
+
+
+def _no_longer_used_there(reference: Reference, changes: list[FileChange], scope: Scope) -> Observation | None:
+    """Only where the note names the file in the same breath."""
+    project, name, home = scope.project, reference.name, reference.home
+    if not changes or not home or home.place.mention.block is not reference.mention.block or reference.is_word:
+        return None
+    departure = left(changes, lambda blob: project.files.holds_word(name, blob))
+    found = sight(project, File(departure.change.path, departure.change.old), name) if departure else None
+    if departure is None or found is None or found.use < Use.TEXT:
+        return None
+    path = departure.change.path
+    return Observation("gone", f"It is no longer in {path}.", departure=departure, is_minor=True, scope=path)

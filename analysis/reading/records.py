@@ -1,0 +1,92 @@
+"""Tell an account of past work from a statement about today. What a record names may leave without making it untrue."""
+
+import re
+from collections.abc import Sequence
+from itertools import islice
+
+from analysis.reading import cues
+from analysis.reading.blocks import Block, Mention
+from analysis.reading.cues import REACH
+
+# Only a folder of the agent's own counts: `src/sessions/CLAUDE.md` is about sessions.
+_ARCHIVED = re.compile(
+    r"(?:^|/)(?:\.[\w-]+|[\w-]*memor[\w-]*|docs?|notes)/(?:.*/)?[._]?(?:history|archives?|archived|journal|sessions|logs|incidents)/"
+    r"|(?:^|/)[._]?(?:archives?|archived)/"
+    r"|(?:^|/)(?:20\d\d[-_]?\d\d[-_]?\d\d|incident[-_]|post-?mortem|session[-_]?(?:\d|summ|notes))[^/]*$"
+    r"|[-_](?:completed?|checkpoint|final)(?:[-_]?\d[-_\d]*)?\.\w+$"
+    r"|(?:change|decision|session|work|dev|progress)[-_ ]?(?:log|history)s?\.\w+$"
+    r"|(?:implementation|refactor(?:ing)?|migration|fix)[-_](?:summary|report)\.\w+$"
+    r"|[-_.](?:deprecated|archived?|old)\.\w+$",
+    re.IGNORECASE,
+)
+_OF_ONE_OCCASION = re.compile(
+    r"(?:20\d\d[-_]?\d\d[-_]?\d\d|(?<![a-z])(?:pr|issue|phase|sprint|round)[-_]?\d|(?<![a-z])(?:bug|fix|plan)(?![a-z]))[^/]*$",
+    re.IGNORECASE,
+)
+
+
+def is_log(path: str) -> bool:
+    """By where a note is filed in its project, or by its name."""
+    return bool(_ARCHIVED.search(path))
+
+
+def is_of_one_occasion(path: str) -> bool:
+    """Whether a note is named for a day, a pull request, a bug or a plan."""
+    return bool(_OF_ONE_OCCASION.search(path))
+
+
+def is_retired(blocks: Sequence[Block]) -> bool:
+    """Whether a banner at the top says that the whole note is a record of the past."""
+    body = islice((block for block in blocks if block.kind != "setting"), 4)
+    opening = next((block for block in body if block.kind == "paragraph" and not block.is_item), None)
+    return opening is not None and cues.RETIRED_BANNER.match(opening.prose[:REACH])
+
+
+def is_in_log(mention: Mention) -> bool:
+    """The nearest sign decides, so that an open issue counts as open under whatever date it was found."""
+    block = mention.block
+    if _tells_of_work(block, mention.sentence[0]) or (block.is_item and cues.TIMESTAMP.search(block.prose[-40:])):
+        return True
+    if cues.SAID_SOLVED.search(block.prose[slice(*mention.sentence)]):
+        return True
+    if block.kind == "row" and any(map(cues.MARKED_SOLVED.match, block.prose.split("|"))):
+        return True
+    for outer in (block, *block.context()):
+        opening = outer.prose[:REACH]
+        is_title = outer.kind == "heading" or (outer is not block and not outer.is_item)
+        if is_title and cues.OPEN_TITLE.search(opening):
+            return False
+        if cues.DATED_ENTRY.match(opening) or cues.MARKED_SOLVED.search(outer.prose[-REACH:] if is_title else opening):
+            return True
+        if (is_title and cues.LOG_TITLE.search(opening)) or _tells_of_work(outer, 0):
+            return True
+    return False
+
+
+def is_open_issue(mention: Mention) -> bool:
+    return any(cues.OPEN_TITLE.search(outer.prose[:REACH]) for outer in islice(mention.block.context(), 3))
+
+
+def is_under_an_occasion(mention: Mention) -> bool:
+    """Whether a title above it has a date, a pull request or a tick."""
+    for outer in mention.block.context():
+        if cues.OPEN_TITLE.search(outer.prose[:REACH]):
+            return False
+        if cues.OCCASION.search(outer.text[:REACH]) or cues.TICK.search(outer.prose[:REACH]):
+            return True
+    return False
+
+
+def is_beside_an_occasion(mention: Mention) -> bool:
+    start, end = mention.sentence
+    return cues.OCCASION.search(mention.block.text[start:end])
+
+
+def is_told_in_the_past(mention: Mention) -> bool:
+    return mention.block.kind != "code" and cues.PAST_TENSE.search(f"{mention.before} {mention.after}")
+
+
+def _tells_of_work(block: Block, at: int) -> bool:
+    """In "Fixed timeouts are set in `x`", the first word is no verb."""
+    opening = block.prose[at : at + REACH]
+    return block.kind == "paragraph" and cues.WORK_DONE.match(opening) and not cues.OWN_VERB.match(opening)

@@ -1,0 +1,118 @@
+"""Severity follows proof, and a finding says how it was reached."""
+
+import json
+
+import pytest
+
+from analysis.inputs import OverlayFile
+from analysis.overlays import make_overlay
+from stilltrue.notes import USUAL_NOTES
+from tests.support.checks import analyse
+from tests.support.repos import Repo
+
+CODE = {"app/sync.py": "def push_all():\n    return 1\n", "app/main.py": "x = 1\n"}
+LINE = "Orders leave through `app/sync.py`.\n"
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return Repo(tmp_path / "shop")
+
+
+def only_finding(repo):
+    (finding,) = analyse(repo, note_globs=USUAL_NOTES).findings
+    return finding
+
+
+def test_what_broke_later_is_an_error_and_is_explained(repo):
+    repo.commit(CODE | {"CLAUDE.md": LINE})
+    cause = repo.commit({"app/sync.py": None})
+
+    finding = only_finding(repo)
+
+    assert finding["severity"] == "error"
+    assert finding["explanation"] | {"writtenAt": ""} == {
+        "rule": "broke_later",
+        "because": "It was true, and a later change broke it.",
+        "observed": "gone",
+        "writtenAt": "",
+        "then": f"It was true of app/sync.py, until commit {cause[:7]}.",
+        "today": "app/sync.py was removed.",
+    }
+
+
+def test_what_had_already_left_is_a_warning(repo):
+    repo.commit(CODE)
+    repo.commit({"app/sync.py": None})
+    repo.commit({"CLAUDE.md": LINE})
+
+    assert (only_finding(repo)["severity"], only_finding(repo)["explanation"]["rule"]) == ("warning", "had_left")
+
+
+@pytest.mark.parametrize(
+    "later", [{"CLAUDE.md": LINE.replace("Orders", "All orders")}, {"CLAUDE.md": None, "AGENTS.md": LINE}]
+)
+def test_editing_or_renaming_a_note_does_not_make_its_lines_young(repo, later):
+    repo.commit(CODE | {"CLAUDE.md": LINE})
+    repo.commit({"app/sync.py": None})
+    repo.commit(later)
+
+    assert only_finding(repo)["severity"] == "error"
+
+
+@pytest.mark.parametrize(
+    ("path", "rule"),
+    [("tests/fixtures/shop/CLAUDE.md", "fixture_note"), ("app/sessions/CLAUDE.md", "broke_later"),
+     (".claude/memory/sessions/monday.md", "retired_note")],
+)  # fmt: skip
+def test_where_a_note_is_filed_says_whether_it_is_about_today(repo, path, rule):
+    repo.commit(CODE | {path: LINE})
+    repo.commit({"app/sync.py": None})
+
+    assert only_finding(repo)["explanation"]["rule"] == rule
+
+
+def test_a_reason_is_given_only_where_it_is_so(repo):
+    repo.commit({"rules.json": "{}\n", "a.py": "load('rules.json')\n", "CLAUDE.md": "It reads `rules.json`.\n"})
+    repo.commit({"rules.json": None})
+
+    assert only_finding(repo)["reason"] == "generated"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "note"),
+    [
+        *(
+            (f'{name} = "{old}"', f'{name} = "{new}"', f'`{name} = "{old}"`')
+            for name, old, new in [
+                ("DB_PASS", "changeme", "zebra77"),
+                ("GREETING", "changeme", "zebra77"),
+                ("DB_PASSWORD", "123456", "770077"),
+                ("DOOR_CODE", "123456", "770077"),
+                ("ALERT_URL", "https://example.org/a", "https://example.org/zebra77"),
+            ]
+        ),
+        ("login(user_name, 'changeme')", "login(user_name, 'zebra77')", "`login(user_name, 'changeme')`"),
+        ("use('mock-key-1')\nuse('mock-key-1', 2)", "use('zebra77-key')\nuse('zebra77-key', 2)", "`mock-key-1`"),
+        ("def open_db(host, port):\n    pass", "def open_db(key='zebra77'):\n    pass", "`open_db(host, port)`"),
+    ],
+)
+def test_a_string_that_is_not_committed_is_never_shown(repo, before, after, note):
+    repo.commit({"conf.py": f"{before}\n"})
+    overlay = make_overlay({"conf.py": OverlayFile(f"{after}\n".encode())})
+
+    findings = analyse(repo, note, overlay=overlay).findings
+
+    (alarm,) = [finding for finding in findings if finding["severity"] != "none"]
+    assert "replacement" not in alarm
+    assert not any(secret in json.dumps(findings) for secret in ("zebra77", "770077"))
+
+
+def test_an_uncommitted_number_is_shown_and_code_is_not_masked(repo):
+    repo.commit({"conf.py": "PAGE_SIZE = 20\n", "a.rb": "Balance::Syncer.new(@account)\n"})
+    overlay = make_overlay({"conf.py": OverlayFile(b"PAGE_SIZE = 50\n")})
+
+    findings = analyse(repo, "`PAGE_SIZE = 20`, and `Balance::Syncer.new(@account)`", overlay=overlay).findings
+
+    assert [finding["replacement"] for finding in findings if "replacement" in finding] == ["PAGE_SIZE = 50"]
+    assert "Balance::Syncer.new(@account)" in [finding["claim"]["text"] for finding in findings]
