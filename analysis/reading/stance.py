@@ -176,3 +176,7 @@ def _titles(block: Block) -> list[str]:
     while parent and parent.kind == "tree":
         parent = parent.parent
     return [title.prose[:REACH] for title in (parent, block.heading) if title]
+
+
+def is_plainly_asserted(mention: Mention) -> bool:
+    return not is_hedged(mention) and not may_recall_the_past(mention)

@@ -24,10 +24,10 @@ def find(block: Block, scope: Scope) -> Iterator[Claim]:
     project = scope.project
     for start, end in block.code_spans if block.kind != "tree" else ():
         found = _LITERAL.fullmatch(block.text, start, end)
-        if found and re.search(r"[-/#]|[^:]:[^:]", found["literal"]):
-            if len(literal := found["literal"]) > 4 and block.is_free(start, end):
-                mention = Mention.at(block, *found.span("literal"))
-                yield Claim("value", mention, partial(_check, literal, project), _spellings(literal))
+        literal = found["literal"] if found else ""
+        if found and len(literal) > 4 and re.search(r"[-/#]|[^:]:[^:]", literal) and block.is_free(start, end):
+            mention = Mention.at(block, *found.span("literal"))
+            yield Claim("value", mention, partial(_check, literal, project), _spellings(literal))
     for start, end in block.code_spans if block.kind not in ("code", "tree") else ():
         for found in _MESSAGE.finditer(block.text, start, end):
             yield Claim(
