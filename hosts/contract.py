@@ -48,8 +48,8 @@ class About:
     per_checkout: bool = False
 
     def __post_init__(self) -> None:
-        if self.binding == "project" and not self.checkouts:
-            raise ValueError("A project's store must name its checkout.")
+        if self.binding == "project" and not (self.checkouts or self.key):
+            raise ValueError("A project's store must name its checkout, or else have a key.")
 
     def includes(self, checkout: Checkout) -> bool:
         return self.binding == "project" and any(

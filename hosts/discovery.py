@@ -22,6 +22,7 @@ _DETAILS = {
     "name_not_utf8": "A file's name is not UTF-8.",
     "unreadable_settings": "The settings could not be read, so memory that they move was not found.",
     "untrusted_setting": "The repository's own files point outside it. The folder stays closed until it is allowed.",
+    "folder_gone": "Its folder is no longer found. The consent and the snapshots stay until it is revoked.",
     "no_memory": "No memory was found.",
 }
 
@@ -83,8 +84,9 @@ def _wanted_stores(machine: Machine, host: Host, bound: Mapping[str, Sequence[Pa
         if not may_exist(store.root):
             continue
         source_id = _source_id(host, store)
-        if source_id in bound:
-            store = replace(store, about=About("project", tuple(map(find_checkout, bound[source_id]))))
+        if source_id in bound and (bound[source_id] or store.about.binding not in ("project", "global")):
+            checkouts = tuple(map(find_checkout, bound[source_id]))
+            store = replace(store, about=About("project", checkouts, store.about.key or store.root.name))
         if not machine.focused or _concerns(store.about, machine.checkouts):
             stores[source_id] = _merged(stores[source_id], store) if source_id in stores else store
     yield from stores.items()
@@ -159,6 +161,13 @@ def _missing(host: str, support: Support, coverage: SourceCoverage, path: Path |
     source = _source(identifier(host, printable(path or ""), "user"), host, support, "user", coverage)
     if path:
         source["root"] = {"displayPath": printable(path), "source": "host-discovery"}
+    return source
+
+
+def lost_source(source_id: str, host: str) -> Source:
+    """One that is allowed, and that no host has any more."""
+    source = _source(source_id, host, "filesystem-native", "user", _unavailable("folder_gone"))
+    source["allowed"] = True
     return source
 
 

@@ -47,4 +47,6 @@ def stores_above(machine: Machine, host: Convention) -> Iterator[Store]:
             is_home = folder == machine.real_home  # where the host's folder holds the user's own files
             outside = [name for name in names if not (is_home and "/" in name)]
             for store in instruction_stores(folder, "default", outside, [] if is_home else rules):
-                yield replace(store, scope="project", about=About("global", (checkout,)))
+                # The folder may be another repository, whose links must not aim a read.
+                leads_out = not real_path(store.root).is_relative_to(folder)
+                yield replace(store, scope="project", about=About("global", (checkout,)), untrusted=leads_out)

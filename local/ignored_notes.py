@@ -8,12 +8,22 @@ from analysis.notes.selection import is_other_peoples
 from analysis.pinning import Repository
 from analysis.repository.tree import path_patterns
 from hosts.work_tree import WorkTreeFolder
+from local.sites import Site, from_here
 from stilltrue.conventions import CLAUDE
 from stilltrue.git import run_git
 from stilltrue.imports import PROSE_EXTENSIONS, follow_imports, import_hops
 from stilltrue.notes import USUAL_NOTES, is_usual_note, may_hold_notes
 
 TOP_NOTES = ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md", "GEMINI.md", "QWEN.md")
+
+
+def ignored_files(site: Site, note_globs: Sequence[str]) -> list[str]:
+    """By names to open them with. A link is left out: its target is read if that is a note."""
+    tree = site.work_tree
+    if site.repository is None or tree is None:
+        return []
+    names = ignored_notes(site.repository, note_globs)
+    return [from_here(tree / name) for name in names if site.file_on_disk(name) == tree / name]
 
 
 def ignored_notes(repository: Repository, note_globs: Sequence[str]) -> list[str]:

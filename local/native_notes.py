@@ -13,13 +13,15 @@ from ahocorasick_rs import AhoCorasick
 from analysis.pinning import locate_repository, normalise_remote
 from hosts.checkouts import find_checkout
 from hosts.discovery import Discovery, FoundSource
-from hosts.files import MAX_PATH_LENGTH, printable, real_path, refusal
+from hosts.files import MAX_PATH_LENGTH, may_exist, printable, real_path, refusal
 from hosts.reading import Body, FoundDocument, describe, places, read_body
 from local.note_files import NoteFile, NoteFiles, NotePassage
 from local.sources import Selection
 from reports.report import UnreadNote, plural
+from stilltrue.conventions import CONVENTIONS
 from stilltrue.documents import SHORT_ID, DocumentEntry, Source, short_path
 from stilltrue.errors import StilltrueError
+from stilltrue.imports import imports_of
 
 MAX_PASSAGES = 10_000
 MAX_LOOSE_SIBLINGS = 500
@@ -44,6 +46,9 @@ class Projects:
     def __init__(self, folders: Sequence[Path]) -> None:
         self.checkouts = {folder: find_checkout(folder.absolute()) for folder in folders}
         self._named: dict[str, tuple[Path, ...] | None] = {}
+
+    def leave_out(self, path: Path) -> bool:
+        return not any(path.is_relative_to(checkout.root) for checkout in self.checkouts.values())
 
     def named_by(self, name: str) -> tuple[Path, ...] | None:
         """None for a folder above them, such as the home: what was noted there may be about any of them."""
@@ -89,7 +94,9 @@ def read_authorised(
     projects = Projects(folders)
     unread = []
     notes: dict[object, NoteFile] = {}
-    for place in (place for found in readable for place in places(found)):
+    pending = [(place, 0) for found in readable for place in places(found)]
+    seen = {place.path for place, _ in pending}
+    for place, hops in pending:
         try:
             body = read_body(place)
             note = note_of(place, body, projects)
@@ -97,10 +104,27 @@ def read_authorised(
             unread.append(UnreadNote(_name(place), error.code, error.message))
             continue
         notices += note.warnings
+        for path in filter(projects.leave_out, _imported(place, body, hops)):
+            if not path.is_relative_to(place.found.store.root):
+                notices.append(f"Not checked: {short_path(path)}, which {_name(place)} imports. Name it with --note.")
+            elif path not in seen and may_exist(path):
+                seen.add(path)
+                pending.append(
+                    (FoundDocument(place.found, path.relative_to(place.found.store.root).as_posix()), hops + 1)
+                )
         if not _wholly_elsewhere(note, body):
             # A host that changes its layout may leave a copy of each document behind.
             notes.setdefault((note.host, place.title, note.content, note.folders, note.passages), note)
     return NoteFiles(list(notes.values()), unread, notices)
+
+
+def _imported(place: FoundDocument, body: Body, hops: int) -> Iterator[Path]:
+    """Hosts follow imports from instructions, and not from memory. A consent covers those inside its source."""
+    convention = next((each for each in CONVENTIONS if each.name == place.found.host.name), None)
+    if place.found.store.layout.holds_instructions and convention and hops < convention.import_hops:
+        for written in imports_of(body.content):
+            if written.path.endswith(".md") and written.path.isprintable():
+                yield Path(written.target(str(place.path))).expanduser()
 
 
 def note_of(place: FoundDocument, body: Body, projects: Projects) -> NoteFile:
@@ -130,7 +154,7 @@ def _name(place: FoundDocument) -> str:
 
 def _siblings(place: FoundDocument, body: Body) -> tuple[str, ...]:
     """Its own name and those that it may link to: every name for every note would grow quadratically."""
-    names = place.found.listing.names[place.title[: place.title.rfind("/") + 1]]
+    names = place.found.listing.names.get(place.title[: place.title.rfind("/") + 1], (place.path.name,))
     hits = _name_finder(names).find_matches_as_indexes(normalize("NFC", unquote(body.text)), overlapping=True)
     kept = {place.path.name, *(names[index] for index, _, _ in hits)}
     if "[[" in body.text:  # such a link need not spell the file's name

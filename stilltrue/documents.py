@@ -44,7 +44,10 @@ class SourceCoverage(TypedDict):
 
 
 class Source(TypedDict):
-    """One folder of a host's memory. `allowed` is the standing consent; `projectId` is set if it was bound by hand."""
+    """One folder of a host's memory. `allowed` is the standing consent; `projectId` is set if it was bound by hand.
+
+    A listing gives in `projectIds` the registered projects that it is about, however that is known.
+    """
 
     sourceId: str
     host: str
@@ -53,6 +56,7 @@ class Source(TypedDict):
     library: NotRequired[str]
     binding: Binding
     projectId: NotRequired[str]
+    projectIds: NotRequired[list[str]]
     workspace: NotRequired[SourceWorkspace]
     root: NotRequired[SourceRoot]
     capabilities: Capabilities

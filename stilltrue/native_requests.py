@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from stilltrue.contract import Key, Model
+from stilltrue.contract import MAX_PROJECTS, Key, Model, SnapshotReference
 from stilltrue.documents import DEFAULT_MATCHES, MAX_MATCHES
 
 
@@ -35,6 +35,34 @@ class LineSearchRequest(Model):
     limit: int = Field(DEFAULT_MATCHES, ge=1, le=MAX_MATCHES)
     include_memories: bool = Field(False, strict=True)
     include_memory_content: bool = Field(False, strict=True)
+
+
+class SourceSnapshotsRequest(Model):
+    """Without `sourceId`, the notes that `stilltrue check` adds in the projects' clones. With it, that whole source.
+
+    A source that has no standing consent is read only if both switches are true.
+    """
+
+    version: Literal[1] = 1
+    project_ids: list[Key] = Field(min_length=1, max_length=MAX_PROJECTS)
+    source_id: Key | None = None
+    include_memories: bool = Field(False, strict=True)
+    include_memory_content: bool = Field(False, strict=True)
+
+
+class RefusedNote(Model):
+    note: str
+    code: str
+    message: str
+
+
+class SourceSnapshots(Model):
+    """`snapshots` are ready for a job on those projects. `notices` say what was left out."""
+
+    version: Literal[1] = 1
+    snapshots: list[SnapshotReference]
+    unread: list[RefusedNote]
+    notices: list[str]
 
 
 class SourceBinding(Model):

@@ -18,6 +18,7 @@ from reports.report import plural
 from reports.safe_text import safe_line
 from service.context import Context, local_context
 from service.notes.browsing import list_documents, list_sources, read_document, search_documents
+from service.notes.consents import allow_sources, bind_source, revoke_consents
 from stilltrue.documents import DEFAULT_MATCHES, MAX_MATCHES, SHORT_ID, Scope, Source, short_path
 
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
@@ -72,7 +73,7 @@ def sources(context: Context, selection: Selection, output_format: str) -> None:
         print_text()
     for source in listing["sources"]:
         if (coverage := source["coverage"])["state"] != "available":
-            name = source["sourceId"][:SHORT_ID] if "root" in source else source["host"]
+            name = source["sourceId"][:SHORT_ID] if "root" in source or source["allowed"] else source["host"]
             print_text(f"{name}: {coverage['state']}. {coverage['detail']}")
     if any(source["binding"] == "orphaned" for source in present):
         print_text("\nAn orphan's project folder is gone. To check it again: stilltrue memory bind SOURCE PROJECT")
@@ -168,27 +169,30 @@ def search(context: Context, selection: Selection, output_format: str, **request
 
 
 @command.command()
-@click.argument("source_ids", metavar="SOURCE...", nargs=-1, required=True)
+@click.argument("names", metavar="SOURCE...", nargs=-1, required=True)
 @_on_this_machine
-def allow(context: Context, selection: Selection, output_format: str, source_ids: tuple[str, ...]) -> None:
-    """Let checks and searches read a source without asking."""
-    from service.notes.consents import allow_source
+def allow(context: Context, selection: Selection, output_format: str, names: tuple[str, ...]) -> None:
+    """Let checks and searches read a source without asking.
 
-    _report([allow_source(context, source_id, selection) for source_id in source_ids], "Allowed", output_format)
+    SOURCE is an id, or an agent's name, such as claude, for all the sources that it has now.
+    """
+    allowed = [source for name in names for source in allow_sources(context, name, selection)]
+    _report(allowed, "Allowed", output_format)
 
 
 @command.command()
-@click.argument("source_ids", metavar="SOURCE...", nargs=-1, required=True)
+@click.argument("names", metavar="SOURCE...", nargs=-1, required=True)
 @_on_this_machine
-def revoke(context: Context, selection: Selection, output_format: str, source_ids: tuple[str, ...]) -> None:
-    """Withdraw consent for a source and the snapshots taken from it."""
-    from service.notes.consents import revoke_consent
+def revoke(context: Context, selection: Selection, output_format: str, names: tuple[str, ...]) -> None:
+    """Withdraw consent for a source and the snapshots taken from it.
 
-    revoked = [revoke_consent(context, source_id, selection) for source_id in source_ids]
+    SOURCE is an id, or an agent's name for all of its sources.
+    """
+    revoked = [source_id for name in names for source_id in revoke_consents(context, name, selection)]
     print_result(
         output_format,
         {"version": 1, "revoked": revoked},
-        "\n".join(f"Revoked {source_id[:SHORT_ID]}" for source_id in revoked),
+        "\n".join(f"Revoked {source_id[:SHORT_ID]}" for source_id in revoked) or "Nothing was allowed.",
     )
 
 
@@ -197,8 +201,7 @@ def revoke(context: Context, selection: Selection, output_format: str, source_id
 @click.argument("folder", metavar="PROJECT", type=_FOLDER, default=".")
 @_on_this_machine
 def bind(context: Context, selection: Selection, output_format: str, source_id: str, folder: Path) -> None:
-    """Bind an orphaned source to PROJECT, by default the current one."""
-    from service.notes.consents import bind_source
+    """Bind a source that has no project to PROJECT, by default the current one."""
     from service.projects.registry import add_project
 
     source = bind_source(context, source_id, add_project(context, folder).project_id, selection)
@@ -210,8 +213,6 @@ def bind(context: Context, selection: Selection, output_format: str, source_id: 
 @_on_this_machine
 def unbind(context: Context, selection: Selection, output_format: str, source_id: str) -> None:
     """Undo `bind`."""
-    from service.notes.consents import bind_source
-
     _report([bind_source(context, source_id, None, selection)], "Unbound", output_format)
 
 

@@ -1,16 +1,21 @@
 """List, read and search the native memory on this machine."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from hosts.discovery import Discovery
+from sqlalchemy import Connection
+
+from hosts.discovery import Discovery, lost_source
 from hosts.reading import Body, FoundDocument, describe, locate, places, read_body
 from local.sources import EVERYTHING, Choices, Selection, look
 from service.context import Context
+from service.notes.clones import unregistered_clones
+from service.notes.snapshots import list_snapshots
 from stilltrue.documents import DEFAULT_MATCHES, DocumentRead, Inventory, LineSearch, SourceList
 from stilltrue.errors import StilltrueError
 from store import consents
 from store.access import FIRST_OPERATOR
-from store.projects import directories_of
+from store.projects import directories_of, get_projects
 
 _BOTH_SWITCHES = "both --include-memories and --include-memory-content (includeMemories and includeMemoryContent)"
 
@@ -30,21 +35,48 @@ def require_own_machine(context: Context) -> None:
 
 def find_sources(context: Context, selection: Selection = EVERYTHING) -> Discovery:
     require_own_machine(context)
+    if selection.project_id is not None:
+        with context.database.read() as connection:
+            get_projects(connection, context.caller.workspace_id, [selection.project_id])
     if (selection.folders or selection.homes) and not context.caller.local:
         raise StilltrueError("forbidden", "Only the command line may name a folder or a host's home.", status=403)
-    discovery, new_folders = look(read_choices(context), selection, context.settings, from_here=context.caller.local)
+    choices = read_choices(context, with_unregistered=not selection.folders)
+    discovery, new_folders = look(choices, selection, context.settings, from_here=context.caller.local)
     remember_folders(context, new_folders)
+    for found in discovery.found:
+        found.source["projectIds"] = choices.projects_of(found)
+    if not (selection.hosts or selection.folders or selection.project_id or selection.homes):
+        for source_id in sorted({*choices.allowed} - {found.source["sourceId"] for found in discovery.found}):
+            snapshots = list_snapshots(context, source_id=source_id, limit=1).items
+            discovery.missing.append(lost_source(source_id, (snapshots and snapshots[0].host) or "unknown"))
     return discovery
 
 
-def read_choices(context: Context) -> Choices:
+def read_choices(context: Context, *, with_unregistered: bool = True) -> Choices:
     with context.database.read() as connection:
-        return Choices(
+        bindings = consents.bindings(connection, context.caller)
+        choices = Choices(
             consents.allowed_sources(connection, context.caller),
-            consents.bindings(connection, context.caller),
+            {
+                source_id: project
+                for source_id, project in bindings.items()
+                if _is_registered(connection, context, project)
+            },
             consents.remembered_folders(connection, context.caller),
             directories_of(connection, context.caller.workspace_id),
         )
+    if not with_unregistered:
+        return choices
+    registered = {folder for folders in choices.project_folders().values() for folder in folders}
+    return replace(choices, unregistered=unregistered_clones(context, registered))
+
+
+def _is_registered(connection: Connection, context: Context, project_id: str) -> bool:
+    """A binding outlives its project, and counts again if that is added again."""
+    try:
+        return bool(get_projects(connection, context.caller.workspace_id, [project_id]))
+    except StilltrueError:
+        return False
 
 
 def remember_folders(context: Context, folders: Sequence[str]) -> None:
@@ -74,6 +106,13 @@ def read_document(
     return describe(
         *read_with_consent(context, document_id, scope, include_memories and include_memory_content, selection)
     )
+
+
+def read_allowed_document(context: Context, document_id: str) -> DocumentRead:
+    """Under its source's standing consent alone, for a caller that asks its user whenever this is refused."""
+    place = locate(find_sources(context), document_id)
+    require_consent(place.found.source["allowed"])
+    return describe(place, read_body(place))
 
 
 def search_documents(
@@ -107,12 +146,16 @@ def read_with_consent(
     context: Context, document_id: str, scope: str, consent: bool, selection: Selection
 ) -> tuple[FoundDocument, Body]:
     require_own_machine(context)
-    if not consent:
-        raise _consent_required(f"Reading a document needs {_BOTH_SWITCHES}.")
+    require_consent(consent)
     place = locate(find_sources(context, selection), document_id)
     if scope != place.found.store.scope:
         raise StilltrueError("scope_mismatch", "That is not the document's scope.", status=403)
     return place, read_body(place)
+
+
+def require_consent(is_given: bool) -> None:
+    if not is_given:
+        raise _consent_required(f"Reading a document needs {_BOTH_SWITCHES}.")
 
 
 def _consent_required(message: str) -> StilltrueError:

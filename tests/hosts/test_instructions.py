@@ -62,3 +62,11 @@ def test_a_worktree_follows_the_main_checkouts_local_settings(home, repo, worktr
 
     for folder in (worktree, worktree / "src", repo.path / "src"):
         assert titles(look(home, "claude", folder)) == ["topic.md"]
+
+
+def test_a_link_above_the_repository_cannot_aim_a_read(home, repo):
+    (home / "code/CLAUDE.md").symlink_to(write(home, {"private/diary.md": ""}) / "private/diary.md")
+
+    discovery = look(home, "claude", repo.path)
+
+    assert (titles(discovery), discovery.sources[0]["coverage"]["reason"]) == ([], "untrusted_setting")

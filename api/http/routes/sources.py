@@ -8,10 +8,16 @@ from pydantic import Field
 from api.http.dependencies import CurrentContext
 from api.http.routing import new_router
 from local.sources import Selection
-from service.notes import browsing, consents
+from service.notes import browsing, consents, discovered
 from stilltrue.contract import Key, Model
 from stilltrue.documents import DocumentRead, Inventory, LineSearch, Source, SourceList
-from stilltrue.native_requests import DocumentReadRequest, LineSearchRequest, SourceBinding
+from stilltrue.native_requests import (
+    DocumentReadRequest,
+    LineSearchRequest,
+    SourceBinding,
+    SourceSnapshots,
+    SourceSnapshotsRequest,
+)
 
 router = new_router("native memory")
 
@@ -54,6 +60,12 @@ def read_document(context: CurrentContext, document_id: DocumentId, request: Doc
     return browsing.read_document(context, document_id, **request.model_dump(by_alias=False, exclude={"version"}))
 
 
+@router.post("/sources/snapshots")
+def snapshot_sources(context: CurrentContext, request: SourceSnapshotsRequest) -> SourceSnapshots:
+    """Keeps as snapshots the notes outside git that a check of these projects should read, or one whole source."""
+    return discovered.snapshot_sources(context, request)
+
+
 @router.put("/sources/{sourceId}/consent")
 def allow_source(context: CurrentContext, source_id: SourceId) -> Source:
     """Gives a standing consent."""
@@ -68,7 +80,7 @@ def revoke_consent(context: CurrentContext, source_id: SourceId) -> None:
 
 @router.put("/sources/{sourceId}/binding")
 def bind_source(context: CurrentContext, source_id: SourceId, binding: SourceBinding) -> Source:
-    """Binds an orphaned source to a project."""
+    """Binds a source that is orphaned, inactive or unknown to a project."""
     return consents.bind_source(context, source_id, binding.project_id)
 
 
