@@ -42,6 +42,7 @@ SECTIONS = {
         "workspace": "Manage workspaces.",
         "user": "Manage users and their roles.",
         "token": "Issue and revoke bearer tokens.",
+        "storage": "Show the disk space in use, and free it.",
         "doctor": "Check that the store is usable.",
     },
 }

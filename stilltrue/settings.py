@@ -29,6 +29,8 @@ class Settings:
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
     allowed_hosts: tuple[str, ...] = ()
     allow_local_remotes: bool = False
+    remote_hosts: tuple[str, ...] = ("public",)
+    credentials_dir: Path | None = None
 
     max_queued_jobs: int = 1000
     requests_per_minute: int = 60_000
@@ -43,6 +45,7 @@ class Settings:
     cache_bytes: int = 1024 * _MIB
     mirror_bytes: int = 20_480 * _MIB
     fetch_seconds: float = 900.0
+    stall_seconds: float = 20.0
     refresh_seconds: float = 60.0
     job_retention_days: float = 90.0
     cache_retention_days: float = 30.0
@@ -85,7 +88,9 @@ class Settings:
             redis_url=_url_of("REDIS", environment) or None,
             token=given.get("STILLTRUE_TOKEN"),
             embedding_model=given.get("STILLTRUE_EMBEDDING_MODEL", cls.embedding_model),
-            allowed_hosts=tuple(given.get("STILLTRUE_ALLOWED_HOSTS", "").lower().replace(",", " ").split()),
+            allowed_hosts=_names(given.get("STILLTRUE_ALLOWED_HOSTS", "")),
+            remote_hosts=_names(given.get("STILLTRUE_REMOTE_HOSTS", "")) or cls.remote_hosts,
+            credentials_dir=_absolute(folder) if (folder := given.get("STILLTRUE_CREDENTIALS_DIR")) else None,
             allow_local_remotes=given.get("STILLTRUE_ALLOW_LOCAL_REMOTES", "").lower() in ("1", "true", "yes"),
             host_homes={
                 name.removeprefix(_HOST_HOME_PREFIX).lower().replace("_", "-"): _absolute(value)
@@ -104,6 +109,10 @@ def _url_of(service: str, environment: Mapping[str, str]) -> str:
         return url
     escaped = quote(os.fsencode(password), safe="")
     return re.sub(r"://(?:([^:/@]*)(?::[^/]*)?@)?", lambda found: f"://{found[1] or ''}:{escaped}@", url, count=1)
+
+
+def _names(text: str) -> tuple[str, ...]:
+    return tuple(text.lower().replace(",", " ").split())
 
 
 def _absolute(path: str) -> Path:

@@ -1,10 +1,11 @@
 """What a worker does to the store. Every write is fenced on the lease's attempt, and says whether it was accepted."""
 
 import zlib
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, select, update
+from sqlalchemy import ColumnElement, select, tuple_, update
 
 from stilltrue.artifact import Failure
 from stilltrue.errors import StilltrueError
@@ -20,6 +21,8 @@ from store.transitions import TASK_PROGRESS, UNFINISHED, LockedJob, lock_job
 
 LEASE_SECONDS = 10.0
 MAX_ATTEMPTS = 5
+# Each of these has already been waited for.
+MAX_ATTEMPTS_AFTER_TIMEOUT = 2
 MAX_RELEASES = 20
 BACKOFF_SECONDS = 0.5
 PROGRESS_SECONDS = 0.1
@@ -42,7 +45,23 @@ class Lease:
         return self.project_id is None
 
 
-def claim(database: Database, *, lease_seconds: float = LEASE_SECONDS, runner: str | None = None) -> Lease | None:
+@dataclass(frozen=True)
+class Busy:
+    """What a worker takes no task of for now: the workspaces and URLs that it is fetching, and whole workspaces."""
+
+    remotes: Collection[tuple[str, str]] = ()
+    workspaces: Collection[str] = ()
+
+    def conditions(self) -> list[ColumnElement[bool]]:
+        if not self.remotes:
+            return []
+        is_another_remote = tasks.c.url.is_(None) | tuple_(tasks.c.workspace_id, tasks.c.url).not_in(list(self.remotes))
+        return [is_another_remote, tasks.c.workspace_id.not_in(self.workspaces)]
+
+
+def claim(
+    database: Database, *, lease_seconds: float = LEASE_SECONDS, runner: str | None = None, busy: Busy | None = None
+) -> Lease | None:
     """The next task that is ready, among the jobs of `runner` or, by default, among those that have none.
 
     Workspaces take turns, and so do the jobs of each: a small one never waits for all of a large one, nor one workspace
@@ -55,6 +74,7 @@ def claim(database: Database, *, lease_seconds: float = LEASE_SECONDS, runner: s
                 .join(jobs)
                 .join(workspaces, workspaces.c.id == jobs.c.workspace_id)
                 .where(tasks.c.state == "queued", tasks.c.ready_at <= now(connection), jobs.c.runner == runner)
+                .where(*(busy.conditions() if busy else ()))
                 .order_by(tasks.c.project_id.is_not(None), workspaces.c.turn_at, jobs.c.turn_at, tasks.c.position)
                 .limit(1)
             ).first()
@@ -165,7 +185,8 @@ def end_attempt(job: LockedJob, which: ColumnElement[bool], error: StilltrueErro
         return False
     attempts = task.attempt - task.releases
     pause = BACKOFF_SECONDS * 2 ** (attempts - 1) if backoff else 0
-    if error.retryable and attempts < MAX_ATTEMPTS and (not backoff or pause < _seconds_left(job)):
+    most = MAX_ATTEMPTS_AFTER_TIMEOUT if error.code == "remote_timeout" else MAX_ATTEMPTS
+    if error.retryable and attempts < most and (not backoff or pause < _seconds_left(job)):
         job.record("running", _update_task(job, which, state="queued", ready_at=job.now + pause))
     elif task.project_id is None:
         job.fail(error.code, error.message, retryable=error.retryable)

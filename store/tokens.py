@@ -77,9 +77,20 @@ def use_up(connection: Connection, kind: TokenKind, secret: str) -> AnyRow | Non
     return connection.execute(delete(tokens).where(_LIVE).returning(tokens), _presented(kind, secret)).first()
 
 
+def turn_into_session(connection: Connection, link: AnyRow, seconds: float) -> str:
+    """The session keeps the id of the link, which has been used up, so that one revocation covers both."""
+    issued = issue_token(
+        connection, Owner.of(link), "session", label=link.label, seconds=seconds, parent_id=link.parent_id
+    )
+    connection.execute(update(tokens).where(tokens.c.id == issued.token_id).values(id=link.id))
+    return issued.secret
+
+
 def list_tokens(connection: Connection, workspace_id: str) -> Sequence[AnyRow]:
+    """Every bearer token, and the links and sessions that have not expired."""
     query = select(tokens, users.c.name.label("user_name")).join(users, users.c.id == tokens.c.owner_id)
-    query = query.where(tokens.c.workspace_id == workspace_id, tokens.c.kind == "bearer")
+    is_listed = (tokens.c.kind == "bearer") | (tokens.c.expires_at > time.time())
+    query = query.where(tokens.c.workspace_id == workspace_id, is_listed)
     return connection.execute(query.order_by(tokens.c.created_at)).all()
 
 

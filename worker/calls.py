@@ -7,7 +7,7 @@ from msgspec import msgpack
 from stilltrue.errors import StilltrueError
 from worker.analysts import Analyst
 from worker.head_start import take_over
-from worker.messages import Answer, Progress, Reply, Request, Resources
+from worker.messages import Answer, Fetching, Progress, Reply, Request, Resources
 
 _decode_reply = msgpack.Decoder(Reply).decode
 
@@ -18,6 +18,7 @@ def call(
     request: Request,
     attachments: Iterable[bytes] = (),
     on_progress: Callable[[int], None] = lambda _: None,
+    on_fetch: Callable[[str | None], None] = lambda _: None,
 ) -> Answer:
     """To interrupt it, stop the analyst from another thread. Any failure stops the analyst, and so all it started."""
     try:
@@ -25,8 +26,13 @@ def call(
             analyst.channel.send(msgpack.encode((resources, request)))
         for attachment in attachments:
             analyst.channel.send(attachment)
-        while isinstance(reply := _decode_reply(analyst.receive()), Progress):
-            on_progress(reply.processed_files)
+        while isinstance(reply := _decode_reply(analyst.receive()), Progress | Fetching):
+            if isinstance(reply, Progress):
+                on_progress(reply.processed_files)
+                continue
+            on_fetch(reply.url)
+            if reply.url is None:
+                analyst.channel.send(b"go on")
     except BaseException as error:
         analyst.stop()
         if isinstance(error, EOFError):

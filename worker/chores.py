@@ -8,6 +8,7 @@ from stilltrue.settings import Settings
 from store.database import Database
 from store.retention import apply_retention
 from store.sweep import sweep
+from worker.access import Access
 from worker.analysts import pool
 from worker.cache import trim_caches
 from worker.mirrors import Mirrors
@@ -52,6 +53,6 @@ def running_chores(
 
 def forget_the_old(settings: Settings, database: Database) -> None:
     trim_caches(settings.cache_dir, settings.cache_bytes, settings.cache_retention_days)
-    Mirrors(settings.mirror_dir, settings.mirror_bytes, settings.fetch_seconds).trim(settings.cache_retention_days)
+    Mirrors(Access.of(settings)).trim(settings.cache_retention_days)
     if settings.job_retention_days and (count := apply_retention(database, settings.job_retention_days)):
         _log.info("old jobs deleted", extra={"action": "retention", "jobs": count})

@@ -9,8 +9,10 @@ from stilltrue.settings import Settings
 from store.database import Database
 from store.tasks import claim
 from worker.runner import Attempt
+from worker.slots import Slot, Slots
 
-# Retries become ready, and other processes submit, without any wake-up reaching this one.
+# Retries become ready, and other processes submit, without any wake-up reaching this one. Nor does a fetch send one:
+# idle workers get the time to take the tasks that are left.
 _POLL_SECONDS = 0.5
 _HAND_BACK_SECONDS = 5.0
 
@@ -35,7 +37,7 @@ class Dispatcher:
     ) -> None:
         self._settings = settings
         self._database = database
-        self._slots = slots
+        self._slots = Slots(slots)
         self._runner = runner
         self._on_full = on_full
         self._on_task_end = on_task_end
@@ -47,7 +49,7 @@ class Dispatcher:
 
     @property
     def has_free_slot(self) -> bool:
-        return len(self._running) < self._slots and not self._stopping
+        return self._slots.has_free and not self._stopping
 
     def start(self) -> None:
         self._thread.start()
@@ -91,20 +93,24 @@ class Dispatcher:
 
     def _fill_slots(self) -> None:
         while self.has_free_slot:
-            lease = claim(self._database, lease_seconds=self._settings.lease_seconds, runner=self._runner)
+            lease = claim(
+                self._database, lease_seconds=self._settings.lease_seconds, runner=self._runner, busy=self._slots.busy()
+            )
             if lease is None:
                 return
-            attempt = Attempt(self._settings, self._database, lease)
+            slot = self._slots.take(lease.owner.workspace_id)
+            attempt = Attempt(self._settings, self._database, lease, slot)
             with self._changed:
                 self._running.add(attempt)
-            threading.Thread(target=self._run, args=(attempt,), name="task", daemon=True).start()
+            threading.Thread(target=self._run, args=(attempt, slot), name="task", daemon=True).start()
             if not self.has_free_slot:
                 self._on_full()
 
-    def _run(self, attempt: Attempt) -> None:
+    def _run(self, attempt: Attempt, slot: Slot) -> None:
         try:
             attempt.run()
         finally:
+            slot.leave()
             with self._changed:
                 self._running.remove(attempt)
                 self._changed.notify_all()

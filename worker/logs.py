@@ -2,11 +2,16 @@
 
 import json
 import logging
+import re
 from datetime import UTC, datetime
 
-from worker.remotes import without_credentials
-
 _BUILT_IN = {*vars(logging.makeLogRecord({})), "message", "asctime", "color_message"}
+_URL = re.compile(r"://(?:[^/\s]*@)?([^\s?'\"]*)(?:\?[^\s'\"]*)?")
+
+
+def without_credentials(text: str) -> str:
+    """Drops the user information and the query of every URL."""
+    return _URL.sub(r"://\1", text)
 
 
 class JsonFormatter(logging.Formatter):

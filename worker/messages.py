@@ -9,6 +9,7 @@ from analysis.inputs import Overlay, ProjectTask
 from stilltrue.artifact import Evidence, Failure
 from stilltrue.pinned import JobInput, Origin
 from stilltrue.settings import Settings
+from worker.access import Access
 from worker.cache import cache_file
 
 T = TypeVar("T")
@@ -21,9 +22,7 @@ class Resources(Struct, frozen=True):
 
     cache_file: bytes
     cache_bytes: int
-    mirror_dir: bytes
-    mirror_bytes: int
-    fetch_seconds: float
+    access: Access
     cores: int
     parse_seconds: float
     parser_bytes: int
@@ -33,9 +32,7 @@ class Resources(Struct, frozen=True):
         return cls(
             bytes(cache_file(settings.cache_dir.absolute(), workspace_id)),
             settings.cache_bytes,
-            bytes(settings.mirror_dir.absolute()),
-            settings.mirror_bytes,
-            settings.fetch_seconds,
+            Access.of(settings, workspace_id),
             settings.cores,
             settings.parse_seconds,
             settings.parser_bytes,
@@ -98,6 +95,12 @@ class Progress(Struct, tag=True):
     processed_files: int
 
 
+class Fetching(Struct, tag=True):
+    """The analyst waits for this remote. With None it has stopped, and now waits for any message to go on."""
+
+    url: str | None
+
+
 class Answer(Struct, tag=True):
     """`is_spent` asks the parent to replace the analyst, whose memory has grown."""
 
@@ -120,4 +123,4 @@ class Refusal(Struct, tag=True):
     trace: str = ""
 
 
-Reply = Progress | Answer | Refusal
+Reply = Progress | Fetching | Answer | Refusal

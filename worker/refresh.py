@@ -6,13 +6,14 @@ from collections.abc import Callable
 from stilltrue.errors import StilltrueError
 from stilltrue.settings import Settings
 from store.database import Database
-from store.projects import claim_due_refresh
+from store.projects import DueProject, claim_due_refresh, update_project
 from store.recheck import record_tips
+from worker.access import Access
 from worker.analysts import Analyst
 from worker.calls import call
 from worker.messages import Prefetch, Resources
 from worker.mirrors import Mirrors
-from worker.remotes import list_remote
+from worker.remotes import ends_access, list_remote
 
 _LISTING_SECONDS = 30.0
 
@@ -26,46 +27,50 @@ class Refresher:
         self._settings = settings
         self._database = database
         self._wake = wake
-        self._mirrors = Mirrors(settings.mirror_dir, settings.mirror_bytes, settings.fetch_seconds)
-        self._unfetched: dict[str, tuple[str, list[str]]] = {}
+        self._unfetched: dict[DueProject, list[str]] = {}
         # A fetch can fail after most of a repository has come, so it is not repeated until the tips move.
-        self._failed: dict[str, list[str]] = {}
+        self._failed: dict[DueProject, list[str]] = {}
         self._analyst: Analyst | None = None
         self._is_closed = False
 
     def refresh(self) -> None:
-        """A remote that fails keeps the tips that it was last seen with."""
+        """A remote that fails keeps the tips that it was last seen with, unless it has refused access."""
         while not self._is_closed and (due := claim_due_refresh(self._database, self._settings.refresh_seconds, 1)):
-            workspace_id, project_id, url = due[0]
+            workspace_id, project_id, url = project = due[0]
             try:
-                tips = list_remote(url, _LISTING_SECONDS)
+                tips = list_remote(Access.of(self._settings, workspace_id), url, _LISTING_SECONDS)
             except StilltrueError as error:
                 _log.warning(error.message, extra={"action": "refresh", "project_id": project_id, "code": error.code})
+                if ends_access(url, error):
+                    with self._database.write() as connection:
+                        update_project(connection, workspace_id, project_id, tips=None)
                 continue
             if job_id := record_tips(self._database, workspace_id, project_id, tips):
                 _log.info("re-check queued", extra={"action": "recheck", "project_id": project_id, "job_id": job_id})
                 self._wake()
-            if (commits := list(tips["branches"].values())) and commits != self._failed.get(url):
-                self._unfetched[url] = project_id, commits
+            if (commits := list(tips["branches"].values())) and commits != self._failed.get(project):
+                self._unfetched[project] = commits
 
     def prefetch(self) -> None:
         """Runs in an analyst, so that git ends with this process. It pushes no mirror out to make room."""
         try:
             while self._unfetched and not self._is_closed:
-                url, (project_id, commits) = self._unfetched.popitem()
-                if self._mirrors.has_room() and not self._mirrors.has(url, commits):
-                    self._fetch(project_id, url, commits)
+                project, commits = self._unfetched.popitem()
+                mirrors = Mirrors(Access.of(self._settings, project.workspace_id))
+                if mirrors.has_room() and not mirrors.has(project.url, commits):
+                    self._fetch(project, commits)
         finally:
             self._end_analyst()
 
-    def _fetch(self, project_id: str, url: str, commits: list[str]) -> None:
+    def _fetch(self, project: DueProject, commits: list[str]) -> None:
+        workspace_id, project_id, url = project
         if self._analyst is None or not self._analyst.is_ready:
             self._end_analyst()
             self._analyst = Analyst()
         try:
-            call(self._analyst, Resources.of(self._settings, ""), Prefetch(url, commits))
+            call(self._analyst, Resources.of(self._settings, workspace_id), Prefetch(url, commits))
         except StilltrueError as error:
-            self._failed[url] = commits
+            self._failed[project] = commits
             if not self._is_closed:
                 _log.warning(error.message, extra={"action": "prefetch", "project_id": project_id, "code": error.code})
 

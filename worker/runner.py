@@ -19,6 +19,7 @@ from worker.calls import call
 from worker.item_checks import check_items
 from worker.messages import Answer, Merge, Request, Resources
 from worker.requests import analyse_request
+from worker.slots import Slot
 
 CANCEL_POLL_SECONDS = 0.075
 _PROGRESS_SECONDS = 0.5
@@ -31,7 +32,8 @@ _log = logging.getLogger(__name__)
 class Attempt:
     """One thread calls `run`, which waits on an analyst. A second keeps the lease, or kills the analyst."""
 
-    def __init__(self, settings: Settings, database: Database, lease: Lease) -> None:
+    def __init__(self, settings: Settings, database: Database, lease: Lease, slot: Slot) -> None:
+        self._slot = slot
         self._settings = settings
         self._database = database
         self._lease = lease
@@ -109,10 +111,16 @@ class Attempt:
                 analyst.stop_at(time.monotonic() + self._settings.lease_seconds)
             try:
                 resources = Resources.of(self._settings, self._lease.owner.workspace_id).shared_by(len(pool.lent))
-                return call(analyst, resources, request, attachments, self._count_files)
+                return call(analyst, resources, request, attachments, self._count_files, self._on_fetch)
             finally:
                 with self._lock:
                     self._analyst = None
+
+    def _on_fetch(self, url: str | None) -> None:
+        if url:
+            self._slot.step_aside(url)
+        else:
+            self._slot.come_back(lambda: self._interruption)
 
     def _count_files(self, processed_files: int) -> None:
         self._processed_files = processed_files

@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from cli.commands.serve import DEFAULT_PORT
 from cli.options import format_option
 from cli.output import print_json, print_notice, print_result, print_table, print_text
-from service.admin.access import issue_link, sign_in_url
+from service.admin.access import LINK_SECONDS, sign_in_url
 from service.context import local_context
 from store import access, tokens
 from store.owner import Owner
@@ -115,7 +115,7 @@ def remove_user(name: str, workspace: str) -> None:
 
 @click.group()
 def token() -> None:
-    """Issue and revoke bearer tokens. Only their hashes are stored."""
+    """Issue and revoke bearer tokens, sign-in links and browser sessions. Only their hashes are stored."""
 
 
 @token.command("add")
@@ -138,17 +138,19 @@ def add_token(user: str, workspace: str, label: str, days: float | None, output_
 @_in_workspace
 @format_option()
 def list_tokens(workspace: str, output_format: str) -> None:
-    """List a workspace's tokens, without their secrets."""
+    """List a workspace's tokens, links and sessions, without their secrets."""
     with _transaction() as connection:
         found = tokens.list_tokens(connection, access.find_workspace(connection, workspace))
-    rows = [(t.id, t.user_name, t.label, *map(_time, (t.created_at, t.expires_at, t.revoked_at))) for t in found]
-    _print_rows(output_format, ["tokenId", "user", "label", "createdAt", "expiresAt", "revokedAt"], rows)
+    rows = [
+        (t.id, t.user_name, t.label, *map(_time, (t.created_at, t.expires_at, t.revoked_at)), t.kind) for t in found
+    ]
+    _print_rows(output_format, ["tokenId", "user", "label", "createdAt", "expiresAt", "revokedAt", "kind"], rows)
 
 
 @token.command("revoke")
 @click.argument("token_id", callback=_checked)
 def revoke_token(token_id: str) -> None:
-    """End a token at once, with the browser sessions that came from it."""
+    """End a token, link or session at once, with the browser sessions that came from it."""
     with _transaction() as connection:
         tokens.revoke_token(connection, token_id)
     print_text(f"Revoked {token_id}.")
@@ -161,5 +163,6 @@ def revoke_token(token_id: str) -> None:
 def print_link(user: str, workspace: str, url: str) -> None:
     """Print a link that signs a user in to Studio, once, within an hour."""
     with _transaction() as connection:
-        code = issue_link(connection, _find_user(connection, workspace, user))
-    print_text(sign_in_url(url, code))
+        link = tokens.issue_token(connection, _find_user(connection, workspace, user), "link", seconds=LINK_SECONDS)
+    print_text(sign_in_url(url, link.secret))
+    print_notice(f"To end the link or its session: stilltrue token revoke {link.token_id}")

@@ -78,10 +78,7 @@ def start_session(database: Database, code: str) -> str:
             raise unauthenticated(
                 "The sign-in link has been used or has expired. `stilltrue token link` prints another."
             )
-        owner = Owner.of(link)
-        return tokens.issue_token(
-            connection, owner, "session", seconds=SESSION_SECONDS, parent_id=link.parent_id
-        ).secret
+        return tokens.turn_into_session(connection, link, SESSION_SECONDS)
 
 
 def end_session(database: Database, secret: str) -> None:

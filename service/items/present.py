@@ -24,6 +24,7 @@ from stilltrue.notes import USUAL_NOTES
 from stilltrue.pinned import FETCH_SECONDS, Origin
 from store.database import AnyRow
 from store.projects import get_projects
+from worker.access import Access
 from worker.messages import Analyse
 from worker.mirrors import Mirrors
 
@@ -113,8 +114,8 @@ class Present:
         if self.clone:
             return _committed_file(self.clone.repository.git_dir, self.clone.repository.head, path)
         settings, revision = self._context.settings, self.request.task.project.revision
-        is_server = not self._context.caller.local
-        mirrors = Mirrors(settings.mirror_dir, settings.mirror_bytes, FETCH_SECONDS, own_group=is_server)
+        access, is_server = Access.of(settings, self._context.caller.workspace_id), not self._context.caller.local
+        mirrors = Mirrors(access, FETCH_SECONDS, own_group=is_server)
         with mirrors.hold_files(self._project.url, revision) as git_dir:
             return _committed_file(git_dir, revision, path)
 

@@ -17,6 +17,7 @@ from stilltrue.pinned import (
 )
 from store.database import AnyRow
 from store.projects import Tips, directories_of, get_projects, update_project
+from worker.remotes import ends_access
 
 _REMOTE_SECONDS = 2.0
 
@@ -48,7 +49,7 @@ def pin_projects(context: Context, references: Sequence[ProjectReference], paths
         revision, origin, error = reference.revision, Origin(None, project.url), None
         branches: dict[str, str] = {}
         if isinstance(known := tips.get(project.id), StilltrueError):
-            error = None if is_commit_id(revision) else known
+            error = None if is_commit_id(revision) and not ends_access(project.url, known) else known
         elif known:
             revision, branches = _remote_commit(known, revision, project), known["branches"]
         elif candidates := [_git_dir(paths[position])] if paths else clones[project.id]:
@@ -90,16 +91,20 @@ def _find_commit(git_dirs: Sequence[Path], reference: ProjectReference, project:
 def _remote_tips(
     context: Context, projects: dict[str, AnyRow], references: Sequence[ProjectReference]
 ) -> dict[str, Tips | StilltrueError]:
-    """A remote that is slow or down is pinned as it was last seen."""
+    """A remote that is slow or down is pinned as it was last seen.
+
+    One that refuses is not, except in a fleet: there the workers keep the record, and may have other credentials.
+    """
     tips = {each.project_id: projects[each.project_id].tips for each in references}
     # There may be time to ask only some, so those whose record cannot stand in come first.
     by_need = sorted(references, key=lambda each: bool(_commit_among(tips[each.project_id], each.revision)))
     asked = {each.project_id: projects[each.project_id].url for each in by_need}
-    answers = ask_remotes(asked.values(), _REMOTE_SECONDS)
+    answers = ask_remotes(context, asked.values(), _REMOTE_SECONDS)
     for project_id, url in asked.items():
         answer = answers[url]
         if isinstance(answer, StilltrueError):
-            tips[project_id] = tips[project_id] or answer
+            is_shut_out = ends_access(url, answer) and not context.settings.fleet
+            tips[project_id] = answer if is_shut_out else tips[project_id] or answer
         elif answer != tips[project_id]:
             tips[project_id] = answer
             with context.database.write() as connection:

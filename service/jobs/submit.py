@@ -8,6 +8,7 @@ from service.context import Context
 from service.jobs.evidence import verify_evidence
 from service.jobs.lifecycle import get_job, job_from_row, job_input
 from service.jobs.pinning import Pins, pin_projects
+from service.projects.registry import clone_with
 from stilltrue.contract import FINISHED_STATES, Job, JobRequest, ProjectReference, Rerun, SnapshotReference
 from stilltrue.errors import StilltrueError
 from stilltrue.pinned import (
@@ -69,10 +70,15 @@ def rerun_job(context: Context, job_id: str, rerun: Rerun | None = None, *, runn
     pins = [
         next(fresh)
         if new
-        else (pinned["projects"][task.position], Origin.at(task.git_dir, projects[task.project_id].url), None)
+        else (pinned["projects"][task.position], _origin_now(context, task, projects[task.project_id].url), None)
         for task, new in zip(tasks, never_pinned, strict=True)
     ]
     return _accept(context, request, _without_repeats(pins), runner, continues=job_id if only_failed else None)
+
+
+def _origin_now(context: Context, task: AnyRow, url: str | None) -> Origin:
+    clone = clone_with(context, task.project_id, task.revision, task.git_dir) if task.git_dir else None
+    return Origin.at(clone or (None if url else task.git_dir), url)
 
 
 def _accept(

@@ -11,7 +11,7 @@ from analysis.inputs import Overlay
 from analysis.overlays import decode_overlay
 from local.sites import MAX_SETTINGS_BYTES, read_committed
 from service.context import Context
-from service.projects.registry import git_dirs_of
+from service.projects.registry import clone_with, git_dirs_of
 from stilltrue.artifact import Evidence, Finding, NoteRead, ProjectSummary
 from stilltrue.errors import StilltrueError
 from stilltrue.git import find_blobs, read_blobs
@@ -20,6 +20,7 @@ from store.database import AnyRow
 from store.jobs import project_tasks
 from store.overlays import read_overlay
 from store.owner import Owner
+from worker.access import Access
 from worker.mirrors import Mirrors
 
 
@@ -75,11 +76,12 @@ class ProjectFiles:
         context, project_id = self.context, self.at["projectId"]
         with context.database.read() as connection:
             tasks = [task for task in project_tasks(connection, self.artifact.job_id) if task.project_id == project_id]
-        if used := [Path(task.git_dir) for task in tasks if task.git_dir and Path(task.git_dir).exists()]:
-            return nullcontext(used[0])
+        former = next((task.git_dir for task in tasks if task.git_dir), None)
+        if former and (used := clone_with(context, project_id, self.at["revision"], former)):
+            return nullcontext(used)
         if tasks and tasks[0].url:
-            settings, is_server = context.settings, not context.caller.local
-            mirrors = Mirrors(settings.mirror_dir, settings.mirror_bytes, self.fetch_seconds, own_group=is_server)
+            access = Access.of(context.settings, context.caller.workspace_id)
+            mirrors = Mirrors(access, self.fetch_seconds, own_group=not context.caller.local)
             return mirrors.hold_files(tasks[0].url, self.at["revision"])
         for clone in git_dirs_of(context, project_id):
             return nullcontext(clone)

@@ -1,6 +1,8 @@
 """Registering and finding projects."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -44,7 +46,10 @@ def add_projects(context: Context, registrations: ProjectRegistrations) -> list[
     workspace_id = context.caller.workspace_id
     urls = [each.url.strip() for each in registrations.projects]
     remotes = [_accepted_remote(context, url) for url in urls]
-    answers = ask_remotes(urls, _REGISTRATION_SECONDS)
+    answers = ask_remotes(context, urls, _REGISTRATION_SECONDS)
+    for answer in answers.values():
+        if isinstance(answer, StilltrueError) and answer.code == "remote_not_allowed":
+            raise answer
     project_ids = {}
     with context.database.write() as connection:
         # In one order, so that two registrations at once cannot deadlock.
@@ -96,6 +101,20 @@ def git_dirs_of(context: Context, project_id: str) -> list[Path]:
     """The project's clones that are still on this machine, the one last used first."""
     with context.database.read() as connection:
         return present(stored.directories_of(connection, context.caller.workspace_id, [project_id])[project_id])
+
+
+def clone_with(context: Context, project_id: str, revision: str, former: str) -> Path | None:
+    """The git directory that a job read or, where that no longer has the commit, a registered one that does.
+
+    A clone without a remote is another project once it has moved, so the other projects' clones come last.
+    """
+    with context.database.read() as connection:
+        directories = stored.directories_of(connection, context.caller.workspace_id)
+    for git_dir in present([former, *directories.pop(project_id, []), *chain.from_iterable(directories.values())]):
+        with suppress(StilltrueError):
+            if find_commits(git_dir, [revision])[0]:
+                return git_dir
+    return None
 
 
 def present(directories: Sequence[str]) -> list[Path]:

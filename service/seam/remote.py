@@ -13,6 +13,7 @@ from analysis.overlays import encode_overlay
 from analysis.pinning import Repository, normalise_remote
 from local.note_files import NoteFile
 from service.seam.protocol import Given, OnEvent, Service, T, cancelled_on_interrupt
+from service.seam.pushed import newest_pushed
 from stilltrue.artifact import Finding
 from stilltrue.client import Client
 from stilltrue.contract import (
@@ -54,9 +55,9 @@ class RemoteService(Service):
 
     def shared_commit(self, repository: Repository) -> str:
         """The server fetches from the remote, so it has no commit that was never pushed."""
-        unpushed = ("rev-list", "--first-parent", "--boundary", repository.head, "--not", "--remotes")
-        commits = run_git(f"--git-dir={repository.git_dir}", *unpushed).stdout.decode().split()
-        return next((commit[1:] for commit in commits if commit.startswith("-")), repository.head)
+        return newest_pushed(
+            repository, lambda: self.client.list_branches(self.project_of(repository).project_id).branches
+        )
 
     def store_note(self, note: NoteFile) -> SnapshotReference:
         written_at = datetime.fromtimestamp(note.written_at, UTC)

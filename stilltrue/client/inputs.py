@@ -4,6 +4,7 @@ from datetime import datetime
 
 from stilltrue.client.transport import Transport, segment
 from stilltrue.contract import (
+    Branches,
     OverlayUpload,
     Page,
     Project,
@@ -29,6 +30,9 @@ class InputCalls(Transport):
     ) -> Page[Project]:
         wanted = {"query": query, "repositoryIdentity": repository_identity, "cursor": cursor, "limit": limit}
         return self.call(Page[Project], "GET", "/v1/projects", query=wanted)
+
+    def list_branches(self, project_id: str) -> Branches:
+        return self.call(Branches, "GET", f"/v1/projects/{segment(project_id)}/branches")
 
     def remove_project(self, project_id: str) -> None:
         """Its jobs and artifacts stay."""

@@ -26,7 +26,7 @@ CHECKS = [
 def test_no_request_gets_a_server_error_or_an_undocumented_answer(http, owned, monkeypatch):
     # Generated text may look like a URL, and must never be dialled.
     unasked = StilltrueError("remote_unreachable", "Not asked.")
-    monkeypatch.setattr(registry, "ask_remotes", lambda urls, _seconds: dict.fromkeys(urls, unasked))
+    monkeypatch.setattr(registry, "ask_remotes", lambda _context, urls, _seconds: dict.fromkeys(urls, unasked))
     schema = schemathesis.openapi.from_dict(http.app.openapi())
     schema.app = http.app
     operations = sorted(

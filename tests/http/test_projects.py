@@ -12,6 +12,7 @@ from store.recheck import record_tips
 from tests.support.api import job_body, ok, refusal, submit
 from tests.support.jobs import complete_job
 from tests.support.repos import Repo
+from worker.access import Access
 from worker.remotes import list_remote
 
 
@@ -150,7 +151,7 @@ def test_a_moved_branch_is_checked_again_once_and_one_at_a_time(allowing, contex
     assert claim_due_refresh(database, 600) == []
 
     def refresh():
-        return record_tips(database, "default", project_id, list_remote(url, 60))
+        return record_tips(database, "default", project_id, list_remote(Access.of(context.settings), url, 60))
 
     assert refresh()
     moved = sample_repo.commit({"later.py": ""})
@@ -162,13 +163,13 @@ def test_a_moved_branch_is_checked_again_once_and_one_at_a_time(allowing, contex
     assert refresh() is None
 
 
-def test_a_removed_project_is_no_longer_followed_but_keeps_its_jobs(allowing, database, sample_repo):
+def test_a_removed_project_is_no_longer_followed_but_keeps_its_jobs(allowing, context, database, sample_repo):
     url = sample_repo.path.as_uri()
     project_id = register(allowing, url, recheck=["CLAUDE.md"])
     job = submit(allowing, project_id)
     ok(allowing.delete(f"/v1/projects/{project_id}"), 204)
     assert claim_due_refresh(database, 600) == []
-    assert record_tips(database, "default", project_id, list_remote(url, 60)) is None
+    assert record_tips(database, "default", project_id, list_remote(Access.of(context.settings), url, 60)) is None
     assert refusal(allowing.post("/v1/jobs", json=job_body(project_id))) == (404, "unknown_project")
     assert ok(allowing.get("/v1/jobs"))["items"] == [job]
     assert register(allowing, url) == project_id

@@ -14,6 +14,7 @@ from stilltrue.contract import JobRequest
 from store.tasks import claim
 from tests.support.repos import Repo
 from worker.runner import Attempt
+from worker.slots import Slots
 
 CHARGE = "def charge_card(card, amount):\n    fee = amount * card.rate\n    return card.bank.debit(amount + fee)\n"
 
@@ -36,12 +37,12 @@ def analyse(context, remotes, home):
     ids = [add_project(context, repo.path.as_uri()).project_id for repo in remotes]
     job = submit_job(context, JobRequest(projects=[{"projectId": each, "notes": ["CLAUDE.md"]} for each in ids]))
     for _ in remotes:
-        Attempt(at(context, home).settings, context.database, claim(context.database)).run()
+        Attempt(at(context, home).settings, context.database, claim(context.database), Slots(1).take("")).run()
     return job.job_id
 
 
 def merge(context, job_id, home):
-    Attempt(at(context, home).settings, context.database, claim(context.database)).run()
+    Attempt(at(context, home).settings, context.database, claim(context.database), Slots(1).take("")).run()
     result = get_job(context, job_id).result
     return result, json.loads(b"".join(open_artifact(context, result.artifact_id).chunks))
 

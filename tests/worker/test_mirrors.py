@@ -3,6 +3,7 @@ import shutil
 import socket
 import subprocess
 import threading
+from dataclasses import replace
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
@@ -10,15 +11,22 @@ import pytest
 
 from analysis.pinning import find_commits
 from stilltrue.errors import StilltrueError
+from stilltrue.settings import Settings
 from tests.support.processes import free_port
 from tests.support.repos import Repo
+from worker.access import Access
+from worker.logs import without_credentials
 from worker.mirrors import Mirrors
-from worker.remotes import list_remote, validate_remote_url, without_credentials
+from worker.remotes import list_remote, validate_remote_url
 
 
 @pytest.fixture
-def mirrors(tmp_path):
-    return Mirrors(tmp_path / "mirrors", max_bytes=1 << 30, fetch_seconds=60)
+def mirrors():
+    return Mirrors(access())
+
+
+def access(**settings):
+    return Access.of(replace(Settings.from_environment(), **settings))
 
 
 def make_remote(path, *options):
@@ -90,7 +98,7 @@ def test_a_mirror_recovers_from_a_killed_fetch_or_lost_files(mirrors, remote, da
 
 
 def test_the_least_recently_used_mirror_goes_unless_it_is_in_use(tmp_path):
-    mirrors = Mirrors(tmp_path / "mirrors", max_bytes=1, fetch_seconds=60)
+    mirrors = Mirrors(access(mirror_bytes=1))
     one, two, three = (make_remote(tmp_path / name) for name in "abc")
     with mirrors.hold(one.url, [one.head]) as in_use:
         idle = fetch(mirrors, two, two.head)
@@ -109,7 +117,7 @@ def test_mirrors_that_go_unused_are_removed(mirrors, remote):
 def test_tips_are_commits_even_for_annotated_tags(remote):
     remote.git("tag", "--annotate", "--message", "One", "v1", remote.first)
     tips = {"head": remote.head, "branches": {"main": remote.head}, "tags": {"v1": remote.first}}
-    assert list_remote(remote.url, 60) == tips
+    assert list_remote(access(), remote.url, 60) == tips
 
 
 def test_the_operators_ssh_command_is_used(remote, tmp_path, monkeypatch):
@@ -117,7 +125,7 @@ def test_the_operators_ssh_command_is_used(remote, tmp_path, monkeypatch):
     ssh.write_text('#!/bin/sh\nfor last; do :; done\nexec sh -c "$last"\n')
     ssh.chmod(0o700)
     monkeypatch.setenv("GIT_SSH_COMMAND", str(ssh))
-    assert list_remote(f"git@example.invalid:{remote.path}", 60)["head"] == remote.head
+    assert list_remote(access(), f"git@example.invalid:{remote.path}", 60)["head"] == remote.head
 
 
 def test_only_a_failure_that_may_pass_is_retryable_and_none_shows_a_token(tmp_path, home):
@@ -130,15 +138,15 @@ def test_only_a_failure_that_may_pass_is_retryable_and_none_shows_a_token(tmp_pa
             (f"http://127.0.0.1:{silent.getsockname()[1]}/app.git", 0.2, ("remote_timeout", True)),
         ]:
             with pytest.raises(StilltrueError) as caught:
-                list_remote(url, seconds)
+                list_remote(access(), url, seconds)
             assert (caught.value.code, caught.value.retryable) == outcome
             assert "hidden" not in caught.value.message
 
 
-def test_a_damaged_remote_is_reported_in_its_own_words(mirrors, remote):
+def test_a_damaged_remote_is_reported_but_not_in_its_own_words(mirrors, remote):
     blob = remote.git("rev-parse", "HEAD:a.py")
     (remote.git_dir / "objects" / blob[:2] / blob[2:]).unlink()
-    with pytest.raises(StilltrueError, match=f"unable to read {blob}"):
+    with pytest.raises(StilltrueError, match="could not be read as a git repository"):
         fetch(mirrors, remote, remote.head)
 
 

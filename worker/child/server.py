@@ -18,8 +18,9 @@ from stilltrue.system import peak_memory_bytes
 from worker.cache import FileCache
 from worker.channel import Channel
 from worker.child.parsers import ParserPool
+from worker.child.repositories import Repositories
 from worker.child.work import Work
-from worker.messages import Answer, Progress, Refusal, Request, Resources
+from worker.messages import Answer, Fetching, Progress, Refusal, Request, Resources
 
 _PROGRESS_SECONDS = 0.05
 _RETIRE_BYTES = 400 << 20
@@ -70,7 +71,8 @@ class Server:
             cache = FileCache(Path(os.fsdecode(resources.cache_file)), resources.cache_bytes)
             parser = held.enter_context(self._parser(resources))
             services = Services(held.enter_context(closing(cache)), parser, self._count_files, self._shelf)
-            value = Raw(msgpack.encode(Work(resources, services, held, self._channel.receive).run(request)))
+            repositories = Repositories(resources.access, held, self._fetching)
+            value = Raw(msgpack.encode(Work(repositories, services, held, self._channel.receive).run(request)))
         return Answer(value, self._processed_files, cache.hits, cache.misses, peak_memory_bytes() > _RETIRE_BYTES)
 
     @contextmanager
@@ -84,6 +86,15 @@ class Server:
             yield parsers
         finally:
             parsers.shrink(_WARM_PARSERS)
+
+    @contextmanager
+    def _fetching(self, url: str) -> Iterator[None]:
+        self._channel.send(msgpack.encode(Fetching(url)))
+        try:
+            yield
+        finally:
+            self._channel.send(msgpack.encode(Fetching(None)))
+            self._channel.receive()
 
     def _count_files(self, count: int) -> None:
         self._processed_files += count

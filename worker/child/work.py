@@ -1,12 +1,11 @@
 """Carry out one request inside an analyst."""
 
-import os
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import msgspec
 
@@ -19,11 +18,11 @@ from stilltrue.errors import StilltrueError
 from stilltrue.git import run_git
 from stilltrue.pinned import Origin
 from store.packing import PackedArtifact, canonical_json, digest_of, pack_artifact
-from worker.messages import Analyse, Descendants, Merge, Prefetch, Request, Resources, Verify
+from worker.child.repositories import Repositories
+from worker.messages import Analyse, Descendants, Merge, Prefetch, Request, Verify
 from worker.requests import project_tasks
 
-if TYPE_CHECKING:
-    from worker.mirrors import Mirrors
+_SIGNS_OF_DAMAGE = ("missing_object", "git_failed")
 
 
 class _Signed(msgspec.Struct):
@@ -35,13 +34,12 @@ class _Signed(msgspec.Struct):
 
 @dataclass
 class Work:
-    """`held` keeps the mirrors in use from being removed. `next_attachment` reads what follows the request."""
+    """`held` is closed when the request ends. `next_attachment` reads what follows the request."""
 
-    resources: Resources
+    repositories: Repositories
     services: Services
     held: ExitStack
     next_attachment: Callable[[], bytearray]
-    _git_dirs: dict[tuple[str, str], Path] = field(default_factory=dict)
     _fetched_files: dict[tuple[Origin, str], Path | None] = field(default_factory=dict)
     _verifiers: dict[Path, Verifier] = field(default_factory=dict)
 
@@ -55,24 +53,42 @@ class Work:
                 deadline = time.monotonic() + fetch_seconds
                 return [self._objection_to(record, origin, overlays, deadline) for record, origin in records]
             case Descendants(origin, revision, commits):
-                contains = (f"--git-dir={self._git_dir(origin, revision)}", "merge-base", "--is-ancestor", revision)
+                git_dir = self.repositories.with_history(origin, revision)
+                contains = (f"--git-dir={git_dir}", "merge-base", "--is-ancestor", revision)
                 return [commit for commit in commits if run_git(*contains, commit, check=False).returncode == 0]
             case Prefetch(url, commits):
-                with self._mirrors().hold(url, (), commits):
+                with self.repositories.mirrors().hold(url, (), commits):
                     return None
 
     def _analyse(self, request: Analyse) -> bytes:
-        task = request.task
-        git_dir = self._git_dir(request.origin, task.project.revision, list(task.project.branches.values()))
-        for record in task.evidence:
-            self._verify(record, self._git_dir(request.origin, record["revision"]), request.overlays)
-        result = analyse_project(task, git_dir, self.services)
+        """A mirror that proves damaged is fetched anew, and analysed once more."""
+        try:
+            result = self._analyse_once(request)
+        except StilltrueError as error:
+            if error.code not in _SIGNS_OF_DAMAGE or not self.repositories.doubt(request.origin):
+                raise
+            result = self._analyse_once(request)
+        else:
+            if result.is_damaged and self.repositories.doubt(request.origin):
+                with suppress(StilltrueError):  # the first result names what it could not read
+                    result = self._analyse_once(request)
         return canonical_json(_Signed(msgspec.Raw(canonical_json(analyser_identity())), result))
+
+    def _analyse_once(self, request: Analyse) -> ProjectResult:
+        task, with_history = request.task, self.repositories.with_history
+        git_dir = with_history(request.origin, task.project.revision, list(task.project.branches.values()))
+        self._close_verifiers()
+        for record in task.evidence:
+            self._verify(record, with_history(request.origin, record["revision"]), request.overlays)
+        return analyse_project(task, git_dir, self.services)
+
+    def _close_verifiers(self) -> None:
+        while self._verifiers:
+            self._verifiers.popitem()[1].close()
 
     def _verify(self, record: Evidence, git_dir: Path, overlays: dict[str, Overlay]) -> None:
         if git_dir not in self._verifiers:
-            while self._verifiers:  # each holds a git process, and records come project by project
-                self._verifiers.popitem()[1].close()
+            self._close_verifiers()  # each holds a git process, and records come project by project
             self._verifiers[git_dir] = self.held.enter_context(closing(Verifier(git_dir, overlays, self.services)))
         self._verifiers[git_dir].verify(record)
 
@@ -83,7 +99,7 @@ class Work:
         if key not in self._fetched_files:
             self._fetched_files[key] = None
             with suppress(StilltrueError):
-                self._fetched_files[key] = self._files(self.held, *key, deadline)
+                self._fetched_files[key] = self.repositories.with_files(self.held, *key, deadline)
         try:
             if git_dir := self._fetched_files[key]:
                 self._verify(record, git_dir, overlays)
@@ -115,7 +131,8 @@ class Work:
             def files_of(task: ProjectTask) -> Iterator[Path | None]:
                 with ExitStack() as held:  # one at a time, so that the mirrors stay within their bound
                     try:
-                        git_dir = self._files(held, origins[task.project.project_id], task.project.revision, deadline)
+                        origin = origins[task.project.project_id]
+                        git_dir = self.repositories.with_files(held, origin, task.project.revision, deadline)
                     except StilltrueError as error:
                         if request.will_retry and error.retryable and error.code != "remote_timeout":
                             raise
@@ -126,36 +143,6 @@ class Work:
         if artifact["failures"] or any(each["coverage"]["state"] != "available" for each in artifact["projects"]):
             artifact["state"] = "partial"
         return pack_artifact(artifact)
-
-    def _git_dir(self, origin: Origin, revision: str, branch_tips: Sequence[str] = ()) -> Path:
-        if isinstance(place := _locate(origin), Path):
-            return place
-        if (place, revision) not in self._git_dirs:
-            mirror = self._mirrors().hold(place, [revision], branch_tips)
-            self._git_dirs[place, revision] = self.held.enter_context(mirror)
-        return self._git_dirs[place, revision]
-
-    def _files(self, held: ExitStack, origin: Origin, revision: str, deadline: float) -> Path:
-        """For work that reads no history."""
-        if isinstance(place := _locate(origin), Path):
-            return place
-        return held.enter_context(self._mirrors(max(deadline - time.monotonic(), 0)).hold_files(place, revision))
-
-    def _mirrors(self, seconds: float = float("inf")) -> "Mirrors":
-        from worker.mirrors import Mirrors
-
-        resources = self.resources
-        folder = Path(os.fsdecode(resources.mirror_dir))
-        return Mirrors(folder, resources.mirror_bytes, min(resources.fetch_seconds, seconds))
-
-
-def _locate(origin: Origin) -> Path | str:
-    """Its git directory on this machine, or else its URL."""
-    if origin.folder and (git_dir := Path(origin.folder)).exists():
-        return git_dir
-    if origin.url is None:
-        raise StilltrueError("repository_unavailable", "The project's repository is not where it was registered.")
-    return origin.url
 
 
 def _open_result(encoded: bytearray) -> ProjectResult:
