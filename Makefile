@@ -12,10 +12,14 @@ MISSING ?= $(shell PATH="$$PATH$$(printf ':%s' /usr/lib/postgresql/*/bin)"; has(
 	has initdb && has redis-server || echo needs_servers; \
 	has chromium || echo needs_browser; \
 	has firefox && has geckodriver || echo needs_firefox; \
+	has actionlint || echo needs_actionlint; \
+	has claude && has codex && has gemini || echo needs_agents; \
 	{ docker compose version --short || docker-compose version --short; } 2>/dev/null | grep -qv '^1\.' || echo needs_compose)
 needs_servers := PostgreSQL and Redis (initdb, redis-server)
 needs_browser := Chromium (chromium)
 needs_firefox := Firefox (firefox, geckodriver)
+needs_actionlint := actionlint
+needs_agents := the agents' own commands (claude, codex, gemini)
 needs_compose := Docker Compose 2 or later (no engine)
 
 .PHONY: demo test test-long lint wheels benchmark install requirements
@@ -29,7 +33,7 @@ test: MARKS := not long
 test-long: MARKS := long
 test test-long: $(VENV)/.development
 	$(BIN)/python -m pytest --numprocesses auto --dist worksteal --durations 10 -m "$(MARKS)$(MISSING:%= and not %)" $(PYTEST_ARGS)
-	@$(foreach mark,$(MISSING),echo "Not installed, so the tests that need it were left out: $($(mark))";) true
+	@$(foreach mark,$(MISSING),echo "Not installed, so any tests that need it were left out: $($(mark))";) true
 
 lint: $(VENV)/.development
 	$(BIN)/ruff check

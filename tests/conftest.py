@@ -44,13 +44,15 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "needs_servers: starts PostgreSQL or Redis from PATH")
     config.addinivalue_line("markers", "needs_browser: drives Chromium")
     config.addinivalue_line("markers", "needs_firefox: drives Firefox through geckodriver")
+    config.addinivalue_line("markers", "needs_actionlint: runs actionlint")
+    config.addinivalue_line("markers", "needs_agents: runs the commands of Claude Code, Codex and Gemini CLI")
     config.addinivalue_line("markers", "needs_compose: runs docker compose")
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if item.nodeid.startswith(_LONG):
+        if item.nodeid.startswith(_LONG) or any(map(item.get_closest_marker, ("needs_actionlint", "needs_agents"))):
             item.add_marker("long")
         on_postgresql = hasattr(item, "callspec") and item.callspec.params.get("database_url") == "postgresql"
         if on_postgresql or {"postgres", "redis"}.intersection(item.fixturenames):
