@@ -1,0 +1,75 @@
+"""Claims that a command can be run as it is written."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from analysis.observing.claim import Claim, Observation
+from analysis.observing.commands.arguments import Argument, arguments_in, spellings
+from analysis.observing.commands.declared import Declared
+from analysis.observing.commands.invocations import Invocation, Wanted, invocations_in, tool_named
+from analysis.observing.commands.left import has_rivals, left_manager, left_package, uses_the_manager
+from analysis.observing.commands.programs import Programs, programs_of
+from analysis.observing.commands.shell import Line, lines_in
+from analysis.observing.resolving.scope import Scope
+from analysis.reading.blocks import Block
+
+# The first word of each command in a line, as far as can be told without a parser.
+_FIRST_WORDS = re.compile(r"(?:^|[;&|(])\s*(?:\w+=\S*\s+)*([\w./\\-]+)(?=\s|$)")
+
+
+def find(block: Block, scope: Scope) -> Iterator[Claim]:
+    programs = programs_of(scope.project, scope.declarations)
+    for line in lines_in(block):
+        for run in invocations_in(line.commands()) if _may_run_something(line, programs) else ():
+            if not run.is_foreign:
+                yield from _claims_on_tool(run, scope)
+                yield from _claims_on_arguments(run, scope, programs)
+
+
+def _may_run_something(line: Line, programs: Programs) -> bool:
+    return any(
+        tool_named(word)
+        or has_rivals(word)
+        or word in ("docker", "podman")
+        or "/" in word
+        or word in programs.installed
+        for word in _FIRST_WORDS.findall(line.text)
+    )
+
+
+def _claims_on_tool(run: Invocation, scope: Scope) -> Iterator[Claim]:
+    for wanted in run.wanted:
+        mention = wanted.word.mention(run.program if wanted.is_first else None)
+        yield Claim("script", mention, partial(_check_wanted, Declared(scope, run, wanted, mention)))
+        if _is_no_path(wanted):
+            wanted.word.block.take(wanted.word.start, wanted.word.end)
+    if run.action and uses_the_manager(run) and not any(wanted.is_first for wanted in run.wanted):
+        mention = run.action.mention(run.program)
+        yield Claim("script", mention, partial(left_manager, scope, run, mention))
+    # `python -m pytest` runs it too.
+    runner = run.action if run.source else run.program
+    if runner and has_rivals(runner.text):
+        yield Claim("script", runner.mention(), partial(left_package, scope, runner.text))
+
+
+def _is_no_path(wanted: Wanted) -> bool:
+    name = wanted.word.text
+    return "." not in name and (wanted.is_sure or "/" not in name or name.startswith("@"))
+
+
+def _check_wanted(declared: Declared) -> Observation | None:
+    """A script that is gone matters more than the manager that would have run it."""
+    seen = declared.check()
+    is_alarm = seen is not None and seen.verdict not in ("holds", "unchecked")
+    if is_alarm or not (declared.wanted.is_first and uses_the_manager(declared.run)):
+        return seen
+    return left_manager(declared.scope, declared.run, declared.mention) or seen
+
+
+def _claims_on_arguments(run: Invocation, scope: Scope, programs: Programs) -> Iterator[Claim]:
+    if run.passed and (home := programs.home_of(run)) is not None:
+        for word in arguments_in(run.passed):
+            is_whole = word is run.passed[0] and not run.tool and "/" not in run.program.text and word.text[0] != "-"
+            mention = word.mention(run.program if is_whole else None)
+            yield Claim("script", mention, Argument(scope, home, word, mention.text).check, spellings(word.text))

@@ -1,0 +1,203 @@
+"""Whether the project declares the script, feature, service or other name that a command asks for."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from msgspec import Struct
+
+from analysis.manifests import Manifest, Offer, is_manifest
+from analysis.observing.claim import Observation, not_here, on_branch
+from analysis.observing.commands.invocations import Invocation, Wanted
+from analysis.observing.commands.tools import ALSO_DECLARED_AS, DECLARING_FILES, IMPLIED
+from analysis.observing.following.words import follow_word
+from analysis.observing.resolving.scope import Scope
+from analysis.reading.blocks import Mention
+from analysis.repository.files import File
+from analysis.repository.history import Departure, last_departure
+from analysis.repository.roles import is_peripheral
+from analysis.repository.sightings import Sighting, Use
+from analysis.repository.tree import folder_of
+
+# Only of these do the manifests list every one, so that a name which no commit had is an alarm.
+_FULLY_LISTED = ("npm", "make", "just", "task", "composer")
+# A workspace's members share these, wherever the command is run.
+_SHARED = ("npm package", "crate", "feature", "cargo target", "cargo", "gradle", "python", "extra", "group", "mise")
+
+
+class Declared(Struct, dict=True):
+    scope: Scope
+    run: Invocation
+    wanted: Wanted
+    mention: Mention
+
+    @cached_property
+    def name(self) -> str:
+        text, sort = self.wanted.word.text, self.wanted.sort
+        if sort in ("extra", "group"):
+            return re.sub(r"[-_.]+", "-", text).lower()
+        return text.rpartition(":")[2] if sort == "gradle" else text
+
+    def check(self) -> Observation | None:
+        if found := self._today(self.name):
+            return self._left_the_nearest(found) or Observation(
+                "holds", f"It is declared in {found.file.path}.", found=[found]
+            )
+        if self._needs_no_declaration():
+            return None
+        changes = self.scope.declarations.changes_dropping(self.name)
+        departure = last_departure((each for each in changes if self._is_in_reach(each.path)), self._was_declared)
+        if departure := departure or self._file_departure():
+            return self._what_became_of_it(departure)
+        return self._never_declared() if self.wanted.is_sure and self.wanted.sort in _FULLY_LISTED else None
+
+    @cached_property
+    def _places(self) -> list[str] | None:
+        """The files or folders to which the command confines its tool. None if it may mean any manifest."""
+        run, project = self.run, self.scope.project
+        if self.wanted.sort in _SHARED or run.folder is None:
+            return None
+        if run.package:
+            packages = self.scope.declarations.today
+            named = [folder_of(file.path) for file, each in packages if each.line_offering("npm package", run.package)]
+            return named or None
+        written = posixpath.normpath(posixpath.join(run.folder, run.file))
+        if written == ".":
+            return None
+        # What came before the line may have changed the folder too, so any that ends like this will do.
+        places = project.tree.paths.ending_in(written) or project.history.paths.ending_in(written)
+        return places or ([] if run.file else None)
+
+    def _is_in_reach(self, path: str) -> bool:
+        if self._places is None or path in self._places or folder_of(path) in self._places:
+            return True
+        return not self._is_self_contained
+
+    @cached_property
+    def _is_self_contained(self) -> bool:
+        """Tools look in the folders above where they find no manifest, and one manifest may include another."""
+        places = self._places or ()
+        there = [each for file, each in self._manifests if file.path in places or folder_of(file.path) in places]
+        return self.wanted.sort != "service" and bool(there) and not any(each.open_ended for each in there)
+
+    @cached_property
+    def _manifests(self) -> list[tuple[File, Manifest]]:
+        """Today's that declare anything for this tool."""
+        today, sort = self.scope.declarations.today, self.wanted.sort
+        return [(file, each) for file, each in today if any(script.runner == sort for script in each.scripts)]
+
+    def _line_in(self, manifest: Manifest, name: str) -> int | None:
+        sorts: list[Offer] = [self.wanted.sort, ALSO_DECLARED_AS.get(self.wanted.sort, self.wanted.sort)]
+        names = [name]
+        if self.wanted.sort == "npm package":
+            # pnpm lets the scope be left out.
+            names += [each.name for each in manifest.choices if each.name.endswith(f"/{name}")]
+        elif self.wanted.sort in ("task", "just", "python") and ":" in name:
+            # The first words name an included file, a module or an environment.
+            names += [name[colon.end() :] for colon in re.finditer(":+", name)]
+        return next(filter(None, (manifest.line_offering(sort, each) for sort in sorts for each in names)), None)
+
+    def _today(self, name: str) -> Sighting | None:
+        declaring = [
+            Sighting(Use.TEXT, file, line)
+            for file, manifest in self.scope.declarations.today
+            if (line := self._line_in(manifest, name)) and self._is_in_reach(file.path)
+        ]
+        if declaring:
+            return next((found for found in declaring if folder_of(found.file.path) == self._home), declaring[0])
+        project = self.scope.project
+        paths = (path for end in self._file_ends(name) for path in project.tree.paths.ending_in(end))
+        return next((Sighting(Use.TEXT, file, 1) for file in map(project.file, paths) if file), None)
+
+    def _file_ends(self, name: str) -> Iterator[str]:
+        return (end.format(name.replace(":", "/")) for end in DECLARING_FILES.get(self.wanted.sort, ()))
+
+    def _file_departure(self) -> Departure | None:
+        history = self.scope.project.history
+        paths = (path for end in self._file_ends(self.name) for path in history.paths.ending_in(end))
+        return last_departure(sorted(change for path in paths for change in history.changes_of(path)), lambda *_: True)
+
+    def _was_declared(self, path: str, blob: str) -> bool:
+        return self._line_in(self.scope.declarations.manifest(path, blob), self.name) is not None
+
+    @cached_property
+    def _home(self) -> str | None:
+        """The folder of the manifest that the tool finds from where the note lies."""
+        folder = self.scope.note_folder[0] if self.scope.note_folder else ""
+        homes = {folder_of(file.path) for file, _ in self._manifests}
+        while folder and folder not in homes:
+            folder = folder_of(folder)
+        return folder if folder in homes else None
+
+    def _left_the_nearest(self, found: Sighting) -> Observation | None:
+        """The note's own package had it when the line was written, and only another package has it now."""
+        run, project = self.run, self.scope.project
+        if run.folder != "" or run.file or run.package or self.wanted.sort not in _FULLY_LISTED:
+            return None
+        at_home = [(file, each) for file, each in self._manifests if folder_of(file.path) == self._home]
+        if not at_home or folder_of(found.file.path) == self._home or any(each.open_ended for _, each in at_home):
+            return None
+        departure = last_departure(project.history.changes_of(at_home[0][0].path), self._was_declared)
+        if not departure or departure.change.time <= self.scope.written(self.mention) or self._may_run_elsewhere(found):
+            return None
+        message = f"It was removed from {departure.change.path}, and only {found.file.path} declares it."
+        return Observation("gone", message, departure=departure, is_minor=True)
+
+    def _may_run_elsewhere(self, found: Sighting) -> bool:
+        block, folder = self.mention.block, folder_of(found.file.path).rpartition("/")[2].lower()
+        around = " ".join(each.text for each in (*block.group[:50], block, *block.context())).lower()
+        return folder in around or bool(re.search(r" (?:-r|--recursive|--workspaces|-ws)\b", block.text))
+
+    def _needs_no_declaration(self) -> bool:
+        project, declarations, sort = self.scope.project, self.scope.declarations, self.wanted.sort
+        if (beside := IMPLIED.get((sort, self.name))) and project.tree.paths.named(beside):
+            return True
+        if sort == "npm package":
+            return bool(project.tree.paths.ending_in(self.name) or declarations.named(self.name))
+        if sort == "make" and (re.search(r"[/.]", self.name) and project.tree.paths.ending_in(self.name)):
+            return True
+        if self._places == [] or (self.run.file and self._places and not all(map(is_manifest, self._places))):
+            return True
+        if sort == "crate":
+            return any(each.version for _, each in declarations.named(self.name))
+        may_be_a_program = not self.wanted.is_sure and sort in ("npm", "python", "cargo", "composer", "mix")
+        return may_be_a_program and self.run.tool != "npm" and bool(declarations.named(self.name))
+
+    def _what_became_of_it(self, departure: Departure) -> Observation | None:
+        project, path, sort = self.scope.project, departure.change.path, self.wanted.sort
+        if not is_manifest(path):
+            return Observation("gone", f"{path} was deleted.", departure=departure)
+        if is_peripheral(path) and not (self.scope.path or "").startswith(f"{folder_of(path)}/"):
+            return None
+        # In package.json the line holds the command too, so the rest of it being the same is proof enough.
+        now = follow_word(project, self.name, departure, rb"@?[\w:./-]*\w", least_likeness=0 if sort == "npm" else 0.5)
+        if now and (found := self._today(now)):
+            is_as_written = self.mention.text.endswith(self.name)
+            replacement = self.mention.text.removesuffix(self.name) + now if is_as_written else None
+            message = f"It was renamed to {now}."
+            return Observation("renamed", message, now, departure, [found], replacement=replacement)
+        today = project.file(path)
+        is_open = sort in _FULLY_LISTED and any(each.open_ended for _, each in self._manifests)
+        is_still_named = today is not None and self._is_named_in(today)
+        is_weak = is_still_named and (is_open or sort in ("gradle", "rake", "mix", "zig", "mise"))
+        is_minor = is_weak or (sort in ("gradle", "rake") and self.name.isalpha() and self.name.islower())
+        return Observation("gone", f"It was removed from {path}.", departure=departure, is_minor=is_minor)
+
+    def _is_named_in(self, file: File) -> bool:
+        pattern = rf"(?m)^[^#\n]*?(?<![\w:-]){re.escape(self.name)}(?![\w-])"
+        return bool(re.search(pattern, self.scope.project.files.text(file.blob)))
+
+    def _never_declared(self) -> Observation | None:
+        project, declarations = self.scope.project, self.scope.declarations
+        if "/" in self.name:
+            return None
+        for branch, file in declarations.on_branches():
+            if self.name.encode() in project.files.content(file.blob) and self._was_declared(*file):
+                return on_branch(branch, file.path)
+        reached = [each for file, each in self._manifests if self._is_in_reach(file.path)]
+        is_closed = reached and not any(manifest.open_ended for manifest in reached)
+        is_elsewhere = self.run.folder is None or (bool(self.run.folder or self.run.package) and not self._places)
+        if is_closed and not is_elsewhere and project.knows_all_paths and self.scope.is_about_project:
+            return Observation("never_existed", "No commit ever declared it" + (" there." if self._places else "."))
+        return not_here()

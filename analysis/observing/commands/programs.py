@@ -1,0 +1,81 @@
+"""Which of the project's own source a command runs."""
+
+import posixpath
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+from analysis.languages.registry import language_of
+from analysis.observing.commands.invocations import Invocation
+from analysis.repository.declarations import Declarations
+from analysis.repository.project import Project
+from analysis.repository.roles import is_peripheral
+from analysis.repository.tree import PathIndex, folder_of, name_of, stem_of
+
+_ENTRY_FILES = ("main", "__main__", "index", "cli")
+
+
+class Programs:
+    """A program's home is one script, or a folder in which its command line may be declared anywhere."""
+
+    def __init__(self, paths: PathIndex, declarations: Declarations) -> None:
+        self._paths = paths
+        self._today = declarations.today
+
+    @cached_property
+    def installed(self) -> dict[str, str]:
+        """By the name that it is run by."""
+        homes = {}
+        for file, manifest in reversed(self._today):
+            folder, own = folder_of(file.path), manifest.package
+            is_compiled = name_of(file.path) in ("Cargo.toml", "go.mod")
+            has_main = any(self._paths.exactly(posixpath.join(folder, main)) for main in ("src/main.rs", "main.go"))
+            if own and own.name and is_compiled and has_main:
+                homes[own.name.rpartition("/")[2]] = folder
+            homes |= {each.name: folder for each in manifest.choices if each.sort == "program"}
+        for parent in (*self._paths.named("cmd"), *self._paths.named("bin"), *self._paths.named("exe")):
+            for path in self._paths.under(parent) if not is_peripheral(f"{parent}/") else ():
+                name, slash, _ = path[len(parent) + 1 :].partition("/")
+                if name_of(parent) == "cmd" and path.endswith("/main.go"):
+                    homes.setdefault(name if slash else name_of(folder_of(parent)), folder_of(parent))
+                elif name_of(parent) != "cmd" and not slash and (path.endswith(".rs") or "." not in name):
+                    homes.setdefault(stem_of(name), folder_of(parent) if name_of(parent) == "exe" else path)
+        homes.pop("", None)
+        return homes
+
+    def home_of(self, run: Invocation) -> str | None:
+        if run.is_foreign:
+            return None
+        if run.tool == "cargo":
+            return self._crate_of(run)
+        written = run.source if run.tool else run.program.text
+        if not written:
+            return None
+        if not run.tool and "/" not in written and "." not in written:
+            return self.installed.get(written)
+        path = posixpath.normpath(written)
+        if run.tool == "go":
+            return "" if path == "." or self._paths.ending_in(path) else None
+        ends = (path, f"{path}.py") if run.tool in ("python", "uv") else (path,)
+        found = [each for end in ends for each in self._paths.ending_in(end)]
+        at_root = [each for each in found if each in ends]
+        if len(found := at_root or found) == 1:
+            if found[0] in self._paths.folders:
+                return found[0] if run.tool else self.installed.get(name_of(path))
+            return folder_of(found[0]) if stem_of(found[0]) in _ENTRY_FILES else found[0]
+        # What is built is not committed, and is known by its name alone.
+        return None if found or language_of(path) else self.installed.get(name_of(path))
+
+    def _crate_of(self, run: Invocation) -> str | None:
+        if not run.action or run.action.text not in ("run", "r"):
+            return None
+        names = [wanted.word.text for wanted in run.wanted if wanted.sort != "feature"]
+        return next((self.installed[name] for name in names if name in self.installed), None) if names else ""
+
+
+_BY_PROJECT: WeakKeyDictionary[Project, Programs] = WeakKeyDictionary()
+
+
+def programs_of(project: Project, declarations: Declarations) -> Programs:
+    if project not in _BY_PROJECT:
+        _BY_PROJECT[project] = Programs(project.tree.paths, declarations)
+    return _BY_PROJECT[project]

@@ -1,0 +1,127 @@
+"""Whether the project still serves a route, and which commit took it away."""
+
+from functools import cached_property
+
+from msgspec import Struct
+
+from analysis.observing.claim import Observation
+from analysis.observing.routes.matching import Fit, Match, Matcher, may_declare_routes
+from analysis.observing.routes.patterns import REST, is_generic, is_literal
+from analysis.repository.files import File
+from analysis.repository.history import Departure, last_departure
+from analysis.repository.sightings import Sighting, Use, sight
+
+_MAX_CHANGES = 400
+
+
+class Route(Struct, dict=True):
+    matcher: Matcher
+    written: str
+
+    def check(self) -> Observation | None:
+        matcher = self.matcher
+        for match in self._today:
+            if match.fit is Fit.EXACT or (match.unexplained and matcher.is_mounted(match)):
+                found = Sighting(Use.CODE, match.file, match.line)
+                return Observation("holds", f"It is declared in {match.file.path}.", found=[found])
+        if any(match.fit is Fit.SHORTENED for match in self._today):
+            return None
+        if self._today and self._today[0].fit is Fit.TIED:
+            return self._lost_prefix(self._today[0])
+        if not matcher.methods and self._is_still_spelt_out():
+            return None
+        departure = self._departure()
+        if departure is None or any(self._took_over(match, departure) for match in self._today):
+            return None
+        return self._what_became_of_it(departure)
+
+    @cached_property
+    def _today(self) -> list[Match]:
+        """The best first."""
+        matcher, project = self.matcher, self.matcher.project
+        files = {file for anchor in matcher.anchors for file in project.files_with(anchor)}
+        named = (path for path in project.tree.paths.files if "[..." in path or matcher.is_named_by(path))
+        files.update(filter(None, map(project.file, named)))
+        matches = (matcher.best_in(file) for file in sorted(files) if may_declare_routes(file.path))
+        return sorted(filter(None, matches), key=lambda match: -match.fit)
+
+    def _departure(self) -> Departure | None:
+        matcher, project = self.matcher, self.matcher.project
+        history = project.history
+        changes = {change for anchor in matcher.anchors for change in project.changes_with(anchor)}
+        named = (path for path in history.paths.files if matcher.is_named_by(path))
+        changes.update(change for path in named for change in history.changes_of(path))
+        suspects = sorted(change for change in changes if len(change.old) > 1 and may_declare_routes(change.path))
+        # Deleting a file is how most routes go, and costs one look.
+        suspects = [change for index, change in enumerate(suspects) if index < _MAX_CHANGES or not change.new]
+        return last_departure(filter(matcher.may_be_lost_by, suspects), self._was_declared)
+
+    def _was_declared(self, path: str, blob: str) -> bool:
+        match = self.matcher.best_in(File(path, blob))
+        return match is not None and match.fit >= (Fit.SHORTENED if self.matcher.methods else Fit.TIED)
+
+    def _took_over(self, match: Match, departure: Departure) -> bool:
+        """A route that fits loosely may be the same one written anew, unless it was there all along."""
+        changes = self.matcher.project.history.changes_of(match.file.path)
+        since = [change for change in changes if change.time >= departure.change.time]
+        before = File(match.file.path, since[-1].old) if since else match.file
+        return not before.blob or self.matcher.count_loose(before) < self.matcher.count_loose(match.file)
+
+    def _what_became_of_it(self, departure: Departure) -> Observation | None:
+        matcher, project, left = self.matcher, self.matcher.project, departure.change
+        any_method = Route(Matcher(project, matcher.declarations, matcher.segments, ()), self.written)
+        if matcher.methods and (rest := [match for match in any_method._today if match.fit >= Fit.TIED]):
+            message = f"It no longer answers {' or '.join(matcher.methods)}, in {rest[0].file.path}."
+            return Observation("changed", message, departure=departure, is_minor=self._may_have_moved(departure))
+        if self._is_still_spelt_out():
+            return None
+        message = f"It was removed from {left.path}." if left.new else f"{left.path} was deleted."
+        return Observation("gone", message, departure=departure, is_minor=self._may_have_moved(departure))
+
+    def _is_still_spelt_out(self) -> bool:
+        """Then it may be declared in a way that is not known here, or be served by something else."""
+        project = self.matcher.project
+        if not all(map(is_literal, self.matcher.segments)):
+            return False
+        for file in project.files_with(self.written):
+            content, word = project.files.content(file.blob), self.written.encode()
+            is_whole = any(b"%s%s" % (quote + word, quote) in content for quote in (b'"', b"'", b"`"))
+            found = sight(project, file, self.written) if is_whole and may_declare_routes(file.path) else None
+            if found and found.use > Use.IN_STRING:
+                return True
+        return False
+
+    def _may_have_moved(self, departure: Departure) -> bool:
+        """Whether its commit quoted the route's last word in a new place, or a catch-all stands in its way."""
+        project, word = self.matcher.project, self.matcher.anchors[-1].encode()
+        marks = [b"%s%s%s" % (before, word, quote) for quote in (b'"', b"'") for before in (b"/", quote)]
+
+        def count(blob: str) -> int:
+            return sum(map(project.files.content(blob).count, marks))
+
+        quoting = {file.path for file in project.files_with(word.decode())}
+        changes = (each for each in project.history.changes_in(departure.change.commit) if each.path in quoting)
+        has_gained = any(may_declare_routes(each.path) and count(each.new) > count(each.old) for each in changes)
+        is_caught = any("[..." in match.file.path and "/api/" in match.file.path for match in self._today)
+        return has_gained or is_caught or self.matcher.segments[-1] == REST
+
+    def _lost_prefix(self, match: Match) -> Observation | None:
+        """The route is there, and the prefix that the note gives it may not be."""
+        matcher, project, rest = self.matcher, self.matcher.project, match.unexplained
+        words = [segment for segment in rest if is_literal(segment)]
+        if not words or not is_literal(rest[-1]):
+            return None
+        today = (file for file in project.files_with(words[-1]) if not file.path.endswith((".json", ".snap")))
+        spelt = [b"%s%s" % (before, words[-1].encode()) for before in (b"/", b'"', b"'")]
+        for file in today:
+            found = any(each in project.files.content(file.blob) for each in spelt) and may_declare_routes(file.path)
+            if found and (is_generic(words[-1]) or next(matcher.prefixes_in([file], rest), None)):
+                return None
+        changes = [change for change in project.changes_with(words[-1]) if may_declare_routes(change.path)]
+        departure = last_departure(
+            changes[:_MAX_CHANGES], lambda *file: next(matcher.prefixes_in([File(*file)], rest), None) is not None
+        )
+        if departure is None:
+            return None
+        message = f"Its prefix /{'/'.join(rest)} was removed from {departure.change.path}."
+        return Observation("changed", message, departure=departure, is_minor=self._may_have_moved(departure))

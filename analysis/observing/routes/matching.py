@@ -1,0 +1,194 @@
+"""How well the routes of a project, today or in one version of a file, answer to the one that a note writes."""
+
+import re
+from collections.abc import Iterable, Iterator
+from enum import IntEnum
+from functools import cached_property
+
+from msgspec import Struct
+
+from analysis.kept import stored
+from analysis.observing.routes.by_code import may_hold_pieces, pieces_in
+from analysis.observing.routes.by_file import exported_methods, routes_at
+from analysis.observing.routes.patterns import Piece, Segments, covers, is_generic, is_literal, same
+from analysis.repository.declarations import Declarations
+from analysis.repository.files import File, Files
+from analysis.repository.history import FileChange
+from analysis.repository.project import Project
+from analysis.repository.roles import Role, is_peripheral, role_of
+from analysis.repository.tree import stem_of
+from analysis.repository.words import folded, offsets_of
+
+_MAX_FILE_BYTES = 400 << 10
+
+
+class Fit(IntEnum):
+    LOOSE = 1
+    """It would catch the request, or has the same end and nothing to tie it to the rest."""
+    SHORTENED = 2
+    """The note leaves out its first segments."""
+    TIED = 3
+    """Its file is about what comes before it, but no prefix is known that gives the whole path."""
+    EXACT = 4
+
+
+class Match(Struct, frozen=True):
+    """`unexplained` are the first segments of the note's path, which the file itself does not give."""
+
+    fit: Fit
+    file: File
+    line: int
+    unexplained: Segments = ()
+
+
+def may_declare_routes(path: str) -> bool:
+    is_stand_in = re.search(r"(?i)(?:^|/)(?:mocks?|msw|examples?)/|\.stories\.|\.d\.ts$", path)
+    return role_of(path) in (Role.SOURCE, Role.UNSUPPORTED) and not is_peripheral(path) and not is_stand_in
+
+
+@stored
+def pieces_of(files: Files, blob: str, stem: str) -> list[Piece]:
+    content = files.content(blob)
+    return pieces_in(files.text(blob), stem) if len(content) <= _MAX_FILE_BYTES and may_hold_pieces(content) else []
+
+
+@stored
+def _quotes(files: Files, word: str, blob: str) -> bool:
+    """Whether the word stands as a segment of a path would."""
+    content = files.content(blob).lower()
+    ends = ((at - 1, at + len(word)) for at in offsets_of(word.encode(), content) if at)
+    return any(content[before] in b"/\"'`:^" and content[after : after + 1] in b"/\"'`,( \n" for before, after in ends)
+
+
+@stored
+def _dropped_words(files: Files, old: str, new: str) -> list[str]:
+    """The words in the quoted paths that an edit took away. `/` stands for any line that may declare a route."""
+    dropped = b"\n".join(set(files.lines(old)).difference(files.lines(new))).lower()
+    quoted = re.findall(
+        rb"""["'`](?:[a-z]{3,7} )?([\w/:{}<>.^$-]{1,200})["'`]|^(?:resources|namespace) :(\w+)""", dropped, re.MULTILINE
+    )
+    words = {word.decode() for pair in quoted for word in re.findall(rb"[\w.-]+", b"".join(pair))}
+    has_call = re.search(rb"""(?:get|post|put|patch|delete|route|mapping)(?:\(["'`)]|\]|$)""", dropped, re.MULTILINE)
+    return sorted(words) + ["/"] * bool(has_call)
+
+
+class Matcher(Struct, dict=True):
+    project: Project
+    declarations: Declarations
+    segments: Segments
+    methods: tuple[str, ...]
+
+    @cached_property
+    def anchors(self) -> list[str]:
+        """The last words of the path, one of which any file that declares it has in its text or its own path."""
+        return [segment for segment in self.segments if not is_generic(segment)][-2:]
+
+    @cached_property
+    def _stems(self) -> list[str]:
+        return list(map(_singular, self.anchors))
+
+    def is_named_by(self, path: str) -> bool:
+        return any(map(folded(path).__contains__, self._stems))
+
+    def may_be_lost_by(self, change: FileChange) -> bool:
+        """Spares reading the routes in every version of a file."""
+        if not change.new or routes_at(change.path):
+            return True
+        dropped = _dropped_words(self.project.files, change.old, change.new)
+        return any(anchor in dropped for anchor in self.anchors) or "/" in dropped
+
+    def best_in(self, file: File) -> Match | None:
+        return max(self._in_file(file), key=lambda match: match.fit, default=None)
+
+    def count_loose(self, file: File) -> int:
+        best = {match.line: match.fit for match in sorted(self._in_file(file), key=lambda match: match.fit)}
+        return list(best.values()).count(Fit.LOOSE)
+
+    def _in_file(self, file: File) -> Iterator[Match]:
+        files = self.project.files
+        for route in routes_at(file.path):
+            fit = self._fit_of_whole(route.segments)
+            if fit and self._allows(route.methods or exported_methods(files.content(file.blob))):
+                # Nothing but routing by file puts brackets in a path.
+                is_routed = (
+                    not route.frameworks or "[" in file.path or any(map(self.declarations.named, route.frameworks))
+                )
+                yield Match(fit if is_routed else Fit.LOOSE, file, 1)
+        if self.is_named_by(file.path) or any(_quotes(files, anchor, file.blob) for anchor in self.anchors):
+            pieces = pieces_of(files, file.blob, stem_of(file.path))
+            prefixes = [piece for piece in pieces if piece.is_prefix and piece.segments]
+            for piece in pieces:
+                if piece.is_route and self._allows(piece.methods):
+                    yield from self._of_piece(file, piece, prefixes)
+
+    def _allows(self, methods: tuple[str, ...]) -> bool:
+        served = {*methods, "OPTIONS", *(["HEAD"] if "GET" in methods else [])}
+        return not methods or not self.methods or not served.isdisjoint(self.methods)
+
+    def _fit_of_whole(self, declared: Segments) -> Fit | None:
+        written = self.segments
+        if same(declared, written):
+            return Fit.EXACT
+        if same(declared[-len(written) :], written):
+            return Fit.SHORTENED if all(map(is_generic, declared[: -len(written)])) else Fit.LOOSE
+        return Fit.LOOSE if covers(declared, written) else None
+
+    def _of_piece(self, file: File, route: Piece, prefixes: list[Piece]) -> Iterator[Match]:
+        own = (*_prefix_for(route, prefixes), *route.segments)
+        # Where the file's own prefix was misjudged, the route alone still fits loosely.
+        for declared in dict.fromkeys((own, route.segments)):
+            rest = self.segments[: max(len(self.segments) - len(declared), 0)]
+            if not rest:
+                fit = self._fit_of_whole(declared)
+            elif same(declared, self.segments[len(rest) :]):
+                words = [segment for segment in rest if not is_generic(segment)]
+                is_tied = not words or _is_about(words[-1], file.path)
+                fit = Fit.TIED if is_tied else Fit.LOOSE if any(map(is_literal, declared)) else None
+            else:
+                fit = None
+            if fit:
+                yield Match(fit if declared is own else min(fit, Fit.LOOSE), file, route.line, rest)
+
+    def is_mounted(self, match: Match) -> bool:
+        """Whether today's prefixes, wherever they are declared, spell out what the match leaves unexplained."""
+        return self._spell(match.unexplained, match.file if match.fit is Fit.LOOSE else None)
+
+    def _spell(self, rest: Segments, mounted: File | None) -> bool:
+        """The last prefix must name the `mounted` file."""
+        if not (words := [segment for segment in rest if is_literal(segment)]):
+            return not rest
+        files = (file for file in self.project.files_with(words[-1]) if may_declare_routes(file.path))
+        for piece in self.prefixes_in(files, rest):
+            is_for_it = mounted is None or _is_about(stem_of(mounted.path).partition(".")[0], piece.words)
+            if is_for_it and self._spell(rest[: -len(piece.segments)], None):
+                return True
+        return False
+
+    def prefixes_in(self, files: Iterable[File], rest: Segments) -> Iterator[Piece]:
+        """Those in which `rest` ends."""
+        word = next(segment for segment in reversed(rest) if is_literal(segment))
+        for file in files:
+            if _quotes(self.project.files, word, file.blob):
+                for piece in pieces_of(self.project.files, file.blob, stem_of(file.path)):
+                    if piece.is_prefix and piece.segments and same(piece.segments, rest[-len(piece.segments) :]):
+                        yield piece
+
+
+def _prefix_for(route: Piece, prefixes: list[Piece]) -> Segments:
+    """That of the blocks around it, of its router, or else of the class that it is in."""
+    above = [piece for piece in prefixes if piece.line < route.line]
+    if around := [piece for piece in above if route.line < piece.last_line]:
+        return tuple(segment for piece in around for segment in piece.segments)
+    own = [piece for piece in above if piece.router == route.router and not piece.last_line and not piece.is_route]
+    # A prefix with more on its line mounts something else.
+    own = [piece for piece in own if piece.router or not re.search(r"\w", piece.words)]
+    return own[-1].segments if own else ()
+
+
+def _is_about(segment: str, path: str) -> bool:
+    """`order-items` is what `OrderItemController.java` and `order_items.py` are about."""
+    return _singular(segment) in folded(path)
+
+
+def _singular(segment: str) -> str:
+    return re.sub(r"(?<=...)(?:ies|e?s|y)$", "", folded(segment))
