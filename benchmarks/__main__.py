@@ -1,4 +1,4 @@
-"""Measure Stilltrue beside its peers. Each row prints medians, the peak memory of any one process, and its target."""
+"""Measure Stilltrue beside docrot. Each row prints medians, the peak memory of any one process, and its target."""
 
 import argparse
 import os
@@ -9,26 +9,22 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks import checks, scale, startup, symbols, width
+from benchmarks import checks, scale
 from benchmarks.bench import Bench, NotMeasured
 from benchmarks.measuring import CommandFailed
 from stilltrue.system import usable_cores
 
 ROWS = {
+    "small": checks.small,
     "cold": checks.cold,
-    "drift": checks.drift,
-    "one-job": checks.one_job,
-    "recheck": checks.recheck,
-    "symbols": symbols.cold,
-    "graph": symbols.graph,
-    "next-commit": symbols.next_commit,
-    "startup": startup.quick_commands,
-    "scale": scale.growth,
-    "history": scale.history,
-    "hostile": scale.hostile,
+    "unchanged": checks.unchanged,
+    "hook": checks.hook,
+    "edit": checks.edit,
+    "since": checks.since,
+    "mcp": checks.mcp,
 }
 # These run only when they are named. The subjects are modules of their own; most need servers, Chromium or a model.
-OTHER_ROWS = {"width": width.width}
+OTHER_ROWS = {"scale": scale.growth, "hostile": scale.hostile}
 SUBJECTS = ("cancel", "faults", "findings", "fleet", "inbox", "listing", "memory", "polling", "semantic", "studio")
 
 
@@ -42,16 +38,12 @@ def _arguments() -> argparse.Namespace:
     )
     add = parser.add_argument
     add("rows", nargs="*", metavar="ROW", default=list(ROWS))
-    add("--repositories", type=_path, metavar="FOLDER", help="clones, bare or not, each as NAME or NAME/repo")
-    add(
-        "--list",
-        type=_path,
-        metavar="JSON",
-        help='[{"repo": "OWNER/NAME", "commit": ..., "notes": [...]}], in OWNER+NAME',
-    )
-    add("--source", type=_path, action="append", default=[], metavar="PATH", help="a tree for symbols besides Django")
-    add("--runs", type=int, default=3, metavar="N", help="how many times each side runs (default: 3)")
-    add("--downloads", type=_path, default=Path(__file__).parents[1] / ".benchmarks", help="where peers are installed")
+    clones = "FOLDER/small and FOLDER/large hold clones, bare or not, each as NAME or NAME/repo. They are not changed."
+    add("--repositories", type=_path, metavar="FOLDER", help=clones)
+    add("--only", action="append", default=[], metavar="TEXT", help="only the clones with this in their name")
+    add("--runs", type=int, default=3, metavar="N", help="how many times a warm check runs (default: 3)")
+    add("--cold-runs", type=int, default=1, metavar="N", help="how many times a cold check runs (default: 1)")
+    add("--downloads", type=_path, default=Path(__file__).parents[1] / ".benchmarks", help="where docrot is installed")
     arguments = parser.parse_intermixed_args()
     if unknown := set(arguments.rows) - {*ROWS, *OTHER_ROWS, *SUBJECTS}:
         parser.error(f"there is no row {min(unknown)!r}")
@@ -69,7 +61,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name).resolve()
         bench = Bench(
-            scratch, arguments.downloads, arguments.runs, arguments.repositories, arguments.list, arguments.source
+            scratch, arguments.downloads, arguments.runs, arguments.cold_runs, arguments.repositories, arguments.only
         )
         for row in arguments.rows:
             started, measure = time.monotonic(), (ROWS | OTHER_ROWS).get(row)

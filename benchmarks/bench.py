@@ -1,4 +1,4 @@
-"""What the rows of one run share: its arguments, a scratch folder, the peers and the copies of repositories."""
+"""What the rows of one run share: its arguments, a scratch folder, docrot and the copies of repositories."""
 
 import subprocess
 import sys
@@ -7,15 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from benchmarks.repositories import Checkout, check_out, check_out_all
+from benchmarks.repositories import Checkout, check_out_all
 
-_PEERS = {
-    "docrot": "docrot==0.1.0",
-    "docs-drift": "docs-drift==0.1.1",
-    "ast-grep": "ast-grep-cli==0.51.3",
-    "code-review-graph": "code-review-graph==2.3.9",
-}
-_DJANGO = "Django==5.2"
+_DOCROT = "docrot==0.1.0"
 
 
 class NotMeasured(Exception):
@@ -29,38 +23,35 @@ class Bench:
     scratch: Path
     downloads: Path
     runs: int
+    cold_runs: int
     repositories: Path | None
-    listing: Path | None
-    sources: list[Path]
+    only: list[str]
 
     def folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.scratch))
 
-    def peer(self, program: str) -> Path:
-        """Each has an environment of its own, since they want other versions of tree-sitter."""
-        environment = self.downloads / program
-        if not (environment / "bin" / program).exists():
-            _install(environment, _PEERS[program])
-        return environment / "bin" / program
+    @cached_property
+    def docrot(self) -> Path:
+        environment = self.downloads / "docrot"
+        if not (environment / "bin/docrot").exists():
+            print(f"  installing {_DOCROT}", flush=True)
+            subprocess.run([sys.executable, "-m", "venv", environment], check=True)
+            if subprocess.run([environment / "bin/python", "-m", "pip", "install", "--quiet", _DOCROT]).returncode:
+                raise NotMeasured(f"pip could not install {_DOCROT}")
+        return environment / "bin/docrot"
 
     @cached_property
-    def checkouts(self) -> list[Checkout]:
-        found = list(check_out_all(self.repositories, self.listing, self.folder())) if self.repositories else []
-        if not found:
-            raise NotMeasured("it needs --repositories, with notes in at least one")
-        return found
+    def small(self) -> list[Checkout]:
+        return self._checkouts("small")
 
     @cached_property
-    def trees(self) -> list[Path]:
-        """For `symbols`: Django's wheel first, then each `--source`."""
-        wheel = self.downloads / "django"
-        if not wheel.exists():
-            _install(self.downloads / "pip", "--no-deps", "--no-compile", f"--target={wheel}", _DJANGO)
-        return [check_out(source, self.folder() / source.name).path for source in (wheel / "django", *self.sources)]
+    def large(self) -> list[Checkout]:
+        return self._checkouts("large")
 
-
-def _install(environment: Path, *arguments: str) -> None:
-    print(f"  installing {arguments[-1]}", flush=True)
-    subprocess.run([sys.executable, "-m", "venv", environment], check=True)
-    if subprocess.run([environment / "bin/python", "-m", "pip", "install", "--quiet", *arguments]).returncode:
-        raise NotMeasured(f"pip could not install {arguments[-1]}")
+    def _checkouts(self, size: str) -> list[Checkout]:
+        folder = self.repositories and self.repositories / size
+        clones = sorted(folder.iterdir()) if folder and folder.is_dir() else []
+        chosen = [clone for clone in clones if not self.only or any(text in clone.name for text in self.only)]
+        if found := list(check_out_all(chosen, self.folder())):
+            return found
+        raise NotMeasured(f"it needs --repositories FOLDER, with a clone that has notes in FOLDER/{size}")

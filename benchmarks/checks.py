@@ -1,68 +1,169 @@
-"""`stilltrue check` on real repositories, against the other tools that check documents against code."""
+"""`stilltrue check` and the hook on real repositories, through the command line and with their usual notes."""
 
+import json
+import subprocess
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable
 from functools import partial
+from pathlib import Path
+from typing import NamedTuple
 
+from analysis.repository.roles import Role, role_of
+from benchmarks import repositories
 from benchmarks.bench import Bench
-from benchmarks.measuring import STILLTRUE, Figure, in_turns, report, run, total
+from benchmarks.measuring import STILLTRUE, CommandFailed, Figure, environment, in_turns, report, run, total
 from benchmarks.repositories import Checkout, commit_an_edit, git
-from benchmarks.serving import register, seconds_for_job, serving
 
-_cold: dict[str, list[Figure]] = {}
-
-
-def _check(*checkouts: Checkout) -> float:
-    notes = [option for checkout in checkouts for option in checkout.note_options]
-    return run(STILLTRUE, "check", *(checkout.path for checkout in checkouts), *notes, "--format", "json")
+_MAX_CACHE_MB = 200
+_COMMITS_OF_A_PULL_REQUEST = 3
 
 
-def _ours_and_docrot(bench: Bench, checkout: Checkout) -> list[Figure]:
-    """Several rows are set against these, which are measured once."""
-    if checkout.path.name not in _cold:
-        docrot = partial(run, bench.peer("docrot"), "check", *checkout.notes, cwd=checkout.path)
-        _cold[checkout.path.name] = in_turns(bench.runs, partial(_check, checkout), docrot)
-    return _cold[checkout.path.name]
+class _Checked(NamedTuple):
+    """A repository after its cold check. `cited` counts the findings that point at each file."""
+
+    checkout: Checkout
+    home: Path
+    cold: Figure
+    docrot: Figure
+    claims: int
+    cited: Counter[str]
+
+    def check(self, *options: str, **how) -> float:
+        return run(STILLTRUE, "check", *options, cwd=self.checkout.path, home=self.home, **how)
+
+    def sources(self) -> list[str]:
+        """The most cited first."""
+        folder = self.checkout.path
+        paths = [path for path in git(folder, "ls-files", "-z").split("\0") if role_of(path) is Role.SOURCE]
+        plain = (path for path in paths if (folder / path).is_file() and not (folder / path).is_symlink())
+        return sorted(plain, key=lambda path: -self.cited[path])
 
 
-def _summed(bench: Bench) -> list[Figure]:
-    return [total(side) for side in zip(*(_ours_and_docrot(bench, each) for each in bench.checkouts), strict=True)]
+_checked: dict[Path, _Checked] = {}
+
+
+def _docrot(bench: Bench, checkout: Checkout) -> Callable[[], float]:
+    return partial(run, bench.docrot, "check", *checkout.notes, cwd=checkout.path, statuses=(0, 1, 2))
+
+
+def _large(bench: Bench) -> Iterable[_Checked]:
+    """Several rows start from the cold check, which is made once."""
+    for checkout in bench.large:
+        if checkout.path not in _checked:
+            homes = []
+
+            def check_cold(folder=checkout.path, homes=homes) -> float:
+                homes.append(bench.folder())
+                return run(STILLTRUE, "check", cwd=folder, home=homes[-1])
+
+            (ours,), (theirs,) = in_turns(bench.cold_runs, check_cold), in_turns(bench.runs, _docrot(bench, checkout))
+            with (bench.folder() / "artifact.json").open("w+b") as artifact:
+                run(STILLTRUE, "check", "--format", "json", cwd=checkout.path, home=homes[-1], output=artifact)
+                findings = json.loads(Path(artifact.name).read_bytes())["findings"]
+            cited = Counter(each["path"] for one in findings for each in (*one["evidence"], *one.get("locations", ())))
+            _checked[checkout.path] = _Checked(checkout, homes[-1], ours, theirs, len(findings), cited)
+        yield _checked[checkout.path]
+
+
+def _compare(rows: Iterable[tuple[str, Figure, Figure]], **target: float) -> None:
+    figures = []
+    for label, ours, other in rows:
+        report(label, ours, other)
+        figures.append((ours, other))
+    report(f"all {len(figures)}, summed", *map(total, zip(*figures, strict=True)), **target)
+
+
+def _label(each: _Checked) -> str:
+    return f"{each.checkout.path.name} ({each.claims:,} claims)"
+
+
+def small(bench: Bench) -> None:
+    """A cold check of each small or mid-sized repository, with an empty home, against docrot."""
+
+    def both(checkout: Checkout) -> list[Figure]:
+        return in_turns(bench.cold_runs, partial(run, STILLTRUE, "check", cwd=checkout.path), _docrot(bench, checkout))
+
+    _compare(((checkout.path.name, *both(checkout)) for checkout in bench.small), faster=2)
 
 
 def cold(bench: Bench) -> None:
-    """Cold check of each repository, in a new process with an empty home, against docrot."""
-    for checkout in bench.checkouts:
-        report(checkout.path.name, *_ours_and_docrot(bench, checkout))
-    report(f"all {len(bench.checkouts)}, summed", *_summed(bench), faster=2)
+    """A cold check of each large repository, against docrot, and the cache that it leaves."""
+    _compare(((_label(each), each.cold, each.docrot) for each in _large(bench)), within=2)
+    size = sum(file.stat().st_size for each in _large(bench) for file in (each.home / "cache").rglob("*")) / 1e6
+    print(f"  their caches hold {size:.0f} MB (target: {_MAX_CACHE_MB} MB)")
 
 
-def drift(bench: Bench) -> None:
-    """The same against docs-drift, which reads all of a repository's documents. It runs once, being slow."""
-    theirs = []
-    for checkout in bench.checkouts:
-        theirs += in_turns(1, partial(run, bench.peer("docs-drift"), "check", cwd=checkout.path))
-        git(checkout.path, "clean", "-fdx")  # its index
-    report(f"all {len(theirs)}, summed", _summed(bench)[0], total(theirs), faster=10)
+def unchanged(bench: Bench) -> None:
+    """The same check again, with nothing changed, against docrot."""
+
+    def again(each: _Checked) -> Figure:
+        each.check()  # another row may have changed the repository
+        return in_turns(bench.runs, each.check)[0]
+
+    _compare(((_label(each), again(each), each.docrot) for each in _large(bench)), faster=5)
 
 
-def one_job(bench: Bench) -> None:
-    """Every repository in one cold check, against docrot on each, summed."""
-    (ours,) = in_turns(bench.runs, partial(_check, *bench.checkouts))
-    report(f"all {len(bench.checkouts)} as one job", ours, _summed(bench)[1], faster=4)
+def hook(bench: Bench) -> None:
+    """Claude Code's hook after an edit to a source file that no note cites, against a check with nothing changed."""
+
+    def both(each: _Checked) -> tuple[Figure, Figure]:
+        folder, file = each.checkout.path, each.checkout.path / each.sources()[-1]
+
+        def fire(name: str, **fields: object) -> float:
+            event = json.dumps({"hook_event_name": name, "session_id": "benchmark", "cwd": str(folder), **fields})
+            return run(STILLTRUE, "hook", "--host", "claude", cwd=folder, home=each.home, given=event.encode())
+
+        def after_an_edit() -> float:
+            repositories.edit(file)
+            return fire("PostToolUse", tool_name="Edit", tool_input={"file_path": str(file)})
+
+        each.check()
+        (unedited,), original = in_turns(bench.runs, each.check), file.read_bytes()
+        fire("SessionStart", source="startup")
+        (edited,) = in_turns(bench.runs, after_an_edit)
+        file.write_bytes(original)
+        return edited, unedited
+
+    _compare(((_label(each), *both(each)) for each in _large(bench)), within=1.5)
 
 
-def recheck(bench: Bench) -> None:
-    """A check after one commit, from the Python client through a running server, against docrot."""
-    home, ours, theirs = bench.folder(), [], [_ours_and_docrot(bench, each)[1] for each in bench.checkouts]
-    project_ids = [register(home, checkout.path) for checkout in bench.checkouts]
-    with serving(home) as client:
+def edit(bench: Bench) -> None:
+    """A check after a commit to the source file that is cited most, against docrot."""
 
-        def after_a_commit(checkout: Checkout, project_id: str) -> float:
-            commit_an_edit(checkout.path)
-            notes = [f"/{note}" for note in checkout.notes]
-            return seconds_for_job(client, projects=[{"projectId": project_id, "notes": notes}])
+    def after_a_commit(each: _Checked) -> float:
+        commit_an_edit(each.checkout.path, each.sources()[0])
+        return each.check()
 
-        for checkout, project_id, docrot in zip(bench.checkouts, project_ids, theirs, strict=True):
-            after_a_commit(checkout, project_id)
-            ours += in_turns(bench.runs, partial(after_a_commit, checkout, project_id))
-            git(checkout.path, "reset", "--hard", checkout.commit, check=False)
-            report(checkout.path.name, ours[-1], docrot, faster=10)
-    report(f"all {len(ours)}, summed", total(ours), total(theirs), faster=10)
+    rows = ((each, *in_turns(bench.cold_runs, partial(after_a_commit, each))) for each in _large(bench))
+    _compare(((_label(each), ours, each.docrot) for each, ours in rows), faster=2)
+
+
+def since(bench: Bench) -> None:
+    """A cold `check --since` of the last three commits, against the whole cold check."""
+
+    def narrowed(each: _Checked) -> Figure:
+        base = f"{each.checkout.commit}~{_COMMITS_OF_A_PULL_REQUEST}"
+        return in_turns(bench.cold_runs, partial(run, STILLTRUE, "check", "--since", base, cwd=each.checkout.path))[0]
+
+    _compare(((_label(each), narrowed(each), each.cold) for each in _large(bench)), faster=2)
+
+
+def mcp(bench: Bench) -> None:
+    """From starting `stilltrue mcp` to its answer to `initialize`, against importing the MCP library."""
+    client = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "benchmark", "version": "1"}}
+    request = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": client})
+    home, pipe = bench.folder(), subprocess.PIPE
+
+    def initialize() -> float:
+        started = time.perf_counter()
+        with subprocess.Popen([STILLTRUE, "mcp"], stdin=pipe, stdout=pipe, cwd=home, env=environment(home)) as server:
+            server.stdin.write(f"{request}\n".encode())
+            server.stdin.flush()
+            if b"serverInfo" not in server.stdout.readline():
+                raise CommandFailed("`stilltrue mcp` did not answer")
+            return time.perf_counter() - started
+
+    library = partial(run, sys.executable, "-c", "import mcp.server.mcpserver")
+    report("initialize", *in_turns(bench.runs, initialize, library), within=1.5)

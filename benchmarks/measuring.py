@@ -43,12 +43,12 @@ def environment(home) -> dict[str, str]:
     return {"PATH": os.environ["PATH"], "HOME": str(home), "STILLTRUE_HOME": str(home), "LC_ALL": "C.UTF-8"}
 
 
-def run(*command, home=None, cwd=None, statuses=(0, 1, 3), output=subprocess.DEVNULL, **variables) -> float:
+def run(*command, home=None, cwd=None, statuses=(0, 1, 3), output=subprocess.DEVNULL, given=b"") -> float:
     """The seconds that a command takes. Without a `home` it gets an empty one."""
     with tempfile.TemporaryDirectory() as empty:
-        options = {"env": environment(home or empty) | variables, "cwd": cwd or empty, "timeout": _TIMEOUT_SECONDS}
+        options = {"env": environment(home or empty), "cwd": cwd or empty, "timeout": _TIMEOUT_SECONDS}
         started = time.perf_counter()
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.PIPE, **options)
+        done = subprocess.run(command, input=given, stdout=output, stderr=subprocess.PIPE, **options)
         seconds = time.perf_counter() - started
     if done.returncode not in statuses or b"Traceback" in done.stderr:
         raise CommandFailed(f"{command[:3]} ended with {done.returncode}: {done.stderr.decode()[-600:]}")
@@ -71,7 +71,7 @@ def _watching_memory() -> Iterator[list[float]]:
             for process in psutil.Process().children(recursive=True):
                 with suppress(psutil.Error):
                     peaks.append(process.memory_info().rss / 1e6)
-            if ended.wait(0.025):
+            if ended.wait(0.2):
                 return
 
     watcher = threading.Thread(target=watch)

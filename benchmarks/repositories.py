@@ -1,15 +1,13 @@
 """Work trees to measure on: copies of real repositories, and generated ones of a chosen size."""
 
-import json
 import os
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec
 
-from analysis.repository.roles import Role, role_of
 from stilltrue.notes import USUAL_NOTES
 
 
@@ -19,10 +17,6 @@ class Checkout(NamedTuple):
     path: Path
     commit: str
     notes: list[str]
-
-    @property
-    def note_options(self) -> list[str]:
-        return [part for note in self.notes for part in ("--note", str(self.path / note))]
 
 
 def git(folder: Path, *arguments: str, stdin: bytes = b"", check: bool = True) -> str:
@@ -42,47 +36,40 @@ def _repository_in(folder: Path) -> Path | None:
     return next(filter(_is_repository, (folder, folder / "repo")), None)
 
 
-def check_out_all(folder: Path, listing: Path | None, into: Path) -> Iterator[Checkout]:
-    """Those with notes. `listing` is JSON: each one's `repo` as OWNER/NAME, and optionally `commit` and `notes`."""
-    entries = (
-        json.loads(listing.read_bytes()) if listing else [{"repo": each.name} for each in sorted(folder.iterdir())]
-    )
-    for entry in entries:
-        name = entry["repo"].replace("/", "+")
-        if _repository_in(folder / name):
-            checkout = check_out(folder / name, into / name, entry.get("commit", "HEAD"), entry.get("notes"))
-            if checkout.notes:
-                yield checkout
-        elif listing:
-            raise SystemExit(f"{folder} has no clone called {name}.")
+def check_out_all(clones: Iterable[Path], into: Path) -> Iterator[Checkout]:
+    """Those that have notes."""
+    for clone in clones:
+        if (repository := _repository_in(clone)) and (checkout := _check_out(repository, into / clone.name)).notes:
+            yield checkout
 
 
-def check_out(source: Path, into: Path, commit: str = "HEAD", notes=None) -> Checkout:
-    """It borrows a repository's objects, and knows no later commit. A plain folder becomes a single commit."""
+def _check_out(repository: Path, into: Path) -> Checkout:
+    """It borrows the repository's objects, and has its branches as a fresh clone would."""
     into.mkdir(parents=True)
     git(into, "init", "--initial-branch=main")
-    if repository := _repository_in(source):
-        common = Path(git(repository, "rev-parse", "--path-format=absolute", "--git-common-dir"))
-        (into / ".git/objects/info/alternates").write_text(str(common / "objects"))
-        if (common / "shallow").exists():
-            (into / ".git/shallow").write_bytes((common / "shallow").read_bytes())
-        git(into, "update-ref", "HEAD", git(repository, "rev-parse", f"{commit}^{{commit}}"))
-        git(into, "read-tree", "HEAD")
-    else:
-        git(into, f"--work-tree={source}", "add", "--force", "--all")
-        git(into, "commit", "--message", "Add everything")
-        git(into, "repack", "-ad")
+    common = Path(git(repository, "rev-parse", "--path-format=absolute", "--git-common-dir"))
+    (into / ".git/objects/info/alternates").write_text(str(common / "objects"))
+    if (common / "shallow").exists():
+        (into / ".git/shallow").write_bytes((common / "shallow").read_bytes())
+    branches = git(
+        repository, "for-each-ref", "--format=%(objectname) refs/remotes/origin/%(refname:lstrip=2)", "refs/heads"
+    )
+    (into / ".git/packed-refs").write_text(f"{branches}\n" if branches else "")
+    git(into, "update-ref", "HEAD", commit := git(repository, "rev-parse", "HEAD"))
+    git(into, "read-tree", "HEAD")
     git(into, "checkout-index", "-afu", check=False)  # a mirror may lack its largest blobs
     usual = GitIgnoreSpec.from_lines(USUAL_NOTES).match_files(git(into, "ls-files", "-z").split("\0"))
-    return Checkout(into, git(into, "rev-parse", "HEAD"), [note for note in notes or usual if (into / note).is_file()])
+    files = [note for note in usual if (into / note).is_file() and not (into / note).is_symlink()]
+    return Checkout(into, commit, files)
 
 
-def commit_an_edit(folder: Path) -> None:
-    """Moves every line of the source file that was changed last."""
-    changed = git(folder, "log", "-200", "--first-parent", "--no-renames", "--format=", "--name-only", "-z").split("\0")
-    paths = [path for path in changed if (folder / path).is_file() and not (folder / path).is_symlink()]
-    path = next((path for path in paths if role_of(path) is Role.SOURCE), paths[0])
-    (folder / path).write_bytes(b"\n" + (folder / path).read_bytes())
+def edit(file: Path) -> None:
+    """Moves every line."""
+    file.write_bytes(b"\n" + file.read_bytes())
+
+
+def commit_an_edit(folder: Path, path: str) -> None:
+    edit(folder / path)
     git(folder, "update-index", "--", path)
     tree = git(folder, "write-tree", "--missing-ok")
     git(folder, "update-ref", "HEAD", git(folder, "commit-tree", "-p", "HEAD", "-m", "Edit a file", tree))

@@ -1,13 +1,11 @@
 """How time and memory grow with each kind of input, and what inputs made to be slow cost."""
 
-import shlex
-import shutil
 from functools import partial
 from pathlib import Path
 
 from benchmarks.bench import Bench
 from benchmarks.findings import publish
-from benchmarks.measuring import MAX_PEAK_MB, STILLTRUE, environment, in_turns, report, run, seconds_of
+from benchmarks.measuring import MAX_PEAK_MB, STILLTRUE, in_turns, report, run, seconds_of
 from benchmarks.repositories import generate
 from benchmarks.serving import serving
 from service.context import local_context
@@ -18,7 +16,6 @@ _USUAL = {"files": 5000, "commits": 5000, "claims": 500}
 _PROJECTS = 20
 _FINDINGS = 5000
 _MAX_GROWTH = 12
-_LONG_HISTORY = 15_000
 
 
 def _check(*repositories: Path | str, **options) -> float:
@@ -29,12 +26,12 @@ def growth(bench: Bench) -> None:
     """A cold check with ten times the files, commits, claims or projects, and a download of ten times the findings."""
     usual = partial(_check, generate(bench.folder() / "usual", **_USUAL))
     grown = {name: generate(bench.folder() / name, **_USUAL | {name: 10 * size}) for name, size in _USUAL.items()}
-    base, *figures = in_turns(bench.runs, usual, *(partial(_check, each) for each in grown.values()))
+    base, *figures = in_turns(bench.cold_runs, usual, *(partial(_check, each) for each in grown.values()))
     for (name, size), figure in zip(_USUAL.items(), figures, strict=True):
         report(f"{10 * size:,} {name} against {size:,}", figure, base, within=_MAX_GROWTH)
 
     projects = [generate(bench.folder() / f"p{n}", files=50, commits=20, claims=20) for n in range(10 * _PROJECTS)]
-    figures = in_turns(bench.runs, partial(_check, *projects), partial(_check, *projects[:_PROJECTS]))
+    figures = in_turns(bench.cold_runs, partial(_check, *projects), partial(_check, *projects[:_PROJECTS]))
     report(f"{len(projects)} projects against {_PROJECTS}", *figures, within=_MAX_GROWTH)
 
     home = bench.folder()
@@ -44,20 +41,6 @@ def growth(bench: Bench) -> None:
         downloads = [partial(seconds_of, partial(client.request, "GET", path)) for path in paths]
         figures = in_turns(3 * bench.runs, *downloads)
     report(f"download of {10 * _FINDINGS:,} findings against {_FINDINGS:,}", *figures, within=_MAX_GROWTH)
-
-
-def history(bench: Bench) -> None:
-    """How many commits git is asked to compare: each once when cold, and only the new ones afterwards."""
-    repository = generate(bench.folder() / "long", files=500, commits=_LONG_HISTORY + 10, claims=100)
-    home, programs = bench.folder(), bench.folder()
-    asked, real = programs / "asked", shlex.quote(shutil.which("git"))
-    spy = f'case "$*" in *diff-tree*) tee -a {shlex.quote(str(asked))} | {real} "$@";; *) exec {real} "$@";; esac'
-    (programs / "git").write_text(f"#!/bin/sh\n{spy}\n")
-    (programs / "git").chmod(0o755)
-    for revision, label, target in (("HEAD~10", "cold", _LONG_HISTORY), ("HEAD", "ten commits later", 10)):
-        asked.write_text("")
-        seconds = _check(f"{repository}@{revision}", home=home, PATH=f"{programs}:{environment(home)['PATH']}")
-        print(f"  {label}: {len(asked.read_text().splitlines()):,} commits in {seconds:.2f} s (target: {target:,})")
 
 
 def hostile(bench: Bench) -> None:

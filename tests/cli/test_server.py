@@ -31,6 +31,11 @@ def test_a_server_checks_notes_unpushed_commits_and_edits_that_it_is_sent(shop, 
 
     artifact = stilltrue_json("check", clone.path, "--note", "../note.md", *remote, status=0)
     assert [each["verdict"] for each in artifact["findings"]] == ["holds"] * 3
+    clone.write({"AGENTS.md": "See `app/edited.py`.\n"})
+    kept_back = stilltrue("check", *remote, cwd=clone.path)
+    assert "only the name of 2 untracked files: AGENTS.md, app/edited.py" in kept_back.stderr
+    assert "only the name" not in stilltrue("check", "--send", ".", *remote, cwd=clone.path).stderr
+    clone.write({"AGENTS.md": None})
     clone.write({".git/info/exclude": "CLAUDE.local.md\n", "CLAUDE.local.md": "See `app/config.py`.\n"})
     patch = stilltrue("fix", *remote, cwd=clone.path, status=0).stdout
     assert "+- Settings are in `app/settings.py`." in patch and "CLAUDE.local.md" not in patch
@@ -51,7 +56,7 @@ def test_ctrl_c_cancels_the_job_and_leaves_no_process(shop, tmp_path):
     environment = os.environ | {MARKERS: str(tmp_path / "hung")}
     with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as process:
         children = hung_groups(tmp_path / "hung")
-        # The analysis starts ahead of its job.
+        # A check becomes a job once it has taken a while.
         wait_until(lambda: stilltrue_json("job", "list", "--state", "running")["items"], "the job to start")
         process.send_signal(signal.SIGINT)
         assert process.communicate(timeout=60)[1].endswith("Cancelled.\n")
