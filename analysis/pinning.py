@@ -54,7 +54,8 @@ def locate_repository(path: Path, *options: str, may_be_unborn: bool = False) ->
         if not may_be_unborn:
             message = f"{path} has no commit on its current branch yet. Commit something first, or check with --staged."
             raise StilltrueError("no_commits", message)
-        answers.insert(2, "")
+        top = run_git(*options, "rev-parse", "--show-toplevel", cwd=folder, user_config=True, check=False).stdout
+        answers[2:] = ["", *filter(None, [os.fsdecode(top).removesuffix("\n")])]
     git_dir = Path(answers[0])
     settings = _remote_and_filter_settings(git_dir)
     return Repository(

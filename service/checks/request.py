@@ -9,10 +9,10 @@ import msgspec
 
 from analysis.inputs import Overlay
 from analysis.pinning import merge_base
-from local.ignored_notes import ignored_notes
+from local.ignored_notes import ignored_files
 from local.native_notes import MemoryRequest
 from local.note_files import NoteFile, NoteFiles, draft_note, read_notes
-from local.sites import Site, from_here
+from local.sites import Site
 from local.staged import capture_index
 from local.worktree import capture_overlay
 from reports.dismissals import Baseline
@@ -76,13 +76,8 @@ class Check:
 
     def ignored_notes(self, sites: Sequence[Site]) -> list[str]:
         """No commit would hold them, so they belong to a work tree alone."""
-        found = []
-        for site in sites:
-            tree, globs = site.work_tree, self.note_globs(site)
-            if site.repository and tree and globs and not (site.revision or site.staged):
-                names = ignored_notes(site.repository, globs)
-                found += [from_here(tree / name) for name in names if site.file_on_disk(name) == tree / name]
-        return found
+        trees = (site for site in sites if not (site.revision or site.staged))
+        return [path for site in trees for path in ignored_files(site, self.note_globs(site))]
 
     def gather_notes(
         self,
