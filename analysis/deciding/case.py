@@ -15,9 +15,7 @@ from analysis.repository.tree import name_of, stem_of
 from analysis.repository.words import holds_word
 from stilltrue.notes import purpose_of
 
-_FIXTURE_FOLDER = re.compile(
-    r"(?:^|/)_*(?:fixtures?|testdata|test[-_]data|templates?|snapshots?|scaffolds?)_*/(?!CLAUDE|AGENTS)"
-)
+_FIXTURE_FOLDER = re.compile(r"(?:^|/)_*(?:fixtures?|testdata|test[-_]data|templates?|snapshots?|scaffolds?)_*/(.*)")
 
 
 class Timing(IntEnum):
@@ -92,7 +90,9 @@ class Case:
 
     @property
     def is_in_fixture(self) -> bool:
-        return bool(_FIXTURE_FOLDER.search(self.scope.path or ""))
+        """A note at the top of such a folder may be about the folder, which history would show."""
+        found = _FIXTURE_FOLDER.search(self.scope.path or "")
+        return found is not None and ("/" in found[1] or not self.is_proved)
 
     @property
     def is_in_retired_note(self) -> bool:
@@ -114,8 +114,9 @@ class Case:
 
     @property
     def is_in_sample(self) -> bool:
-        """A name in fenced code that was not taken from the project."""
-        return self.kind in ("symbol", "signature") and self.mention.block.kind == "code" and self.seen.scope is None
+        """A name in fenced code that was not taken from a file which the project still has."""
+        is_fenced = self.kind in ("symbol", "signature") and self.mention.block.kind == "code"
+        return is_fenced and (self.seen.scope or "") not in self.scope.project.tree
 
     @property
     def is_source_file(self) -> bool:

@@ -104,7 +104,7 @@ def record(case: Case) -> bool:
 
 @_rule("historical", "The note gives a line or a number as it was on one occasion.")
 def figure_of_its_day(case: Case) -> bool:
-    is_figure = case.seen.verdict == "changed" and (case.kind in ("line", "count", "quote") or case.seen.is_minor)
+    is_figure = case.is_memory and case.seen.verdict == "changed" and case.seen.is_minor and case.kind != "quote"
     is_dated = is_figure and (case.is_in_note_of_one_occasion or case.has("under_occasion", "beside_occasion"))
     return is_dated and not case.has("open_issue")
 
@@ -128,8 +128,10 @@ def instruction(case: Case) -> bool:
 
 @_rule("generated", "The note says that it is generated or untracked, so it may be on disk.")
 def generated(case: Case) -> bool:
-    is_unproved = case.seen.verdict != "moved" and not (case.is_proved and case.is_source_file)
-    return case.kind == "path" and (case.has("said_untracked") or (is_unproved and case.has("said_generated")))
+    if case.kind != "path":
+        return False
+    is_unproved = case.seen.verdict != "moved" and (not (case.is_proved and case.is_source_file) or "generated" in case.mention.text)
+    return case.has("said_untracked") or (is_unproved and case.has("said_generated"))
 
 
 @_rule("not_asserted", "The note advises it, and does not say that the code has it.")
@@ -171,20 +173,25 @@ def vague_plan(case: Case) -> bool:
 
 @_rule("doubtful", "The code only used it, and not when the line was written.")
 def lost_use(case: Case) -> bool:
-    return case.seen.is_circumstantial and case.timing is Timing.BEFORE and case.lead < -_DAY
+    return case.seen.is_circumstantial and case.timing is Timing.BEFORE
 
 
 @_rule("doubtful", "It stands in a sample, and had left when that was written.")
 def old_sample(case: Case) -> bool:
-    return case.is_in_sample and case.timing <= Timing.BEFORE
+    return case.is_in_sample and case.timing is Timing.BEFORE and case.kind == "symbol"
 
 
 @_rule("doubtful", "It had long left when the line was written, so the note may mean something else.")
 def long_gone(case: Case) -> bool:
     is_old = case.timing is Timing.BEFORE and case.lead < -_DAY and not case.was_true_when_first_said
-    return (
-        is_old and case.kind == "path" and "/" not in case.mention.text.strip("/") and case.mention.block.kind != "tree"
-    )
+    is_in_text = case.kind == "path" and case.mention.block.kind == "paragraph" and bool(case.mention.before.strip())
+    return is_old and is_in_text and not case.is_unmistakable and "/" not in case.mention.text.strip("/")
+
+
+@_rule("doubtful", "Only the last digits differ, and the sentence may be about that very release.")
+def release_in_passing(case: Case) -> bool:
+    is_same_line = (case.claim.stated or "").split(".")[:2] == (case.seen.now or "").split(".")[:2]
+    return case.kind == "dependency" and case.seen.verdict == "changed" and is_same_line and case.has("running_text")
 
 
 @_rule("warning", "No commit is known in which it was true.")

@@ -10,6 +10,7 @@ from analysis.reading.blocks import Block, Mention
 from analysis.reading.cues import REACH
 
 _SAMPLE_LINES = 12
+_SENTENCE_WORDS = 9
 _FORMULA = re.compile(r"[(\s]*[a-z\d_.]+(?:\)* [-+*/] \(*[a-z\d_.]+){2,}[)\s]*")
 _DECLARES = re.compile(r"\b(?:class|def|fn|fun|func|function|interface|record|struct)\s+$")
 
@@ -91,11 +92,16 @@ def is_near_a_plan(mention: Mention) -> bool:
 
 
 def is_said_generated(mention: Mention) -> bool:
-    return any(map(cues.GENERATED.search, (mention.before, mention.after[:REACH], *_titles(mention.block))))
+    return any(map(cues.GENERATED.search, (mention.text, mention.before, mention.after[:REACH], *_titles(mention.block))))
 
 
 def is_said_untracked(mention: Mention) -> bool:
     return cues.UNTRACKED.search(mention.after[:60].partition("/")[0])
+
+
+def is_in_running_text(mention: Mention) -> bool:
+    """Rather than in a list of facts."""
+    return len(re.findall(r"\b[a-z]{2,}\b", f"{mention.before} {mention.after}")) >= _SENTENCE_WORDS
 
 
 def is_in_a_formula(mention: Mention) -> bool:

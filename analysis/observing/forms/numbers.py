@@ -76,6 +76,8 @@ class _Tied:
         fit, change, old = max(self._edits(), key=lambda edit: (edit[0], -edit[1].age), default=(0, None, ""))
         if change is not None:
             return None if today and today[0] >= fit else self._changed(change, old)
+        if today is None and self._is_version and self._number.is_distinctive:
+            return self._dropped()
         if today is None or not (self._number.is_distinctive or today[0] > _ONE_WORD):
             return None
         _, found, line = today
@@ -96,6 +98,22 @@ class _Tied:
         seen.scope, seen.words = file.path if file.path in self._named else None, self._with_its_word(old)
         seen.then = f"{change.path} had {next(filter(self._is, _numbers(old)))}"
         return seen
+
+    def _dropped(self) -> Observation | None:
+        """A version or a model whose line was rewritten, and that the code has nowhere now."""
+        project, spellings = self._project, _spellings(self._number)
+        if any(_speaks_for_project(file.path) for word in spellings for file in project.files_with(word)):
+            return None
+        for word in spellings:
+            changes = changes_since(project, word, earliest(self._number.mention, self._scope))
+            for change in islice((each for each in changes if _speaks_for_project(each.path)), _MAX_FILES):
+                lines = (text for _, text in _lines_with(project.files, word, change.old))
+                if old := next((text for text in lines if (self._number.beside - _TOO_GENERAL) & telling_words(text)), None):
+                    departure = Departure(change, change.landing)
+                    seen = Observation("gone", f"It is no longer in {change.path}.", departure=departure, is_minor=True)
+                    seen.words, seen.is_circumstantial = self._with_its_word(old), True
+                    return seen
+        return None
 
     def _with_its_word(self, line: str) -> Mention:
         """A reader knows "port 3000" sooner than "3000"."""

@@ -8,6 +8,7 @@ from itertools import islice
 from analysis.manifests import Dependency, is_manifest
 from analysis.observing.claim import Claim, Observation
 from analysis.observing.following.words import name_likeness
+from analysis.observing.forms.presence import sources_among
 from analysis.observing.resolving.grounding import left
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Block, Mention, Style, of_text_alone
@@ -39,7 +40,7 @@ def find(block: Block, scope: Scope) -> Iterator[Claim]:
                 "dependency",
                 mention,
                 partial(_check_name, mention, scope),
-                [_module_of(mention.text), mention.text.lower(), _stem(mention.text)],
+                [mention.text, _module_of(mention.text), mention.text.lower(), _stem(mention.text)],
             )
 
 
@@ -108,7 +109,9 @@ def _check_name(mention: Mention, scope: Scope) -> Observation | None:
         return _undeclared(mention, scope) if is_listed and name.islower() else None
     if any(is_manifest(file.path) for file in scope.project.files_with(_module_of(name))):
         return None
-    if _is_run_by_script(name, scope):
+    is_still_spoken_of = is_product and not is_listed and any(sources_among(scope.project.files_with(name)))
+    has_settings = any(scope.project.tree.paths.with_stem(stem) for stem in (f".{name}rc", f"{name}.config", f".{name}"))
+    if is_still_spoken_of or has_settings or _is_run_by_script(name, scope):
         return None
     if heir := _successor(name, departure, scope):
         file, dependency = heir

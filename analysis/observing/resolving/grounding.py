@@ -29,6 +29,12 @@ def earliest(mention: Mention, scope: Scope) -> int:
     return min(scope.written(mention), newest) - _EDITED_SINCE
 
 
+def standing_at(mention: Mention, scope: Scope) -> int:
+    """What was still there after this time, its writer could have meant."""
+    is_dated = scope.is_dated_exactly and scope.first_mention(mention)
+    return scope.first_mentioned(mention) if is_dated else earliest(mention, scope)
+
+
 def changes_since(project: Project, word: str, time: int) -> list[FileChange]:
     """Those of the project's own files that may have touched a word, newest first."""
     changes = project.changes_with(word, since=time)

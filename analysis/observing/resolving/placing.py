@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice, product
 
-from analysis.observing.resolving.grounding import earliest
+from analysis.observing.resolving.grounding import standing_at
 from analysis.observing.resolving.locate import Located, Search, join, locate, locate_module
 from analysis.observing.resolving.places import Place
 from analysis.observing.resolving.scope import Scope
@@ -61,7 +61,7 @@ def _keep_with_neighbours(places: list[Place], scope: Scope) -> None:
     home = min(homes, key=lambda folder: (-homes[folder], folder))
     if homes[home] >= 3 and homes[home] * 3 >= len(bare) * 2:
         for place in bare:
-            place.located = locate(scope.project, place.written, Search([home], earliest(place.mention, scope)))
+            place.located = locate(scope.project, place.written, Search([home], standing_at(place.mention, scope)))
 
 
 def _candidates(block: Block, project: Project) -> Iterator[Mention]:
@@ -158,7 +158,7 @@ def _place(mention: Mention, written: str, earlier: list[Place], scope: Scope) -
     from_root = (
         is_argument or written.startswith("./") or (not bases[len(scope.note_folder) :] and _is_said_at_root(mention))
     )
-    search = Search(bases, earliest(mention, scope), within is not None, from_root, written.endswith("/"))
+    search = Search(bases, standing_at(mention, scope), within is not None, from_root, written.endswith("/"))
     located = locate(project, path, search)
     if not located and _STILL_TELLING.search(pattern := _BLANK.sub("*", path)) and pattern != path:
         located = locate(project, pattern, search)
@@ -172,7 +172,7 @@ def _place(mention: Mention, written: str, earlier: list[Place], scope: Scope) -
     if is_file and not written.endswith("/") and located.formerly in project.history.paths.folders:
         located = Located()
     if not located and not is_file and not written.endswith("/") and "/" in path:
-        located = locate_module(project, path)
+        located = locate_module(project, re.sub(r"^(?:\.\./)+", "", path))
     if located or is_file or written.endswith("/") or (is_entry and extension_of(path)):
         return Place(project, mention, written, located, within)
     return _module(mention, written, project)
