@@ -13,6 +13,7 @@ from analysis.observing.following.lost import Lost, find_lost
 from analysis.observing.following.periphery import is_at_the_edge
 from analysis.observing.following.words import follow_word
 from analysis.observing.forms.company import files_of_company
+from analysis.observing.forms.elsewhere import only_elsewhere
 from analysis.observing.forms.homes import check_at_home, lost_with_section
 from analysis.observing.forms.paths import check_place
 from analysis.observing.forms.presence import (
@@ -41,7 +42,6 @@ from analysis.repository.sightings import Sighting, Use, find_definitions
 from analysis.repository.tree import extension_of
 
 _AFTER_A_BRAND = re.compile(r"[a-z] [A-Z][a-z]+ $")
-_TESTING = re.compile(r"test|spec|mock|e2e|fixture|assert|expect|测试|テスト", re.IGNORECASE)
 _OF_THE_SYSTEM = ("XDG", "LC", "LD", "DYLD", "RUST", "PYTHON", "NODE", "GITHUB", "AWS", "OTEL", "HTTP", "HTTPS", "NO")
 _NAMED_AFTER_PRODUCTS = ("constant", "variant", "key", "field")
 _MAJOR_KINDS = ("class", "interface", "enum", "type", "function", "method", "macro", "constant", "module")
@@ -67,32 +67,7 @@ def check_name(reference: Reference, scope: Scope) -> Observation | None:
     is_firm = reference.is_word or (found.definition is not None and is_own(found.file, found.definition))
     if not is_firm and (seen := _left(reference, found, scope)):
         return seen
-    return _elsewhere(reference, found, scope) or holds(found, project)
-
-
-def _elsewhere(reference: Reference, found: Sighting, scope: Scope) -> Observation | None:
-    """Where it was found, but not where the note says."""
-    home, path = reference.home, found.file.path
-    if home and home.tie > Tie.LISTED and home.place.located.today and not home.place.is_module:
-        there = home.place.located.today[0]
-        is_firm = (
-            home.tie is Tie.STATED and reference.is_distinctive and found.definition and not found.definition.local
-        )
-        if (
-            is_firm
-            and role_of(there) is Role.SOURCE
-            and not any(file.path == there for file in scope.project.files_with(reference.name))
-        ):
-            return Observation("moved", f"It is in {path}, not in {there}.", path, found=[found], scope=there)
-        return unchecked("other_owner", f"It is in {path}, but was not found in {there}.")
-    heading = reference.mention.block.heading
-    if (
-        is_peripheral(path)
-        and not found.definition
-        and not _TESTING.search(f"{scope.path} {heading and heading.text} {reference.mention.block.text}")
-    ):
-        return unchecked("other_owner", f"It occurs only in tests or borrowed code, such as {path}.")
-    return None
+    return only_elsewhere(reference, found, scope) or holds(found, project)
 
 
 def _as_setting(reference: Reference, project: Project) -> Sighting | None:

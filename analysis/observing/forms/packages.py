@@ -33,15 +33,10 @@ _STACK = re.compile(r"depend[eê]n|\bstack\b|librar|packages|requirements|techno
 
 
 def find(block: Block, scope: Scope) -> Iterator[Claim]:
-    known = libraries_in(block) if (block.is_item or block.columns) and _is_in_dependency_list(block, scope) else ()
-    for mention in dict.fromkeys((*_bare_names(block), *known)):
+    for mention in _bare_names(block):
         if block.is_free(mention.start, mention.end):
-            yield Claim(
-                "dependency",
-                mention,
-                partial(_check_name, mention, scope),
-                [mention.text, _module_of(mention.text), mention.text.lower(), _stem(mention.text)],
-            )
+            names = [mention.text, _module_of(mention.text), mention.text.lower()]
+            yield Claim("dependency", mention, partial(_check_name, mention, scope), names)
 
 
 def in_package(declared: list[tuple[File, Dependency]], scope: Scope) -> list[tuple[File, Dependency]]:
@@ -85,7 +80,7 @@ def _module_of(name: str) -> str:
 
 def _check_name(mention: Mention, scope: Scope) -> Observation | None:
     name, declarations = mention.text, scope.declarations
-    declared, is_listed = in_package(declarations.named(name), scope), _is_in_dependency_list(mention.block, scope)
+    declared, is_listed = in_package(declarations.named(name), scope), is_in_dependency_list(mention.block, scope)
     if declared:
         is_outside = is_listed and not declared[0][0].path.startswith(scope.package)
         return (_left_package(name, scope) if is_outside else None) or declared_in(*declared[0])
@@ -104,8 +99,6 @@ def _check_name(mention: Mention, scope: Scope) -> Observation | None:
     if found := _import_of(name, scope.project.files_with(_module_of(name)), scope):
         return Observation("holds", f"It is imported by {found.file.path}.", found=[found]) if is_listed else None
     if departure is None:
-        if is_listed and ecosystem_of(name):
-            return _never_used(mention, scope)
         return _undeclared(mention, scope) if is_listed and name.islower() else None
     if any(is_manifest(file.path) for file in scope.project.files_with(_module_of(name))):
         return None
@@ -141,29 +134,6 @@ def _left_package(name: str, scope: Scope) -> Observation | None:
     return Observation(
         "gone", f"It was removed from {departure.change.path}.", departure=departure, scope=scope.package
     )
-
-
-def _stem(name: str) -> str:
-    """The word that any use of a library would have: `query` of React Query would be everywhere."""
-    return re.sub(r"(?: css|css|\.js)$", "", name.lower()).replace(" ", "-").replace("tanstack-", "react-")
-
-
-def _never_used(mention: Mention, scope: Scope) -> Observation | None:
-    """For a well-known library, in a project whose manifests would list it."""
-    name, project, declarations = mention.text, scope.project, scope.declarations
-    own = [
-        each
-        for _, manifest in declarations.today
-        for each in manifest.dependencies
-        if each.ecosystem == ecosystem_of(name)
-    ]
-    stem = package_key(_stem(name)).removeprefix("py")
-    if len(own) < 3 or any(stem in package_key(each.name) for each in own) or project.files_with(_stem(name)):
-        return None
-    changes = (change for change in declarations.changes_dropping(stem) if change.new)
-    if departure := left(changes, lambda blob: stem in package_key(project.files.text(blob))):
-        return Observation("gone", f"It was removed from {departure.change.path}.", departure=departure)
-    return Observation("never_existed", "No manifest ever declared it.") if project.knows_all_paths else None
 
 
 def _is_run_by_script(name: str, scope: Scope) -> bool:
@@ -212,7 +182,7 @@ def _leads(mention: Mention) -> bool:
     return first is not None and first.start("name") == mention.start
 
 
-def _is_in_dependency_list(block: Block, scope: Scope) -> bool:
+def is_in_dependency_list(block: Block, scope: Scope) -> bool:
     return (
         any(_STACK.search(title.prose[:100]) for title in islice(block.context(), 3))
         or _declared_share(block, scope) > 0.5

@@ -23,6 +23,7 @@ _OWNER = re.compile(
 )
 _TITLE = re.compile(r"[\s`]*(?P<owner>[A-Z]\w+)\b(?!\.\w)")
 _IMPORTS = re.compile(r"\s+import\s[\w\s,(]*$")
+_IMPORTED_FROM = re.compile(r"[\w\s,]*\}\s*from\s*[\"']")
 _ASIDE = re.compile(r"\s*\([^()]*$")
 
 
@@ -44,6 +45,8 @@ def _home(mention: Mention, scope: Scope) -> Home | None:
         between = block.text[nearest.mention.end : mention.start]
         if between in (":", "::", "#") or (nearest.is_module and _IMPORTS.match(between)):
             return Home(nearest, Tie.STATED)
+    if after and after.located and _IMPORTED_FROM.fullmatch(block.text, mention.end, after.mention.start):
+        return Home(after, Tie.STATED)
     is_near = after is not None and after.mention.outer[0] - mention.outer[1] < 200
     if after and is_near and (found := _BEFORE_HOME.match(block.prose, mention.outer[1], after.mention.outer[0])):
         return Home(after, Tie.STATED if found["states"] else Tie.BESIDE)

@@ -1,0 +1,56 @@
+"""Claims that a list of the project's stack makes of every product in it, wherever on its line that stands."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from analysis.observing.claim import Claim, Observation
+from analysis.observing.forms.packages import declared_in, in_package, is_in_dependency_list
+from analysis.observing.resolving.scope import Scope
+from analysis.reading.blocks import Block, Mention
+from analysis.reading.libraries import ecosystem_of, libraries_in
+from analysis.repository.declarations import package_key
+from analysis.repository.history import last_departure
+from analysis.repository.roles import is_peripheral
+
+# A word before a colon, or in a row's first cell, only labels the line.
+_PRODUCT = re.compile(r"(?<![\w./@-])(?:[A-Z][A-Za-z]{4,}|[a-z]+(?:-[a-z\d]+)+)(?![\w/-]|\.\w|[\w &/]{0,30}:)")
+_FEW_PACKAGES = 3
+
+
+def find(block: Block, scope: Scope) -> Iterator[Claim]:
+    if not (block.is_item or block.columns) or not is_in_dependency_list(block, scope):
+        return
+    spans = (found.span() for found in _PRODUCT.finditer(block.prose))
+    products = [Mention.at(block, *span) for span in spans if not block.columns or block.cell_at(span[0])]
+    for mention in dict.fromkeys((*libraries_in(block), *products)):
+        if block.is_free(mention.start, mention.end):
+            yield Claim("dependency", mention, partial(_check, mention.text, scope), [_stem(mention.text)])
+
+
+def _stem(name: str) -> str:
+    """The word that any use of it would have."""
+    return re.sub(r"(?: css|css|\.js)$", "", name.lower()).replace(" ", "-").replace("tanstack-", "react-")
+
+
+def _check(name: str, scope: Scope) -> Observation | None:
+    project, declarations, stem = scope.project, scope.declarations, _stem(name)
+    if declared := in_package(declarations.named(name), scope):
+        return declared_in(*declared[0])
+    today = [each for _, manifest in declarations.today for each in manifest.dependencies]
+    key = package_key(stem).removeprefix("py")
+    if any(key in package_key(each.name) for each in today):
+        return None
+    if any(not is_peripheral(file.path) for file in project.files_with(stem)):
+        return None
+    word = re.compile(rf"(?<![a-z]){re.escape(stem)}(?![a-z])", re.IGNORECASE)
+
+    def was_declared(path: str, blob: str) -> bool:
+        return any(word.search(each.name) for each in declarations.manifest(path, blob).dependencies)
+
+    if departure := last_departure(declarations.changes_dropping(stem), was_declared):
+        is_whole = ecosystem_of(name) is not None or "-" in name
+        message = f"It was removed from {departure.change.path}."
+        return Observation("gone", message, departure=departure, is_minor=not is_whole)
+    would_be_listed = sum(each.ecosystem == ecosystem_of(name) for each in today) >= _FEW_PACKAGES
+    return Observation("never_existed", "No manifest ever declared it.") if would_be_listed and project.knows_all_paths else None
