@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from analysis.deciding.verdicts import Decision, could_alarm_without_history, decide
 from analysis.inputs import Note
-from analysis.observing import links
+from analysis.observing import commands, links, routes, schema
 from analysis.observing.claim import Claim, Observation
 from analysis.observing.forms import (
     counts,
@@ -19,10 +19,9 @@ from analysis.observing.forms import (
     packages,
     paths,
     quotes,
-    scripts,
     shapes,
-    stack,
     signatures,
+    stack,
     symbols,
     values,
     versions,
@@ -40,7 +39,7 @@ MAX_CLAIMS_PER_NOTE = 20_000
 _VOUCHED, _ALARM = 1, 2
 
 # These take the text that they read, so that it is not also read as paths or names.
-_READ_FIRST = (links, scripts, versions, packages)
+_READ_FIRST = (links, commands, routes, schema, versions, packages)
 # Where several read the same words, `_rank` chooses; between equals, the first is kept.
 _READ_NEXT = (paths, lines, signatures, shapes, environment, enums, symbols, values, literals)
 # These ground any span, and speak only of what no sharper reading has settled.

@@ -130,7 +130,9 @@ def instruction(case: Case) -> bool:
 def generated(case: Case) -> bool:
     if case.kind != "path":
         return False
-    is_unproved = case.seen.verdict != "moved" and (not (case.is_proved and case.is_source_file) or "generated" in case.mention.text)
+    is_unproved = case.seen.verdict != "moved" and (
+        not (case.is_proved and case.is_source_file) or "generated" in case.mention.text
+    )
     return case.has("said_untracked") or (is_unproved and case.has("said_generated"))
 
 

@@ -92,7 +92,9 @@ def is_near_a_plan(mention: Mention) -> bool:
 
 
 def is_said_generated(mention: Mention) -> bool:
-    return any(map(cues.GENERATED.search, (mention.text, mention.before, mention.after[:REACH], *_titles(mention.block))))
+    return any(
+        map(cues.GENERATED.search, (mention.text, mention.before, mention.after[:REACH], *_titles(mention.block)))
+    )
 
 
 def is_said_untracked(mention: Mention) -> bool:
@@ -182,7 +184,3 @@ def _titles(block: Block) -> list[str]:
     while parent and parent.kind == "tree":
         parent = parent.parent
     return [title.prose[:REACH] for title in (parent, block.heading) if title]
-
-
-def is_plainly_asserted(mention: Mention) -> bool:
-    return not is_hedged(mention) and not may_recall_the_past(mention)

@@ -26,9 +26,13 @@ def only_elsewhere(reference: Reference, found: Sighting, scope: Scope) -> Obser
 
 
 def _named_place_without(reference: Reference, project: Project) -> str | None:
-    """The file or folder that the same sentence, row or entry puts it in, if that neither has it nor could pass it on."""
+    """The place that its own sentence, row or entry gives, if that neither has it nor could pass it on."""
     home = reference.home
-    if home is None or not (paths := home.place.located.today) or home.place.mention.block is not reference.mention.block:
+    if (
+        home is None
+        or not (paths := home.place.located.today)
+        or home.place.mention.block is not reference.mention.block
+    ):
         return None
     is_listed = reference.mention.block.kind in ("row", "tree") or home.tie > Tie.LISTED
     if not is_listed or home.place.is_module or role_of(paths[0]) is Role.INERT:

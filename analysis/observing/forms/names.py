@@ -32,7 +32,7 @@ from analysis.observing.forms.unseen import never_seen
 from analysis.observing.resolving.grounding import changes_since, earliest
 from analysis.observing.resolving.locate import Located, locate_module
 from analysis.observing.resolving.places import Place
-from analysis.observing.resolving.references import Reference, Tie
+from analysis.observing.resolving.references import Reference
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Style
 from analysis.repository.files import File

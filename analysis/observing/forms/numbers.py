@@ -108,7 +108,9 @@ class _Tied:
             changes = changes_since(project, word, earliest(self._number.mention, self._scope))
             for change in islice((each for each in changes if _speaks_for_project(each.path)), _MAX_FILES):
                 lines = (text for _, text in _lines_with(project.files, word, change.old))
-                if old := next((text for text in lines if (self._number.beside - _TOO_GENERAL) & telling_words(text)), None):
+                if old := next(
+                    (text for text in lines if (self._number.beside - _TOO_GENERAL) & telling_words(text)), None
+                ):
                     departure = Departure(change, change.landing)
                     seen = Observation("gone", f"It is no longer in {change.path}.", departure=departure, is_minor=True)
                     seen.words, seen.is_circumstantial = self._with_its_word(old), True

@@ -9,10 +9,8 @@ from analysis.manifests import Dependency, is_manifest
 from analysis.observing.claim import Claim, Observation
 from analysis.observing.following.words import name_likeness
 from analysis.observing.forms.presence import sources_among
-from analysis.observing.resolving.grounding import left
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Block, Mention, Style, of_text_alone
-from analysis.reading.libraries import ecosystem_of, libraries_in
 from analysis.repository.declarations import keys_of, package_key
 from analysis.repository.declaring import line_around
 from analysis.repository.files import File
@@ -103,7 +101,9 @@ def _check_name(mention: Mention, scope: Scope) -> Observation | None:
     if any(is_manifest(file.path) for file in scope.project.files_with(_module_of(name))):
         return None
     is_still_spoken_of = is_product and not is_listed and any(sources_among(scope.project.files_with(name)))
-    has_settings = any(scope.project.tree.paths.with_stem(stem) for stem in (f".{name}rc", f"{name}.config", f".{name}"))
+    has_settings = any(
+        scope.project.tree.paths.with_stem(stem) for stem in (f".{name}rc", f"{name}.config", f".{name}")
+    )
     if is_still_spoken_of or has_settings or _is_run_by_script(name, scope):
         return None
     if heir := _successor(name, departure, scope):

@@ -53,4 +53,8 @@ def _check(name: str, scope: Scope) -> Observation | None:
         message = f"It was removed from {departure.change.path}."
         return Observation("gone", message, departure=departure, is_minor=not is_whole)
     would_be_listed = sum(each.ecosystem == ecosystem_of(name) for each in today) >= _FEW_PACKAGES
-    return Observation("never_existed", "No manifest ever declared it.") if would_be_listed and project.knows_all_paths else None
+    return (
+        Observation("never_existed", "No manifest ever declared it.")
+        if would_be_listed and project.knows_all_paths
+        else None
+    )
