@@ -21,6 +21,7 @@ x-connections: &connections
   STILLTRUE_DATABASE_PASSWORD: ${POSTGRES_PASSWORD:?make one with openssl rand -hex 24}
   STILLTRUE_REDIS_URL: redis://redis:6379/0
   STILLTRUE_REDIS_PASSWORD: ${REDIS_PASSWORD:?make one with openssl rand -hex 24}
+  STILLTRUE_REMOTE_HOSTS: ${STILLTRUE_REMOTE_HOSTS:-public}
 
 services:
   postgres:

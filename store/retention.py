@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 from functools import partial
 
-from sqlalchemy import Connection, delete, exists, select
+from sqlalchemy import ColumnElement, Connection, FromClause, delete, exists, select
 
 from store.access import lock_owner
 from store.artifacts import artifact_digests
@@ -46,15 +46,20 @@ def apply_retention(database: Database, days: float) -> int:
 
 
 def _expire_unnamed(database: Database, owner: Owner, cutoff: float) -> None:
-    note_is_named = exists().where(
-        owner.owns(job_snapshots),
-        job_snapshots.c.digest == grants.c.digest,
-        job_snapshots.c.document_id == grants.c.document_id,
-    )
+    """A document's first version dates its lines, so it stays for as long as any other does."""
+
+    def has_expired(grant: FromClause) -> ColumnElement[bool]:
+        same = [job_snapshots.c[name] == grant.c[name] for name in ("digest", "document_id")]
+        return (grant.c.granted_at < cutoff) & ~exists().where(owner.owns(job_snapshots), *same).correlate(grant)
+
+    other = grants.alias()
+    versions = exists().where(*(other.c[name] == grants.c[name] for name in (*owner.columns, "document_id")))
+    versions = versions.correlate(grants)
+    is_first = grants.c.written_at.is_not(None) & ~versions.where(other.c.id < grants.c.id)
     overlay_is_named = exists().where(owner.owns(job_overlays), job_overlays.c.digest == overlays.c.digest)
     with database.write() as connection:
         lock_owner(connection, owner)
-        revoke(connection, owner, (grants.c.granted_at < cutoff) & ~note_is_named.correlate(grants))
+        revoke(connection, owner, has_expired(grants) & ~(is_first & versions.where(~has_expired(other))))
         connection.execute(delete(overlays).where(owner.owns(overlays), overlays.c.used_at < cutoff, ~overlay_is_named))
 
 

@@ -36,14 +36,21 @@ class StoredNote(NamedTuple):
     content: bytes
 
 
-def grant(connection: Connection, owner: Owner, content: bytes, terms: Grant) -> str:
-    """Returns the digest. Granting the same bytes of a document again replaces the terms."""
+def grant(connection: Connection, owner: Owner, content: bytes, terms: Grant, *, redates: bool = False) -> str:
+    """Returns the digest. Granting the same bytes of a document again replaces the terms.
+
+    An earlier date stays unless it `redates` them: touching a file renews none of its lines.
+    """
     lock_owner(connection, owner)
     digest = hashlib.sha256(content).hexdigest()
     snapshot = {"digest": digest, **owner.columns}
     Contents(connection, owner, "note").put({digest: Version(terms.document_id, content)})
     upsert(connection, snapshots, snapshot | {"byte_size": len(content)}, key=list(snapshot))
     stated = asdict(terms) | {"granted_at": now(connection)}
+    if terms.written_at is not None and not redates:
+        same = (owner.owns(grants), grants.c.digest == digest, grants.c.document_id == terms.document_id)
+        earlier = connection.scalar(select(grants.c.written_at).where(*same, grants.c.written_at < terms.written_at))
+        stated["written_at"] = terms.written_at if earlier is None else earlier
     upsert(connection, grants, snapshot | stated, key=[*snapshot, "document_id"], update=list(stated))
     mark_notes_changed(connection, owner)
     return digest

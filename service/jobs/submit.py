@@ -1,8 +1,11 @@
 """Accepting a job: everything that its result depends on is pinned here, or the request is refused."""
 
+import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import cast
+
+from sqlalchemy import Connection
 
 from service.context import Context
 from service.jobs.evidence import verify_evidence
@@ -11,6 +14,7 @@ from service.jobs.pinning import Pins, pin_projects
 from service.projects.registry import clone_with
 from stilltrue.contract import FINISHED_STATES, Job, JobRequest, ProjectReference, Rerun, SnapshotReference
 from stilltrue.errors import StilltrueError
+from stilltrue.notes import line_times
 from stilltrue.pinned import (
     Origin,
     PinnedInput,
@@ -22,10 +26,14 @@ from store import jobs as stored
 from store.access import lock_owner
 from store.database import AnyRow
 from store.inputs import overlays_in
+from store.note_versions import versions_of
 from store.overlays import use_overlays
+from store.owner import Owner
 from store.packing import digest_of
 from store.projects import get_projects
 from store.snapshots import require_grants
+
+_DATED_AT_ONCE = 50
 
 
 def submit_job(
@@ -45,7 +53,9 @@ def submit_job(
     _check_references(request)
     pins = pin_projects(context, request.projects, paths)
     verify_evidence(context, request.evidence, {project["projectId"]: origin for project, origin, _ in pins})
-    return _accept(context, request, _without_repeats(pins), runner, idempotency_key, request_digest)
+    with context.database.read() as connection:
+        snapshots = _pin_snapshots(connection, context.caller, request)
+    return _accept(context, request, _without_repeats(pins), snapshots, runner, idempotency_key, request_digest)
 
 
 def rerun_job(context: Context, job_id: str, rerun: Rerun | None = None, *, runner: str | None = None) -> Job:
@@ -73,7 +83,8 @@ def rerun_job(context: Context, job_id: str, rerun: Rerun | None = None, *, runn
         else (pinned["projects"][task.position], _origin_now(context, task, projects[task.project_id].url), None)
         for task, new in zip(tasks, never_pinned, strict=True)
     ]
-    return _accept(context, request, _without_repeats(pins), runner, continues=job_id if only_failed else None)
+    continues = job_id if only_failed else None
+    return _accept(context, request, _without_repeats(pins), pinned["snapshots"], runner, continues=continues)
 
 
 def _origin_now(context: Context, task: AnyRow, url: str | None) -> Origin:
@@ -85,13 +96,13 @@ def _accept(
     context: Context,
     request: JobRequest,
     pins: Pins,
+    snapshots: list[PinnedSnapshot],
     runner: str | None,
     idempotency_key: str | None = None,
     request_digest: str = "",
     continues: str | None = None,
 ) -> Job:
     caller, limit = context.caller, context.settings.max_queued_jobs
-    project_ids = {project.project_id for project in request.projects}
     with context.database.write() as connection:
         lock_owner(connection, caller)
         if repeat := stored.find_repeat(connection, caller, idempotency_key, request_digest):
@@ -99,12 +110,12 @@ def _accept(
         if runner is None and stored.count_unfinished(connection, caller) >= limit:
             message = f"You have {limit} unfinished jobs, which is the limit. Wait for one, or cancel one."
             raise StilltrueError("too_many_jobs", message, status=429, retryable=True)
-        grants = require_grants(connection, caller, [(s.digest, s.document_id, s.source_id) for s in request.snapshots])
+        grants = _grants(connection, caller, request)
         pinned = PinnedInput(
             version=1,
             kind=request.kind,
             projects=[project for project, _, _ in pins],
-            snapshots=[_pinned_snapshot(*pair, project_ids) for pair in zip(request.snapshots, grants, strict=True)],
+            snapshots=snapshots,
             evidence=request.evidence,
             limits=cast(PinnedLimits, request.limits.to_wire()),
         )
@@ -142,6 +153,29 @@ def _without_repeats(pins: Pins) -> Pins:
         if (kept := distinct[pin_key(project)][0]) is not project:
             kept["notes"] = list(dict.fromkeys(kept["notes"] + project["notes"]))
     return [pin for pin in pins if distinct[pin_key(pin[0])] is pin]
+
+
+def _grants(connection: Connection, owner: Owner, request: JobRequest) -> list[AnyRow]:
+    return require_grants(connection, owner, [(s.digest, s.document_id, s.source_id) for s in request.snapshots])
+
+
+def _pin_snapshots(connection: Connection, owner: Owner, request: JobRequest) -> list[PinnedSnapshot]:
+    project_ids = {project.project_id for project in request.projects}
+    pairs = zip(request.snapshots, _grants(connection, owner, request), strict=True)
+    snapshots = [_pinned_snapshot(reference, grant, project_ids) for reference, grant in pairs]
+    dated = [snapshot for snapshot in snapshots if "writtenAt" in snapshot]
+    for start in range(0, len(dated), _DATED_AT_ONCE):
+        batch = dated[start : start + _DATED_AT_ONCE]
+        versions = versions_of(connection, owner, {snapshot["documentId"] for snapshot in batch})
+        for snapshot in batch:
+            _date_lines(snapshot, versions.get(snapshot["documentId"], []))
+    return snapshots
+
+
+def _date_lines(snapshot: PinnedSnapshot, versions: Sequence[tuple[bytes, int]]) -> None:
+    content = next((each for each, _ in versions if hashlib.sha256(each).hexdigest() == snapshot["digest"]), None)
+    if len(versions) > 1 and content and (times := line_times(content, snapshot["writtenAt"], versions)):
+        snapshot["lineTimes"] = times
 
 
 def _pinned_snapshot(reference: SnapshotReference, grant: AnyRow, project_ids: set[str]) -> PinnedSnapshot:

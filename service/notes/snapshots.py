@@ -56,7 +56,7 @@ def grant_snapshot(
     source_id, document_id = source_id or UPLOADS_SOURCE_ID, document_id or upload_id(name)
     terms = stored.Grant(document_id, source_id, name, believable_time(written_at), host, scope, shared)
     with context.database.write() as connection:
-        digest = stored.grant(connection, context.caller, content, terms)
+        digest = stored.grant(connection, context.caller, content, terms, redates=source_id == UPLOADS_SOURCE_ID)
     return SnapshotReference(digest=digest, document_id=document_id, source_id=source_id)
 
 

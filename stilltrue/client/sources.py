@@ -6,7 +6,14 @@ from typing import cast
 from stilltrue.client.transport import Transport, segment
 from stilltrue.contract import SnapshotReference
 from stilltrue.documents import DocumentRead, Inventory, LineSearch, Source, SourceList
-from stilltrue.native_requests import DocumentReadRequest, LineSearchRequest, ReadRequest, SourceBinding
+from stilltrue.native_requests import (
+    DocumentReadRequest,
+    LineSearchRequest,
+    ReadRequest,
+    SourceBinding,
+    SourceSnapshots,
+    SourceSnapshotsRequest,
+)
 
 
 class NativeCalls(Transport):
@@ -37,6 +44,9 @@ class NativeCalls(Transport):
 
     def revoke_source(self, source_id: str) -> None:
         self.request("DELETE", f"/v1/sources/{segment(source_id)}/consent")
+
+    def snapshot_sources(self, request: SourceSnapshotsRequest) -> SourceSnapshots:
+        return self.call(SourceSnapshots, "POST", "/v1/sources/snapshots", body=request)
 
     def bind_source(self, source_id: str, project_id: str) -> Source:
         body = SourceBinding(project_id=project_id)

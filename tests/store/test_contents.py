@@ -119,6 +119,16 @@ def test_what_no_job_names_expires_and_what_one_names_stays(context, database):
     assert (stored_bytes(database), list_snapshots(context).items) == (0, [])
 
 
+def test_a_documents_first_version_stays_while_a_later_one_does(context, database):
+    notes = [grant_snapshot(context, b"%d" % day, name="a.md", written_at=day) for day in (1, 2, 3)]
+    queue_job(context, snapshots=[notes[2].to_wire() | {"name": "a.md"}])
+    apply_retention(database, days=0)
+    assert [each.digest for each in list_snapshots(context).items] == [notes[2].digest, notes[0].digest]
+    complete_job(context)
+    apply_retention(database, days=0)
+    assert list_snapshots(context).items == []
+
+
 def test_the_sqlite_file_shrinks_when_something_expires(sqlite_context):
     path, sizes = sqlite_context.settings.home / "stilltrue.db", []
     store_overlay(sqlite_context, overlay_of({"a.py": noise(2 << 20)}))
