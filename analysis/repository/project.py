@@ -67,6 +67,7 @@ class Project:
         self._expected: set[bytes] = set()
         self._scan_entry = "today"
         self._files_with: dict[str, list[File]] = {}
+        self._paths_with: dict[tuple[str, int | None], set[str]] = {}
         self._changes_with: dict[tuple[str, int | None, bool], list[FileChange]] = {}
 
     def _within(self, limits: Limits) -> dict[str, list[File]]:
@@ -172,9 +173,13 @@ class Project:
             self._changes_with[key] = self._past.changes_with(name, since, only_dropping=only_dropping)
         return self._changes_with[key]
 
-    def paths_with(self, name: str) -> set[str]:
-        """The paths that may have held `name` today or in recent history. A version of any other need not be read."""
-        return {file.path for file in self.files_with(name)} | {change.path for change in self.changes_dropping(name)}
+    def had_before(self, name: str, change: FileChange, since: int | None = None) -> bool:
+        """Whether the version that a change replaced held `name`. `since` is what the change was found with."""
+        if (name, since) not in self._paths_with:
+            # Whatever a file held is still in it, or some later change dropped it.
+            today, earlier = self.files_with(name), self.changes_dropping(name, since)
+            self._paths_with[name, since] = {file.path for file in today} | {each.path for each in earlier}
+        return change.path in self._paths_with[name, since] and self.files.holds_word(name, change.old)
 
     def ever_had(self, name: str) -> bool:
         """May read all of history, and every branch."""

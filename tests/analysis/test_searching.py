@@ -92,4 +92,4 @@ def test_changes_are_told_apart_by_what_they_did_to_a_name(repo):
         assert [change.commit for change in project.changes_with("ship")] == [definition, other_use, use, near]
         assert [change.commit for change in project.changes_dropping("ship")] == [definition, other_use, use]
         assert [change.commit for change in project.changes_undefining("ship")] == [definition, use]
-        assert project.paths_with("ship") == {"a.py"}
+        assert project.had_before("step_3", project.changes_dropping("ship")[0])
