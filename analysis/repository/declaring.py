@@ -40,45 +40,55 @@ def line_around(content: bytes, at: int) -> tuple[int, int]:
     return start + 1 if start >= 0 else max(0, at - 400), end if end >= 0 else min(len(content), at + 400)
 
 
-def declaring_lines(name: str, content: bytes) -> Iterator[tuple[Odds, bytes]]:
+def declaring_lines(name: str, content: bytes) -> Iterator[tuple[Odds, int, int, int]]:
+    """The odds, where the line starts, where the name does, and where the line ends."""
     word = name.encode()
     for at in islice(offsets_of(word, content), MAX_OCCURRENCES):
-        start, end = line_around(content, at)
-        odds = _odds_between(content[max(start, at - 200) : at], content[at + len(word) : end])
-        if odds is not None:
-            yield odds, content[start:end]
+        near = at - 400 if at > 400 else 0
+        start = content.rfind(b"\n", near, at) + 1 or near
+        # Most occurrences are settled by what stands before them, which recurs far more than whole lines do.
+        if (odds := _odds_after(content[start if at - start < 200 else at - 200 : at])) is None:
+            continue
+        end = line_around(content, at)[1]
+        if odds[0] is Odds.SURE:
+            yield Odds.SURE, start, at, end
+        elif follows := _AFTER_NAME.match(content, at + len(word), end):
+            yield odds[bool(follows["gives"])], start, at, end
 
 
-@lru_cache(maxsize=1 << 14)
-def _odds_between(before: bytes, after: bytes) -> Odds | None:
-    """The same lines recur in every version of a file."""
+@lru_cache(maxsize=1 << 16)
+def _odds_after(before: bytes) -> tuple[Odds, Odds] | None:
+    """Those of a name that is given no value or type, and of one that is."""
     if _NO_DEFINITION.match(before):
         return None
     if before.strip() and _KEYWORD.search(before):
-        return Odds.SURE
-    if not (follows := _AFTER_NAME.match(after)):
-        return None
+        return Odds.SURE, Odds.SURE
     if _TYPE_OR_NOTHING.match(before):
         has_type = bool(before.strip(b" \t\"'")) and not before.rstrip().endswith(b",")
-        return Odds.FAIR if has_type or follows["gives"] else Odds.SLIGHT
-    return Odds.SLIGHT if _IN_BRACKETS.search(before) else None
+        return Odds.FAIR if has_type else Odds.SLIGHT, Odds.FAIR
+    return (Odds.SLIGHT, Odds.SLIGHT) if _IN_BRACKETS.search(before) else None
 
 
 def odds_of_defining(name: str, content: bytes) -> Odds | None:
     best = None
-    for odds, _ in declaring_lines(name, content):
+    for odds, _, _, _ in declaring_lines(name, content):
         if odds is Odds.SURE:
             return odds
         best = odds if best is None else max(best, odds)
     return best
 
 
+def declaring_prefixes(name: str, content: bytes) -> Counter[bytes]:
+    """What stands before it in the lines that may define it: the indentation, keywords, a type or a receiver."""
+    return Counter([content[start:at] for _, start, at, _ in declaring_lines(name, content)])
+
+
 def declarations(name: str, content: bytes, in_detail: bool) -> Counter[bytes]:
     """The lines that may define it; in detail, each with the lines that continue it."""
     found: Counter[bytes] = Counter()
-    for _, line in declaring_lines(name, content):
+    for _, start, _, end in declaring_lines(name, content):
+        line = content[start:end]
         if in_detail and line.rstrip().endswith((b"(", b"[", b"{", b",", b"=")):
-            start = content.find(line)
             line = _STATEMENT_END.split(content[start : start + 2000], maxsplit=1)[0]
         found[line] += 1
     return found

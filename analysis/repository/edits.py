@@ -17,9 +17,13 @@ _STRIDES = (4096, 512, 64)
 
 
 class Touched(NamedTuple):
-    """`dropped` has every line that the new version has fewer of, and a few more. `near` is what stood around."""
+    """`dropped` has every line that the new version has fewer of, and a few more that `added` has too.
+
+    `near` is what stood around them in the old version.
+    """
 
     dropped: bytes
+    added: bytes
     near: bytes
 
 
@@ -30,21 +34,23 @@ def edit_key(old: str, new: str) -> str:
 def touched(old: bytes, new: bytes) -> Touched:
     """Git's own diff, or any least one, takes many times as long."""
     if is_binary(old):
-        return Touched(b"", b"")
-    dropped, near = [], []
+        return Touched(b"", b"", b"")
+    dropped, added, near = [], [], []
     at = new_at = shown = 0
     while at < len(old):
         same = _common_length(old, at, new, new_at)
         if at + same == len(old) and new_at + same == len(new):
             break
         start = old.rfind(b"\n", at, at + same) + 1 or at
-        at, new_at = _back_in_step(old, start, new, new_at + start - at)
+        new_start = new_at + start - at
+        at, new_at = _back_in_step(old, start, new, new_start)
         dropped.append(old[start:at])
+        added.append(new[new_start:new_at])
         if shown < start:
             near.append(old[max(shown, start - _LEAD) : start])
         shown = old.find(b"\n", at + _TRAIL, at + _LEAD) + 1 or at
         near.append(old[at:shown])
-    return Touched(b"".join(dropped), b"\n".join(near))
+    return Touched(b"".join(dropped), b"".join(added), b"\n".join(near))
 
 
 def _common_length(old: bytes, at: int, new: bytes, new_at: int) -> int:

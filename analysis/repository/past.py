@@ -10,7 +10,7 @@ from itertools import accumulate
 from msgspec import Struct, field
 
 from analysis.kept import stored
-from analysis.repository.declaring import odds_of_defining
+from analysis.repository.declaring import declaring_prefixes
 from analysis.repository.edits import Touched, edit_key, stream_touched, touched
 from analysis.repository.files import Files
 from analysis.repository.history import FileChange, History
@@ -26,7 +26,7 @@ MAX_HISTORY_BYTES = 384 << 20
 _ALWAYS_RECENT_BYTES = 48 << 20
 _RECENT_SECONDS = 2 * 365 * 86_400
 _EDITS_AT_ONCE = 8192
-_HELD_BYTES = 48 << 20
+_HELD_BYTES = 64 << 20
 _WEIGHT_BYTES = array("I").itemsize
 
 
@@ -86,11 +86,12 @@ class Past:
 
     @stored
     def may_drop_a_definition(self, name: str, old: str, new: str) -> bool:
-        """Judged by the lines that the edit dropped, which a scan may have left at hand."""
+        """Judged by the lines that the edit changed, which a scan may have left at hand."""
         text = self._held.get(edit_key(old, new)) if self._objects.unreadable.keys().isdisjoint((old, new)) else None
         if text is None:
             text = touched(self._files.content(old), self._files.content(new))
-        return odds_of_defining(name, text.dropped) is not None
+        dropped = declaring_prefixes(name, text.dropped)
+        return bool(dropped and dropped - declaring_prefixes(name, text.added))
 
     @cached_property
     def recent_start(self) -> int:
@@ -221,7 +222,7 @@ class Past:
         for key, text in stream_touched(self._files, unread):
             if self._held_bytes < _HELD_BYTES:
                 self._held[key] = text
-                self._held_bytes += len(text.dropped) + len(text.near)
+                self._held_bytes += sum(map(len, text))
             yield key, text
 
     def _save(self) -> None:
@@ -243,7 +244,10 @@ class Past:
         """By whether only dropped lines count."""
 
         def read(only_dropping: bool, keys: Collection[str]) -> Iterator[tuple[str, bytes]]:
-            return ((key, text.dropped if only_dropping else b"\n".join(text)) for key, text in self._touched(keys))
+            return (
+                (key, text.dropped if only_dropping else b"%b\n%b" % (text.dropped, text.near))
+                for key, text in self._touched(keys)
+            )
 
         entries = {True: "dropped by uncommitted edits", False: "touched by uncommitted edits"}
         return {

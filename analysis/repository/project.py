@@ -164,9 +164,13 @@ class Project:
         return self._changes(name, since, only_dropping=True)
 
     def changes_undefining(self, name: str, since: int | None = None) -> Iterator[FileChange]:
-        """Lazily, those of `changes_dropping` in which such a line may have defined it. No whole file is read."""
+        """Lazily, those of `changes_dropping` that `may_undefine` it in a source file."""
         changes = (change for change in self.changes_dropping(name, since) if role_of(change.path) is Role.SOURCE)
-        return (change for change in changes if self._past.may_drop_a_definition(name, change.old, change.new))
+        return (change for change in changes if self.may_undefine(name, change))
+
+    def may_undefine(self, name: str, change: FileChange) -> bool:
+        """Whether it left fewer lines that look like a definition of `name`, at some depth or on some owner."""
+        return self._past.may_drop_a_definition(name, change.old, change.new)
 
     def _changes(self, name: str, since: int | None, *, only_dropping: bool) -> list[FileChange]:
         if (key := (name, since, only_dropping)) not in self._changes_with:

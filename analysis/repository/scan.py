@@ -2,10 +2,10 @@
 
 from array import array
 from codecs import BOM_UTF8
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
+from ahocorasick_rs import BytesAhoCorasick, Implementation
 from msgspec import Struct
 
 from analysis.repository.ledger import Ledger
@@ -14,6 +14,7 @@ from analysis.repository.words import WORD_BYTES
 _SPACE_OUT = bytes(byte if byte in WORD_BYTES or byte > 127 else 32 for byte in range(256))
 # Searching a text for each of this many words is quicker than splitting it.
 _FEW_TERMS = 12
+_MAX_DFA_TERMS = 5000
 _SLICE_BYTES = 1 << 20
 _SPARE_TERMS = 3000
 _SPARE_TEXTS = 1000
@@ -28,29 +29,41 @@ def term_of(name: str) -> bytes:
 
 
 class Matcher:
+    """Single words are looked up in a set. An automaton would report each of their many occurrences."""
+
     def __init__(self, terms: Iterable[bytes]) -> None:
-        self._by_word: dict[bytes, list[tuple[bytes, bytes]]] = defaultdict(list)
-        """Each term, as it stands in a text, by its longest word."""
-        for term in filter(None, terms):
-            self._by_word[max(term.split(), key=len)].append((term, b" %s " % term))
-        self._words = set(self._by_word)
-        self._only_words = {word for word, terms in self._by_word.items() if [word] == [term for term, _ in terms]}
+        self._words = set(filter(None, terms))
+        self._few = (
+            {term: max(term.split(), key=len) for term in self._words} if len(self._words) <= _FEW_TERMS else None
+        )
+        self._phrases = [term for term in self._words if b" " in term]
+        self._overlap = 2 + max(map(len, self._phrases), default=0)
+
+    @cached_property
+    def _automaton(self) -> BytesAhoCorasick:
+        kind = Implementation.DFA if len(self._phrases) < _MAX_DFA_TERMS else Implementation.ContiguousNFA
+        return BytesAhoCorasick([b" %s " % term for term in self._phrases], implementation=kind)
 
     def terms_in(self, text: bytes) -> set[bytes]:
-        is_few = len(self._words) <= _FEW_TERMS
-        words = set(filter(text.__contains__, self._words)) if is_few else set()
-        if not text or (is_few and not words):
-            return words
-        spaced, start = b" %s " % text.removeprefix(BOM_UTF8).translate(_SPACE_OUT), 0
-        # Slices bound the list of words.
-        while not is_few and start < len(spaced):
-            end = spaced.find(b" ", start + _SLICE_BYTES) + 1 or len(spaced)
-            words |= self._words.intersection(spaced[start:end].split())
+        if self._few is not None:
+            likely = [term for term, word in self._few.items() if word in text]
+            spaced = _spaced_out(text) if likely else b""
+            return {term for term in likely if b" %s " % term in spaced}
+        spaced, start = _spaced_out(text), 0
+        found: set[bytes] = set()
+        # Slices bound the lists of words and matches.
+        while start < len(spaced) - 2:
+            end = max(spaced.find(b" ", start + _SLICE_BYTES), 0) or len(spaced)
+            found |= self._words.intersection(spaced[start:end].split())
+            if self._phrases:
+                matches = self._automaton.find_matches_as_indexes(spaced[start : end + self._overlap], overlapping=True)
+                found.update([self._phrases[index] for index, _, _ in matches])
             start = end
-        found = set() if is_few else words & self._only_words
-        for word in words - found:
-            found.update(term for term, pattern in self._by_word[word] if pattern in spaced)
         return found
+
+
+def _spaced_out(text: bytes) -> bytes:
+    return b" %s " % text.removeprefix(BOM_UTF8).translate(_SPACE_OUT)
 
 
 Hits = dict[bytes, bytearray]

@@ -14,7 +14,7 @@ def source(lines):
 def test_little_of_a_long_file_is_touched_by_small_edits_and_a_long_insertion():
     old = source(2000)
     new = [b"import os", *old[:400], *[b"print(1)"] * 5000, *old[400:900], *old[901:]]
-    dropped, near = touched(b"\n".join(old), b"\n".join(new))
+    dropped, _, near = touched(b"\n".join(old), b"\n".join(new))
     assert dropped == old[900] + b"\n"
     assert holds_word(b"handler_890", near)
     assert len(near) < 3000
@@ -29,8 +29,9 @@ def test_every_line_that_an_edit_takes_away_is_dropped(seed):
         at = chance.randrange(len(new) + 1)
         line = b"".join(new[at : at + 1])
         new[at : at + chance.choice([0, 1, 1, 5])] = chance.choice([[], [line + b"s"], [b"_" + line], old[:9], [b""]])
-    dropped = touched(b"\n".join(old), b"\n".join(new)).dropped
+    dropped, added, _ = touched(b"\n".join(old), b"\n".join(new))
     assert set(Counter(old) - Counter(new) - Counter(dropped.split(b"\n"))) <= {b""}
+    assert set(Counter(added.split(b"\n")) - Counter(new)) <= {b""}
 
 
 def test_a_name_that_grows_at_the_end_of_the_file_is_dropped():
