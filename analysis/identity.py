@@ -20,6 +20,7 @@ def analyser_digest() -> str:
     return sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()[:16]
 
 
+@cache
 def analyser_identity() -> dict[str, Any]:
     grammars = {language: parser_identity(language)["version"] for language in LANGUAGES}
     return {"name": "stilltrue", "version": stilltrue.__version__, "rules": analyser_digest(), "grammars": grammars}

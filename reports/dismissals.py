@@ -160,7 +160,8 @@ def read_rules(
     """From a project's files, with a `baseline` in place of its own. `forgiving` may pass over a faulty file."""
     settings = ProjectSettings()
     with forgiving():
-        settings = parse_settings(read(SETTINGS_FILE) or b"", label(SETTINGS_FILE))
+        if content := read(SETTINGS_FILE):
+            settings = parse_settings(content, label(SETTINGS_FILE))
     with forgiving():
         if baseline is None and (content := read(BASELINE_FILE)):
             baseline = parse_baseline(content, label(BASELINE_FILE))

@@ -56,14 +56,18 @@ class Glance:
         return found
 
 
+def reading_uri(file: Path) -> str:
+    """Even a reader of SQLite writes beside the file, unless it is told that nobody else does."""
+    return f"{file.as_uri()}?{'mode=ro' if Path(f'{file}-wal').exists() else 'immutable=1'}"
+
+
 def glance(file: Path, *, may_write: bool) -> Glance | None:
     """None where the file must be opened in full, to upgrade it or to say what is wrong with it."""
     try:
         if not file.exists():
             return Glance()
-        # Even a reader writes beside the file, unless it is told that nobody else does.
-        mode = "mode=rw" if may_write else "mode=ro" if Path(f"{file}-wal").exists() else "immutable=1"
-        with closing(sqlite3.connect(f"{file.as_uri()}?{mode}", uri=True)) as connection:
+        uri = f"{file.as_uri()}?mode=rw" if may_write else reading_uri(file)
+        with closing(sqlite3.connect(uri, uri=True)) as connection:
             return _read(connection)
     except (sqlite3.Error, OSError):
         return None

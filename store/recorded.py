@@ -49,7 +49,7 @@ def record_waiting(database: Database, folder: Path) -> None:
         fcntl.flock(lock, fcntl.LOCK_EX)
         for file in spool.waiting(folder):
             try:
-                if computed := spool.read(file):
+                if computed := spool.read(file, Computed):
                     _record(database, computed, file.name)
             except StilltrueError as error:
                 if error.code not in _REFUSALS:

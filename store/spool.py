@@ -10,6 +10,7 @@ import time
 import zlib
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 from msgspec import DecodeError, Struct, msgpack
 
@@ -22,6 +23,8 @@ _MAX_WAITING = 20
 _MAX_WAITING_BYTES = 64 << 20
 _MAX_RESULTS_BYTES = 64 << 20
 _DAY = 86_400
+
+Kept = TypeVar("Kept", bound=Struct)
 
 
 class Submission(Struct, frozen=True):
@@ -101,27 +104,27 @@ def are_chores_due(settings: Settings, *, claim: bool = False) -> bool:
     return is_due
 
 
-def read(file: Path) -> Computed | None:
+def read(file: Path, kind: type[Kept]) -> Kept | None:
     """None where it is gone or damaged."""
     try:
         content = memoryview(file.read_bytes())
         if zlib.crc32(content[_CHECKSUM_BYTES:]) == int.from_bytes(content[:_CHECKSUM_BYTES]):
-            return msgpack.decode(content[_CHECKSUM_BYTES:], type=Computed)
+            return msgpack.decode(content[_CHECKSUM_BYTES:], type=kind)
     except (OSError, DecodeError):
         pass
     return None
 
 
-def recall_result(settings: Settings, manner: str) -> Computed | None:
-    return read(_results(settings) / manner)
+def recall_result(settings: Settings, manner: str, kind: type[Kept]) -> Kept | None:
+    return read(_results(settings) / manner, kind)
 
 
-def remember_result(settings: Settings, manner: str, computed: Computed) -> None:
+def remember_result(settings: Settings, manner: str, result: Struct) -> None:
     """It takes the place of the last one of its `manner`. The oldest of the others make room."""
     with suppress(OSError):
         settings.cache_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         _results(settings).mkdir(mode=0o700, exist_ok=True)
-        _write(_results(settings) / manner, computed)
+        _write(_results(settings) / manner, result)
         room, oldest = min(_MAX_RESULTS_BYTES, settings.cache_bytes), time.time() - settings.cache_retention_days * _DAY
         files = {file: file.stat() for file in _results(settings).iterdir()}
         for file in sorted(files, key=lambda each: -files[each].st_mtime):
@@ -139,8 +142,8 @@ def _results(settings: Settings) -> Path:
     return settings.cache_dir / "results"
 
 
-def _write(file: Path, computed: Computed) -> None:
-    content, aside = msgpack.encode(computed), file.with_name(f".{os.urandom(8).hex()}")
+def _write(file: Path, value: Struct) -> None:
+    content, aside = msgpack.encode(value), file.with_name(f".{os.urandom(8).hex()}")
     try:
         with os.fdopen(os.open(aside, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600), "wb") as opened:
             opened.writelines((zlib.crc32(content).to_bytes(_CHECKSUM_BYTES), content))

@@ -9,6 +9,8 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from store.glance import reading_uri
+
 _DAY = 86_400
 _KEYS_PER_QUERY = 900
 _UNWRITTEN_BYTES = 4 << 20
@@ -36,7 +38,8 @@ def _today() -> int:
 class FileCache:
     """Implements `analysis.inputs.Cache`. Trouble with the file is a miss, never an error or a wrong value."""
 
-    def __init__(self, path: Path, max_bytes: int) -> None:
+    def __init__(self, path: Path, max_bytes: int, *, may_write: bool = True) -> None:
+        self._may_write = may_write
         self.hits = self.misses = 0
         self._path = path
         self._max_bytes = max_bytes
@@ -59,7 +62,7 @@ class FileCache:
                         if used_day != today:
                             aged.append((today, key))
             # Use is recorded by the day, so nearly every read writes nothing.
-            if aged:
+            if aged and self._may_write:
                 with self._open() as connection:
                     connection.executemany("UPDATE entries SET used_day = ? WHERE key = ?", aged)
         self.hits += len(found)
@@ -68,7 +71,7 @@ class FileCache:
 
     def put_many(self, entries: Mapping[str, bytes]) -> None:
         """They are written once there are many, or on closing: each transaction has its price."""
-        if not entries:
+        if not entries or not self._may_write:
             return
         with self._forgiving():
             self._open()  # now, so that a cache that is wiped meanwhile is not made anew with them
@@ -105,7 +108,9 @@ class FileCache:
             self._connection = None
 
     def _open(self) -> sqlite3.Connection:
-        if self._connection is None:
+        if self._connection is None and not self._may_write:
+            self._connection = sqlite3.connect(reading_uri(self._path), uri=True, timeout=2)
+        elif self._connection is None:
             self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._connection = sqlite3.connect(self._path, timeout=2)
             self._connection.executescript(_SET_UP)
@@ -125,7 +130,8 @@ class FileCache:
             yield
         except (sqlite3.Error, OSError, UnicodeError) as error:
             self._disconnect()
-            if not getattr(error, "sqlite_errorname", "").startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
+            is_busy = getattr(error, "sqlite_errorname", "").startswith(("SQLITE_BUSY", "SQLITE_LOCKED"))
+            if self._may_write and not is_busy:
                 _remove(self._path)
 
 

@@ -26,6 +26,7 @@ class Resources(Struct, frozen=True):
     cores: int
     parse_seconds: float
     parser_bytes: int
+    may_write_cache: bool = True
 
     @classmethod
     def of(cls, settings: Settings, workspace_id: str) -> Self:

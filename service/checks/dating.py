@@ -38,5 +38,5 @@ def _version(snapshot: PinnedSnapshot) -> tuple[str, str, int | None]:
 
 
 def _waiting_versions(folder: Path) -> Iterator[tuple[str, str]]:
-    for computed in filter(None, map(spool.read, spool.waiting(folder))):
+    for computed in filter(None, (spool.read(file, spool.Computed) for file in spool.waiting(folder))):
         yield from (_version(each)[:2] for each in computed.submission.job.input["snapshots"])

@@ -22,7 +22,7 @@ from msgspec.structs import replace
 from analysis.identity import analyser_identity
 from analysis.repository.store_state import store_signature
 from local.alongside import alongside
-from service.checks.cited import touches_cited
+from service.checks.cited import Cited, citations_in, narrowed, touched_notes
 from service.checks.dating import date_lines
 from service.checks.pinned_here import PinnedCheck, clone_of, find_paths, pin_check
 from service.checks.request import Check
@@ -59,21 +59,20 @@ def check_here(check: Check, on_progress: OnProgress = lambda _: None, settings:
 
 
 def check_after_edit(check: Check, settings: Settings | None = None) -> CheckResult | None:
-    """None where nothing that a note cites was edited since the last such check. Nothing is recorded then."""
+    """Of only the notes that cite what was edited since the last such check, or None where none does.
+
+    That is not recorded as a job. Where the edits' reach cannot be told, it is a whole check like any other.
+    """
     settings = settings or Settings.from_environment()
-    if not (run := _prepare(check, settings)):
-        return _submit(check, settings, lambda _: None)
-    if last := run.last:
-        artifact = msgspec.json.decode(_content_of(last.artifact))
-        if not touches_cited(last.submission.job, artifact, run.pinned.submission.job):
-            return None
-    return run.result(lambda _: None)
+    run = _prepare(check, settings)
+    return run.result_after_edit() if run else _submit(check, settings, lambda _: None)
 
 
 def _prepare(check: Check, settings: Settings) -> "_Run | None":
     file, folder = spool.database_file(settings), spool.spool_of(settings)
     if file is None or folder is None:
         return None
+    analyser = alongside(analyser_identity)
     may_write = spool.can_write(folder)
     waiting = spool.waiting(folder)  # before the glance: what is recorded in between is then seen twice, not never
     seen = glance(file, may_write=may_write)
@@ -86,6 +85,7 @@ def _prepare(check: Check, settings: Settings) -> "_Run | None":
     if may_write and is_renamed:
         return None
     run = _Run(check, pin_check(check, sites, seen, settings), seen, settings, folder if may_write else None, labels)
+    analyser()  # it is known from now on
     if not check.drafts:
         date_lines(run.pinned.submission.job, run.last.submission.job if run.last else None, seen, settings, run.folder)
     return run
@@ -119,7 +119,7 @@ class _Run:
 
     @cached_property
     def last(self) -> Computed | None:
-        return spool.recall_result(self.settings, self._manner) if self._is_worth_remembering else None
+        return spool.recall_result(self.settings, self._manner, Computed) if self._is_worth_remembering else None
 
     @property
     def _is_worth_remembering(self) -> bool:
@@ -154,7 +154,7 @@ class _Run:
         first = [
             analyse_request(job, each) for each in range(min(count, settings.cores)) if ids.index(ids[each]) == each
         ]
-        resources = Resources.of(settings, FIRST_WORKSPACE)
+        resources = replace(Resources.of(settings, FIRST_WORKSPACE), may_write_cache=bool(self.folder))
         with begun(resources.shared_by(len(first)), first) as analysts:
             is_quick = not needs_store and len(first) == count and seconds > PATIENCE_SECONDS
             if self.folder and not (is_quick and all_answer(analysts, PATIENCE_SECONDS)):
@@ -163,6 +163,27 @@ class _Run:
             computed = Computed(submission, grounds, *work_out(job, requests, resources, deadline), time.time())
         result = self._spooled(computed)
         self._remember(result, lambda: computed)
+        return result
+
+    def result_after_edit(self) -> CheckResult | None:
+        job, manner, result = self.pinned.submission.job, f"{self._manner}.cited", None
+        if self.last is None:
+            return self.result(lambda _: None)
+        cited = spool.recall_result(self.settings, manner, Cited)
+        if cited is None or cited.grounds != self.last.grounds:
+            artifact = msgspec.json.decode(_content_of(self.last.artifact))
+            cited = Cited(self.last.grounds, self.last.submission.job, citations_in(artifact))
+        if (touched := touched_notes(cited, job)) is None:
+            return self.result(lambda _: None)
+        if touched:
+            part = narrowed(job, cited.notes, touched)
+            # The cache keeps what the last task used, which must stay what a whole check needs.
+            resources = replace(Resources.of(self.settings, FIRST_WORKSPACE), may_write_cache=False)
+            deadline = time.monotonic() + job.input["limits"]["timeoutMs"] / 1000
+            packed, _ = work_out(part, [analyse_request(part, 0)], resources, deadline)
+            result = self._result(_content_of(packed), packed.state)
+            cited.notes |= citations_in(result.artifact)
+        spool.remember_result(self.settings, manner, replace(cited, job=job))
         return result
 
     def _as_live_job(self, grounds: str, on_progress: OnProgress) -> CheckResult:

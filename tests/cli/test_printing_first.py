@@ -121,22 +121,28 @@ def test_a_home_that_cannot_be_written_still_gets_the_report(shop, tmp_path, mon
 
 
 @pytest.mark.parametrize(
-    ("edits", "is_checked"),
+    ("edits", "checked"),
     [
-        ({"app/other.py": "def tidy():\n    return 2\n"}, False),
-        ({"app/other.py": "def tidy():\n    return total\n"}, True),
-        ({"app/sums.py": "\ndef total():\n    pass\n"}, True),
-        ({"app/new.py": ""}, True),
-        ({"app/other.py": None}, True),
-        ({"CLAUDE.md": "Nothing.\n"}, True),
+        ({"app/other.py": "def tidy():\n    return 2\n"}, None),
+        ({"new.py": "x = 1\n", "app/other.py": None}, None),
+        ({"app/other.py": "def tidy():\n    return total\n"}, {"CLAUDE.md"}),
+        ({"app/sums.py": "def total(): ...\n"}, {"CLAUDE.md"}),
+        ({"app/cart.py": None}, {"[a] b/AGENTS.md"}),
+        ({"GEMINI.md": "Call `tidy()`.\n"}, {"GEMINI.md"}),
+        ({"package.json": "{}"}, {"CLAUDE.md", "[a] b/AGENTS.md"}),
     ],
 )
-def test_only_an_edit_to_what_is_cited_is_checked(shop, edits, is_checked):
+def test_after_an_edit_only_the_notes_that_cite_it_are_checked(shop, edits, checked):
     sources = {"app/sums.py": "def total():\n    pass\n", "app/other.py": "def tidy():\n    return 1\n"}
-    shop.commit({"CLAUDE.md": "Call `total()`.\n", **sources})
+    shop.commit({"CLAUDE.md": "Call `total()`.\n", "[a] b/AGENTS.md": "See `app/cart.py`.\n", **sources})
     assert check_after_edit(Check())
     shop.write(edits)
-    assert bool(check_after_edit(Check())) == is_checked
+    result = check_after_edit(Check())
+    assert (result and {note["note"] for note in result.artifact["projects"][0]["notes"]}) == checked
+    assert check_after_edit(Check()) is None
+    if result:
+        whole = check_here(Check()).artifact["findings"]
+        assert result.artifact["findings"] == [each for each in whole if each["claim"]["note"] in checked]
 
 
 NAMES = ("load_cart", "save_order", "price_of", "send_mail")

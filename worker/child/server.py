@@ -68,7 +68,9 @@ class Server:
         if resources.cache_file != self._shelf_owner:  # like the cache, it is for one workspace
             self._shelf, self._shelf_owner = Shelf(), resources.cache_file
         with ExitStack() as held:
-            cache = FileCache(Path(os.fsdecode(resources.cache_file)), resources.cache_bytes)
+            cache = FileCache(
+                Path(os.fsdecode(resources.cache_file)), resources.cache_bytes, may_write=resources.may_write_cache
+            )
             parser = held.enter_context(self._parser(resources))
             services = Services(held.enter_context(closing(cache)), parser, self._count_files, self._shelf)
             repositories = Repositories(resources.access, held, self._fetching)
