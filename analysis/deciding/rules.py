@@ -44,7 +44,8 @@ def fixture_note(case: Case) -> bool:
 
 @_rule("not_in_repository", "A skill or a manual is held only to what was true here when it was written.")
 def guide(case: Case) -> bool:
-    return case.is_in_guide and (not case.is_proved or case.kind == "line" or case.seen.is_circumstantial)
+    is_a_likeness = case.kind == "line" or case.seen.is_circumstantial or (case.claim.is_grounded and not case.seen.scope)
+    return case.is_in_guide and (not case.is_proved or is_a_likeness)
 
 
 @_rule("error", "The agent's host reads this itself, whatever the words around it say.")
@@ -117,7 +118,8 @@ def naming_example(case: Case) -> bool:
 @_rule("example", "It is only an example.")
 def example(case: Case) -> bool:
     was_real = case.is_proved and not case.seen.is_circumstantial and case.kind not in ("value", "dependency", "quote")
-    return not was_real and case.has("for_instance")
+    is_a_figure = case.claim.is_grounded and case.kind == "value"
+    return (not was_real and case.has("for_instance")) or (is_a_figure and case.has("example_word"))
 
 
 @_rule("not_asserted", "The note says what to set it to, not what it is.")
@@ -148,6 +150,8 @@ def advice(case: Case) -> bool:
 def hedged(case: Case) -> bool:
     if case.timing is not Timing.NEVER or case.kind == "line":
         return False
+    if case.seen.verdict == "never_existed" and (case.is_in_note_of_one_occasion or (case.kind == "dependency" and case.has("running_text"))):
+        return True
     if case.seen.is_in_company:
         return case.has("past_word", "example_word", "plan_word")
     return case.has("past_word") or (not case.is_link_target and case.has("hedged"))
@@ -173,9 +177,9 @@ def vague_plan(case: Case) -> bool:
 # How much does git prove?
 
 
-@_rule("doubtful", "The code only used it, and not when the line was written.")
+@_rule("doubtful", "The code only had the same words, and not when the line was written.")
 def lost_use(case: Case) -> bool:
-    return case.seen.is_circumstantial and case.timing is Timing.BEFORE
+    return (case.seen.is_circumstantial or case.kind == "quote") and case.timing is Timing.BEFORE and not case.seen.scope
 
 
 @_rule("doubtful", "It stands in a sample, and had left when that was written.")

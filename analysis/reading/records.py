@@ -20,7 +20,7 @@ _ARCHIVED = re.compile(
     re.IGNORECASE,
 )
 _OF_ONE_OCCASION = re.compile(
-    r"(?:20\d\d[-_]?\d\d[-_]?\d\d|(?<![a-z])(?:pr|issue|phase|sprint|round)[-_]?\d|(?<![a-z])(?:bug|fix|plan)(?![a-z]))[^/]*$",
+    r"(?:20\d\d[-_]?\d\d[-_]?\d\d|(?<![a-z])(?:pr|issue|phase|sprint|round)[-_]?\d|(?<![a-z])(?:bug|fix|plan|design)(?![a-z]))[^/]*$",
     re.IGNORECASE,
 )
 
@@ -31,7 +31,7 @@ def is_log(path: str) -> bool:
 
 
 def is_of_one_occasion(path: str) -> bool:
-    """Whether a note is named for a day, a pull request, a bug or a plan."""
+    """Whether a note is named for a day, a pull request, a bug, a plan or a design."""
     return bool(_OF_ONE_OCCASION.search(path))
 
 

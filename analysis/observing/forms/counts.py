@@ -92,7 +92,7 @@ def _compare(count: int, path: str, tallies: Iterable[tuple[Tally, FileChange | 
     for tally, change in steps:
         if change and (what := next((what for what, number in tally.items() if number == count), None)):
             now, departure = str(today.get(what, 0)), Departure(change, change.landing)
-            message = f"{path} has {now} {what} now."
+            message = f"{path} now has {now} {what}."
             return Observation("changed", message, now, departure, paths=[path], is_minor=True, scope=path)
     return None
 
@@ -117,7 +117,7 @@ def _tally_files(files: set[str], folder: str) -> Tally:
     return {
         "files": len(direct),
         "folders": len({path.partition("/")[0] for path in inner if "/" in path}),
-        "files, indexes and tests aside,": len(own),
+        "files other than indexes and tests": len(own),
         "files in all": len(inner),
         **dict(by_kind.most_common(1)),
     }

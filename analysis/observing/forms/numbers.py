@@ -12,6 +12,7 @@ from analysis.observing.claim import Claim, Observation
 from analysis.observing.following.periphery import is_at_the_edge
 from analysis.observing.resolving.grounding import changes_since, earliest, edits_since, today_of
 from analysis.observing.resolving.homing import subjects
+from analysis.observing.resolving.origins import NOT_CODE
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Block, Mention
 from analysis.reading.numbers import Number, numbers_in, telling_words
@@ -28,6 +29,7 @@ _WORD_BEFORE = re.compile(r"\b[A-Za-z]+ $")
 _WORD_AFTER = re.compile(r"[ -][A-Za-z]+\b")
 _ONE_WORD = 3
 _COMMENT = (b"#", b"//", b"* ", b"/*", b"<!--")
+_SETTINGS = ("", "yaml", "yml", "toml", "ini", "env", "dotenv", "properties", "xml", "dockerfile")
 _MAX_LINE = 200
 _MAX_FILES = 30
 _MAX_MANIFESTS = 12
@@ -38,10 +40,15 @@ _TOO_GENERAL = frozenset(
 
 def find(block: Block, scope: Scope) -> Iterator[Claim]:
     for number in numbers_in(block):
-        # A small number in a sample is the sample's own. In quoted code, its whole line is compared.
-        if number.beside and (number.is_distinctive or block.kind != "code"):
+        # A number in a sample is the sample's own. In quoted code, its whole line is compared.
+        if number.beside and (block.kind != "code" or (number.is_distinctive and _states_facts(block, number))):
             names = _spellings(number) if number.is_distinctive else []
             yield Claim("value", number.mention, _Tied(number, scope).check, names, stated=number.stated)
+
+
+def _states_facts(line: Block, number: Number) -> bool:
+    is_comment = not line.code_span_at(number.mention.start)
+    return is_comment or line.language in _SETTINGS or line.language in NOT_CODE or "port" in number.beside
 
 
 def _spellings(number: Number) -> list[str]:

@@ -16,7 +16,7 @@ from analysis.repository.history import FileChange
 from analysis.repository.owners import find_members, inherited, types_named
 from analysis.repository.roles import Role, role_of
 from analysis.repository.sightings import Use, sight
-from analysis.repository.tree import stem_of
+from analysis.repository.tree import name_of, stem_of
 
 _MAX_OWNERS = 6
 _MAX_FILES = 80
@@ -61,7 +61,7 @@ def _files_around(reference: Reference, scope: Scope) -> set[str]:
     paths = [origin.path] if origin else []
     if home and not home.place.is_folder and not reference.is_in_sample:
         paths += home.place.located.today[:3]
-    return {path for path in paths if role_of(path) is not Role.INERT}
+    return {path for path in paths if role_of(path) is not Role.INERT and not name_of(path).startswith(".env")}
 
 
 def _owners_around(reference: Reference, scope: Scope) -> set[str]:

@@ -130,7 +130,7 @@ def invented(name: str, message: str, files: Iterable[File], project: Project) -
     )
 
 
-def nearest_name(name: str, files: Iterable[File], project: Project, least: int = 70) -> str | None:
+def nearest_name(name: str, files: Iterable[File], project: Project, least: int = 78) -> str | None:
     facts = filter(None, map(project.files.facts, files))
     names = sorted({each.name for found in facts for each in found.definitions if not each.local} - {name})
     best = process.extractOne(name, names, scorer=fuzz.ratio, processor=folded, score_cutoff=least)
