@@ -44,7 +44,9 @@ def fixture_note(case: Case) -> bool:
 
 @_rule("not_in_repository", "A skill or a manual is held only to what was true here when it was written.")
 def guide(case: Case) -> bool:
-    is_a_likeness = case.kind == "line" or case.seen.is_circumstantial or (case.claim.is_grounded and not case.seen.scope)
+    is_a_likeness = (
+        case.kind == "line" or case.seen.is_circumstantial or (case.claim.is_grounded and not case.seen.scope)
+    )
     return case.is_in_guide and (not case.is_proved or is_a_likeness)
 
 
@@ -150,7 +152,9 @@ def advice(case: Case) -> bool:
 def hedged(case: Case) -> bool:
     if case.timing is not Timing.NEVER or case.kind == "line":
         return False
-    if case.seen.verdict == "never_existed" and (case.is_in_note_of_one_occasion or (case.kind == "dependency" and case.has("running_text"))):
+    if case.seen.verdict == "never_existed" and (
+        case.is_in_note_of_one_occasion or (case.kind == "dependency" and case.has("running_text"))
+    ):
         return True
     if case.seen.is_in_company:
         return case.has("past_word", "example_word", "plan_word")
@@ -179,7 +183,9 @@ def vague_plan(case: Case) -> bool:
 
 @_rule("doubtful", "The code only had the same words, and not when the line was written.")
 def lost_use(case: Case) -> bool:
-    return (case.seen.is_circumstantial or case.kind == "quote") and case.timing is Timing.BEFORE and not case.seen.scope
+    return (
+        (case.seen.is_circumstantial or case.kind == "quote") and case.timing is Timing.BEFORE and not case.seen.scope
+    )
 
 
 @_rule("doubtful", "It stands in a sample, and had left when that was written.")

@@ -64,7 +64,8 @@ _NEGATION = _words(
 )
 _PLANNED = _words(
     r"""will would should could might may plan_to plans_to planned planning propos\w+ todo tbd future later eventually
-    upcoming roadmap backlog checklist next_steps? need_to needs needed to_be to_do to_(?:create|add|build|implement|write)
+    upcoming roadmap backlog checklist
+    next_steps? need_to needs needed to_be to_do to_(?:create|add|build|implement|write)
     create add extract introduce consider recommend\w* suggest(?!ed\scommands)\w* optional(?:ly)? pending not_yet
     criar crear adicionar añadir planejad[oa] futur[oa] geplant создать добавить""",
     r"计划 将来 待 建议 需要 未来 新增 创建 予定 今後 作成 예정 계획 \[\s\]",

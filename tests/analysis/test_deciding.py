@@ -1,9 +1,12 @@
 """Severity follows proof, and a finding says how it was reached."""
 
 import json
+import re
+from pathlib import Path
 
 import pytest
 
+from analysis.deciding.rules import RULES
 from analysis.inputs import OverlayFile
 from analysis.overlays import make_overlay
 from stilltrue.notes import USUAL_NOTES
@@ -116,3 +119,10 @@ def test_an_uncommitted_number_is_shown_and_code_is_not_masked(repo):
 
     assert [finding["replacement"] for finding in findings if "replacement" in finding] == ["PAGE_SIZE = 50"]
     assert "Balance::Syncer.new(@account)" in [finding["claim"]["text"] for finding in findings]
+
+
+def test_the_manual_lists_the_rules_in_their_order():
+    manual = (Path(__file__).parents[2] / "docs/verdicts.md").read_text()
+    rows = re.findall(r"^\| `(\w+)` \| `?(\w+)`? \| (.*) \|$", manual.partition("## The rules")[2], re.MULTILINE)
+
+    assert rows == [(rule.name, rule.effect, rule.because) for rule in RULES]
