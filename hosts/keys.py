@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 _LONGEST_KEY = 200
 _NOT_ALPHANUMERIC = re.compile(r"[^A-Za-z0-9]")
-_TWO_UNITS = re.compile(r"[^\x00-\uffff]")  # of UTF-16, in which the hosts count
+_TWO_UNITS = re.compile(r"[\U00010000-\U0010ffff]")  # of UTF-16, in which the hosts count
 _BASE_36 = string.digits + string.ascii_lowercase
 
 

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from analysis.notes.selection import is_other_peoples
 from analysis.pinning import Repository
 from analysis.repository.tree import path_patterns
 from hosts.work_tree import WorkTreeFolder
@@ -43,8 +42,12 @@ def ignored_notes(repository: Repository, note_globs: Sequence[str]) -> list[str
     notes += [
         path for path in imported if path.endswith(PROSE_EXTENSIONS) and (path in ignored or path.startswith(folders))
     ]
+    if not notes:
+        return []
+    from analysis.notes.selection import is_other_peoples  # it loads much of the analysis, and few checks get here
+
     added = note_globs[len(USUAL_NOTES) :]
-    patterns = path_patterns(added) if notes and added else None
+    patterns = path_patterns(added) if added else None
     wanted = (path for path in notes if not (patterns and patterns.check_file(path).include is False))
     return sorted({path for path in wanted if not is_other_peoples(path)})
 
