@@ -142,11 +142,15 @@ class _Run:
         grounds = digest_of([job.input, stores, analyser_identity(), settings.parse_seconds, settings.parser_bytes])
         ids = [project["projectId"] for project in job.input["projects"]]
         # A job also re-checks the project's items, and carries out the deletions that are due.
-        has_duties = self.seen.is_deletion_due or not set(ids).isdisjoint(self.seen.with_memory)
-        needs_store = bool(self.folder) and (has_duties or self.check.kind == "symbols")
-        if self.last and self.last.grounds == grounds and not needs_store:
-            counts = [(files, hits + misses, 0) for files, hits, misses in self.last.counts]
-            return self._spooled(replace(self.last, submission=submission, counts=counts, finished_at=time.time()))
+        has_memory = bool(self.folder) and not set(ids).isdisjoint(self.seen.with_memory)
+        needs_job = bool(self.folder) and (self.seen.is_deletion_due or self.check.kind == "symbols")
+        if (
+            self.last
+            and self.last.grounds == grounds
+            and not needs_job
+            and (known := self._again(self.last, has_memory))
+        ):
+            return known
 
         on_progress("reading the code and its history")
         seconds, count = job.input["limits"]["timeoutMs"] / 1000, len(job.origins)
@@ -156,7 +160,7 @@ class _Run:
         ]
         resources = replace(Resources.of(settings, FIRST_WORKSPACE), may_write_cache=bool(self.folder))
         with begun(resources.shared_by(len(first)), first) as analysts:
-            is_quick = not needs_store and len(first) == count and seconds > PATIENCE_SECONDS
+            is_quick = not (needs_job or has_memory) and len(first) == count and seconds > PATIENCE_SECONDS
             if self.folder and not (is_quick and all_answer(analysts, PATIENCE_SECONDS)):
                 return self._as_live_job(grounds, on_progress)
             requests = first if len(first) == count else (analyse_request(job, each) for each in range(count))
@@ -164,6 +168,22 @@ class _Run:
         result = self._spooled(computed)
         self._remember(result, lambda: computed)
         return result
+
+    def _again(self, last: Computed, has_memory: bool) -> CheckResult | None:
+        submission, stale = self.pinned.submission, []
+        if has_memory:
+            from service.checks.live import stale_memory_if_checked
+
+            if (found := stale_memory_if_checked(self.settings, submission.job.input, self._with_memory_shown)) is None:
+                return None
+            stale = found
+        counts = [(files, hits + misses, 0) for files, hits, misses in last.counts]
+        result = self._spooled(replace(last, submission=submission, counts=counts, finished_at=time.time()))
+        return dataclasses.replace(result, stale_memory=stale)
+
+    @property
+    def _with_memory_shown(self) -> set[str]:
+        return self.check.projects_with_memory_shown(self.pinned.sites).intersection(self.seen.with_memory)
 
     def result_after_edit(self) -> CheckResult | None:
         job, manner, result = self.pinned.submission.job, f"{self._manner}.cited", None
@@ -189,8 +209,9 @@ class _Run:
     def _as_live_job(self, grounds: str, on_progress: OnProgress) -> CheckResult:
         from service.checks.live import run_live
 
-        with_memory = self.check.projects_with_memory_shown(self.pinned.sites).intersection(self.seen.with_memory)
-        content, state, counts, stale = run_live(self.settings, self.pinned.submission, on_progress, with_memory)
+        content, state, counts, stale = run_live(
+            self.settings, self.pinned.submission, on_progress, self._with_memory_shown
+        )
         result = dataclasses.replace(self._result(content, state), stale_memory=stale)
         submission = self.pinned.submission
         self._remember(result, lambda: Computed(submission, grounds, pack_artifact(result.artifact), counts, 0))

@@ -7,8 +7,10 @@ from service.jobs.lifecycle import get_job, job_projects
 from service.recall.stale import stale_memory_of
 from service.seam.local import LocalService
 from service.seam.protocol import OnEvent
+from stilltrue.pinned import PinnedInput, pin_of
 from stilltrue.recall import Hit
 from stilltrue.settings import Settings
+from store.memory.checkable import memory_to_check
 from store.recorded import accept
 from store.spool import Submission
 from store.sweep import new_runner
@@ -26,3 +28,14 @@ def run_live(
         counts = [(project.processed_files, 0, 0) for project in job_projects(context, job_id).projects]
         service = LocalService(context)
         return service.download(job), job.state, counts, stale_memory_of(service, with_memory)
+
+
+def stale_memory_if_checked(settings: Settings, pinned: PinnedInput, with_memory: Collection[str]) -> list[Hit] | None:
+    """None where an item or a decision is yet to be checked at this input, which takes a job."""
+    with local_context(settings) as context:
+        with context.database.read() as connection:
+            for project in pinned["projects"]:
+                is_clean = "workingTreeDigest" not in project
+                if memory_to_check(connection, context.caller, project["projectId"], pin_of(project), clean=is_clean):
+                    return None
+        return stale_memory_of(LocalService(context), with_memory)

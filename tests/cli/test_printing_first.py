@@ -110,6 +110,15 @@ def test_a_line_of_a_note_outside_git_keeps_its_date_when_another_is_added(shop,
     assert check_here(check).artifact["input"] == pinned
 
 
+def test_a_remembered_result_serves_once_the_projects_items_are_checked(shop):
+    stilltrue("item", "add", "The cart is in `app/cart.py`.", "--project", ".", status=0)
+    shop.commit({"app/cart.py": None})
+    first, again = check_here(Check()), check_here(Check())
+    assert [hit.truth.verdict for hit in again.stale_memory] == ["gone"]
+    assert (again.content, again.stale_memory) == (first.content, first.stale_memory)
+    assert len(spool.waiting(spool.spool_of(Settings.from_environment()))) == 1
+
+
 def test_a_home_that_cannot_be_written_still_gets_the_report(shop, tmp_path, monkeypatch):
     other = Repo(tmp_path / "other")
     other.commit({"AGENTS.md": "See `a.py`.\n", "a.py": ""})
