@@ -10,6 +10,9 @@ from analysis.secrets import looks_secret
 _NAME = r"[A-Za-z_][A-Za-z0-9_]{0,120}+"
 _SEPARATOR = re.compile(r"\.|::|#|->|\\")
 _CHAIN = re.compile(rf"(?<![A-Za-z0-9_]){_NAME}(?:(?:{_SEPARATOR.pattern}){_NAME}){{0,12}}+(?:[?!](?=[`(]|$))?")
+_IN_A_FILE = re.compile(
+    r"\b\w+\.(?:rs|py|go|tsx?|jsx?|rb|php|kt|java|cs|swift|cpp|dart|ex)(?:::|#)(?=[A-Za-z_])(?!L\d)"
+)
 _DISTINCTIVE = re.compile(
     r"[A-Za-z0-9]_+[A-Za-z0-9]|^_+[A-Za-z]{2}|[a-z][a-z0-9][A-Z]|^[a-z][A-Z][a-z]|[A-Z]{2}[a-z]{2}"
 )
@@ -33,7 +36,7 @@ def names_in(block: Block) -> list[tuple[int, Mention, tuple[str, ...], str | No
     names = []
     text = block.text
     is_list = block.kind == "code" and not block.language and bool(_NAME_LIST.fullmatch(text, *block.code_spans[0]))
-    for found in _CHAIN.finditer(text):
+    for found in _CHAIN.finditer(_IN_A_FILE.sub(lambda file: " " * len(file[0]), text)):
         start, end = found.span()
         in_code = block.prose[start] == CODE
         if not in_code and found[0].isalpha() and found[0][1:].islower() and not text.startswith("(", end):

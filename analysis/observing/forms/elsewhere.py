@@ -3,10 +3,11 @@
 import re
 
 from analysis.observing.claim import Observation, unchecked
+from analysis.observing.following.periphery import is_at_the_edge, is_left_over
 from analysis.observing.resolving.references import Reference, Tie
 from analysis.observing.resolving.scope import Scope
 from analysis.repository.project import Project
-from analysis.repository.roles import Role, is_peripheral, role_of
+from analysis.repository.roles import Role, role_of
 from analysis.repository.sightings import Sighting
 
 _TESTING = re.compile(r"test|spec|mock|e2e|fixture|assert|expect|测试|テスト", re.IGNORECASE)
@@ -20,8 +21,8 @@ def only_elsewhere(reference: Reference, found: Sighting, scope: Scope) -> Obser
             return Observation("moved", f"It is in {path}, not in {there}.", path, found=[found], scope=there)
         return unchecked("other_owner", f"It is in {path}, but was not found in {there}.")
     is_about_tests = _TESTING.search(f"{scope.path} {block.heading and block.heading.text} {block.text}")
-    if is_peripheral(path) and not found.definition and not is_about_tests:
-        return unchecked("other_owner", f"It occurs only in tests or borrowed code, such as {path}.")
+    if not found.definition and (is_left_over(path) or (is_at_the_edge(path) and not is_about_tests)):
+        return unchecked("other_owner", f"It occurs only outside the program itself, as in {path}.")
     return None
 
 

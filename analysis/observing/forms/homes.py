@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from analysis.observing.claim import Observation
 from analysis.observing.following.lost import Lost, find_lost
 from analysis.observing.forms.presence import best_sighting, holds, is_visible, skipped, what_became_of
@@ -50,8 +52,12 @@ def check_at_home(reference: Reference, scope: Scope) -> Observation | None:
     seen = what_became_of(lost, project)
     if seen.verdict == "moved" and _is_still_at_home(seen, lost, home, files, project):
         return holds(seen.found[0], project)
-    if seen.verdict == "gone" and (found or (home.tie is Tie.LISTED and reference.is_distinctive)):
-        return holds(found, project) if found else None
+    if seen.verdict == "gone" and found:
+        return holds(found, project)
+    if seen.verdict == "gone" and home.tie is Tie.LISTED and reference.is_distinctive:
+        # With a namesake elsewhere, only the list says that this one was meant.
+        has_namesake = best_sighting(project, name) is not None
+        return replace(seen, is_minor=True, scope=lost.file.path) if has_namesake and not had_left else None
     if seen.verdict == "renamed" and seen.now and seen.found[0].file.path == lost.file.path:
         seen.replacement = reference.with_name(name, seen.now)
     return seen
@@ -108,7 +114,7 @@ def _offers_everything_of(project: Project, file: File, heir: Sighting) -> bool:
 def lost_with_section(reference: Reference, scope: Scope) -> Observation | None:
     """Any project has a `run()` somewhere. A section about a deleted file means the one that was in that file."""
     project, name = scope.project, reference.name
-    if reference.is_distinctive or reference.arguments is None or reference.home:
+    if reference.arguments is None or reference.home or reference.is_in_sample:
         return None
     places = scope.section_places(reference.mention.block)
     living = (project.file(path) for place in places for path in place.located.today[:3])
@@ -118,5 +124,6 @@ def lost_with_section(reference: Reference, scope: Scope) -> Observation | None:
         last = place.fate.last if place.fate else None
         if last and (lost := _lost_from(project, name, [last.path], is_folder=False)):
             seen = what_became_of(lost, project)
+            seen.is_minor = reference.is_distinctive and best_sighting(project, name) is not None
             return seen if seen.verdict == "gone" and definitions_in(project, last, name) else None
     return None

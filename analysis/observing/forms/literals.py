@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from functools import partial
 
 from analysis.observing.claim import Claim, Observation
+from analysis.observing.following.periphery import is_at_the_edge, is_left_over
 from analysis.observing.following.words import follow_word
 from analysis.observing.forms.presence import QUOTED, best_sighting, last_use, no_longer_used
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Block, Mention
 from analysis.repository.project import Project
-from analysis.repository.roles import is_borrowed, is_peripheral
 from analysis.repository.sightings import Sighting, Use
 
 _WORDS = r"[A-Za-z][\w.]*+(?:[-/:][\w.]++)*+"
@@ -51,7 +51,7 @@ def _spellings(literal: str) -> list[str]:
 
 def _sighting(literal: str, project: Project) -> Sighting | None:
     found = best_sighting(project, literal)
-    return found if found and not is_peripheral(found.file.path) else None
+    return found if found and not is_at_the_edge(found.file.path) else None
 
 
 def _check_presence(literal: str, project: Project) -> Observation | None:
@@ -76,7 +76,7 @@ def _check(literal: str, project: Project) -> Observation | None:
     if project.tree.paths.ending_in(literal.strip("/")) or project.tree.paths.with_stem(literal):
         return None
     found = best_sighting(project, literal)
-    departure = None if found and not is_borrowed(found.file.path) else last_use(project, literal, QUOTED)
+    departure = None if found and not is_left_over(found.file.path) else last_use(project, literal, QUOTED)
     if departure is None:
         return None
     now = follow_word(project, literal, departure, _SHAPE)

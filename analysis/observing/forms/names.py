@@ -1,12 +1,13 @@
 """Whether a bare name holds anywhere in the project."""
 
 import re
+from collections.abc import Sequence
 from functools import partial
 from itertools import islice
 
 from msgspec.structs import replace
 
-from analysis.facts import Definition
+from analysis.facts import Definition, Import
 from analysis.languages.registry import language_of
 from analysis.observing.claim import Observation, unchecked
 from analysis.observing.following.lost import Lost, find_lost
@@ -38,11 +39,40 @@ from analysis.reading.blocks import Style
 from analysis.repository.files import File
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, is_peripheral, is_tool_setting, role_of
-from analysis.repository.sightings import Sighting, Use, find_definitions
+from analysis.repository.sightings import Sighting, Use, definitions_in, find_definitions
 from analysis.repository.tree import extension_of
 
 _AFTER_A_BRAND = re.compile(r"[a-z] [A-Z][a-z]+ $")
-_OF_THE_SYSTEM = ("XDG", "LC", "LD", "DYLD", "RUST", "PYTHON", "NODE", "GITHUB", "AWS", "OTEL", "HTTP", "HTTPS", "NO")
+_OF_THE_SYSTEM = frozenset(
+    [
+        "XDG",
+        "LC",
+        "LD",
+        "DYLD",
+        "HTTP",
+        "HTTPS",
+        "NO",
+        "GIT",
+        "GITHUB",
+        "DOCKER",
+        "AWS",
+        "OTEL",
+        "CLAUDE",
+        "RUST",
+        "CARGO",
+        "PYTHON",
+        "DJANGO",
+        "FLASK",
+        "NODE",
+        "NPM",
+        "JAVA",
+        "GRADLE",
+        "SPRING",
+        "DOTNET",
+        "ASPNETCORE",
+        "RAILS",
+    ]
+)
 _NAMED_AFTER_PRODUCTS = ("constant", "variant", "key", "field")
 _MAJOR_KINDS = ("class", "interface", "enum", "type", "function", "method", "macro", "constant", "module")
 
@@ -62,7 +92,9 @@ def check_name(reference: Reference, scope: Scope) -> Observation | None:
         return _left(reference, None, scope) or never_seen(reference, scope)
     if found.use < Use.CODE and (seen := _as_lost_folder(reference, scope)):
         return seen
-    if _is_coincidence(reference, found, scope) or _is_missing_from_company(reference, scope):
+    if seen := _left_with_its_file(reference, found, scope):
+        return seen
+    if _is_coincidence(reference, found) or _is_missing_from_company(reference, scope):
         return unchecked("other_owner", "Something of that name exists, but it may not be the one that the note means.")
     is_firm = reference.is_word or (found.definition is not None and is_own(found.file, found.definition))
     if not is_firm and (seen := _left(reference, found, scope)):
@@ -160,13 +192,34 @@ def _as_file(reference: Reference, scope: Scope) -> Observation | None:
     return replace(seen, replacement=None) if seen and (located.today or seen.verdict == "gone") else None
 
 
-def _is_coincidence(reference: Reference, found: Sighting, scope: Scope) -> bool:
-    """A mere use vouches neither for an everyday word, nor for a name whose own file was deleted."""
+def _left_with_its_file(reference: Reference, found: Sighting, scope: Scope) -> Observation | None:
+    """A mere use elsewhere does not vouch for a name whose own file was deleted."""
+    project, name, fate = scope.project, reference.name, reference.home.place.fate if reference.home else None
+    if (
+        found.definition
+        or name.isupper()
+        or not fate
+        or not fate.last
+        or not project.files.holds_word(name, fate.last.blob)
+    ):
+        return None
+    if definitions_in(project, fate.last, name) and not any(
+        each.name == name for each in _imports_of(found.file, project)
+    ):
+        message = f"It was removed with {fate.last.path}."
+        return Observation("gone", message, departure=fate.departure, is_minor=True, scope=fate.last.path)
+    return unchecked("other_owner", f"It was in {fate.last.path}, and may not be the one in {found.file.path}.")
+
+
+def _imports_of(file: File, project: Project) -> Sequence[Import]:
+    facts = project.files.facts(file)
+    return facts.imports if facts else ()
+
+
+def _is_coincidence(reference: Reference, found: Sighting) -> bool:
+    """A mere use does not vouch for an everyday word."""
     if found.definition:
         return False
-    fate = reference.home.place.fate if reference.home else None
-    if fate and fate.last and scope.project.files.holds_word(reference.name, fate.last.blob):
-        return not reference.name.isupper()
     if reference.is_word and role_of(found.file.path) is Role.UNSUPPORTED:
         return True
     return (

@@ -19,7 +19,7 @@ from analysis.reading.numbers import Number, numbers_in, telling_words
 from analysis.reading.quantities import Stated
 from analysis.repository.files import Files
 from analysis.repository.history import Departure, FileChange
-from analysis.repository.roles import Role, is_peripheral, is_tool_setting, role_of
+from analysis.repository.roles import Role, is_peripheral, role_of
 from analysis.repository.sightings import Sighting, Use
 from analysis.repository.tree import name_of, stem_of
 from analysis.repository.words import offsets_of
@@ -159,7 +159,7 @@ class _Tied:
         files = [file for path in self._named if (file := project.file(path))]
         if number.is_distinctive:
             anywhere = (file for word in spellings for file in project.files_with(word))
-            files += [file for file in anywhere if not is_peripheral(file.path)][:_MAX_FILES]
+            files += [file for file in anywhere if not is_at_the_edge(file.path)][:_MAX_FILES]
         fits = [
             (fit, Sighting(Use.CODE, file, line), text)
             for file, word in product(files, spellings)
@@ -190,7 +190,7 @@ class _Tied:
 
 def _speaks_for_project(path: str) -> bool:
     """A base image is one machine's choice of tools, and an editor's settings are nobody's."""
-    return not (is_at_the_edge(path) or is_tool_setting(path) or name_of(path).startswith("Dockerfile"))
+    return not (is_at_the_edge(path) or name_of(path).startswith("Dockerfile"))
 
 
 def _numbers(line: str) -> list[str]:

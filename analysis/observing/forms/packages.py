@@ -27,6 +27,7 @@ _ONLY_PACKAGE = re.compile(PACKAGE)
 _DEPENDENCIES = re.compile(r"depend[eê]n|依赖", re.IGNORECASE)
 _IMPORTS = re.compile(rb"^\s*(?:import|from|use|require)\s+[\"']?$|(?:from|require\()\s*[\"']$")
 _INSTALLS = re.compile(rb"^[^#]*\b(?:(?:pip|npm|gem|cargo|go|tool) install|npx|uvx|pipx \w+) ")
+_OF_OTHERS = re.compile(r"(?:^|/)(?:templates?|examples?|samples?|fixtures?|archived?)/")
 _STACK = re.compile(r"depend[eê]n|\bstack\b|librar|packages|requirements|technolog|依赖|技术栈", re.IGNORECASE)
 
 
@@ -38,8 +39,9 @@ def find(block: Block, scope: Scope) -> Iterator[Claim]:
 
 
 def in_package(declared: list[tuple[File, Dependency]], scope: Scope) -> list[tuple[File, Dependency]]:
-    """Those of the package that the note lies in, where it has any."""
-    return [entry for entry in declared if entry[0].path.startswith(scope.package)] or declared
+    """Those of the package that the note lies in, where it has any, and not those of a template or an example."""
+    inside = [entry for entry in declared if entry[0].path.startswith(scope.package)] or declared
+    return [entry for entry in inside if not _OF_OTHERS.search(entry[0].path.removeprefix(scope.package))] or inside
 
 
 def declared_in(file: File, dependency: Dependency) -> Observation:

@@ -9,6 +9,7 @@ from rapidfuzz.distance import LCSseq
 from analysis.kept import stored
 from analysis.observing.claim import Claim, Observation
 from analysis.observing.following.lines import follow_line
+from analysis.observing.following.periphery import is_left_over
 from analysis.observing.forms.presence import best_sighting
 from analysis.observing.resolving.grounding import changes_since, earliest, edits_since, left, line_with, today_of
 from analysis.observing.resolving.origins import NOT_CODE, origin_of
@@ -19,7 +20,7 @@ from analysis.reading.tokens import tokens_of, words_of
 from analysis.repository.files import File, Files
 from analysis.repository.history import Departure
 from analysis.repository.project import Project
-from analysis.repository.roles import is_borrowed, is_test
+from analysis.repository.roles import is_test
 from analysis.repository.sightings import Sighting, Use
 
 _IS_CODE = re.compile(r"[=\"'<{\[]|\([^)]|: |[\w)] [\w(]")
@@ -88,7 +89,7 @@ def _check_against(origin: File, mention: Mention, quote: str, words: list[str],
 
 def _anywhere(quote: str, words: list[str], project: Project) -> Sighting | None:
     with_both = set(project.files_with(words[-1]))
-    files = [file for file in project.files_with(words[0]) if file in with_both and not is_borrowed(file.path)]
+    files = [file for file in project.files_with(words[0]) if file in with_both and not is_left_over(file.path)]
     lines = ((file, line_with(project.files, quote, file.blob)) for file in files[:_MAX_FILES])
     return next((Sighting(Use.CODE, file, line) for file, line in lines if line), None)
 

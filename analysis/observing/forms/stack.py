@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from functools import partial
 
 from analysis.observing.claim import Claim, Observation
+from analysis.observing.following.periphery import is_at_the_edge
 from analysis.observing.forms.packages import declared_in, in_package, is_in_dependency_list
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Block, Mention
 from analysis.reading.libraries import ecosystem_of, libraries_in
 from analysis.repository.declarations import package_key
 from analysis.repository.history import last_departure
-from analysis.repository.roles import is_peripheral
 
 # A word before a colon, or in a row's first cell, only labels the line.
 _PRODUCT = re.compile(r"(?<![\w./@-])(?:[A-Z][A-Za-z]{4,}|[a-z]+(?:-[a-z\d]+)+)(?![\w/-]|\.\w|[\w &/]{0,30}:)")
@@ -41,7 +41,7 @@ def _check(name: str, scope: Scope) -> Observation | None:
     key = package_key(stem).removeprefix("py")
     if any(key in package_key(each.name) for each in today):
         return None
-    if any(not is_peripheral(file.path) for file in project.files_with(stem)):
+    if any(not is_at_the_edge(file.path) for file in project.files_with(stem)):
         return None
     word = re.compile(rf"(?<![a-z]){re.escape(stem)}(?![a-z])", re.IGNORECASE)
 
