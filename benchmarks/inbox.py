@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchmarks.findings import report
 from service.context import local_context
-from service.inbox.listing import open_inbox
+from service.inbox.listing import summarise_inbox
 from service.jobs.submit import submit_job
 from service.notes.snapshots import grant_snapshot
 from service.projects.registry import add_project
@@ -47,17 +47,17 @@ def publish(context, project_id, count, entry=ENTRIES["each on other code"]):
     return job_id
 
 
-def seconds_to_make(context, job_id):
+def seconds_to_sort(context, job_id):
     started = time.process_time()
-    open_inbox(context, job_id)
+    summarise_inbox(context, job_id)
     return time.process_time() - started
 
 
-def compare_making(context, project_id, sizes=(5_000, 50_000)):
+def compare_sorting(context, project_id, sizes=(5_000, 50_000)):
     for name, entry in ENTRIES.items():
-        small, large = (seconds_to_make(context, publish(context, project_id, count, entry)) for count in sizes)
+        small, large = (seconds_to_sort(context, publish(context, project_id, count, entry)) for count in sizes)
         print(
-            f"making the Inbox, entries {name}: {small:.2f} s to {large:.2f} s of CPU = {large / small:.1f}x "
+            f"finding candidates, entries {name}: {small:.2f} s to {large:.2f} s of CPU = {large / small:.1f}x "
             f"(target: as its findings, {sizes[1] / sizes[0]:.0f}x)"
         )
 
@@ -75,10 +75,8 @@ def main():
         repo.commit({})
         with local_context(Settings(Path(home))) as context:
             project_id = add_project(context, repo.path).project_id
-            compare_making(context, project_id)
+            compare_sorting(context, project_id)
             job_ids = [publish(context, project_id, count) for count in (50, 50_000)]
-            for job_id in job_ids:
-                open_inbox(context, job_id)
         screens = {
             "opening, with its summary": ["inbox?limit=50", "inbox/summary?"],
             "grouped by commit": ["inbox?groupBy=commit"],

@@ -90,7 +90,9 @@ class InlineComments:
         return cls(tokens)
 
     def dismiss(self, finding: Finding) -> bool:
-        covering, token = self.tokens.get(finding["claim"]["line"], ()), _token(finding)
+        if not (covering := self.tokens.get(finding["claim"]["line"])):
+            return False
+        token = _token(finding)
         return any(token[:length] in tokens for tokens in covering for length in range(len(token) + 1))
 
 

@@ -2,27 +2,27 @@
 
 import os
 import re
+from collections.abc import Sequence
+from difflib import SequenceMatcher
 
 _CONTEXT = 3
 _NEEDS_QUOTES = re.compile(rb'["\\\x00-\x1f\x7f]')
 
 
 def unified_diff(path: str, before: bytes, after: bytes) -> bytes:
-    """For edits within lines: both sides must have the same number of them."""
     old, new = _lines(before), _lines(after)
-    hunks: list[range] = []
-    for number in (number for number, pair in enumerate(zip(old, new, strict=True)) if pair[0] != pair[1]):
-        start = max(number - _CONTEXT, 0)
-        if hunks and start <= hunks[-1].stop:
-            start = hunks.pop().start
-        hunks.append(range(start, min(number + _CONTEXT + 1, len(old))))
-    parts = [b"--- %b\n+++ %b\n" % (_header_name(f"a/{path}"), _header_name(f"b/{path}"))] if hunks else []
-    for hunk in hunks:
-        span = b"%d,%d" % (hunk.start + 1, len(hunk))
-        parts.append(b"@@ -%b +%b @@\n" % (span, span))
-        for number in hunk:
-            same = old[number] == new[number]
-            parts += [_marked(b" ", old[number])] if same else [_marked(b"-", old[number]), _marked(b"+", new[number])]
+    hunks = [_hunk(old, new, group) for group in SequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT)]
+    header = b"--- %b\n+++ %b\n" % (_header_name(f"a/{path}"), _header_name(f"b/{path}"))
+    return header + b"".join(hunks) if hunks else b""
+
+
+def _hunk(old: list[bytes], new: list[bytes], edits: Sequence[tuple[str, int, int, int, int]]) -> bytes:
+    first, last = edits[0], edits[-1]
+    spans = [(first[1], last[2] - first[1]), (first[3], last[4] - first[3])]
+    parts = [b"@@ -%b +%b @@\n" % tuple(b"%d,%d" % (start + bool(count), count) for start, count in spans)]
+    for kind, old_start, old_end, new_start, new_end in edits:
+        parts += [_marked(b" " if kind == "equal" else b"-", line) for line in old[old_start:old_end]]
+        parts += [_marked(b"+", line) for line in new[new_start:new_end] if kind != "equal"]
     return b"".join(parts)
 
 

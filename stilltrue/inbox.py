@@ -10,6 +10,7 @@ from stilltrue.memory import Category, Counter, Item, ItemText, Label, Prose, Ve
 
 CardKind = Literal["stale", "candidate"]
 Outcome = Literal["accepted", "rejected", "dismissed"]
+PatchPlace = Literal["project", "home", "root", "folder"]
 
 
 class NoteEntry(Model):
@@ -40,7 +41,8 @@ class Card(Model):
     """A stale statement, or a candidate with its near-duplicates. `cardId` is good within its job.
 
     A stale card has one finding; a candidate has its entry's, up to 50.
-    `suggestedText` is what accepting would keep, and is null where the entry must be edited first.
+    `suggestedText` is what accepting would write or keep, and is null where the entry must be edited first.
+    `correction` is the entry's accepted text that is not in the note yet; an empty one removes the entry.
     A `personal` entry goes to a project only if its owner moves it.
     """
 
@@ -56,6 +58,7 @@ class Card(Model):
     personal: bool
     suggested_text: str | None = None
     suggested_category: Category
+    correction: str | None = None
     outcome: Outcome | None = None
 
 
@@ -91,12 +94,17 @@ class FacetCount(Model):
 
 
 class InboxSummary(Versioned):
-    """Each list holds at most its 200 largest values."""
+    """Each list holds at most its 200 largest values.
+
+    `corrections` counts the entries whose correction is not in the note yet, and `skipped` the rejected stale cards.
+    """
 
     job_id: str | None = None
     stale: int = 0
     candidates: int = 0
     decided: int = 0
+    corrections: int = 0
+    skipped: int = 0
     notes: list[FacetCount] = Field(default_factory=list)
     commits: list[FacetCount] = Field(default_factory=list)
     verdicts: list[FacetCount] = Field(default_factory=list)
@@ -109,14 +117,56 @@ class Dismissals(Versioned):
     keys: list[str]
 
 
-class Review(Versioned):
-    """`accept` keeps the card as an item, edited if `text` is given. `reject` drops it for good.
+class Correction(Model):
+    """The `text` that is to replace an entry; an empty one removes it. It was accepted in the job `jobId`.
 
+    `findings` are the alarms that it answers, by the keys of `Dismissals`. `entry` is such a key of the note's name
+    and the entry's old text.
+    """
+
+    entry: str
+    findings: list[str]
+    text: str
+    job_id: str
+
+
+class Corrections(Versioned):
+    """Newest first."""
+
+    items: list[Correction]
+
+
+class NotePatch(Model):
+    """`command` applies the patch, once it is saved as `fileName`.
+
+    `paths` start at the `place`: the top of a project, the home, the root, or the folder that an upload came from.
+    """
+
+    place: PatchPlace
+    project_id: str | None = None
+    paths: list[str]
+    corrections: int
+    file_name: str
+    command: str
+    patch: str
+
+
+class NotePatches(Versioned):
+    items: list[NotePatch]
+
+
+class Review(Versioned):
+    """`accept` keeps the card as an item, edited if `text` is given. On a stale card it also corrects the entry.
+
+    There, `keep: false` makes no item, and `remove` takes the entry out of the note.
+    `reject` drops a candidate for good, and a stale card from this job.
     `dismiss` calls a stale statement still true, until the grounds of its verdict change. `reopen` undoes any of them.
     """
 
     action: Literal["accept", "reject", "dismiss", "reopen"]
     text: ItemText | None = None
+    keep: bool = True
+    remove: bool = False
     category: Category | None = None
     owner: Literal["personal", "project"] = "personal"
     move_to_project: bool = False
@@ -124,6 +174,9 @@ class Review(Versioned):
 
 
 class Reviewed(Versioned):
+    """`corrects` says that a correction now waits to be written into the note."""
+
     card_id: int
     outcome: Outcome | None = None
+    corrects: bool = False
     item: Item | None = None

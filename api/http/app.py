@@ -18,13 +18,11 @@ from api.http.problems import MEDIA_TYPE, install_problems
 from api.http.rate import RateLimit
 from api.http.state import ServerState
 from api.http.watching import Watcher
-from service.inbox.building import prepare_inboxes
 from stilltrue import __version__
 from stilltrue.contract import Problem
 from stilltrue.settings import Settings
 from store.database import Database
 from worker.background import background_work
-from worker.repeating import repeating
 
 OPEN_PATHS = ("/healthz", "/readyz")
 
@@ -61,7 +59,6 @@ def create_app(settings: Settings, database: Database, *, work: bool = False, ho
         stack = ExitStack()
         if work:
             server.wake = stack.enter_context(background_work(settings, database, server.watcher.hurry))
-            stack.enter_context(repeating("inboxes", lambda: prepare_inboxes(settings, database), every=1))
         try:
             yield
         finally:

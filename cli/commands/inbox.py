@@ -15,6 +15,8 @@ from stilltrue.errors import StilltrueError
 from stilltrue.inbox import Card, InboxFilter, Review
 from stilltrue.memory import CATEGORIES
 
+_HOW_TO_APPLY = "To write them, run: stilltrue fix --write"
+
 
 @click.group(invoke_without_command=True)
 @click.pass_context
@@ -48,6 +50,8 @@ def list_cards(service: Service, output_format: str, **wanted: Any) -> None:
         print_text(f"{_reference(page.job_id, card)}\n{indented(_details(card))}\n")
     summary = service.call(summarise_inbox, lambda api: api.summarise_inbox, page.job_id)
     print_notice(f"Left to review: {summary.stale:,} stale, {summary.candidates:,} to keep or reject.")
+    if summary.corrections:
+        print_notice(f"Accepted but not in the notes yet: {summary.corrections:,}. {_HOW_TO_APPLY}")
     if page.next_cursor is not None:
         print_notice(f"For more: --job {page.job_id} --cursor {page.next_cursor}")
     return None
@@ -59,20 +63,22 @@ def _card_options(decide: Callable[..., None]) -> Callable[..., None]:
 
 @command.command()
 @_card_options
-@click.option("--text", help="Keep this wording instead.")
+@click.option("--text", help="Use this wording instead.")
+@click.option("--keep/--no-keep", default=True, help="With --no-keep, only correct the note, and make no item.")
+@click.option("--remove", is_flag=True, help="Correct the note by taking the stale entry out.")
 @click.option("--category", type=click.Choice(CATEGORIES))
 @click.option("--owner", type=click.Choice(["personal", "project"]), default="personal", show_default=True)
 @click.option("--move-to-project", is_flag=True, help="Let personal memory go to the project.")
 @click.option("--acknowledge-conflict", is_flag=True, help="Keep it although other memory disagrees.")
 def accept(service: Service, **arguments: Any) -> None:
-    """Keep CARD as an item. A stale statement is kept as corrected."""
+    """Keep CARD as an item. A stale statement is kept as corrected, and `stilltrue fix` writes that into its note."""
     _decide(service, "accept", **arguments)
 
 
 @command.command()
 @_card_options
 def reject(service: Service, **arguments: Any) -> None:
-    """Drop CARD, in this and every later check."""
+    """Drop a candidate CARD for good, or a stale one from this check."""
     _decide(service, "reject", **arguments)
 
 
@@ -100,6 +106,8 @@ def _decide(service: Service, action: str, card: str, output_format: str, **choi
     )
     kept = (item := reviewed.item) and f"Kept as {item.item_id} ({item.owner}, {item.category})."
     print_result(output_format, reviewed, kept or f"{(reviewed.outcome or 'reopened').title()}.")
+    if reviewed.corrects and output_format != "json":
+        print_notice(f"The note does not have your corrections yet. {_HOW_TO_APPLY}")
 
 
 def _reference(job_id: str, card: Card) -> str:
@@ -111,7 +119,8 @@ def _details(card: Card) -> str:
     lines = [card.entry.text] if card.entry.text else []
     if card.kind == "stale":
         lines += [f"! {finding['claim']['text']}: {finding['message']}" for finding in card.findings]
-        lines += [f"Would be kept as: {card.suggested_text}"] if card.suggested_text else []
+        lines += [f"Would be corrected to: {card.suggested_text}"] if card.suggested_text else []
+        lines += ["Its correction is accepted, and is not in the note yet."] * (card.correction is not None)
     lines += [f"Also in {entry.note}:{entry.line}: {entry.text}" for entry in card.duplicates]
     for conflict in card.conflicts:
         where = f"{conflict.entry.note}:{conflict.entry.line}" if conflict.entry else conflict.item_id

@@ -4,7 +4,17 @@ from string import punctuation
 from urllib.parse import quote
 
 from stilltrue.client.transport import Transport, segment
-from stilltrue.inbox import Card, Dismissals, InboxFilter, InboxPage, InboxSummary, Review, Reviewed
+from stilltrue.inbox import (
+    Card,
+    Corrections,
+    Dismissals,
+    InboxFilter,
+    InboxPage,
+    InboxSummary,
+    NotePatches,
+    Review,
+    Reviewed,
+)
 from stilltrue.memory import (
     AuditTrail,
     Category,
@@ -56,6 +66,12 @@ class MemoryCalls(Transport):
 
     def list_dismissals(self) -> Dismissals:
         return self.call(Dismissals, "GET", "/v1/inbox/dismissals")
+
+    def list_corrections(self) -> Corrections:
+        return self.call(Corrections, "GET", "/v1/inbox/corrections")
+
+    def inbox_patches(self, job_id: str) -> NotePatches:
+        return self.call(NotePatches, "GET", f"/v1/jobs/{segment(job_id)}/patches")
 
     def get_card(self, job_id: str, card_id: int) -> Card:
         return self.call(Card, "GET", f"/v1/jobs/{segment(job_id)}/inbox/{card_id:d}")

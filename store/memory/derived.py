@@ -6,7 +6,7 @@ from sqlalchemy import Connection, bindparam, delete, select
 
 from store.database import upsert
 from store.memory.passages import compact_index
-from store.memory.tables import inboxes, outdated_indexes, passages
+from store.memory.tables import outdated_indexes, passages
 from store.owner import Owner
 
 _MARK = select(outdated_indexes.c.mark).where(
@@ -21,8 +21,7 @@ def mark_notes_changed(connection: Connection, owner: Owner) -> None:
 
 
 def forget_note_texts(connection: Connection, owner: Owner) -> None:
-    """After a revocation or an erasure. Passages go with their grant; Inboxes are made again without the note."""
-    connection.execute(delete(inboxes).where(owner.owns(inboxes)))
+    """After a revocation or an erasure. Passages and corrections go with their grant."""
     compact_index(connection)
     mark_notes_changed(connection, owner)
 

@@ -56,7 +56,7 @@ def _delete_rows(connection: Connection, owner: Owner) -> int:
     """Returns how many items there were."""
     erase_owner(connection, owner)
     erased_items = connection.execute(delete(items).where(owner.owns(items), items.c.space != "shared")).rowcount
-    for table in (tables.decisions, tables.reviews, tables.outdated_indexes):
+    for table in (tables.decisions, tables.reviews, tables.corrections, tables.outdated_indexes):
         connection.execute(delete(table).where(owner.owns(table)))
     connection.execute(
         delete(tables.passages).where(owner.owns(tables.passages), tables.passages.c.kind == "committed")

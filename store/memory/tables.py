@@ -23,8 +23,7 @@ from store.tables import Json, Serial, metadata, owned
 
 
 def _part_of(name: str, parent: str, *, nullable: bool = False) -> Column[Any]:
-    kind = Text if name == "job_id" else BigInteger
-    return Column(name, kind, ForeignKey(parent, ondelete="CASCADE"), nullable=nullable)
+    return Column(name, BigInteger, ForeignKey(parent, ondelete="CASCADE"), nullable=nullable)
 
 
 # `space` is "personal", "project" or "shared". `reading` is the context in which the text is checked, and
@@ -157,58 +156,6 @@ outdated_indexes = Table(
     PrimaryKeyConstraint("workspace_id", "owner_id"),
 )
 
-# An Inbox is derived from its job's artifact and notes, and can be dropped and made again.
-# `grounds` names the grants whose texts it holds; it is `ready` once all of its rows are there.
-inboxes = Table(
-    "inboxes",
-    metadata,
-    _part_of("job_id", "jobs.id"),
-    *owned(),
-    Column("grounds", Text, nullable=False),
-    Column("ready", Boolean, nullable=False),
-    PrimaryKeyConstraint("job_id"),
-)
-
-# `position` orders the cards by note, and `commit_position` by causing commit.
-inbox_cards = Table(
-    "inbox_cards",
-    metadata,
-    _part_of("job_id", "inboxes.job_id"),
-    *owned(),
-    Column("position", Integer, nullable=False),
-    Column("commit_position", Integer, nullable=False),
-    Column("body", LargeBinary, nullable=False),
-    PrimaryKeyConstraint("job_id", "position"),
-    Index(None, "job_id", "commit_position"),
-)
-
-# A review of any of a card's keys decides the card.
-inbox_keys = Table(
-    "inbox_keys",
-    metadata,
-    _part_of("job_id", "inboxes.job_id"),
-    *owned(),
-    Column("key", Text, nullable=False),
-    Column("position", Integer, nullable=False),
-    Column("commit_position", Integer, nullable=False),
-    PrimaryKeyConstraint("job_id", "key", "position"),
-)
-
-# For each value of each facet, bitmaps of its cards' two positions.
-inbox_facets = Table(
-    "inbox_facets",
-    metadata,
-    _part_of("job_id", "inboxes.job_id"),
-    *owned(),
-    Column("key", Text, nullable=False),
-    Column("facet", Text, nullable=False),
-    Column("value", Text, nullable=False),
-    Column("label", Text),
-    Column("positions", LargeBinary, nullable=False),
-    Column("commit_positions", LargeBinary, nullable=False),
-    PrimaryKeyConstraint("job_id", "key"),
-)
-
 # Keys are digests of fingerprints and entries, so a review outlives its job and holds no text.
 reviews = Table(
     "reviews",
@@ -219,6 +166,23 @@ reviews = Table(
     Column("item_id", Text),
     Column("at", Double, nullable=False),
     PrimaryKeyConstraint("workspace_id", "owner_id", "key"),
+)
+
+# An entry's new text, until it is in the note. One for a snapshot goes with its grant. It outlives the job `job_id`.
+corrections = Table(
+    "corrections",
+    metadata,
+    *owned(),
+    Column("key", Text, nullable=False),
+    Column("entry", Text, nullable=False),
+    Column("findings", Json, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("job_id", Text, nullable=False),
+    _part_of("grant_id", "grants.id", nullable=True),
+    Column("item_id", Text),
+    Column("at", Double, nullable=False),
+    PrimaryKeyConstraint("workspace_id", "owner_id", "key"),
+    Index(None, "grant_id"),
 )
 
 erasures = Table(

@@ -19,7 +19,6 @@ from stilltrue import Client
 from stilltrue.client.memory import MemoryCalls
 from stilltrue.errors import StilltrueError
 from stilltrue.memory import ItemEdit
-from store.memory.tables import inboxes
 from tests.support.cli import COMMAND, stilltrue
 from tests.support.homes import claude_memory
 from tests.support.memory import pass_hours, publish, said
@@ -167,8 +166,6 @@ def test_the_hook_tells_an_agent_of_stale_notes_only_under_standing_consent(data
     ).stdout.splitlines()
     assert len(lines) == 3
     assert all(part in lines[1] for part in ("MEMORY.md:1", "load_cfg", "read_config"))
-    with database.read() as connection:
-        assert connection.execute(inboxes.select()).all() == []
     page = cli("inbox", "list", "--format", "json")
     cli("inbox", "dismiss", f"{page['jobId']}:0")
     assert cli("hook", repo.path) == cli("hook", home) == ""

@@ -2,9 +2,8 @@ import hashlib
 
 import pytest
 
-from service.inbox import building
 from service.notes.snapshots import erase_snapshot, revoke_snapshot
-from store.memory.tables import inboxes
+from store.memory.tables import corrections
 from tests.support.api import ok, refusal
 from tests.support.databases import context_of
 from tests.support.findings import evidence
@@ -78,17 +77,17 @@ def test_deciding_a_card_does_not_shift_the_next_page(http, job):
     assert claims(http, cursor=cursor) == ["other_old", "load_cfg"]
 
 
-def test_decisions_persist_and_only_a_dismissal_lapses_with_its_basis(http, context, project, job):
+def test_a_stale_card_stays_away_from_later_checks_only_while_it_is_dismissed(http, context, project, job):
     ok(review(http, "load_cfg", "accept"))
     ok(review(http, "old_name", "reject"))
     ok(review(http, "vanished", "dismiss"))
+    assert [card["outcome"] for card in cards(http, decided=True)] == ["rejected", "dismissed", "accepted"]
     shifted = {name: f"# Title\n\n{text}" for name, text in NOTES.items()}
     publish(context, project, shifted, statements())
-    assert claims(http) == ["other_old"]
-    assert [card["outcome"] for card in cards(http, decided=True)] == ["rejected", "dismissed", "accepted"]
-    assert ok(http.get("/v1/inbox/summary"))["notes"] == [{"value": "b.md", "label": None, "count": 1}]
+    assert claims(http) == ["old_name", "other_old"]
+    assert [each["count"] for each in ok(http.get("/v1/inbox/summary"))["notes"]] == [1, 1]
     publish(context, project, shifted, statements(basis="new grounds"))
-    assert claims(http) == ["vanished", "other_old"]
+    assert claims(http) == ["old_name", "vanished", "other_old"]
 
 
 def test_an_accepted_entry_returns_when_it_goes_stale(http, context, project, job):
@@ -189,17 +188,13 @@ def test_among_many_alike_entries_each_card_lists_five_conflicts(http, context, 
     assert [len(card["conflicts"]) for card in cards(http)] == [5] * 20
 
 
-def test_dismissals_are_listed_to_their_user_without_making_an_inbox(http, http_as, context, job):
+def test_dismissals_are_listed_to_their_user(http, http_as, context, job):
     (finding,) = ok(http.get("/v1/inbox?verdict=renamed"))["cards"][0]["findings"]
     ok(review(http, "old_name", "dismiss"))
     ok(review(http, "vanished", "reject"))
-    with context.database.write() as connection:
-        connection.execute(inboxes.delete())
     key = hashlib.sha256(f"{finding['projectId']}\0{finding['id']}\0{finding['basis']}".encode()).hexdigest()[:32]
     assert ok(http.get("/v1/inbox/dismissals"))["keys"] == [key]
     assert ok(http_as(context_of(context, "ana")).get("/v1/inbox/dismissals"))["keys"] == []
-    with context.database.read() as connection:
-        assert connection.execute(inboxes.select()).all() == []
 
 
 def test_a_candidate_conflicts_with_a_kept_item(http, context, project, repo):
@@ -228,35 +223,13 @@ def test_an_inbox_made_from_personal_snapshots_is_its_owners_alone(http, http_as
 
 def test_a_revoked_notes_text_leaves_the_inbox_and_an_erased_one_takes_it_along(http, context, job):
     digest = cards(http)[0]["entry"]["snapshotDigest"]
+    ok(review(http, "old_name", "accept", keep=False))
     revoke_snapshot(context, digest)
     assert [card["entry"]["text"] for card in cards(http, note="a.md")] == [None]
+    with context.database.read() as connection:
+        assert connection.execute(corrections.select()).all() == []
     erase_snapshot(context, digest)
     assert refusal(http.get("/v1/inbox", params={"jobId": job})) == (410, "artifact_erased")
-    with context.database.read() as connection:
-        assert connection.execute(inboxes.select()).all() == []
-
-
-def test_a_server_makes_only_a_large_inbox_in_advance(context, job, monkeypatch):
-    for smallest, expected in ((1 << 20, []), (1, [job])):
-        monkeypatch.setattr(building, "LARGE_ARTIFACT_BYTES", smallest)
-        building.prepare_inboxes(context.settings, context.database)
-        with context.database.read() as connection:
-            assert connection.scalars(inboxes.select()).all() == expected
-
-
-def test_a_note_revoked_while_the_inbox_is_being_made_leaves_no_text_in_it(http, context, job, monkeypatch):
-    digest = next(each for each in ok(http.get(f"/v1/jobs/{job}/input"))["snapshots"] if each["name"] == "a.md")[
-        "digest"
-    ]
-    fill = building.fill_inbox
-
-    def revoke_first(*arguments):
-        monkeypatch.setattr(building, "fill_inbox", fill)
-        revoke_snapshot(context, digest)
-        fill(*arguments)
-
-    monkeypatch.setattr(building, "fill_inbox", revoke_first)
-    assert [card["entry"]["text"] for card in cards(http, note="a.md")] == [None]
 
 
 def test_a_project_item_does_not_name_a_personal_duplicate(http, context, project):
@@ -264,3 +237,55 @@ def test_a_project_item_does_not_name_a_personal_duplicate(http, context, projec
     publish(context, project, notes, [said(name, "load_cfg") for name in notes], personal=["diary.md"])
     item = ok(review(http, "load_cfg", "accept", owner="project"))["item"]
     assert [each["note"] for each in ok(http.get(f"/v1/items/{item['itemId']}"))["provenance"]] == ["team.md"]
+
+
+def patches(http, job_id):
+    return ok(http.get(f"/v1/jobs/{job_id}/patches"))["items"]
+
+
+def test_a_correction_waits_in_later_checks_and_lapses_when_the_code_changes_again(http, context, project):
+    def check(now):
+        found = value("a.md", "LIMIT", "50", "changed", now=now, replacement=now, basis=now)
+        return publish(context, project, {"a.md": "- LIMIT is 50.\n"}, [found])
+
+    check("200")
+    first = ok(review(http, "50", "accept"))["item"]
+    assert (cards(http), ok(http.get("/v1/inbox/summary"))["corrections"]) == ([], 1)
+    assert "+- LIMIT is 200." in patches(http, check("200"))[0]["patch"]
+    assert [(card["outcome"], card["correction"]) for card in cards(http)] == [(None, "LIMIT is 200.")]
+    assert ok(review(http, "50", "accept"))["item"]["itemId"] == first["itemId"]
+    assert patches(http, check("300")) == []
+    assert [(card["correction"], card["suggestedText"]) for card in cards(http)] == [(None, "LIMIT is 300.")]
+    ok(review(http, "50", "accept"))
+    publish(context, project, {"a.md": "- LIMIT is 300.\n"}, [value("a.md", "LIMIT", "300")])
+    assert cards(http) == []
+    assert [item["text"] for item in ok(http.get("/v1/items"))["items"]] == ["LIMIT is 300."]
+
+
+def test_accepting_a_text_that_is_already_kept_makes_no_second_item(http, project, job):
+    text = "Settings are loaded by `load_cfg` at start-up."
+    kept = ok(http.post("/v1/items", json={"text": text, "projectId": project}))
+    assert ok(review(http, "load_cfg", "accept"))["item"]["itemId"] == kept["itemId"]
+    ok(review(http, "load_cfg", "reopen"))
+    assert [item["itemId"] for item in ok(http.get("/v1/items"))["items"]] == [kept["itemId"]]
+
+
+def test_a_correction_leaves_a_dismissed_claim_of_its_entry_alone(http, context, project):
+    found = [said("a.md", name, "renamed", now=f"{name}2", replacement=f"{name}2") for name in ("aa", "bb", "cc")]
+    job_id = publish(context, project, {"a.md": "Use `aa`, `bb` and `cc`.\n"}, found)
+    ok(review(http, "aa", "dismiss"))
+    assert ok(review(http, "bb", "accept", keep=False))["item"] is None
+    assert [card["outcome"] for card in cards(http, decided=True)] == ["dismissed", "accepted", "accepted"]
+    assert "+Use `aa`, `bb2` and `cc2`." in patches(http, job_id)[0]["patch"]
+    ok(review(http, "cc", "reopen"))
+    assert (claims(http), patches(http, job_id)) == (["bb", "cc"], [])
+
+
+def test_a_conflict_ends_when_its_rival_is_rejected(http, context, project):
+    notes = {"a.md": "`serve` listens on port 8080.", "b.md": "`serve` listens on port 9090."}
+    notes |= {"c.md": "TIMEOUT is 30s.", "d.md": "We wait 60s (TIMEOUT)."}
+    values = [value("c.md", "TIMEOUT", "30s"), value("d.md", "TIMEOUT", "60s", "changed")]
+    publish(context, project, notes, [said("a.md", "serve"), said("b.md", "serve"), *values])
+    ok(review(http, "serve", "reject"))
+    ok(review(http, "60s", "reject"))
+    assert [card["conflicts"] for card in cards(http)] == [[], []]

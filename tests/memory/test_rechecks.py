@@ -36,12 +36,12 @@ def verdict(context, item):
 
 
 def test_an_accepted_item_is_rechecked_after_its_note_is_gone(context, repo, check, rename_loader):
-    first = repo.commit({"CLAUDE.md": f"# Notes\n\n- {TEXT}\n"})
+    first = repo.commit({".gitignore": "CLAUDE.local.md\n", "CLAUDE.local.md": f"# Notes\n\n- {TEXT}\n"})
     job_id = check().job.job_id
     (card,) = read_inbox(context, InboxFilter()).cards
     item = review_card(context, job_id, card.card_id, Review(action="accept", owner="project")).item
     assert (item.text, item.truth.verdict) == (TEXT, "holds")
-    repo.commit({"CLAUDE.md": None})
+    repo.commit({"CLAUDE.local.md": None})
     renamed = rename_loader()
 
     outcome = check()
@@ -131,13 +131,16 @@ def test_an_item_that_missed_a_check_is_not_called_true(context, repo, project, 
     assert verdict(context, deleted) == verdict(context, failing) == "unchecked"
 
 
-def test_cards_have_the_text_of_committed_and_edited_notes(context, repo, check):
+def test_stale_cards_have_the_text_of_committed_and_edited_notes_and_true_lines_have_none(
+    context, repo, check, rename_loader
+):
     notes = {"AGENTS.md": "Settings are in `app/cfg.py`.", "CLAUDE.md": "We load them with `load_cfg`."}
-    repo.commit(notes | {"app/AGENTS.md": "Nothing yet."})
-    repo.write({"app/AGENTS.md": "Retries are bounded by `MAX_RETRIES`."})
+    repo.commit(notes | {"app/AGENTS.md": "Start with `load_cfg`.\n"})
+    rename_loader()
+    repo.write({"app/AGENTS.md": "Start with `load_cfg`.\n\nRetries are bounded by `MAX_RETRIES`."})
     check()
     texts = {card.entry.text for card in read_inbox(context, InboxFilter()).cards}
-    assert texts == {*notes.values(), "Retries are bounded by `MAX_RETRIES`."}
+    assert texts == {notes["CLAUDE.md"], "Start with `load_cfg`."}
 
 
 def test_files_are_read_together_past_paths_that_are_none(repo):

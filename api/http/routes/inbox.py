@@ -4,8 +4,18 @@ from fastapi import Path, Query
 
 from api.http.dependencies import CurrentContext
 from api.http.routing import new_router
-from service.inbox import listing, reviewing
-from stilltrue.inbox import Card, Dismissals, InboxFilter, InboxPage, InboxSummary, Review, Reviewed
+from service.inbox import corrections, listing, reviewing
+from stilltrue.inbox import (
+    Card,
+    Corrections,
+    Dismissals,
+    InboxFilter,
+    InboxPage,
+    InboxSummary,
+    NotePatches,
+    Review,
+    Reviewed,
+)
 
 router = new_router("inbox")
 
@@ -29,8 +39,20 @@ def summarise_inbox(
 
 @router.get("/inbox/dismissals")
 def list_dismissals(context: CurrentContext) -> Dismissals:
-    """What the caller has dismissed, in any job. It does not wait for an Inbox to be made."""
+    """What the caller has dismissed, in any job."""
     return listing.list_dismissals(context)
+
+
+@router.get("/inbox/corrections")
+def list_corrections(context: CurrentContext) -> Corrections:
+    """The new texts that the caller has accepted for stale entries, in any job."""
+    return corrections.list_corrections(context)
+
+
+@router.get("/jobs/{jobId}/patches")
+def inbox_patches(context: CurrentContext, job_id: JobId) -> NotePatches:
+    """The caller's corrections that this job's notes still need, as patches."""
+    return corrections.inbox_patches(context, job_id)
 
 
 @router.get("/jobs/{jobId}/inbox/{cardId}")
