@@ -5,7 +5,6 @@ Both are real checks of generated notes, in which one claim in five is stale.
 
 import statistics
 import tempfile
-import time
 from pathlib import Path
 
 from service.context import local_context
@@ -16,6 +15,7 @@ from tests.support.repos import Repo
 from tests.support.servers import Server
 
 RUNS = 15
+FIRST_OPENINGS = 3
 CLAIMS_PER_NOTE = 100
 
 # Milliseconds from `start` until a frame has been drawn with `selector` in it and nothing loading.
@@ -65,14 +65,16 @@ def visit(page, job_id):
     }
 
 
-def wait_for_inbox(user, job_id):
-    started = time.perf_counter()
-    ok(user.http.get("/v1/inbox/summary", params={"jobId": job_id}, timeout=600))
-    return (time.perf_counter() - started) * 1000
+def first_opening(user, repo):
+    """Straight after a check, until the first card and its code have been drawn."""
+    repo.commit({"src/later.py": f"TIME = {repo.time}\n"})
+    job_id = user.check(repo)
+    user.page.goto(f"/?job={job_id}")
+    return job_id, user.page.evaluate("window.opened")
 
 
-def report(name, small, large):
-    print(f"{name}: {large:.0f} ms against {small:.0f} ms = {large / small:.1f}x (target within 2x)")
+def report(name, small, large, target=2):
+    print(f"{name}: {large:.0f} ms against {small:.0f} ms = {large / small:.1f}x (target within {target}x)")
 
 
 def main():
@@ -84,10 +86,12 @@ def main():
     ):
         user = User(browser, server, context)
         user.page.add_init_script(f"window.opened = ({_UNTIL_DRAWN})(['#findings tbody tr, .review', 0])")
-        sizes = {"warm-up": 50, "small": 50, "large": 50_000}
-        warm_up, *jobs = (user.check(repository(Path(home, name), size)) for name, size in sizes.items())
-        large, small = (wait_for_inbox(user, job_id) for job_id in reversed(jobs))
-        report("wait for the Inbox straight after the job, which makes it once", small, large)
+        repos = [repository(Path(home, str(size)), size) for size in (50, 50_000)]
+        warm_up, _ = first_opening(user, repos[0])
+        firsts = [[first_opening(user, repo) for repo in repos] for _ in range(FIRST_OPENINGS)]
+        medians = (statistics.median(run[side][1] for run in firsts) for side in (0, 1))
+        report("open its Inbox for the first time", *medians, target=3)
+        jobs = [job_id for job_id, _ in firsts[-1]]
         artifacts = [ok(user.http.get(f"/v1/jobs/{job_id}"))["result"]["artifactId"] for job_id in jobs]
         visit(user.page, warm_up)
         runs = [[visit(user.page, job_id) for job_id in jobs] for _ in range(RUNS)]

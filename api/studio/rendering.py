@@ -63,6 +63,7 @@ def environment(language: str) -> Environment:
         Share=Share,
         chart_points=chart_points,
         CATEGORIES=CATEGORIES,
+        LANGUAGE=language,
         LANGUAGES=LANGUAGES,
         MAX_TEXT_LENGTH=MAX_TEXT_LENGTH,
         THEMES=THEMES,

@@ -17,6 +17,7 @@ from api.http.state import WORKSPACE_HEADER, authenticate
 from api.studio.preferences import preferences_of
 from api.studio.rendering import address, render
 from service.admin.access import who_am_i
+from service.admin.erasure import get_erasure
 from service.context import Context
 from service.projects.registry import get_project, list_projects
 from stilltrue.contract import MAX_PAGE
@@ -33,7 +34,8 @@ class Visit:
 
     def show(self, template: str, status: int = 200, **values: Any) -> Response:
         me = who_am_i(self.context)
-        return render(self.request, template, status, me=me, project_name=self.project_name, **values)
+        erasure = None if self.request.url.path.startswith("/parts/") else get_erasure(self.context).erase_at
+        return render(self.request, template, status, me=me, project_name=self.project_name, erasure=erasure, **values)
 
     def project_name(self, project_id: str) -> str:
         """A project that has been removed is known only by its id."""
@@ -63,8 +65,9 @@ def if_readable(read: Callable[P, T], *arguments: P.args, **options: P.kwargs) -
 
 
 def _visit(request: Request) -> Visit:
-    """A script names the workspace of its page. Otherwise it is the one last chosen, if the user still has it."""
-    chosen = None if WORKSPACE_HEADER in request.headers else preferences_of(request).workspace
+    """A script names the workspace of its page. Otherwise it is the address's, or the one last chosen."""
+    named = request.query_params.get("workspace") or preferences_of(request).workspace
+    chosen = None if WORKSPACE_HEADER in request.headers else named
     try:
         return Visit(request, authenticate(request, chosen))
     except StilltrueError as error:

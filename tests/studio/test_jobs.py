@@ -6,9 +6,13 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support import hanging
-from tests.support.api import follow, ok, upload
+from tests.support.api import follow, ok, submit, upload
 from tests.support.repos import Repo
 from tests.support.servers import Server
+
+# As an event of the job does.
+REDRAW = """() => void import(document.querySelector("[type=module]").src.replace("main.js", "dom.js"))
+  .then((dom) => dom.refresh()).catch(() => {})"""
 
 
 class HangingServer(Server):
@@ -84,7 +88,13 @@ def test_progress_resumes_after_a_reload_and_a_restart_and_a_job_can_be_cancelle
     stuck.commit({"hang.py": hanging.HANGS})
     page = watcher.open(f"/jobs/{start(watcher, stuck, kind='symbols')}")
     expect(state(page)).to_have_text("Running")
-    page.get_by_role("button", name="Cancel job").click()
+    page.get_by_role("button", name="Cancel job").hover()
+    page.mouse.down()
+    with page.expect_response(page.url) as redrawn:
+        page.evaluate(REDRAW)
+    redrawn.value.finished()
+    page.evaluate("new Promise(requestAnimationFrame)")
+    page.mouse.up()
     expect(state(page)).to_have_text("Cancelled")
     expect(page.locator("#job-status")).to_contain_text("Cancelled")
     expect(page.get_by_role("button", name="Download")).to_have_count(0)
@@ -132,7 +142,7 @@ def test_failures_and_coverage_are_named_and_what_failed_can_be_rerun(user, shop
     assert follow(user.http, job_id)[-1]["state"] == "partial"
     page = user.open(f"/jobs/{job_id}")
     failure = ok(user.http.get(f"/v1/jobs/{job_id}"))["failures"][0]
-    expect(page.locator(".callout li")).to_contain_text(f"large {failure['message']}")
+    expect(page.locator(".callout li")).to_contain_text(failure["message"])
     expect(page.get_by_text("Not parsed:")).to_contain_text(".nim (1)")
     user.audit()
     aside.rename(place)
@@ -150,6 +160,7 @@ def test_two_runs_are_compared(user, shop):
     user.audit_everywhere()
     page.get_by_role("button", name="Compare").click()
     expect(page.locator(".tallies dd")).to_have_text(["2", "0", "0", "0", "1"])
+    expect(page.locator("tbody .main small").first).to_contain_text("shop · CLAUDE.md")
     expect(page.locator("tbody .badge")).to_have_text(["Holds", "Changed", "Holds", "Gone"])
     user.audit_everywhere()
 
@@ -162,9 +173,17 @@ def test_a_project_charts_its_share_of_true_claims_and_lists_its_items(user, sho
         page.keyboard.press("Enter")
         expect(page.locator("#add-project .problem")).to_contain_text("not a git URL")
     user.audit()
-    user.check(shop, "main~3")
+    shop.git("checkout", "--quiet", "--detach", "main~3")
+    shop.git("branch", "latest", "main")
+    shop.git("checkout", "--quiet", "-B", "main")
+    user.check(shop)
+    shop.git("merge", "--quiet", "latest")
     job_id = user.check(shop)
-    ok(user.http.post(f"/v1/jobs/{job_id}/inbox/3/review", json={"action": "accept", "owner": "project"}))
+    user.check(shop, "main~1")
+    upload_only = submit(user.http, user.add_project(shop), snapshots=[upload(user.http, "See `app/cart.py`.")])
+    follow(user.http, upload_only["jobId"])
+    item = {"text": "Totals come from `total_cents`.", "owner": "project", "projectId": user.add_project(shop)}
+    ok(user.http.post("/v1/items", json=item))
     user.open("/projects")
     holding = holding_in(user, job_id)
     expect(page.get_by_role("img", name=f"oldest run first: 100%, {100 * holding // (holding + 3)}%")).to_be_visible()
@@ -176,6 +195,20 @@ def test_a_project_charts_its_share_of_true_claims_and_lists_its_items(user, sho
     page.get_by_role("button", name="Delete: Totals").click()
     page.locator("#confirm").get_by_role("button", name="Delete").click()
     expect(page.locator("#project-items .item")).to_have_count(0)
+    expect(page.get_by_text("not in the chart")).to_have_count(2)
+    page.get_by_role("button", name="Remove the project").click()
+    page.locator("#confirm").get_by_role("button", name="Remove").click()
+    expect(page.get_by_text("No projects yet")).to_be_visible()
+
+
+def test_a_check_of_no_notes_is_not_called_a_success(user, tmp_path):
+    bare = Repo(tmp_path / "bare")
+    bare.commit({"a.py": ""})
+    page = user.open(f"/jobs/{user.check(bare)}")
+    expect(state(page)).to_have_text("Nothing checked")
+    expect(page.locator(".figure")).to_contain_text("No note was found")
+    expect(user.open("/jobs").locator("tbody .badge")).to_have_text("Nothing checked")
+    expect(user.open("/").get_by_role("heading", name="Nothing was checked")).to_be_visible()
 
 
 def test_a_jobs_page_says_which_findings_its_project_sets_aside(user, shop):

@@ -161,10 +161,28 @@ def test_a_proposal_asks_to_be_remembered(user):
 
 
 def test_a_long_list_comes_a_page_at_a_time(user):
-    content = "## User\n" + "".join(f"- Fact {number}\n" for number in range(60))
+    content = "## User\n" + "".join(f"- Fact {number}\n" for number in range(260))
     ok(user.http.post("/v1/items/import", json={"content": content}))
     drawer = open_drawer(user)
     expect(texts(drawer)).to_have_count(50)
     press(drawer, "Show more")
-    expect(texts(drawer)).to_have_count(60)
+    expect(texts(drawer)).to_have_count(100)
+    drawer.get_by_role("searchbox").fill("fact")
+    expect(drawer.locator("#search-summary")).to_contain_text("260 items have this text. The first 200 are shown.")
     expect(drawer.get_by_role("button", name="Show more")).to_have_count(0)
+
+
+def test_a_proposal_shows_its_verdicts_and_the_inbox_points_to_stale_items(user, shop):
+    user.check(shop)
+    add(user, "Settings are read by `load_cfg`.", path="/v1/proposals", projectId=user.add_project(shop))
+    page = user.open("/")
+    toast = page.get_by_role("region", name="Remember this?")
+    expect(toast.get_by_role("listitem")).to_contain_text("load_cfg")
+    user.audit()
+    press(toast, "Save")
+    expect(toast).to_have_count(0)
+    add(user, THEME)
+    shop.commit({})
+    user.check(shop)
+    user.open("/").get_by_role("button", name="1 item in Memory is stale").click()
+    expect(texts(page.locator("#memory"))).to_have_text(["Settings are read by load_cfg."])

@@ -1,12 +1,16 @@
 import re
+import shutil
+import subprocess
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.api import ok, upload
+from tests.support.api import follow, ok, upload
+from tests.support.cli import stilltrue_json
 from tests.support.databases import context_of
 from tests.support.homes import claude_memory
 from tests.support.processes import wait_until
+from tests.support.repos import Repo
 
 BODY = "# Private words\n\n- Settings are read by `load_cfg` in `app/cfg.py`.\n"
 HOSTILE = """\
@@ -38,8 +42,12 @@ def test_a_body_loads_only_on_a_click_is_never_stored_and_shows_its_verdicts(own
     owner.audit_everywhere()
     assert "Private words" not in page.content()
     assert not [url for url in owner.requests if "/parts/" in url or "/documents" in url]
-    with page.expect_response("**/parts/documents/*") as read:
+    with owner.refused("403"):
         document.click()
+        expect(page.get_by_role("dialog", name="Read MEMORY.md?")).to_be_visible()
+    assert "Private words" not in page.content()
+    with page.expect_response("**/parts/documents/*") as read:
+        page.get_by_role("button", name="Read it once").click()
     assert read.value.headers["cache-control"] == "no-store"
     expect(page.get_by_role("heading", name="Private words")).to_be_visible()
     assert ok(owner.http.get("/v1/snapshots"))["items"] == []
@@ -47,7 +55,8 @@ def test_a_body_loads_only_on_a_click_is_never_stored_and_shows_its_verdicts(own
     page.get_by_role("link", name="Check this document").click()
     page.get_by_role("button", name="Start the check").click()
     expect(page.locator(".page-head .badge")).to_have_text("Succeeded")
-    owner.open("/sources")
+    owner.open("/sources").get_by_role("button", name="Allow checks").click()
+    expect(page.get_by_role("button", name="Withdraw consent")).to_be_visible()
     document.click()
     expect(page.locator("#reader mark[data-tone=renamed]")).to_have_text("load_cfg")
     expect(page.locator("#reader .tag")).to_have_text("Renamed → read_config")
@@ -73,10 +82,93 @@ def test_consent_is_given_and_withdrawn_and_an_orphan_is_bound(owner, home, tmp_
     page.get_by_role("button", name="Withdraw", exact=True).click()
     expect(page.get_by_role("button", name="Allow checks")).to_be_visible()
     assert not sources()[0]["allowed"]
+    with owner.refused("403"):
+        page.get_by_role("button", name="MEMORY.md", exact=True).click()
+        page.locator("#confirm").get_by_role("button", name="Cancel").click()
+    expect(page.locator("#reader")).to_be_hidden()
     claude_memory(home, tmp_path / "moved-away", {"old.md": "Old."})
     owner.open("/sources?query=old.md").get_by_label("Project of").select_option(label="shop")
     expect(page.locator("#notices")).to_contain_text("Saved.")
     assert sum("projectId" in source for source in sources()) == 1
+    page.get_by_role("button", name="Allow checks").click()
+    expect(page.get_by_role("button", name="Withdraw consent")).to_be_visible()
+    shutil.rmtree(next(home.rglob("old.md")).parent.parent)
+    owner.open("/sources").get_by_role("button", name="Withdraw consent").click()
+    page.get_by_role("button", name="Withdraw", exact=True).click()
+    expect(page.get_by_role("button", name="Withdraw consent")).to_have_count(0)
+
+
+def test_memory_is_checked_against_its_own_project_as_on_the_command_line(owner, home, shop, tmp_path):
+    def start():
+        page.get_by_role("button", name="Start the check").click()
+        expect(page.locator(".page-head .badge")).to_have_text("Succeeded")
+        job = ok(owner.http.get(f"/v1/jobs/{page.url.rpartition('/')[2]}"))
+        return ok(owner.http.get(f"/v1/artifacts/{job['result']['artifactId']}"))
+
+    def said(artifact):
+        return {(each["claim"]["note"], each["claim"]["text"], each["verdict"]) for each in artifact["findings"]}
+
+    stranger = Repo(tmp_path / "stranger")
+    stranger.commit({"a.py": ""})
+    claude_memory(home, stranger.path, {"strange.md": BODY})
+    page = owner.open("/sources?query=strange.md")
+    page.get_by_role("link", name="Check").click()
+    expect(page.get_by_role("heading", name="Its project is not here")).to_be_visible()
+    owner.audit()
+    owner.open("/sources?query=MEMORY.md").get_by_role("link", name="Check").click()
+    assert {verdict for *_, verdict in said(start())} == {"renamed", "holds"}
+
+    shop.commit({".stilltrue.toml": 'notes = ["GUIDE.md"]\n', "GUIDE.md": BODY, ".gitignore": "CLAUDE.local.md\n"})
+    shop.write({"CLAUDE.local.md": "See `app/coupons.py`.\n"})
+    expect(owner.open("/jobs/new").get_by_text("Left out for lack of consent: 1 document")).to_be_visible()
+    owner.open("/sources?query=MEMORY.md").get_by_role("button", name="Allow checks").click()
+    expect(page.get_by_role("button", name="Withdraw consent")).to_be_visible()
+    owner.open("/jobs/new")
+    in_studio = said(start())
+    assert len({note for note, *_ in in_studio}) == 4
+    assert in_studio == said(stilltrue_json("check", cwd=shop.path))
+
+    owner.open("/?verdict=renamed").keyboard.type("aaag")
+    expect(page.locator("#patch .copyable").first).to_be_visible()
+    for download_button in page.locator("#patch").get_by_role("button", name="Download the patch").all():
+        with page.expect_download() as download:
+            download_button.click()
+        download.value.save_as(shop.path / download.value.suggested_filename)
+    for command in page.locator("#patch .row .copyable code").all_inner_texts():
+        subprocess.run(["sh", "-c", command], cwd=shop.path, check=True, capture_output=True)
+    assert "renamed" not in {verdict for *_, verdict in said(stilltrue_json("check", cwd=shop.path))}
+
+
+def test_equal_files_of_two_projects_each_show_their_own_verdicts(user, shop, tmp_path):
+    old = Repo(tmp_path / "old")
+    old.commit({"CLAUDE.md": (shop.path / "CLAUDE.md").read_text(), "app/cfg.py": "def load_cfg(path): ...\n"})
+    projects = [{"projectId": user.add_project(repo), "notes": ["CLAUDE.md"]} for repo in (shop, old)]
+    follow(user.http, ok(user.http.post("/v1/jobs", json={"projects": projects}))["jobId"])
+    page = user.open("/sources")
+    for name, verdict in {"old": "holds", "shop": "renamed"}.items():
+        page.get_by_role("row", name=f"CLAUDE.md {name}").get_by_role("button").click()
+        expect(page.locator("#reader mark", has_text="load_cfg")).to_have_attribute("data-tone", verdict)
+        expect(page.locator(".reader-summary")).to_contain_text(name)
+        page.keyboard.press("Escape")
+
+
+def test_a_snapshot_is_deleted_and_an_erasure_is_requested_shown_and_cancelled(user):
+    for text in ("First.", "Second."):
+        upload(user.http, text)
+    page = user.open("/sources")
+    page.get_by_role("button", name="Delete: MEMORY.md").click()
+    page.locator("#confirm").get_by_role("button", name="Delete").click()
+    expect(page.get_by_text("Your snapshots")).to_have_count(0)
+    assert ok(user.http.get("/v1/snapshots"))["items"] == []
+    page.get_by_role("button", name="Settings").click()
+    page.get_by_role("button", name="Erase my data").click()
+    page.get_by_role("button", name="Erase in 24 hours").click()
+    expect(page.locator("#erasure")).to_contain_text("will be erased on")
+    assert ok(user.http.get("/v1/me/erasure"))["eraseAt"]
+    user.audit_everywhere()
+    user.open("/").get_by_role("button", name="Cancel the erasure").click()
+    expect(page.locator("#erasure")).to_have_count(0)
+    assert not ok(user.http.get("/v1/me/erasure"))["eraseAt"]
 
 
 def test_a_read_that_returns_after_the_workspace_changed_is_dropped(user, shop):

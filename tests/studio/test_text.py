@@ -14,6 +14,7 @@ import api.studio
 from api.studio.catalogue import LANGUAGES, catalogue, preferred_language
 from api.studio.listings import MAX_LINES, code_listing
 from api.studio.markdown import render_markdown
+from api.studio.names import shortener
 from api.studio.shares import Share
 from stilltrue import artifact, contract, documents, inbox, memory
 from tests.support.findings import finding
@@ -52,7 +53,7 @@ def test_every_language_has_every_message(language):
     used |= {f"say.{name}" for name in re.findall(r'\bsay\("(\w+)"', source)}
     used |= {f"{section}.{name}" for section, names in NAMED.items() for name in get_args(names)}
     assert len(used) > 250
-    assert not used - placeholders(language).keys()
+    assert used - placeholders(language).keys() == set()
 
 
 def test_counts_and_languages_follow_the_reader():
@@ -63,6 +64,17 @@ def test_counts_and_languages_follow_the_reader():
 def test_a_share_is_full_only_where_nothing_is_stale():
     assert Share({"holds": 999, "gone": 1, "unchecked": 500}).percent == 99
     assert Share({"unchecked": 3}).percent is None
+
+
+def test_long_paths_keep_the_parts_that_tell_them_apart():
+    texts = [f"See packages/{app}/src/components/{part}/index.tsx now" for app, part in ("ax", "ay", "bx")]
+    texts += ["app/cfg.py"]
+    assert list(map(shortener(texts), texts)) == [
+        "See …/a/…/x/index.tsx now",
+        "See …/a/…/y/index.tsx now",
+        "See …/b/…/index.tsx now",
+        "app/cfg.py",
+    ]
 
 
 def marked(note, text, occurrence=0):

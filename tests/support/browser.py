@@ -19,7 +19,7 @@ PATIENCE_MS = 45_000
 SIZES = {"desktop": (1440, 900), "tablet": (1024, 768), "phone": (390, 844)}
 
 # What sticks out of the window, or makes a pane scroll sideways. Tables in notes may scroll.
-_OVERFLOWING = """() => [...document.querySelectorAll("html, main, main *, dialog[open], dialog[open] *")]
+OVERFLOWING = """() => [...document.querySelectorAll("html, main, main *, dialog[open], dialog[open] *")]
   .filter((each) => each.scrollWidth > each.clientWidth + 1 && !each.matches("table, textarea"))
   .filter((each) => each === document.documentElement || getComputedStyle(each).overflowX === "auto")
   .map((each) => each.cloneNode().outerHTML)"""
@@ -41,28 +41,18 @@ def _axe():
     return Axe()
 
 
-class User:
-    """Signed in by link. `errors` holds what the console complained of, and `requests` every URL asked for."""
+class Member:
+    """Has a client for the API, and a `link` that signs a browser in."""
 
-    def __init__(self, browser, server, context, **options):
+    def __init__(self, server, context):
         self.server, self.context = server, context
         with context.database.write() as connection:
             self.token = issue_token(connection, context.caller, "bearer").secret
             self.link = f"/sign-in?code={issue_link(connection, context.caller)}"
         headers = {"Authorization": f"Bearer {self.token}"}
         self.http = httpx.Client(base_url=server.url, headers=headers, timeout=60, verify=False)
-        options = {"viewport": {"width": 1440, "height": 900}, "locale": "en-GB", "reduced_motion": "reduce"} | options
-        self.window = browser.new_context(base_url=server.url, **options)
-        self.window.set_default_timeout(PATIENCE_MS)
-        self.page = page = self.window.new_page()
-        self.errors, self.requests = [], []
-        page.on("console", lambda message: message.type == "error" and self.errors.append(message.text))
-        page.on("pageerror", lambda error: self.errors.append(str(error)))
-        page.on("request", lambda request: self.requests.append(request.url))
-        self.window.request.get(self.link, max_redirects=0)
 
     def close(self):
-        self.window.close()
         self.http.close()
 
     def add_project(self, repo):
@@ -79,6 +69,26 @@ class User:
 
     def items(self, **query):
         return ok(self.http.get("/v1/items", params=query))["items"]
+
+
+class User(Member):
+    """Signed in by link. `errors` holds what the console complained of, and `requests` every URL asked for."""
+
+    def __init__(self, browser, server, context, **options):
+        super().__init__(server, context)
+        options = {"viewport": {"width": 1440, "height": 900}, "locale": "en-GB", "reduced_motion": "reduce"} | options
+        self.window = browser.new_context(base_url=server.url, **options)
+        self.window.set_default_timeout(PATIENCE_MS)
+        self.page = page = self.window.new_page()
+        self.errors, self.requests = [], []
+        page.on("console", lambda message: message.type == "error" and self.errors.append(message.text))
+        page.on("pageerror", lambda error: self.errors.append(str(error)))
+        page.on("request", lambda request: self.requests.append(request.url))
+        self.window.request.get(self.link, max_redirects=0)
+
+    def close(self):
+        self.window.close()
+        super().close()
 
     def open(self, path):
         self.page.goto(path)
@@ -102,7 +112,7 @@ class User:
         found = _axe().run(self.page, options={"resultTypes": ["violations"]}).response["violations"]
         serious = [each for each in found if each["impact"] in ("serious", "critical")]
         assert not [(each["id"], node["html"], node["failureSummary"]) for each in serious for node in each["nodes"]]
-        assert not self.page.evaluate(_OVERFLOWING)
+        assert not self.page.evaluate(OVERFLOWING)
 
     def audit_everywhere(self):
         """At each size, and in each theme."""

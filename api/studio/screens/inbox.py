@@ -9,22 +9,30 @@ from fastapi import Path, Query, Response
 from pydantic import BaseModel
 
 from api.studio.listings import Listing, Piece, code_listing, difference, note_listing
+from api.studio.markdown import first_words
+from api.studio.names import shortener
+from api.studio.pins import pins_of
 from api.studio.visit import CurrentVisit, attempt, if_readable, new_router
 from service.context import Context
-from service.inbox.listing import get_card, read_inbox, summarise_inbox, unprepared_inbox
+from service.inbox.corrections import inbox_patches
+from service.inbox.listing import get_card, read_inbox, summarise_at_once
+from service.items.editing import count_items
 from service.jobs import excerpts
-from service.jobs.lifecycle import get_job, job_projects, list_jobs
-from service.projects.registry import list_projects
+from service.jobs.artifacts import list_findings
+from service.jobs.lifecycle import get_job, list_jobs
+from service.projects.registry import list_project_runs, list_projects
 from stilltrue.artifact import Finding, Verdict
-from stilltrue.contract import Job, SourceExcerpt
+from stilltrue.contract import Job, Run, SourceExcerpt
 from stilltrue.errors import StilltrueError
 from stilltrue.inbox import Card, InboxFilter
-from stilltrue.memory import Counter, Label, Prose
+from stilltrue.memory import Counter, ItemFilter, Label, Prose
 from stilltrue.results import result_of
 
 PAGE_SIZE = 30
 _CHECKS_OFFERED = 12
 _MAX_EXCERPTS = 3
+_PATCH_LINES_SHOWN = 400
+_PROJECTS_WATCHED = 5
 
 router = new_router()
 
@@ -59,11 +67,11 @@ class Filters(BaseModel):
 
 @dataclass(frozen=True)
 class Exhibit:
-    """A piece of code, or why it cannot be shown."""
+    """A piece of code, or why it cannot be shown. `revision` is None for uncommitted work."""
 
     project_id: str
     path: str
-    revision: str
+    revision: str | None
     listing: Listing | None
     error: StilltrueError | None
 
@@ -71,8 +79,6 @@ class Exhibit:
 @router.get("/")
 def inbox(visit: CurrentVisit, filters: Annotated[Filters, Query()]) -> Response:
     context = visit.context
-    if job_id := unprepared_inbox(context, filters.job):
-        return visit.show("inbox/preparing.html", job_id=job_id)
     page = read_inbox(context, filters.for_inbox())
     if page.job_id is None:
         unfinished = list_jobs(context, state=("queued", "running"), limit=1).items
@@ -81,17 +87,47 @@ def inbox(visit: CurrentVisit, filters: Annotated[Filters, Query()]) -> Response
     def group_of(card: Card) -> tuple[str | None, ...]:
         if filters.group == "commit":
             return card.kind, card.findings[0]["since"] if card.kind == "stale" else None
-        return card.kind, card.entry.note, card.entry.snapshot_digest
+        return card.kind, card.project_id, card.entry.note, card.entry.snapshot_digest
 
+    job, pins = get_job(context, page.job_id), pins_of(context, page.job_id)
+    summary, is_counted = summarise_at_once(context, job.job_id)
+    titles = {card.card_id: _title(card) for card in page.cards}
     return visit.show(
         "inbox/page.html",
-        job=get_job(context, page.job_id),
-        tasks=job_projects(context, page.job_id).projects,
+        job=job,
+        pins=pins,
+        newer=_newer_run(context, job, [pin.project_id for pin in pins]),
+        verdicts=list_findings(context, result_of(job).artifact_id, count_by=["verdict"], limit=0).counts["verdict"],
         filters=filters,
         query=filters.model_dump(exclude={"card"}),
-        summary=summarise_inbox(context, page.job_id),
+        summary=summary,
+        is_counted=is_counted,
+        stale_items=count_items(context, ItemFilter(stale=True)).total,
+        titles=titles,
+        short_title=shortener(titles.values()),
+        short_now=shortener(card.findings[0]["now"] or "" for card in page.cards),
+        short_note=shortener(each.value for each in summary.notes),
         groups=[list(cards) for _, cards in groupby(page.cards, group_of)],
         next_cursor=page.next_cursor,
+    )
+
+
+def _title(card: Card) -> str:
+    if card.kind == "stale":
+        return card.findings[0]["claim"]["text"].replace("`", "")
+    return first_words(card.entry.text or "")
+
+
+def _newer_run(context: Context, job: Job, project_ids: list[str]) -> Run | None:
+    pages = (if_readable(list_project_runs, context, each, limit=1) for each in project_ids[:_PROJECTS_WATCHED])
+    runs = (run for page in pages if page for run in page.items if run.created_at > job.created_at)
+    return max(runs, key=lambda run: run.created_at, default=None)
+
+
+@router.get("/parts/jobs/{job_id}/patches")
+def patches(visit: CurrentVisit, job_id: str) -> Response:
+    return visit.show(
+        "inbox/patches.html", patches=inbox_patches(visit.context, job_id).items, lines_shown=_PATCH_LINES_SHOWN
     )
 
 
@@ -101,7 +137,7 @@ def other_checks(visit: CurrentVisit, job_id: str) -> Response:
     context = visit.context
     recent = list_jobs(context, state=("succeeded", "partial"), kind="check", limit=_CHECKS_OFFERED).items
     readable = (job for job in recent if not job.personal or job.owner_id == context.caller.user_id)
-    checks = [(job, job_projects(context, job.job_id).projects) for job in readable]
+    checks = [(job, pins_of(context, job.job_id)) for job in readable]
     return visit.show("inbox/checks.html", checks=checks, current=job_id)
 
 
@@ -147,10 +183,11 @@ def _exhibits(context: Context, job: Job, finding: Finding, part: excerpts.Part)
         listing = code_listing(excerpt) if isinstance(excerpt, SourceExcerpt) and _is_text(excerpt) else None
         # A location with no line may well be a folder.
         is_bare_path = part == "locations" and "line" not in record
+        at = finding if part == "locations" else record
         yield Exhibit(
             record.get("projectId", finding["projectId"]),
             record["path"],
-            record.get("revision", finding["revision"]),
+            None if "workingTreeDigest" in at else at["revision"],
             listing,
             excerpt if isinstance(excerpt, StilltrueError) and not is_bare_path else None,
         )
@@ -162,6 +199,7 @@ def _is_text(excerpt: SourceExcerpt) -> bool:
 
 def _fix(card: Card, finding: Finding) -> tuple[list[Piece], list[Piece]] | None:
     """The whole entry corrected or, where another of its claims has no clear fix, this claim alone."""
-    if card.entry.text and card.suggested_text and card.suggested_text != card.entry.text:
-        return difference(card.entry.text, card.suggested_text)
+    text = card.suggested_text if card.correction is None else card.correction
+    if card.entry.text and text is not None and text != card.entry.text:
+        return difference(card.entry.text, text)
     return difference(finding["claim"]["text"], finding["replacement"]) if "replacement" in finding else None

@@ -1,6 +1,6 @@
 """The Memory drawer's list, and an item's history."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from fastapi import Query, Response
 from pydantic import BaseModel
@@ -17,7 +17,7 @@ router = new_router()
 
 
 class Wanted(BaseModel):
-    state: Literal["kept", "proposed", "deleted"] = "kept"
+    state: Literal["kept", "stale", "proposed", "deleted"] = "kept"
     category: Category | None = None
     query: SearchText = ""
     mode: SearchMode = "literal"
@@ -26,16 +26,20 @@ class Wanted(BaseModel):
 
 @router.get("/parts/items")
 def item_list(visit: CurrentVisit, wanted: Annotated[Wanted, Query()]) -> Response:
-    context, next_cursor = visit.context, None
-    chosen = wanted.model_dump(include={"state", "category"})
+    context, next_cursor, total = visit.context, None, None
+    shown: dict[str, Any] = {"stale": True} if wanted.state == "stale" else {"state": wanted.state}
+    chosen: dict[str, Any] = shown | {"category": wanted.category}
     if wanted.query.strip():
         search = ItemSearch(**chosen, query=wanted.query, mode=wanted.mode, limit=ITEMS_SHOWN * 4)
-        matches = search_items(context, search).matches
+        found = search_items(context, search)
+        matches, total = found.matches, found.total
     else:
         page = list_items(context, ItemListing(**chosen, cursor=wanted.cursor, limit=ITEMS_SHOWN))
         matches, next_cursor = [ItemMatch(item=item) for item in page.items], page.next_cursor
-    counts = count_items(context, ItemFilter(state=wanted.state))
-    return visit.show("memory/items.html", wanted=wanted, matches=matches, counts=counts, next_cursor=next_cursor)
+    counts = count_items(context, ItemFilter(**shown))
+    return visit.show(
+        "memory/items.html", wanted=wanted, matches=matches, total=total, counts=counts, next_cursor=next_cursor
+    )
 
 
 @router.get("/parts/items/{item_id}/history")

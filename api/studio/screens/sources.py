@@ -11,11 +11,11 @@ from api.studio.visit import CurrentVisit, Visit, attempt, if_readable, new_rout
 from service.context import Context
 from service.jobs.artifacts import artifact_outline, list_findings
 from service.jobs.excerpts import read_note
-from service.jobs.lifecycle import get_job, list_jobs
-from service.notes.browsing import list_documents, read_document
+from service.jobs.lifecycle import get_job, job_input, list_jobs
+from service.notes.browsing import list_documents, read_allowed_document, read_document
 from service.notes.snapshots import list_snapshots, read_snapshot
 from service.projects.registry import list_projects
-from stilltrue.artifact import Finding, NoteRead
+from stilltrue.artifact import NoteRead
 from stilltrue.contract import MAX_PROJECTS, FindingFilter, Job, Outline
 from stilltrue.documents import Document
 from stilltrue.errors import StilltrueError
@@ -56,48 +56,50 @@ def source_list(visit: CurrentVisit, query: str = "") -> Response:
 
 @router.post("/parts/documents/{document_id}")
 def native_document(visit: CurrentVisit, document_id: str, consent: DocumentReadRequest) -> Response:
-    read = read_document(visit.context, document_id, **consent.model_dump(by_alias=False, exclude={"version"}))
-    job = _check_of(visit.context, read["digest"])
-    return _reader(visit, read["content"], read["digest"], job, document=read)
+    """Without the switches it is read only under a standing consent."""
+    context = visit.context
+    if consent.include_memory_content:
+        read = read_document(context, document_id, **consent.model_dump(by_alias=False, exclude={"version"}))
+    else:
+        read = read_allowed_document(context, document_id)
+    return _document_reader(visit, read["content"], read["digest"], document_id, read)
 
 
 @router.post("/parts/snapshots/{digest}")
-def snapshot(visit: CurrentVisit, digest: str) -> Response:
-    return _reader(visit, read_snapshot(visit.context, digest).content, digest, _check_of(visit.context, digest))
+def snapshot(visit: CurrentVisit, digest: str, document: str = "") -> Response:
+    return _document_reader(visit, read_snapshot(visit.context, digest).content, digest, document)
 
 
 @router.post("/parts/jobs/{job_id}/notes/{digest}")
-def checked_note(visit: CurrentVisit, job_id: str, digest: str) -> Response:
+def checked_note(visit: CurrentVisit, job_id: str, digest: str, project: str, note: str) -> Response:
     job = get_job(visit.context, job_id)
-    return _reader(visit, read_note(visit.context, result_of(job).artifact_id, digest).content, digest, job)
+    content = read_note(visit.context, result_of(job).artifact_id, digest).content
+    return _reader(visit, content, digest, job, FindingFilter(note=[note], project=[project]))
 
 
-def _reader(visit: Visit, content: str, digest: str, job: Job | None, document: Any = None) -> Response:
-    findings = _findings(visit.context, job, digest) if job else []
+def _document_reader(visit: Visit, content: str, digest: str, document_id: str, read: Any = None) -> Response:
+    """With the latest check of this document and these very bytes: an equal file may be about another project."""
+    for job, _ in _recent_checks(visit.context):
+        for each in job_input(visit.context, job.job_id)["snapshots"]:
+            if (each["digest"], each["documentId"]) == (digest, document_id):
+                return _reader(visit, content, digest, job, FindingFilter(note=[each["name"]]), read)
+    return _reader(visit, content, digest, None, None, read)
+
+
+def _reader(
+    visit: Visit, content: str, digest: str, job: Job | None, wanted: FindingFilter | None, document: Any = None
+) -> Response:
+    page = job and list_findings(visit.context, result_of(job).artifact_id, wanted, count_by=(), limit=MAX_MARKS)
+    findings = [each for each in (page.findings if page else ()) if each["claim"]["snapshotDigest"] == digest]
     return visit.show(
         "sources/reader.html",
         content=content,
-        digest=digest,
         job=job,
         findings=findings,
         verdicts=Counter(finding["verdict"] for finding in findings),
+        project_ids=sorted({finding["projectId"] for finding in findings}),
         document=document,
     )
-
-
-def _findings(context: Context, job: Job, digest: str) -> list[Finding]:
-    artifact_id = result_of(job).artifact_id
-    names = {
-        note["note"] for note in _notes(artifact_outline(context, artifact_id)) if note["snapshotDigest"] == digest
-    }
-    page = list_findings(context, artifact_id, FindingFilter(note=list(names)), count_by=(), limit=MAX_MARKS)
-    return [finding for finding in page.findings if finding["claim"]["snapshotDigest"] == digest]
-
-
-def _check_of(context: Context, digest: str) -> Job | None:
-    """The latest check of these very bytes: the lines of any other version could be wrong for this one."""
-    checks = _recent_checks(context)
-    return next((job for job, outline in checks if any(n["snapshotDigest"] == digest for n in _notes(outline))), None)
 
 
 def _committed_notes(context: Context) -> Iterator[tuple[Job, str, NoteRead]]:
@@ -115,7 +117,3 @@ def _recent_checks(context: Context) -> Iterator[tuple[Job, Outline]]:
     for job in list_jobs(context, state=("succeeded", "partial"), kind="check", limit=_CHECKS_SEARCHED).items:
         if job.result and (outline := if_readable(artifact_outline, context, job.result.artifact_id)):
             yield job, outline
-
-
-def _notes(outline: Outline) -> Iterator[NoteRead]:
-    return (note for project in outline.projects for note in project["notes"])

@@ -38,6 +38,15 @@ async function runOnce(name, element, event) {
 
 export const isPlainClick = (event) => !(event.metaKey || event.ctrlKey || event.shiftKey || event.altKey);
 
+// The second half of a double click, or a key that is held down, would meet whatever the first press brought up.
+function ignoreRepeat(event) {
+  const again = event.type === "click" ? event.detail > 1 : event.repeat && ["Enter", " "].includes(event.key);
+  if (!again || !event.target.closest("button:not([role=tab])")) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
+for (const type of ["click", "keydown"]) document.addEventListener(type, ignoreRepeat, { capture: true });
+
 document.addEventListener("click", (event) => {
   const element = event.target.closest("[data-action]");
   if (!element || (element.href && !isPlainClick(event))) return;
@@ -62,7 +71,7 @@ document.addEventListener("keydown", (event) => {
   const { key, target } = event;
   if (key === "Enter" && (event.metaKey || event.ctrlKey) && target.matches("textarea")) {
     event.preventDefault();
-    return target.form.requestSubmit();
+    return event.repeat || target.form.requestSubmit();
   }
   if (event.metaKey || event.ctrlKey || event.altKey || document.body.dataset.shortcuts === "off") return;
   if (isTyping() || topDialog() || !/^[a-z?]$/.test(key)) return;
@@ -73,7 +82,7 @@ document.addEventListener("keydown", (event) => {
   typed = typed.then(() => press(key, known)).catch(complain);
 });
 
-const isTyping = () => document.activeElement.matches("textarea, input:not([type=checkbox])");
+const isTyping = () => document.activeElement.matches("textarea, select, input:not([type=checkbox])");
 
 // A key that was typed ahead of a failure was meant for another card.
 async function press(key, knownFailures) {

@@ -9,6 +9,8 @@ export class Refusal extends Error {
   }
 }
 
+export const worded = (message) => Object.assign(new Refusal("worded", message), { isWorded: true });
+
 export const leaveWorkspace = () => workspace.abort();
 export const wasDropped = (error) => error.name === "AbortError";
 
@@ -60,7 +62,7 @@ export function latestOnly() {
 
 export async function readText(file) {
   try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(await file.arrayBuffer());
+    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(await file.arrayBuffer());
   } catch {
     throw new Refusal("unreadable_file", file.name);
   }

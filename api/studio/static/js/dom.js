@@ -1,6 +1,7 @@
 // Templates, notices, dialogs, and regions of the page that are loaded again.
 
 import { html, latestOnly, wasDropped } from "./api.js";
+import { restoreDrafts } from "./drafts.js";
 import { explain, localiseTimes } from "./words.js";
 
 const NOTICE_MS = 10_000;
@@ -62,23 +63,51 @@ export function complain(error, form) {
 }
 
 export function keepingFocus(change) {
-  const { id } = document.activeElement;
+  const { id, selectionStart, selectionEnd } = document.activeElement;
   change();
-  if (id && document.activeElement === document.body) byId(id)?.focus({ preventScroll: true });
+  if (!id || document.activeElement !== document.body) return;
+  byId(id)?.focus({ preventScroll: true });
+  if (byId(id)?.matches("textarea")) byId(id).setSelectionRange(selectionStart, selectionEnd);
+}
+
+// A button that is replaced between its press and its release is never clicked, so redrawing waits for the release.
+let press = null;
+
+function beginPress({ target, key }) {
+  if ((key ?? " ") === " " && target.closest?.("button, a, summary, label")) press ??= Promise.withResolvers();
+}
+
+function endPress({ type, buttons }) {
+  if (type === "pointermove" && buttons) return;
+  if (press) setTimeout(press.resolve);
+  press = null;
+}
+
+for (const type of ["pointerdown", "keydown"]) addEventListener(type, beginPress, { capture: true });
+for (const type of ["pointerup", "pointercancel", "pointermove", "keyup", "contextmenu"]) addEventListener(type, endPress, { capture: true });
+addEventListener("blur", endPress);
+
+async function released(signal) {
+  while (press) await press.promise;
+  signal?.throwIfAborted();
 }
 
 // Fills `target` with a part from the server, or with why it could not be had and a way to try again.
+// A refusal whose code is in `options.handles` is left to the caller.
 export async function load(target, url, options = {}) {
   if (!target.firstElementChild) target.append(stamp("loading"));
   target.ariaBusy = "true";
   try {
     const part = await html(url, options);
+    await released(options.signal);
     localiseTimes(part);
+    restoreDrafts(part);
     keepingFocus(() => target.replaceChildren(...part.body.childNodes));
     target.ariaBusy = null;
     target.dispatchEvent(new Event("loaded"));
   } catch (error) {
     if (wasDropped(error)) return;
+    if (options.handles?.includes(error.code)) throw error;
     const failure = stamp("failure", { text: explain(error) });
     failure.querySelector("button").addEventListener("click", () => load(target, url, options));
     target.replaceChildren(failure);
@@ -95,7 +124,9 @@ export async function refresh() {
   const signal = nextRefresh();
   try {
     const page = await html(location.href, { signal });
+    await released(signal);
     localiseTimes(page);
+    restoreDrafts(page);
     keepingFocus(() => {
       for (const region of document.querySelectorAll("[data-region]")) {
         const fresh = page.getElementById(region.id);

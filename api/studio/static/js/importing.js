@@ -1,7 +1,7 @@
 // Importing items: a preview first, with a choice for each conflict.
 
 import { register } from "./actions.js";
-import { api, latestOnly, readText, Refusal } from "./api.js";
+import { api, latestOnly, readText, Refusal, worded } from "./api.js";
 import { byId, slot, stamp } from "./dom.js";
 import { itemsChanged } from "./memory.js";
 import { say } from "./words.js";
@@ -38,7 +38,7 @@ register({
     const plan = await api("POST", "/items/import/preview", wanted, { signal });
     if (plan.problems.length) {
       const lines = plan.problems.slice(0, PROBLEMS_SHOWN).map((problem) => say("import_problem", problem));
-      throw new Refusal("invalid_import", lines.join("\n"));
+      throw worded([say("import_refused"), ...lines].join("\n"));
     }
     const having = (status) => plan.entries.filter((entry) => entry.status === status);
     const [fresh, same, conflicts] = ["new", "unchanged", "conflict"].map(having);

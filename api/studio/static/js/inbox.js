@@ -2,7 +2,9 @@
 
 import { holdKeys, register, registerKeys } from "./actions.js";
 import { api, html, latestOnly, Refusal } from "./api.js";
-import { byId, complain, keepingFocus, load, notify, pause, refresh } from "./dom.js";
+import { byId, complain, keepingFocus, load, notify, openDialog, pause, refresh, saveFile } from "./dom.js";
+import { dropDraft } from "./drafts.js";
+import { keepUrlDraft } from "./new-job.js";
 import { promote } from "./promoting.js";
 import { go } from "./shell.js";
 import { say } from "./words.js";
@@ -19,7 +21,9 @@ const reviewForm = () => inspector.querySelector("form");
 const cardUrl = ({ job, card }) => `/parts/jobs/${job}/cards/${card}`;
 const review = ({ job, card }, body) => api("POST", `/jobs/${job}/inbox/${card}/review`, body);
 
-let owner = "personal";
+// Who keeps what is accepted. For a stale card it is nobody, unless the user says so: the note is what matters.
+const owners = { candidate: "personal", stale: "" };
+let deciding = false;
 
 // The job goes into the address too: a card's number means nothing in the next check.
 function remember(cardId) {
@@ -27,7 +31,7 @@ function remember(cardId) {
   url.searchParams.set("job", jobId());
   if (cardId) url.searchParams.set("card", cardId);
   else url.searchParams.delete("card");
-  history.replaceState(null, "", url);
+  history.replaceState(history.state, "", url);
 }
 
 function show(card, { focus = false } = {}) {
@@ -51,8 +55,10 @@ function select(card) {
 
 function showFromAddress() {
   const named = byId(`card-${new URLSearchParams(location.search).get("card")}`);
+  const wasInspecting = byId("main").classList.contains("inspecting") && !cards()[0]?.checkVisibility();
+  const left = wasInspecting && byId(`card-${reviewForm()?.dataset.card}`);
   byId("main").classList.toggle("inspecting", Boolean(named));
-  return show(named ?? cards()[0]);
+  return show(named ?? (left || cards()[0]), { focus: wasInspecting && !named });
 }
 
 async function step(by) {
@@ -64,14 +70,24 @@ async function step(by) {
   await select(cards().at(by > 0 ? 0 : -1));
 }
 
-// Accepting can settle other cards of the same entry, so the list is read again.
+// The decided card stays on the screen until the next has come, and takes no second decision meanwhile.
 async function decide(body) {
-  const shown = reviewForm().dataset;
+  if (deciding || inspector.ariaBusy) return {};
+  deciding = true;
+  return decideShown(body).finally(() => (deciding = false));
+}
+
+// Accepting can settle other cards of the same entry, so the list is read again.
+async function decideShown(body) {
+  const form = reviewForm();
+  const shown = form.dataset;
   const following = cards().slice(cards().indexOf(current()) + 1);
   const kept = cards().length - following.length - 1;
   const reviewed = await review(shown, body);
   const undo = body.action === "reopen" ? null : () => holdKeys(reopen(shown));
-  notify(say(reviewed.outcome ?? "reopened"), { undo });
+  const skipped = shown.kind === "stale" && body.action === "reject";
+  dropDraft(form);
+  notify(say(reviewed.corrects ? "corrected" : skipped ? "skipped" : (reviewed.outcome ?? "reopened")), { undo });
   remember(null);
   await refresh();
   if (!cards().length && pageLink("prev")) await go(pageLink("prev").href);
@@ -92,30 +108,55 @@ function edit() {
 }
 
 function applyOwner() {
-  const { elements } = reviewForm();
-  if (elements.owner) elements.owner.value = owner;
-  if (!elements.moveToProject) return;
-  elements.moveToProject.required = owner === "project";
-  byId("move").hidden = owner !== "project";
+  const { elements, dataset } = reviewForm();
+  const owner = owners[dataset.kind];
+  if (!elements.owner) return;
+  elements.owner.value = owner;
+  elements.category.hidden = !owner;
+  for (const [id, isNeeded] of [["move", owner === "project"], ["acknowledge", Boolean(owner)]]) {
+    if (!byId(id)) continue;
+    byId(id).hidden = !isNeeded;
+    byId(id).control.required = isNeeded;
+  }
 }
 
 register({
   async select(card) {
     byId("main").classList.add("inspecting");
+    // Where the card takes the whole screen, it is a step that the browser's Back undoes.
+    const coversList = !card.checkVisibility();
+    if (coversList) {
+      remember(null);
+      history.pushState({ coversList }, "");
+    }
     await select(card);
-    if (!card.checkVisibility()) inspector.querySelector(".back")?.focus();
+    if (coversList) inspector.querySelector(".back")?.focus();
   },
 
   back() {
+    if (history.state?.coversList) return history.back();
     byId("main").classList.remove("inspecting");
     remember(null);
     current().focus();
   },
 
+  "open-patch"() {
+    byId("patch-body").replaceChildren();
+    openDialog("patch");
+    return load(byId("patch-body"), `/parts/jobs/${jobId()}/patches`);
+  },
+
+  async "download-corrections"({ dataset }) {
+    const { items } = await api("GET", `/jobs/${jobId()}/patches`);
+    saveFile(dataset.name, new Blob([items[dataset.position].patch]));
+  },
+
+  "remove-entry": () => holdKeys(decide({ action: "accept", remove: true })),
   decide: (button) => holdKeys(decide({ action: button.dataset.decision })),
   "edit-card": edit,
 
-  async accept({ elements }, { submitter }) {
+  async accept({ elements, dataset }, { submitter }) {
+    const owner = owners[dataset.kind];
     const { text, category, acknowledgeConflict, moveToProject } = elements;
     const edited = text.value !== text.defaultValue;
     if (!text.value.trim() || ("mustEdit" in text.dataset && !edited)) {
@@ -126,16 +167,16 @@ register({
       action: "accept",
       text: edited ? text.value : null,
       category: category.value,
-      owner,
+      ...(owner ? { owner } : { keep: false }),
       acknowledgeConflict: acknowledgeConflict?.checked,
       moveToProject: moveToProject?.checked,
     };
     const { item } = await holdKeys(decide(body));
-    if (submitter?.name === "promote") await promote(item.itemId);
+    if (item && submitter?.name === "promote") await promote(item.itemId);
   },
 
   "choose-owner"(choice) {
-    owner = choice.value;
+    owners[choice.form.dataset.kind] = choice.value;
     applyOwner();
   },
 
@@ -143,7 +184,7 @@ register({
   async "show-claim"(chip) {
     const part = await html(`${cardUrl(reviewForm().dataset)}?claim=${chip.dataset.claim}`, { signal: nextCard() });
     keepingFocus(() => {
-      for (const name of ["#exhibits", ".chips"]) inspector.querySelector(name).replaceWith(part.querySelector(name));
+      for (const name of ["#exhibits", "#why", ".chips"]) inspector.querySelector(name).replaceWith(part.querySelector(name));
     });
   },
 
@@ -164,9 +205,23 @@ async function awaitFirstCheck() {
   }
 }
 
+let typedAt = -Infinity;
+
 async function reloadWhenIdle() {
-  while (document.querySelector("dialog[open], main input:not(:placeholder-shown)")) await pause(FIRST_CHECK_POLL_MS);
+  while (document.querySelector("dialog[open], [data-working]") || performance.now() - typedAt < FIRST_CHECK_POLL_MS) {
+    await pause(FIRST_CHECK_POLL_MS / 6);
+  }
+  keepUrlDraft();
   location.reload();
+}
+
+// The API answers once the candidates have been sorted out.
+async function completeCounts() {
+  if (!("uncounted" in byId("toolbar").dataset)) return;
+  await api("GET", `/inbox/summary?jobId=${jobId()}`);
+  if (deciding || byId("main").ariaBusy) return;
+  await holdKeys(refresh());
+  byId(`card-${reviewForm()?.dataset.card}`)?.setAttribute("aria-current", "true");
 }
 
 if (inspector) {
@@ -175,16 +230,15 @@ if (inspector) {
   inspector.addEventListener("keydown", ({ key, target }) => {
     if (key !== "Escape" || !target.closest(".editor")) return;
     reviewForm().elements.text.value = reviewForm().elements.text.defaultValue;
+    dropDraft(reviewForm());
     target.closest(".editor").hidden = true;
     current().focus();
   });
   // A popover's events do not bubble.
   byId("main").addEventListener("beforetoggle", offerChecks, { capture: true });
   document.addEventListener("navigated", showFromAddress);
-  showFromAddress();
-} else if (byId("preparing")) {
-  // The API answers once the Inbox has been made.
-  api("GET", `/inbox/summary?jobId=${byId("preparing").dataset.job}`).then(reloadWhenIdle, complain);
+  Promise.resolve(showFromAddress()).then(completeCounts).catch(complain);
 } else if (document.querySelector("[data-awaits-check]")) {
+  addEventListener("input", () => (typedAt = performance.now()));
   awaitFirstCheck();
 }

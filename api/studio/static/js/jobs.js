@@ -3,6 +3,7 @@
 import { register } from "./actions.js";
 import { api, Refusal, wasDropped } from "./api.js";
 import { byId, complain, notify, pause, refresh } from "./dom.js";
+import { leaveFor } from "./places.js";
 import { say } from "./words.js";
 
 const WAIT_SECONDS = 25;
@@ -54,13 +55,13 @@ register({
 
   async "rerun-job"({ dataset }) {
     const { jobId } = await api("POST", `/jobs/${job().job}/rerun`, { projects: dataset.projects });
-    location.assign(`/jobs/${jobId}`);
+    await leaveFor(`/jobs/${jobId}`);
   },
 
-  compare(form) {
+  async compare(form) {
     const chosen = new FormData(form);
     if (chosen.getAll("job").length !== 2) throw new Refusal("choose_two");
-    location.assign(`/jobs/compare?${new URLSearchParams(chosen)}`);
+    await leaveFor(`/jobs/compare?${new URLSearchParams(chosen)}`);
   },
 });
 

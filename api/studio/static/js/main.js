@@ -6,3 +6,4 @@ import "./sources.js";
 import "./memory.js";
 import "./proposals.js";
 import "./importing.js";
+import "./data.js";

@@ -1,12 +1,14 @@
 // The Memory drawer, and the items in it and on a project's page.
 
 import { register } from "./actions.js";
-import { api, html, latestOnly, Refusal } from "./api.js";
+import { api, html, latestOnly, worded } from "./api.js";
 import { byId, confirmed, load, notify, openDialog, refresh } from "./dom.js";
+import { dropDraft, restoreDrafts } from "./drafts.js";
 import { promote } from "./promoting.js";
-import { localiseTimes, number, say } from "./words.js";
+import { explain, localiseTimes, number, say } from "./words.js";
 
-const TYPING_MS = 200;
+// A search by meaning costs the server more, so it waits for a longer pause.
+const TYPING_MS = { literal: 200, semantic: 600 };
 
 const panel = byId("item-panel");
 const tabs = [...document.querySelectorAll("#memory [role=tab]")];
@@ -21,9 +23,17 @@ function listUrl() {
   return `/parts/items?${query}`;
 }
 
-function list() {
+// While the server loads its model it refuses, each time after a long wait.
+async function list() {
+  const signal = nextList();
   byId("search-summary").textContent = "";
-  return load(panel, listUrl(), { signal: nextList() });
+  for (;;) {
+    try {
+      return await load(panel, listUrl(), { signal, handles: ["semantic_loading"] });
+    } catch (error) {
+      byId("search-summary").textContent = explain(error);
+    }
+  }
 }
 
 export async function itemsChanged(message, options) {
@@ -56,7 +66,10 @@ function chooseCategory(chosen) {
 function setEditing(row, isEditing) {
   const form = row.querySelector("form");
   form.hidden = !isEditing;
-  if (!isEditing) form.reset();
+  if (!isEditing) {
+    form.reset();
+    dropDraft(form);
+  }
   (isEditing ? form.elements.text : byId(`${row.id}-edit`)).focus();
 }
 
@@ -70,7 +83,8 @@ function setAdding(isAdding) {
 const filled = (form) => Object.fromEntries([...new FormData(form)].filter(([, value]) => value));
 
 register({
-  "open-memory"() {
+  "open-memory"({ dataset }) {
+    byId("item-search").elements.state.value = dataset.state ?? "kept";
     panel.replaceChildren();
     openDialog("memory");
     return list();
@@ -81,6 +95,7 @@ register({
   async "more-items"(button) {
     const part = await html(`${listUrl()}&cursor=${encodeURIComponent(button.dataset.cursor)}`, { signal: nextList() });
     localiseTimes(part);
+    restoreDrafts(part);
     const rows = [...part.querySelectorAll(".item")];
     panel.querySelector(".items").append(...rows);
     button.parentElement.replaceWith(...part.querySelectorAll(".pager"));
@@ -106,7 +121,7 @@ register({
   "stop-editing": (button) => setEditing(rowOf(button), false),
 
   async "save-item"(form) {
-    const { dataset } = rowOf(form);
+    const { dataset } = form;
     try {
       await api("PATCH", pathOf(form), { ...filled(form), expectedVersion: Number(dataset.version) });
     } catch (error) {
@@ -114,7 +129,7 @@ register({
       // The draft stays, beside what it would replace. Saving again is then a choice.
       const { text, itemVersion } = await api("GET", pathOf(form));
       dataset.version = itemVersion;
-      throw new Refusal("edited_meanwhile", say("edited_meanwhile", { text }));
+      throw worded(say("edited_meanwhile", { text }));
     }
     setEditing(rowOf(form), false);
     await itemsChanged(say("saved"));
@@ -122,6 +137,7 @@ register({
 
   async "delete-item"(button) {
     if (await confirmed({ title: say("delete_title"), text: say("delete_text"), yes: say("delete") })) {
+      dropDraft(rowOf(button).querySelector("form"));
       await deleteItem(pathOf(button), say("deleted"));
     }
   },
@@ -174,5 +190,5 @@ document.addEventListener("keydown", (event) => {
 let typing;
 byId("item-search").elements.query.addEventListener("input", () => {
   clearTimeout(typing);
-  typing = setTimeout(list, TYPING_MS);
+  typing = setTimeout(list, TYPING_MS[byId("item-search").elements.mode.value]);
 });

@@ -1,7 +1,9 @@
 // Adding a project, and turning the form's choices into a job.
 
 import { register } from "./actions.js";
-import { api, readText, Refusal } from "./api.js";
+import { api, readText, Refusal, request, worded } from "./api.js";
+import { confirmed } from "./dom.js";
+import { leaveFor } from "./places.js";
 import { say } from "./words.js";
 
 const form = document.querySelector('[data-submit="start-job"]');
@@ -9,10 +11,31 @@ const ticked = (name) => [...form.querySelectorAll(`[name="${name}"]:checked`)];
 const beside = (input, name) => input.closest("li").querySelector(`[name="${name}"]`).value.trim();
 const bound = (input) => (beside(input, "about") ? { projectIds: [beside(input, "about")] } : {});
 
-function chosenProjects() {
+const CONSENT = { includeMemories: true, includeMemoryContent: true };
+const URL_DRAFT = "project-url";
+
+// As on the command line, a project's own settings add patterns, and give the limits of a job that has it alone.
+async function chosenProject(box) {
+  const project = { projectId: box.value, revision: beside(box, "revision") || "HEAD", notes: [] };
+  if (!form.elements.committed.checked) return { project };
+  const url = `/parts/projects/${box.value}/settings?${new URLSearchParams({ revision: project.revision })}`;
+  const own = await request("GET", url, { read: (response) => response.json() }).catch((error) => {
+    if (!["unknown_revision", "invalid_revision"].includes(error.code)) throw error;
+    throw worded(say("no_revision", { name: box.parentElement.querySelector("b").textContent, ...project }));
+  });
   const patterns = form.elements.patterns.value.split("\n").filter((line) => line.trim());
-  const notes = form.elements.committed.checked ? patterns : [];
-  return ticked("project").map((box) => ({ projectId: box.value, revision: beside(box, "revision") || "HEAD", notes }));
+  return { project: { ...project, notes: [...patterns, ...own.notes] }, limits: own.limits };
+}
+
+// Null where some of it cannot be read, and the user would rather not go on without that.
+async function chosenMemory(projectIds) {
+  const [source] = ticked("source");
+  if (!source && !ticked("allowed").length) return [];
+  const wanted = { projectIds, ...(source && { sourceId: source.value, ...CONSENT }) };
+  const { snapshots, unread } = await api("POST", "/sources/snapshots", wanted);
+  if (!unread.length) return snapshots;
+  const text = unread.slice(0, 10).map(({ note }) => note).join(", ");
+  return (await confirmed({ title: say("unread_title", { count: unread.length }), text, yes: say("continue") })) ? snapshots : null;
 }
 
 async function chosenSnapshots(projectIds) {
@@ -27,7 +50,7 @@ async function chosenSnapshots(projectIds) {
     snapshots.push({ ...(await api("POST", "/snapshots", upload)), ...bound(form.elements.files) });
   }
   for (const box of ticked("document")) {
-    const consent = { scope: box.dataset.scope, includeMemories: true, includeMemoryContent: true };
+    const consent = { scope: box.dataset.scope, ...CONSENT };
     snapshots.push(within(projectIds, await api("POST", "/snapshots", { documentId: box.value, ...consent })));
   }
   return snapshots;
@@ -44,6 +67,10 @@ function within(projectIds, snapshot) {
 }
 
 function offerChosenProjects() {
+  for (const source of form.querySelectorAll(".closed")) {
+    const about = source.dataset.projects;
+    source.hidden = !ticked("project").some(({ value }) => !about || about.split(" ").includes(value));
+  }
   for (const select of form.querySelectorAll('[name="about"]')) {
     const options = ticked("project").map(({ value, parentElement }) => {
       const label = say("about", { name: parentElement.querySelector("b").textContent });
@@ -62,7 +89,8 @@ async function offerBranches({ target }) {
 register({
   async "add-project"({ elements }) {
     const { projectId } = await api("POST", "/projects", { url: elements.url.value.trim() });
-    location.assign(`/jobs/new?project=${projectId}`);
+    sessionStorage.removeItem(URL_DRAFT);
+    await leaveFor(`/jobs/new?project=${projectId}`);
   },
 
   "choose-all"({ checked }) {
@@ -71,12 +99,18 @@ register({
   },
 
   async "start-job"() {
-    const projects = chosenProjects();
-    if (!projects.length) throw new Refusal("no_projects");
-    const snapshots = await chosenSnapshots(projects.map((project) => project.projectId));
+    const chosen = await Promise.all(ticked("project").map(chosenProject));
+    if (!chosen.length) throw new Refusal("no_projects");
+    const projects = chosen.map(({ project }) => project);
+    const projectIds = projects.map(({ projectId }) => projectId);
+    const memory = await chosenMemory(projectIds);
+    if (!memory) return;
+    const read = new Set(memory.map(({ documentId }) => documentId));
+    const snapshots = [...memory, ...(await chosenSnapshots(projectIds)).filter((each) => !read.has(each.documentId))];
     if (!snapshots.length && !projects[0].notes.length) throw new Refusal("no_notes");
-    const { jobId } = await api("POST", "/jobs", { version: 1, projects, snapshots });
-    location.assign(`/jobs/${jobId}`);
+    const limits = chosen.length === 1 ? chosen[0].limits : undefined;
+    const { jobId } = await api("POST", "/jobs", { version: 1, projects, snapshots, limits });
+    await leaveFor(`/jobs/${jobId}`);
   },
 });
 
@@ -85,3 +119,11 @@ if (form) {
   form.addEventListener("focusin", offerBranches);
   offerChosenProjects();
 }
+
+// The first screen gives way to the Inbox by itself. A URL that was being typed there waits under Projects.
+export function keepUrlDraft() {
+  if (urlField?.value) sessionStorage.setItem(URL_DRAFT, urlField.value);
+}
+
+const urlField = document.querySelector('[data-submit="add-project"] [name="url"]');
+if (urlField) urlField.value ||= sessionStorage.getItem(URL_DRAFT) ?? "";

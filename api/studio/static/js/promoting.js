@@ -11,7 +11,7 @@ export function promote(itemId) {
   form.reset();
   form.dataset.promoted = itemId;
   form.querySelector(".problem").replaceChildren();
-  slot(form, "preview").hidden = true;
+  slot(form, "preview").hidden = slot(form, "unchecked").hidden = true;
   openDialog("promote");
   return render(nextPreview()).catch((error) => complain(error, form));
 }
@@ -24,6 +24,7 @@ async function render(signal) {
   const promotion = await api("POST", `/items/${form.dataset.promoted}/promote`, wanted, { signal });
   slot(form, "path").textContent = promotion.path;
   slot(form, "content").textContent = slot(form, "copy").dataset.text = promotion.content;
+  slot(form, "unchecked").hidden = promotion.truth.verdict !== "unchecked";
   slot(form, "preview").hidden = false;
   return promotion;
 }

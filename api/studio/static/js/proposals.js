@@ -2,11 +2,13 @@
 
 import { register } from "./actions.js";
 import { api, latestOnly } from "./api.js";
-import { byId, stamp } from "./dom.js";
+import { byId, slot, stamp } from "./dom.js";
 import { deleteItem, itemsChanged } from "./memory.js";
 import { say } from "./words.js";
 
 const POLL_MS = 10_000;
+const READING_MS = 700;
+const CLAIMS_SHOWN = 5;
 const POSTPONED = "postponed-proposal";
 
 const place = byId("proposals");
@@ -19,10 +21,18 @@ async function look() {
   if (!page) return;
   const [newest] = page.items;
   if (!newest || newest.itemId === sessionStorage.getItem(POSTPONED)) return place.replaceChildren();
-  const { item, version } = place.firstElementChild?.dataset ?? {};
-  if (item === newest.itemId && Number(version) === newest.itemVersion) return;
+  const { item, shows } = place.firstElementChild?.dataset ?? {};
+  const state = `${newest.itemVersion} ${newest.truth.verdict}`;
+  if (item === newest.itemId && shows === state) return;
   const toast = stamp("proposal", { text: newest.text, model: newest.model ?? "" });
-  Object.assign(toast.dataset, { item: newest.itemId, version: newest.itemVersion });
+  Object.assign(toast.dataset, { item: newest.itemId, shows: state });
+  for (const { verdict, text, now } of newest.truth.claims.slice(0, CLAIMS_SHOWN)) {
+    slot(toast, "verdicts").append(stamp(`claim-${verdict}`, { text: now ? `${text} → ${now}` : text }));
+  }
+  // A press that was meant for the proposal before it must not decide this one.
+  const buttons = item ? toast.querySelectorAll("button") : [];
+  for (const button of buttons) button.disabled = true;
+  setTimeout(() => buttons.forEach((button) => (button.disabled = false)), READING_MS);
   place.replaceChildren(toast);
 }
 

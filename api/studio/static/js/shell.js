@@ -3,10 +3,11 @@
 import { holdKeys, isPlainClick, register, registerKeys } from "./actions.js";
 import { leaveWorkspace, request } from "./api.js";
 import { byId, complain, notify, openDialog, refresh, saveFile } from "./dom.js";
+import { here } from "./places.js";
 import { localiseTimes, say } from "./words.js";
 
 export function go(url) {
-  history.pushState(null, "", url);
+  history.pushState(null, "", here(url));
   return follow();
 }
 
@@ -27,6 +28,7 @@ register({
 
   async download({ dataset }) {
     saveFile(dataset.name, await request("GET", dataset.url, { read: (response) => response.blob() }));
+    if (dataset.notice) notify(say(dataset.notice), { lasting: true });
   },
 
   filter({ name, value }) {

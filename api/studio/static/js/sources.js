@@ -22,8 +22,14 @@ register({
     byId("reader-title").textContent = name;
     body.replaceChildren();
     openDialog("reader");
-    const consent = scope && { scope, includeMemories: true, includeMemoryContent: true };
-    await load(body, url, { method: "POST", body: consent, signal: nextRead() });
+    const fill = (options) => load(body, url, { method: "POST", signal: nextRead(), ...options });
+    try {
+      await fill({ body: scope && { scope }, handles: ["consent_required"] });
+    } catch {
+      const agreed = await confirmed({ title: say("read_title", { name }), text: say("read_text"), yes: say("read") });
+      if (!agreed) return byId("reader").close();
+      await fill({ body: { scope, includeMemories: true, includeMemoryContent: true } });
+    }
     body.focus();
     const claim = finding && body.querySelector(`[data-finding="${CSS.escape(finding)}"]`);
     claim?.classList.add("sought");
@@ -45,5 +51,6 @@ register({
 byId("reader").addEventListener("close", ({ target }) => {
   if (target.open) return;
   nextRead();
+  body.ariaBusy = null;
   body.replaceChildren();
 });

@@ -14,13 +14,15 @@ export function say(name, values = {}) {
   return form.replace(/\{(\w+)\}/g, (_, key) => (typeof values[key] === "number" ? number(values[key]) : values[key]));
 }
 
-export const explain = (error) => messages.error[error.code] ?? error.message;
+// The server's own words are English. Those of a refusal that a script made are already the reader's.
+export const explain = ({ code, message, isWorded }) =>
+  isWorded ? message : (messages.error[code] ?? (language === "en" && code ? message : messages.error.other));
 
 export function localiseTimes(root) {
   for (const time of root.querySelectorAll("time")) {
     const date = new Date(time.dateTime);
     time.title = moment.format(date);
-    time.textContent = fromNow(date);
+    time.textContent = "exact" in time.dataset ? time.title : fromNow(date);
   }
 }
 
