@@ -7,7 +7,7 @@ from functools import partial
 from rapidfuzz import fuzz
 
 from analysis.facts import Definition
-from analysis.kept import kept
+from analysis.kept import stored
 from analysis.observing.following.files import heirs_of
 from analysis.observing.following.lost import Lost, find_lost
 from analysis.observing.following.periphery import is_at_the_edge
@@ -44,7 +44,7 @@ def follow_definition(project: Project, lost: Lost) -> tuple[Defined | None, Los
     return _Succession(project, lost).earlier_copy(), lost
 
 
-@kept
+@stored
 def body_of(project: Project, file: File, definition: Definition) -> list[bytes]:
     """Its words, with its own name left out. Any two definitions share their punctuation."""
     text = project.files.content(file.blob)[definition.start_byte : definition.end_byte][:_MAX_BODY_BYTES]
@@ -153,7 +153,7 @@ class _Succession:
         return _newcomers(self._project, File(change.path, change.new), change.old)
 
 
-@kept
+@stored
 def _newcomers(project: Project, file: File, old_blob: str) -> list[Defined]:
     project.files.parse([file, File(file.path, old_blob)] if old_blob else [])
     after = project.files.facts(file)

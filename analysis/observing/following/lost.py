@@ -6,8 +6,7 @@ from itertools import islice
 from msgspec import Struct
 
 from analysis.facts import Definition
-from analysis.kept import kept
-from analysis.repository.declaring import Odds
+from analysis.kept import stored
 from analysis.repository.files import File, Files
 from analysis.repository.history import Departure, FileChange, last_departure
 from analysis.repository.project import Project
@@ -27,10 +26,10 @@ class Lost(Struct, frozen=True):
     definition: Definition
 
 
-@kept
-def _drops_a_declaration(files: Files, name: str, old: str, new: str, in_detail: bool) -> bool:
-    before = files.declarations(name, old, in_detail)
-    return bool(before and before - files.declarations(name, new, in_detail))
+@stored
+def _alters_a_declaration(files: Files, name: str, old: str, new: str) -> bool:
+    before = files.declarations(name, old, True)
+    return bool(before and before - files.declarations(name, new, True))
 
 
 def find_lost(
@@ -56,13 +55,11 @@ def find_lost(
         return [definition for definition in definitions_in(project, file, name) if accept(file, definition)]
 
     def may_have_lost(change: FileChange) -> bool:
-        if role_of(change.path) not in roles or not _drops_a_declaration(
-            files, name, change.old, change.new, in_detail
-        ):
+        if role_of(change.path) not in roles:
             return False
-        if files.odds_of_defining(name, change.new) is Odds.SURE:
-            files.parse(File(change.path, blob) for blob in (change.old, change.new))  # side by side
-        return True
+        if in_detail:
+            return _alters_a_declaration(files, name, change.old, change.new)
+        return project.may_undefine(name, change)
 
     suspects = islice(filter(may_have_lost, islice(changes, _MAX_CHANGES)), _MAX_SUSPECTS)
     departure = last_departure(suspects, lambda path, blob: bool(accepted(path, blob)))

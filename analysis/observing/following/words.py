@@ -7,7 +7,7 @@ from functools import partial
 
 from rapidfuzz import fuzz
 
-from analysis.kept import kept
+from analysis.kept import stored
 from analysis.repository.history import Departure, FileChange, last_departure
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, role_of
@@ -35,7 +35,7 @@ def replacements_of(project: Project, name: str, changes: Iterable[FileChange], 
     return Counter(heir for each in changes for heir in _replacements_in(project, name, each.old, each.new, shape))
 
 
-@kept
+@stored
 def _replacements_in(project: Project, name: str, old_blob: str, new_blob: str, shape: bytes) -> list[str]:
     if not project.files.holds_word(name, old_blob):
         return []

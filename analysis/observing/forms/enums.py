@@ -60,7 +60,7 @@ def _check_member(reference: Reference, member: str, project: Project) -> Observ
     for found in find_definitions(project, member, [enum.file], lambda _, one: one.container[-1:] == (reference.name,)):
         return Observation("holds", f"It is a member of {reference.name} in {enum.file.path}.", found=[found])
     lost = find_lost(
-        project, member, project.changes_with(member), lambda _, old: old.container[-1:] == (reference.name,)
+        project, member, project.changes_undefining(member), lambda _, old: old.container[-1:] == (reference.name,)
     )
     seen = what_became_of(lost, project) if lost else None
     if seen and seen.verdict == "renamed":

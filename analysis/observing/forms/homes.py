@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from analysis.kept import stored
 from analysis.observing.claim import Observation
 from analysis.observing.following.lost import Lost, find_lost
 from analysis.observing.forms.presence import best_sighting, holds, is_visible, skipped, what_became_of
@@ -66,12 +67,13 @@ def check_at_home(reference: Reference, scope: Scope) -> Observation | None:
 def _lost_from(project: Project, name: str, paths: Sequence[str], *, is_folder: bool) -> Lost | None:
     if is_folder:
         inside = tuple(f"{path}/" for path in paths)
-        changes = [change for change in project.changes_with(name) if change.path.startswith(inside)]
+        changes = [change for change in project.changes_dropping(name) if change.path.startswith(inside)]
     else:
-        changes = [change for change in project.changes_with(name) if change.path in paths]
+        changes = [change for change in project.changes_dropping(name) if change.path in paths]
     return find_lost(project, name, changes, is_visible)
 
 
+@stored
 def _passes_on(project: Project, file: File, name: str) -> bool:
     """Whether the file imports the name in order to offer it, rather than to use it."""
     facts, content = project.files.facts(file), project.files.content(file.blob)

@@ -87,7 +87,7 @@ def _lost_owner(reference: Reference, project: Project) -> Lost | None:
     """A member cannot hold where the thing that it is on has left."""
     for qualifier in reference.parts[:-1]:
         is_absent = (is_distinctive(qualifier) or qualifier[0].isupper()) and not best_sighting(project, qualifier)
-        if is_absent and (lost := find_lost(project, qualifier, project.changes_with(qualifier), is_own)):
+        if is_absent and (lost := find_lost(project, qualifier, project.changes_undefining(qualifier), is_own)):
             return lost
     return None
 
@@ -95,13 +95,11 @@ def _lost_owner(reference: Reference, project: Project) -> Lost | None:
 def left_its_owner(reference: Reference, project: Project) -> Observation | None:
     *qualifiers, name = reference.parts
     owner = qualifiers[-1]
-    own = (change for change in project.changes_with(name) if not is_peripheral(change.path))
+    own = (change for change in project.changes_undefining(name) if not is_peripheral(change.path))
     changes = (
         change
         for change in own
-        if folded(owner) in folded(change.path)
-        or change.path.endswith(".tf")
-        or project.files.holds_word(owner, change.old)
+        if folded(owner) in folded(change.path) or change.path.endswith(".tf") or project.had_before(owner, change)
     )
     lost = find_lost(project, name, changes, lambda file, old: is_own(file, old) and is_inside(qualifiers, file, old))
     if lost is None:

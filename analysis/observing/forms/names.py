@@ -1,9 +1,7 @@
 """Whether a bare name holds anywhere in the project."""
 
-import re
 from collections.abc import Sequence
 from functools import partial
-from itertools import islice
 
 from msgspec.structs import replace
 
@@ -12,24 +10,20 @@ from analysis.languages.registry import language_of
 from analysis.observing.claim import Observation, unchecked
 from analysis.observing.following.lost import Lost, find_lost
 from analysis.observing.following.periphery import is_at_the_edge
-from analysis.observing.following.words import follow_word
 from analysis.observing.forms.company import files_of_company
 from analysis.observing.forms.elsewhere import only_elsewhere
 from analysis.observing.forms.homes import check_at_home, lost_with_section
 from analysis.observing.forms.paths import check_place
 from analysis.observing.forms.presence import (
-    QUOTED,
     best_sighting,
     holds,
     is_own,
     is_visible,
-    last_use,
-    no_longer_used,
-    sources_among,
     what_became_of,
 )
 from analysis.observing.forms.surroundings import left_its_surroundings
 from analysis.observing.forms.unseen import never_seen
+from analysis.observing.forms.uses import is_of_a_shell, once_used
 from analysis.observing.resolving.grounding import changes_since, earliest
 from analysis.observing.resolving.locate import Located, locate_module
 from analysis.observing.resolving.places import Place
@@ -42,37 +36,6 @@ from analysis.repository.roles import Role, is_peripheral, is_tool_setting, role
 from analysis.repository.sightings import Sighting, Use, definitions_in, find_definitions
 from analysis.repository.tree import extension_of
 
-_AFTER_A_BRAND = re.compile(r"[a-z] [A-Z][a-z]+ $")
-_OF_THE_SYSTEM = frozenset(
-    [
-        "XDG",
-        "LC",
-        "LD",
-        "DYLD",
-        "HTTP",
-        "HTTPS",
-        "NO",
-        "GIT",
-        "GITHUB",
-        "DOCKER",
-        "AWS",
-        "OTEL",
-        "CLAUDE",
-        "RUST",
-        "CARGO",
-        "PYTHON",
-        "DJANGO",
-        "FLASK",
-        "NODE",
-        "NPM",
-        "JAVA",
-        "GRADLE",
-        "SPRING",
-        "DOTNET",
-        "ASPNETCORE",
-        "RAILS",
-    ]
-)
 _NAMED_AFTER_PRODUCTS = ("constant", "variant", "key", "field")
 _MAJOR_KINDS = ("class", "interface", "enum", "type", "function", "method", "macro", "constant", "module")
 
@@ -129,12 +92,12 @@ def _left(reference: Reference, remnant: Sighting | None, scope: Scope) -> Obser
     changes = (
         changes_since(project, name, earliest(reference.mention, scope))
         if is_still_used
-        else project.changes_with(name)
+        else project.changes_undefining(name)
     )
     lost = find_lost(project, name, changes, partial(_could_be_meant, reference, remnant))
     if lost and remnant is None and name.isupper():
         # A variable of the environment may be set in a script that was deleted long before its last reader.
-        used = _once_used(reference, project)
+        used = once_used(reference, project)
         last = used.departure if used else None
         if last and last.change.age < lost.departure.change.age and last.since != lost.departure.since:
             return used
@@ -146,7 +109,7 @@ def _left(reference: Reference, remnant: Sighting | None, scope: Scope) -> Obser
         return wherever_it_went(lost, reference, project)
     if remnant and (remnant.use >= Use.CODE or not is_at_the_edge(remnant.file.path)):
         return None
-    return _as_file(reference, scope) or _once_used(reference, project)
+    return _as_file(reference, scope) or once_used(reference, project)
 
 
 def _is_a_namesake(remnant: Sighting, lost: Lost) -> bool:
@@ -159,15 +122,9 @@ def _is_a_namesake(remnant: Sighting, lost: Lost) -> bool:
     return remnant.use < Use.CODE or (is_local and lost.definition.kind != "constant") or is_other_language
 
 
-def _is_of_a_shell(reference: Reference) -> bool:
-    mention = reference.mention
-    is_in_script = mention.block.language in ("bash", "sh", "shell", "zsh", "console")
-    return reference.name.isupper() and (is_in_script or mention.block.text.endswith(("$", "${"), 0, mention.start))
-
-
 def _could_be_meant(reference: Reference, remnant: Sighting | None, file: File, definition: Definition) -> bool:
     is_major = is_own(file, definition) and definition.kind in _MAJOR_KINDS
-    if _is_of_a_shell(reference) and language_of(file.path) != "shell":
+    if is_of_a_shell(reference) and language_of(file.path) != "shell":
         return False
     if reference.is_word:
         return is_major and reference.name[0].isupper()
@@ -246,52 +203,3 @@ def wherever_it_went(lost: Lost, reference: Reference, project: Project) -> Obse
     if seen.verdict == "renamed" and seen.now:
         return replace(seen, replacement=reference.with_name(lost.definition.name, seen.now))
     return seen
-
-
-def _is_part_of_a_name(word: str, project: Project) -> bool:
-    """Prose shortens `PayPalClient` to PayPal."""
-    part, has_part = word.encode(), project.kept.answers["part of a name", word]
-    unseen = [blob for blob in project.searchable if blob not in has_part]
-    has_part |= {blob: part in content for blob, content in project.files.stream(unseen)}
-    return any(map(has_part.get, project.searchable))
-
-
-def _is_read_unnamed(variable: str, project: Project) -> bool:
-    """Libraries for settings take every variable that has the program's prefix."""
-    prefix = variable.partition("_")[0]
-    files = islice(sources_among(project.files_with(f"{prefix}_")), 10)
-    return prefix in _OF_THE_SYSTEM or any(project.files.holds_word(f'"{prefix}_"', file.blob) for file in files)
-
-
-def _once_used(reference: Reference, project: Project) -> Observation | None:
-    name = reference.name
-    if not reference.is_distinctive or reference.is_in_sample:
-        return None
-    uses: tuple[Use, ...] = (*QUOTED, Use.CODE)
-    if not name.isupper():
-        # A type or a label that was used and never defined is a library's, and stays what the note says it is.
-        is_librarys = name[0].isupper() or reference.mention.block.text.startswith(":", reference.mention.end)
-        uses = (Use.STRING, Use.DEFINED) if is_librarys else (Use.STRING, Use.DEFINED, Use.CODE)
-    if name.islower() and reference.style is Style.CODE and reference.arguments is None:
-        uses += (Use.IN_STRING,)  # a table or a column, in a query
-    if _is_of_a_shell(reference):
-        uses = (Use.TEXT, Use.STRING, Use.CODE)
-    departure = last_use(project, name, uses)
-    if departure is None:
-        return None
-    if name.isupper() and _is_read_unnamed(name, project):
-        return unchecked("not_in_repository", "A library or the system may read it without the code naming it.")
-    is_product = reference.style < Style.SNIPPET and not name.isupper() and "_" not in name
-    if (
-        is_product
-        and (name[0].isupper() or _AFTER_A_BRAND.search(reference.mention.before[-30:]))
-        and role_of(departure.change.path) is not Role.UNSUPPORTED
-    ):
-        return None
-    path = departure.change.path
-    if is_product and (role_of(path) is not Role.SOURCE or ".config." in path or _is_part_of_a_name(name, project)):
-        return None
-    if (now := follow_word(project, name, departure)) and (found := best_sighting(project, now)):
-        replacement = reference.with_name(name, now)
-        return Observation("renamed", f"It was renamed to {now}.", now, departure, [found], replacement=replacement)
-    return no_longer_used(project, name, departure)

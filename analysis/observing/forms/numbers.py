@@ -17,6 +17,7 @@ from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Block, Mention
 from analysis.reading.numbers import Number, numbers_in, telling_words
 from analysis.reading.quantities import Stated
+from analysis.repository.edits import touched
 from analysis.repository.files import Files
 from analysis.repository.history import Departure, FileChange
 from analysis.repository.roles import Role, is_peripheral, role_of
@@ -204,7 +205,8 @@ def _frame(line: bytes) -> bytes:
 @stored
 def _renumbered(files: Files, old: str, new: str) -> list[tuple[str, str, str]]:
     """The lines in which an edit changed only numbers: each with a number that it had, and the one that it got."""
-    before, after = files.lines(old), files.lines(new)
+    edit = touched(files.content(old), files.content(new))
+    before, after = (list(map(bytes.strip, text.split(b"\n"))) for text in (edit.dropped, edit.added))
     removed = [line for line in set(before).difference(after) if len(line) < _MAX_LINE and _NUMBER.search(line)]
     added = defaultdict(list)
     for line in set(after).difference(before) if removed else ():

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import islice
 
+from analysis.kept import stored
 from analysis.manifests import Dependency, is_manifest
 from analysis.observing.claim import Claim, Observation
 from analysis.observing.following.words import name_likeness
@@ -13,7 +14,7 @@ from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Block, Mention, Style, of_text_alone
 from analysis.repository.declarations import keys_of, package_key
 from analysis.repository.declaring import line_around
-from analysis.repository.files import File
+from analysis.repository.files import File, Files
 from analysis.repository.history import Departure, last_departure
 from analysis.repository.roles import Role, role_of
 from analysis.repository.sightings import Sighting, Use
@@ -142,7 +143,12 @@ def _is_run_by_script(name: str, scope: Scope) -> bool:
     """A tool that a workflow installs for itself is in no manifest."""
     project, word = scope.project, name.lower()
     scripts = (file for file in islice(project.files_with(word), 50) if role_of(file.path) is not Role.SOURCE)
-    return any(_line_where(_INSTALLS, word, project.files.content(file.blob)) for file in scripts)
+    return any(_installs(project.files, word, file.blob) for file in scripts)
+
+
+@stored
+def _installs(files: Files, word: str, blob: str) -> bool:
+    return bool(_line_where(_INSTALLS, word, files.content(blob)))
 
 
 def _line_where(lead: re.Pattern[bytes], word: str, content: bytes) -> int | None:
@@ -156,17 +162,21 @@ def _line_where(lead: re.Pattern[bytes], word: str, content: bytes) -> int | Non
 def _import_of(name: str, files: Iterable[File], scope: Scope) -> Sighting | None:
     """A package that the code imports is a dependency, declared or not."""
     for file in islice(files, 50):
-        content = scope.project.files.content(file.blob)
-        for spelling in dict.fromkeys((_module_of(name), name)):
-            if line := _line_where(_IMPORTS, spelling, content):
-                return Sighting(Use.CODE, file, line)
+        if line := _line_importing(scope.project.files, name, file.blob):
+            return Sighting(Use.CODE, file, line)
     return None
+
+
+@stored
+def _line_importing(files: Files, name: str, blob: str) -> int | None:
+    spellings = dict.fromkeys((_module_of(name), name))
+    return next(filter(None, (_line_where(_IMPORTS, spelling, files.content(blob)) for spelling in spellings)), None)
 
 
 def _undeclared(mention: Mention, scope: Scope) -> Observation | None:
     """For a name in a list of dependencies that no manifest ever had."""
     name, project = mention.text, scope.project
-    changes = project.changes_with(_module_of(name))[:200]
+    changes = project.changes_dropping(_module_of(name))[:200]
     if departure := last_departure(changes, lambda path, blob: bool(_import_of(name, [File(path, blob)], scope))):
         return Observation("gone", f"Its last import was removed from {departure.change.path}.", departure=departure)
     is_mentioned = any(role_of(file.path) is not Role.SOURCE for file in project.files_with(_module_of(name)))

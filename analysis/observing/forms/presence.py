@@ -129,7 +129,7 @@ def last_use(project: Project, name: str, uses: Container[Use]) -> Departure | N
 
     changes = (
         change
-        for change in project.changes_with(name)
+        for change in project.changes_dropping(name)
         if not (is_test(change.path) or is_tool_setting(change.path))
         and (project.tree.blobs.get(change.path) == change.new or not project.files.holds_word(name, change.new))
     )

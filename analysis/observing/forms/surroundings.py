@@ -14,7 +14,7 @@ from analysis.reading.blocks import Style
 from analysis.repository.files import File
 from analysis.repository.history import FileChange
 from analysis.repository.owners import find_members, inherited, types_named
-from analysis.repository.roles import Role, role_of
+from analysis.repository.roles import Role, is_peripheral, role_of
 from analysis.repository.sightings import Use, sight
 from analysis.repository.tree import name_of, stem_of
 
@@ -40,14 +40,17 @@ def left_its_surroundings(reference: Reference, scope: Scope) -> Observation | N
         is_member = bool(owners.intersection(definition.container[-1:]))
         return is_own(file, definition) and (is_member or (is_around and not reference.is_word))
 
-    changes = [
-        change
-        for change in changes_since(project, name, earliest(reference.mention, scope))
-        if change.path in files
-        or (package and change.path.startswith(package))
-        or any(stem_of(change.path) == owner or project.files.holds_word(owner, change.old) for owner in owners)
-    ]
-    if (lost := find_lost(project, name, changes, is_meant)) and not _is_on_one_of(owners, name, scope):
+    def is_near(change: FileChange) -> bool:
+        if change.path in files or (package and change.path.startswith(package)):
+            return True
+        return any(stem_of(change.path) == owner or project.had_before(owner, change, time) for owner in owners)
+
+    time = earliest(reference.mention, scope)
+    changes = changes_since(project, name, time)
+    suspects = (each for each in changes if not is_peripheral(each.path) and project.may_undefine(name, each))
+    if (lost := find_lost(project, name, filter(is_near, suspects), is_meant)) and not _is_on_one_of(
+        owners, name, scope
+    ):
         seen = what_became_of(lost, project)
         seen.scope = lost.file.path
         if seen.verdict == "renamed" and seen.now:

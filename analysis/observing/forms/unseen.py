@@ -82,7 +82,7 @@ def _files_named_alike(name: str, project: Project) -> list[File]:
         return []
     stems = process.extract(
         name,
-        list(dict.fromkeys(map(stem_of, project.tree.paths.files))),
+        project.tree.paths.stems,
         scorer=fuzz.ratio,
         limit=2,
         score_cutoff=_ALMOST,

@@ -36,8 +36,8 @@ def standing_at(mention: Mention, scope: Scope) -> int:
 
 
 def changes_since(project: Project, word: str, time: int) -> list[FileChange]:
-    """Those of the project's own files that may have touched a word, newest first."""
-    changes = project.changes_with(word, since=time)
+    """Those of the project's own files that may have dropped a line with a word, newest first."""
+    changes = project.changes_dropping(word, since=time)
     return [change for change in changes if not is_borrowed(change.path)][:_MAX_CHANGES]
 
 
