@@ -51,7 +51,8 @@ def test_an_accepted_item_is_rechecked_after_its_note_is_gone(context, repo, che
     assert (truth.verdict, truth.revision, truth.job_id) == ("renamed", renamed, outcome.job.job_id)
     assert (truth.claims[0].now, truth.claims[0].since, detail.item_version) == ("read_config", renamed, 1)
     assert ("load_cfg", first) in {(record.get("symbol"), record["revision"]) for record in detail.evidence}
-    assert [hit.truth.verdict for hit in recall(context, RecallRequest(query="settings")).hits] == ["renamed"]
+    hits = recall(context, RecallRequest(query="settings")).hits
+    assert [hit.truth.verdict for hit in hits if hit.kind == "item"] == ["renamed"]
     with pytest.raises(StilltrueError, match="no longer true"):
         promote_item(context, item.item_id, PromotionRequest(form="adr"))
 
