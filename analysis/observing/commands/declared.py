@@ -192,6 +192,8 @@ class Declared(Struct, dict=True):
         project, declarations = self.scope.project, self.scope.declarations
         if "/" in self.name:
             return None
+        if not self.scope.is_worth_asking(self.mention):
+            return not_here()
         for branch, file in declarations.on_branches():
             if self.name.encode() in project.files.content(file.blob) and self._was_declared(*file):
                 return on_branch(branch, file.path)

@@ -47,7 +47,7 @@ def left_manager(scope: Scope, run: Invocation, mention: Mention) -> Observation
         return None
     folder = folder_of(departure.change.path)
     heir = max(using, key=lambda tool: (folder in using[tool], "" in using[tool]))
-    if _offers_both(mention, heir):
+    if _offers_both(mention, heir) or name_of(departure.change.path) in mention.block.text:
         return None
     # npm runs the scripts of any package.json, and a lock file may only have been a stray.
     still_works = run.tool in ("npm", "bun") and run.action is not None and run.action.text not in INSTALLS.split()

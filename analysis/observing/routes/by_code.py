@@ -9,7 +9,7 @@ _MAX_LINE = 300
 _VERB = r"(?i:get|post|put|patch|delete|head|options)"
 # By what is called: those that declare a route, those that declare a prefix, and those that may do either.
 _ROUTES = (
-    rf"(?:Map|Http)?{_VERB}(?:Mapping)?|all|All|Any|any|match|ws|websocket|webSocket|Sse|live|api_route|custom_route"
+    rf"(?:Map|Http|Wolverine)?{_VERB}(?:Mapping)?|all|All|Any|any|match|ws|websocket|webSocket|Sse|live|api_route|custom_route"
     r"|add_api_route|add_url_rule|add_route|WebSocketRoute|MapHub(?:<\w+>)?|MapHealthChecks"
 )
 _PREFIXES = (
@@ -33,7 +33,18 @@ _BARE_DECORATOR = (
 )
 _SIGNS = (
     *(b'("/', b"('/", b"(`/", b' "/', b" '/", b'="/', b"='/", b'\t"/', b"Handle"),
-    *(b"@Controller", b"Mapping", b"@Path", b"[Route", b"[Http", b"Route::", b"urlpatterns", b"draw do", b".Map"),
+    *(
+        b"@Controller",
+        b"Mapping",
+        b"@Path",
+        b"[Route",
+        b"[Http",
+        b"[Wolverine",
+        b"Route::",
+        b"urlpatterns",
+        b"draw do",
+        b".Map",
+    ),
 )
 _COMPARISON = r"""(?:\.pathname|\breq\.url|\bURL\.Path|\bself\.path) ===? ["'](/[^"'\s]{0,200})["']"""
 _CLIENT = re.compile(
@@ -137,7 +148,7 @@ class _Source:
             return Piece(segments, line, (), False, True, router=variable[1] if variable else "", words=words.lower())
         near = self._text[max(0, found.start() - 120) : found.end() + 160]
         if re.search(
-            r"<Route\b|\b(?:component|element|builder|pageBuilder|loadComponent|handler|children|OperationID)[:=]", near
+            r"<Route\b|\b(?:component|element|builder|pageBuilder|loadComponent|handler|children|OperationID|responses|request)[:=]", near
         ):
             method = re.search(r"""\bmethod: *["'](\w+)""", near)
             return Piece(segments, line, _methods(method[1] if method else "", ""), is_prefix=True)

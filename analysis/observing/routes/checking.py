@@ -1,6 +1,6 @@
 """Whether the project still serves a route, and which commit took it away."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
 from msgspec import Struct
 
@@ -11,7 +11,7 @@ from analysis.repository.files import File
 from analysis.repository.history import Departure, last_departure
 from analysis.repository.sightings import Sighting, Use, sight
 
-_MAX_CHANGES = 400
+_MAX_CHANGES = 200
 
 
 class Route(Struct, dict=True):
@@ -39,7 +39,7 @@ class Route(Struct, dict=True):
     def _today(self) -> list[Match]:
         """The best first."""
         matcher, project = self.matcher, self.matcher.project
-        files = {file for anchor in matcher.anchors for file in project.files_with(anchor)}
+        files = set(project.files_with(matcher.anchor))
         named = (path for path in project.tree.paths.files if "[..." in path or matcher.is_named_by(path))
         files.update(filter(None, map(project.file, named)))
         matches = (matcher.best_in(file) for file in sorted(files) if may_declare_routes(file.path))
@@ -48,13 +48,13 @@ class Route(Struct, dict=True):
     def _departure(self) -> Departure | None:
         matcher, project = self.matcher, self.matcher.project
         history = project.history
-        changes = {change for anchor in matcher.anchors for change in project.changes_with(anchor)}
+        changes = set(project.changes_with(matcher.anchor))
         named = (path for path in history.paths.files if matcher.is_named_by(path))
         changes.update(change for path in named for change in history.changes_of(path))
         suspects = sorted(change for change in changes if len(change.old) > 1 and may_declare_routes(change.path))
         # Deleting a file is how most routes go, and costs one look.
         suspects = [change for index, change in enumerate(suspects) if index < _MAX_CHANGES or not change.new]
-        return last_departure(filter(matcher.may_be_lost_by, suspects), self._was_declared)
+        return last_departure(filter(partial(matcher.may_be_lost_by, matcher.anchor), suspects), self._was_declared)
 
     def _was_declared(self, path: str, blob: str) -> bool:
         match = self.matcher.best_in(File(path, blob))
@@ -93,7 +93,7 @@ class Route(Struct, dict=True):
 
     def _may_have_moved(self, departure: Departure) -> bool:
         """Whether its commit quoted the route's last word in a new place, or a catch-all stands in its way."""
-        project, word = self.matcher.project, self.matcher.anchors[-1].encode()
+        project, word = self.matcher.project, self.matcher.anchor.encode()
         marks = [b"%s%s%s" % (before, word, quote) for quote in (b'"', b"'") for before in (b"/", quote)]
 
         def count(blob: str) -> int:
@@ -119,7 +119,8 @@ class Route(Struct, dict=True):
                 return None
         changes = [change for change in project.changes_with(words[-1]) if may_declare_routes(change.path)]
         departure = last_departure(
-            changes[:_MAX_CHANGES], lambda *file: next(matcher.prefixes_in([File(*file)], rest), None) is not None
+            filter(partial(matcher.may_be_lost_by, words[-1]), changes[:_MAX_CHANGES]),
+            lambda *file: next(matcher.prefixes_in([File(*file)], rest), None) is not None,
         )
         if departure is None:
             return None

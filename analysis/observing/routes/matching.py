@@ -10,7 +10,7 @@ from msgspec import Struct
 from analysis.kept import stored
 from analysis.observing.routes.by_code import may_hold_pieces, pieces_in
 from analysis.observing.routes.by_file import exported_methods, routes_at
-from analysis.observing.routes.patterns import Piece, Segments, covers, is_generic, is_literal, same
+from analysis.observing.routes.patterns import ANY, Piece, Segments, covers, is_generic, is_literal, same
 from analysis.repository.declarations import Declarations
 from analysis.repository.files import File, Files
 from analysis.repository.history import FileChange
@@ -20,6 +20,10 @@ from analysis.repository.tree import stem_of
 from analysis.repository.words import folded, offsets_of
 
 _MAX_FILE_BYTES = 400 << 10
+_VERB_CALL = (
+    rb"(?m)(?:get|post|put|patch|delete|route|mapping|func|path)"
+    rb"""(?:\(\s*(?:["'`](?:[/{:<"'`]|[a-z]+ /)|\)\]?\r?$)|\]?\r?$)"""
+)
 
 
 class Fit(IntEnum):
@@ -53,6 +57,11 @@ def pieces_of(files: Files, blob: str, stem: str) -> list[Piece]:
 
 
 @stored
+def _has_verbs(files: Files, blob: str) -> bool:
+    return re.search(_VERB_CALL, files.content(blob).lower()) is not None
+
+
+@stored
 def _quotes(files: Files, word: str, blob: str) -> bool:
     """Whether the word stands as a segment of a path would."""
     content = files.content(blob).lower()
@@ -68,7 +77,7 @@ def _dropped_words(files: Files, old: str, new: str) -> list[str]:
         rb"""["'`](?:[a-z]{3,7} )?([\w/:{}<>.^$-]{1,200})["'`]|^(?:resources|namespace) :(\w+)""", dropped, re.MULTILINE
     )
     words = {word.decode() for pair in quoted for word in re.findall(rb"[\w.-]+", b"".join(pair))}
-    has_call = re.search(rb"""(?:get|post|put|patch|delete|route|mapping)(?:\(["'`)]|\]|$)""", dropped, re.MULTILINE)
+    has_call = re.search(_VERB_CALL, dropped)
     return sorted(words) + ["/"] * bool(has_call)
 
 
@@ -79,23 +88,25 @@ class Matcher(Struct, dict=True):
     methods: tuple[str, ...]
 
     @cached_property
-    def anchors(self) -> list[str]:
-        """The last words of the path, one of which any file that declares it has in its text or its own path."""
-        return [segment for segment in self.segments if not is_generic(segment)][-2:]
+    def anchor(self) -> str:
+        """The last word of the path, which any file that declares it has in its text or in its own path."""
+        words = [segment for segment in self.segments if not is_generic(segment)]
+        # A resource has `edit` without saying so.
+        return "".join(words[-2:-1] if self.segments[-2:] == (ANY, "edit") else words[-1:])
 
     @cached_property
-    def _stems(self) -> list[str]:
-        return list(map(_singular, self.anchors))
+    def _stem(self) -> str:
+        return _singular(self.anchor)
 
     def is_named_by(self, path: str) -> bool:
-        return any(map(folded(path).__contains__, self._stems))
+        return self._stem in folded(path)
 
-    def may_be_lost_by(self, change: FileChange) -> bool:
+    def may_be_lost_by(self, word: str, change: FileChange) -> bool:
         """Spares reading the routes in every version of a file."""
         if not change.new or routes_at(change.path):
             return True
         dropped = _dropped_words(self.project.files, change.old, change.new)
-        return any(anchor in dropped for anchor in self.anchors) or "/" in dropped
+        return word in dropped or "/" in dropped
 
     def best_in(self, file: File) -> Match | None:
         return max(self._in_file(file), key=lambda match: match.fit, default=None)
@@ -114,7 +125,8 @@ class Matcher(Struct, dict=True):
                     not route.frameworks or "[" in file.path or any(map(self.declarations.named, route.frameworks))
                 )
                 yield Match(fit if is_routed else Fit.LOOSE, file, 1)
-        if self.is_named_by(file.path) or any(_quotes(files, anchor, file.blob) for anchor in self.anchors):
+        # A file that only its name ties to the route is one of routes, or of a controller.
+        if _quotes(files, self.anchor, file.blob) or (self.is_named_by(file.path) and _has_verbs(files, file.blob)):
             pieces = pieces_of(files, file.blob, stem_of(file.path))
             prefixes = [piece for piece in pieces if piece.is_prefix and piece.segments]
             for piece in pieces:
