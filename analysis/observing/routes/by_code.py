@@ -148,7 +148,8 @@ class _Source:
             return Piece(segments, line, (), False, True, router=variable[1] if variable else "", words=words.lower())
         near = self._text[max(0, found.start() - 120) : found.end() + 160]
         if re.search(
-            r"<Route\b|\b(?:component|element|builder|pageBuilder|loadComponent|handler|children|OperationID|responses|request)[:=]", near
+            r"<Route\b|\b(?:component|element|builder|pageBuilder|loadComponent|handler|children|OperationID|responses|request)[:=]",
+            near,
         ):
             method = re.search(r"""\bmethod: *["'](\w+)""", near)
             return Piece(segments, line, _methods(method[1] if method else "", ""), is_prefix=True)
