@@ -7,9 +7,12 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from functools import partial, wraps
+from hashlib import blake2b
 from itertools import islice
 from types import GenericAlias
 from typing import Any, Protocol, TypeVar, TypeVarTuple, cast, get_type_hints
+
+from msgspec import msgpack
 
 _MAX_KEPT_BYTES = 128 << 20
 _MAX_REPOSITORIES = 24
@@ -19,6 +22,8 @@ _GROWTH_IN_MEMORY = 2
 _BYTES_PER_ENTRY: dict[Hashable, int] = {"facts": 30_000, "manifests": 10_000, "manifest edits": 4000}
 # Stored answers that a task did not ask for may serve another branch or other notes, but every task decodes them.
 _MIN_SPARE_ANSWERS = 5000
+
+_encode = msgpack.Encoder().encode
 
 Answer = TypeVar("Answer")
 Arguments = TypeVarTuple("Arguments")
@@ -88,20 +93,20 @@ def kept(function: Callable[[Keeper, *Arguments], Answer]) -> Callable[[Keeper, 
 
 
 def stored(function: Callable[[Keeper, *Arguments], Answer]) -> Callable[[Keeper, *Arguments], Answer]:
-    """As `kept`, and on disk too. msgspec must be able to decode the arguments and the answer by their annotations."""
+    """As `kept`, and on disk too. msgspec must encode the arguments, and decode the answer by its annotation."""
     name = f"answers:{function.__module__}.{function.__qualname__}"
 
     @wraps(function)
     def answer(keeper: Keeper, *arguments: *Arguments) -> Answer:
-        state = keeper.kept
+        state, key = keeper.kept, digest_of(_encode(arguments))
         known = state.answers[function]
-        found: Any = known.get(arguments, known)
+        found: Any = known.get(key, known)
         if found is known:
             spare = state.answers.get(name)
             if spare is None:
-                spare = state.disk.read(name, _table_type(function)) if state.disk else None
-                spare = state.answers[name] = spare or {}
-            found = spare.pop(arguments, known)
+                kind = GenericAlias(dict, (bytes, get_type_hints(function)["return"]))
+                spare = state.answers[name] = (state.disk and state.disk.read(name, kind)) or {}
+            found = spare.pop(key, known)
             if found is known:
                 doubts = state.doubts
                 found = function(keeper, *arguments)
@@ -109,16 +114,15 @@ def stored(function: Callable[[Keeper, *Arguments], Answer]) -> Callable[[Keeper
                     return cast(Answer, found)
                 if state.disk:
                     state.disk.save(name, partial(_worth_storing, known, spare))
-            known[arguments] = found
+            known[key] = found
         return found  # type: ignore[no-any-return]
 
     return answer
 
 
-def _table_type(function: Callable[..., Any]) -> Any:
-    hints, code = get_type_hints(function), function.__code__
-    arguments = tuple(hints[name] for name in code.co_varnames[1 : code.co_argcount])
-    return GenericAlias(dict, (GenericAlias(tuple, arguments), hints["return"]))
+def digest_of(question: bytes) -> bytes:
+    """What stands for a question on disk. Its words may be a note's, and a note can be erased."""
+    return blake2b(question, digest_size=12).digest()
 
 
 def _worth_storing(used: dict[Any, Any], spare: dict[Any, Any]) -> dict[Any, Any]:

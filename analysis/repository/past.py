@@ -17,7 +17,7 @@ from analysis.repository.history import FileChange, History
 from analysis.repository.ledger import Ledger
 from analysis.repository.objects import MAX_BLOB_BYTES, GitObjects
 from analysis.repository.roles import Role, is_borrowed, role_of
-from analysis.repository.scan import Hits, Matcher, Scan, add_hits, has_many_spare_terms, numbers_in, term_of
+from analysis.repository.scan import Hits, Index, Matcher, Scan, add_hits, numbers_in, term_of
 
 MAX_DATA_BYTES = 512 << 10
 """A configuration or text file past this size is data, and is not searched for names."""
@@ -50,9 +50,7 @@ class _Searched(Struct):
     absent: list[int] = []
     oversized: list[int] = []
     """These two list the edits of source files whose old version is not searched."""
-    depths: dict[bytes, int] = {}
-    """The oldest edit down to which each term has been looked for."""
-    hits: Hits = {}
+    hits: dict[bytes, Hits] = {}
     """Twice the number of each edit that touched a term, plus one if it dropped a line with it."""
 
 
@@ -121,20 +119,20 @@ class Past:
         searched, log = self._ledger.load("past", _Searched, _Searched), self._log
         length = next(filter(None, map(log.length_at, searched.anchors)), 0)
         shared = log.start_of(length)
-        if has_many_spare_terms(searched.hits, self._expected):
-            searched.hits = {term: hits for term, hits in searched.hits.items() if term in self._expected}
-            searched.depths = {term: searched.depths[term] for term in searched.hits}
         if shared < searched.top:
             _cut(searched, shared)
         if searched.weighed == shared:  # nothing is known that the new edits would have to join
-            searched.weighed, searched.depths, searched.hits = self._top, {}, {}
+            searched.weighed, searched.hits = self._top, {}
         elif shared < self._top:
             searched.weights += self._weigh(range(shared, self._top), searched)
-            self._scan(range(shared, self._top), searched.hits, searched)
         if searched.anchors[:1] != (anchors := self._anchors())[:1]:
             searched.top, searched.anchors = self._top, anchors
             self._ledger.save("past")
         return searched
+
+    @cached_property
+    def _index(self) -> Index:
+        return Index(self._searched.hits, self._expected)
 
     def _anchors(self) -> list[str]:
         log = self._log
@@ -180,21 +178,26 @@ class Past:
 
     def _edits_with(self, term: bytes, start: int, only_dropping: bool) -> list[int]:
         """Newest first."""
-        searched, top = self._searched, self._top
-        depths = searched.depths
-        if (depth := depths.get(term, top)) > start:
-            terms = [each for each in {term, *self._expected} if start < depths.get(each, top) <= depth]
-            searched.hits |= {each: bytearray() for each in terms if each not in searched.hits}
-            self._scan(range(start, depth), terms, searched)
-            depths |= dict.fromkeys(terms, start)
-            self._save()
-        hits = numbers_in(searched.hits.get(term, bytearray()))
-        numbers = sorted({hit >> 1 for hit in hits if hit & 1 or not only_dropping})
+        hits, top = self._index[term], self._top
+        if hits.start == hits.end:
+            hits.start = hits.end = top
+        if (end := hits.end) < top:
+            behind = {each: its for each, its in self._index.with_expected(term).items() if its.start < its.end < top}
+            self._scan(range(end, top), {each: its for each, its in behind.items() if its.end >= end})
+        if (depth := hits.start) > start:
+            shallow = {}
+            for each, its in self._index.with_expected(term).items():
+                if its.start == its.end:
+                    its.start = its.end = top
+                if start < its.start <= depth:
+                    shallow[each] = its
+            self._scan(range(start, depth), shallow)
+        numbers = sorted({hit >> 1 for hit in numbers_in(hits.packed) if hit & 1 or not only_dropping})
         return numbers[bisect_left(numbers, start) :][::-1]
 
-    def _scan(self, numbers: range, terms: Collection[bytes], searched: _Searched) -> None:
-        if not terms:
-            return
+    def _scan(self, numbers: range, hits: dict[bytes, Hits]) -> None:
+        """`numbers` touches or overlaps what is known of each term."""
+        searched = self._searched
         by_path: dict[str, list[str]] = defaultdict(list)
         by_key: dict[str, list[int]] = defaultdict(list)
         for number, weight in zip(reversed(numbers), reversed(_weights_of(numbers, searched)), strict=True):
@@ -203,13 +206,16 @@ class Past:
                 if (key := edit_key(edit.old, edit.new)) not in by_key:
                     by_path[edit.path].append(key)
                 by_key[key].append(number)
-        matcher = Matcher(terms)
+        matcher = Matcher(hits)
         for key, text in self._touched(key for keys in by_path.values() for key in keys):
             dropped = matcher.terms_in(text.dropped)
             near = matcher.terms_in(text.near) - dropped
             for number in by_key[key]:
-                add_hits(searched.hits, dropped, 2 * number + 1)
-                add_hits(searched.hits, near, 2 * number)
+                add_hits(hits, dropped, 2 * number + 1)
+                add_hits(hits, near, 2 * number)
+        for each in hits.values():
+            each.start, each.end = min(each.start, numbers.start), max(each.end, numbers.stop)
+        self._save()
 
     def _touched(self, keys: Iterable[str]) -> Iterator[tuple[str, Touched]]:
         """Some are held, for the names that only turn up while a claim is checked."""
@@ -267,7 +273,7 @@ def _cut(searched: _Searched, top: int) -> None:
     del searched.weights[(top - searched.weighed) * _WEIGHT_BYTES :]
     searched.absent = [number for number in searched.absent if number < top]
     searched.oversized = [number for number in searched.oversized if number < top]
-    searched.depths = {term: min(depth, top) for term, depth in searched.depths.items()}
-    for term, hits in searched.hits.items():
-        if max(numbers := numbers_in(hits), default=0) >= 2 * top:
-            searched.hits[term] = bytearray(array("I", filter((2 * top).__gt__, numbers)))
+    for hits in searched.hits.values():
+        if hits.end > top:
+            hits.start, hits.end = min(hits.start, top), top
+            hits.packed = bytearray(array("I", filter((2 * top).__gt__, numbers_in(hits.packed))))

@@ -6,8 +6,9 @@ from collections.abc import Callable, Collection, Iterable
 from functools import cached_property, lru_cache
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
-from msgspec import Struct
+from msgspec import Struct, field
 
+from analysis.kept import digest_of
 from analysis.repository.ledger import Ledger
 from analysis.repository.words import WORD_BYTES
 
@@ -66,30 +67,51 @@ def _spaced_out(text: bytes) -> bytes:
     return b" %s " % text.removeprefix(BOM_UTF8).translate(_SPACE_OUT)
 
 
-Hits = dict[bytes, bytearray]
-"""For each term, the numbers of the texts that hold it, packed."""
+class Hits(Struct, array_like=True, gc=False):
+    """A term has been looked for in the texts numbered from `start` up to `end`. `packed` tells of those with it."""
+
+    start: int = 0
+    end: int = 0
+    packed: bytearray = field(default_factory=bytearray)
 
 
-def add_hits(hits: Hits, terms: Iterable[bytes], number: int) -> None:
+class Index:
+    """The hits of the terms that are asked for. On disk they are kept under a digest of the term."""
+
+    def __init__(self, by_digest: dict[bytes, Hits], expected: set[bytes]) -> None:
+        self._by_digest = by_digest
+        self._by_term: dict[bytes, Hits] = {}
+        self._expected = expected
+        # Terms that no note asks for any longer make every task load and store more.
+        if len(by_digest) > 2 * len(expected) + _SPARE_TERMS:
+            for digest in by_digest.keys() - map(digest_of, expected):
+                del by_digest[digest]
+
+    def __getitem__(self, term: bytes) -> Hits:
+        if term not in self._by_term:
+            self._by_term[term] = self._by_digest.setdefault(digest_of(term), Hits())
+        return self._by_term[term]
+
+    def with_expected(self, term: bytes) -> dict[bytes, Hits]:
+        """Whatever is read for one term is searched for all that will be asked for."""
+        return {each: self[each] for each in (term, *self._expected)}
+
+
+def add_hits(hits: dict[bytes, Hits], terms: Iterable[bytes], number: int) -> None:
     packed = array("I", [number]).tobytes()
     for term in terms:
-        hits[term] += packed
+        hits[term].packed += packed
 
 
 def numbers_in(packed: bytearray) -> "array[int]":
     return array("I", packed)
 
 
-def has_many_spare_terms(hits: Hits, wanted: Collection[bytes]) -> bool:
-    """Names that no note asks for any longer make every later scan dearer."""
-    return len(hits) > 2 * len(wanted) + _SPARE_TERMS
-
-
 class _Scanned(Struct):
-    """Every term in `hits` has been looked for in every text. A key is emptied where that is no longer so."""
+    """A text's number is the place of its key. A key is emptied when a scan has to pass it over."""
 
     keys: list[str] = []
-    hits: Hits = {}
+    hits: dict[bytes, Hits] = {}
 
 
 class Scan:
@@ -102,39 +124,33 @@ class Scan:
         self._entry = entry
         self._ranks = dict(zip(keys, range(len(keys)), strict=True))
         self._read = read
-        self._expected = expected
         self._ledger = ledger
-        self._scanned = scanned = ledger.load(entry, _Scanned, _Scanned)
+        scanned = ledger.load(entry, _Scanned, _Scanned)
         if len(scanned.keys) > 2 * len(keys) + _SPARE_TEXTS:
             scanned.keys, scanned.hits = [], {}
-        elif has_many_spare_terms(scanned.hits, expected):
-            scanned.hits = {term: hits for term, hits in scanned.hits.items() if term in expected}
-        self._is_current = False
+        known = set(scanned.keys)
+        scanned.keys += [key for key in keys if key not in known]
+        self._keys = scanned.keys
+        self._index = Index(scanned.hits, expected)
 
     def keys_with(self, name: str) -> list[str]:
         """In the order in which they were given."""
-        scanned, ranks, term = self._scanned, self._ranks, term_of(name)
-        if not self._is_current or term not in scanned.hits:
-            self._update({term, *self._expected} - scanned.hits.keys())
-        keys = map(scanned.keys.__getitem__, numbers_in(scanned.hits[term]))
+        term, ranks = term_of(name), self._ranks
+        hits = self._index[term]
+        if hits.end < len(self._keys):
+            self._scan(hits.end, self._index.with_expected(term))
+        keys = map(self._keys.__getitem__, numbers_in(hits.packed))
         return sorted(filter(ranks.__contains__, keys), key=ranks.__getitem__)
 
-    def _update(self, new_terms: set[bytes]) -> None:
-        scanned = self._scanned
-        if new_terms:
-            scanned.hits |= {term: bytearray() for term in new_terms}
-            scanned.keys = [key if key in self._ranks else "" for key in scanned.keys]
-            self._scan({key: number for number, key in enumerate(scanned.keys) if key}, new_terms)
-        known = set(scanned.keys)
-        new_keys = [key for key in self._ranks if key not in known]
-        self._scan({key: number for number, key in enumerate(new_keys, len(scanned.keys))}, scanned.hits)
-        scanned.keys += new_keys
-        if new_terms or new_keys:
-            self._ledger.save(self._entry)
-        self._is_current = True
-
-    def _scan(self, numbers: dict[str, int], terms: Collection[bytes]) -> None:
-        if numbers:
-            matcher, hits = Matcher(terms), self._scanned.hits
-            for key, text in self._read(numbers):
-                add_hits(hits, matcher.terms_in(text), numbers[key])
+    def _scan(self, start: int, hits: dict[bytes, Hits]) -> None:
+        keys = self._keys
+        keys[start:] = [key if key in self._ranks else "" for key in keys[start:]]
+        numbers = {key: number for number, key in enumerate(keys[start:], start) if key}
+        hits = {term: each for term, each in hits.items() if start <= each.end < len(keys)}
+        matcher = Matcher(hits)
+        for key, text in self._read(numbers):
+            number = numbers[key]
+            add_hits(hits, [term for term in matcher.terms_in(text) if hits[term].end <= number], number)
+        for each in hits.values():
+            each.end = len(keys)
+        self._ledger.save(self._entry)

@@ -86,3 +86,12 @@ def test_the_disk_alone_gives_the_results_of_a_cold_start_for_any_revision_and_n
     for _ in range(10):
         note, revision = "\n".join(chance.sample(lines, 3)), chance.choice(commits)
         assert analyse(repo, note, revision=revision, using=services(cache)) == analyse(repo, note, revision=revision)
+
+
+def test_the_cache_holds_no_word_that_only_a_note_has(tmp_path):
+    repo, cache = Repo(tmp_path / "shop"), MemoryCache()
+    repo.commit({"app/part0.py": module(0), ".gitignore": "build/\n"})
+    repo.commit({"app/part0.py": module(0, verb="serve")})
+    note = "Call `private_word()` in `app/private_word.py`, as in `handle_0(private_word, 'private_word')`."
+    assert analyse(repo, note, using=services(cache)).findings
+    assert not any(b"private_word" in key.encode() + value for key, value in cache.entries.items())
