@@ -108,13 +108,18 @@ def clone_with(context: Context, project_id: str, revision: str, former: str) ->
 
     A clone without a remote is another project once it has moved, so the other projects' clones come last.
     """
+    if _has_commit(Path(former), revision):
+        return Path(former)
     with context.database.read() as connection:
         directories = stored.directories_of(connection, context.caller.workspace_id)
-    for git_dir in present([former, *directories.pop(project_id, []), *chain.from_iterable(directories.values())]):
-        with suppress(StilltrueError):
-            if find_commits(git_dir, [revision])[0]:
-                return git_dir
-    return None
+    clones = present([*directories.pop(project_id, []), *chain.from_iterable(directories.values())])
+    return next((clone for clone in clones if _has_commit(clone, revision)), None)
+
+
+def _has_commit(git_dir: Path, revision: str) -> bool:
+    with suppress(StilltrueError):
+        return find_commits(git_dir, [revision])[0] is not None
+    return False
 
 
 def present(directories: Sequence[str]) -> list[Path]:
