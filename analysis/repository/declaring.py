@@ -23,6 +23,7 @@ _NO_DEFINITION = re.compile(rb"\s*(?:(?:return|await|new|import|from|assert|rais
 _TYPE_OR_NOTHING = re.compile(rb"(?:[\w\s<>\[\]?*&,@$\"'\x80-\xff-]|::|\b(?:self|this|exports)\.|\([^()]*\)\s)*+$")
 _IN_BRACKETS = re.compile(rb"[{,(]\s*(?:[\w<>\[\]?*&]+\s+)*$")
 _AFTER_NAME = re.compile(rb"[\"'?!]?(?:(?P<gives>\s+=(?!=)|:\s)|\s*(?:[:(<{;,})\[]|=(?!=)|$|\s++[\w*\[\"%~]))")
+_ASSIGNED = re.compile(rb"[\"']\s*:|(?:\s*,\s*[\w.*]+)*\)?\s*(?:=(?!=)|:(?!=)\s*\S)")
 _STATEMENT_END = re.compile(rb"\)[^\n(),]*[:{;]\s*\n|;\s*\n|\n\s*\n")
 
 
@@ -33,6 +34,10 @@ class Odds(IntEnum):
     SURE = 2
 
 
+def is_python(path: str) -> bool:
+    return path.endswith((".py", ".pyi"))
+
+
 def line_around(content: bytes, at: int) -> tuple[int, int]:
     """The bounds of the line that holds an offset, cut short in minified code."""
     start = content.rfind(b"\n", max(0, at - 400), at)
@@ -40,7 +45,7 @@ def line_around(content: bytes, at: int) -> tuple[int, int]:
     return start + 1 if start >= 0 else max(0, at - 400), end if end >= 0 else min(len(content), at + 400)
 
 
-def declaring_lines(name: str, content: bytes) -> Iterator[tuple[Odds, int, int, int]]:
+def declaring_lines(name: str, content: bytes, in_python: bool) -> Iterator[tuple[Odds, int, int, int]]:
     """The odds, where the line starts, where the name does, and where the line ends."""
     word = name.encode()
     for at in islice(offsets_of(word, content), MAX_OCCURRENCES):
@@ -52,8 +57,18 @@ def declaring_lines(name: str, content: bytes) -> Iterator[tuple[Odds, int, int,
         end = line_around(content, at)[1]
         if odds[0] is Odds.SURE:
             yield Odds.SURE, start, at, end
+        elif in_python and not _is_assigned(content[start:at], content[at + len(word) : end]):
+            continue
         elif follows := _AFTER_NAME.match(content, at + len(word), end):
             yield odds[bool(follows["gives"])], start, at, end
+
+
+def _is_assigned(before: bytes, after: bytes) -> bool:
+    """Without a keyword, Python defines only by an assignment or a quoted key: not by a call or an argument."""
+    if not _ASSIGNED.match(after):
+        return False
+    is_one_of_a_list = after.rstrip().endswith(b",") and sum(map(after.count, b"([{")) <= sum(map(after.count, b")]}"))
+    return after[0] in b"\"'" or not (is_one_of_a_list or b"(" in before.lstrip()[1:])
 
 
 @lru_cache(maxsize=1 << 16)
@@ -69,24 +84,24 @@ def _odds_after(before: bytes) -> tuple[Odds, Odds] | None:
     return (Odds.SLIGHT, Odds.SLIGHT) if _IN_BRACKETS.search(before) else None
 
 
-def odds_of_defining(name: str, content: bytes) -> Odds | None:
+def odds_of_defining(name: str, content: bytes, in_python: bool) -> Odds | None:
     best = None
-    for odds, _, _, _ in declaring_lines(name, content):
+    for odds, _, _, _ in declaring_lines(name, content, in_python):
         if odds is Odds.SURE:
             return odds
         best = odds if best is None else max(best, odds)
     return best
 
 
-def declaring_prefixes(name: str, content: bytes) -> Counter[bytes]:
+def declaring_prefixes(name: str, content: bytes, in_python: bool) -> Counter[bytes]:
     """What stands before it in the lines that may define it: the indentation, keywords, a type or a receiver."""
-    return Counter([content[start:at] for _, start, at, _ in declaring_lines(name, content)])
+    return Counter([content[start:at] for _, start, at, _ in declaring_lines(name, content, in_python)])
 
 
-def declarations(name: str, content: bytes, in_detail: bool) -> Counter[bytes]:
+def declarations(name: str, content: bytes, in_detail: bool, in_python: bool) -> Counter[bytes]:
     """The lines that may define it; in detail, each with the lines that continue it."""
     found: Counter[bytes] = Counter()
-    for _, start, _, end in declaring_lines(name, content):
+    for _, start, _, end in declaring_lines(name, content, in_python):
         line = content[start:end]
         if in_detail and line.rstrip().endswith((b"(", b"[", b"{", b",", b"=")):
             line = _STATEMENT_END.split(content[start : start + 2000], maxsplit=1)[0]

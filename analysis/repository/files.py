@@ -13,7 +13,7 @@ from analysis.facts import FileFacts
 from analysis.inputs import Services
 from analysis.kept import Kept, kept, stored
 from analysis.languages.registry import facts_version, language_by_shebang, language_of, may_be_script
-from analysis.repository.declaring import Odds, declarations, odds_of_defining
+from analysis.repository.declaring import Odds, declarations, is_python, odds_of_defining
 from analysis.repository.ledger import Ledger
 from analysis.repository.objects import TOO_LARGE, GitObjects
 from analysis.repository.words import holds_word
@@ -120,13 +120,20 @@ class Files:
     def holds_word(self, name: str, blob: str) -> bool:
         return holds_word(name.encode(), self.content(blob))
 
+    def odds_of_defining(self, name: str, blob: str, path: str = "") -> Odds | None:
+        """`path` tells the language, by which more lines can be ruled out."""
+        return self._odds_of_defining(name, blob, is_python(path))
+
     @stored
-    def odds_of_defining(self, name: str, blob: str) -> Odds | None:
-        return odds_of_defining(name, self.content(blob))
+    def _odds_of_defining(self, name: str, blob: str, in_python: bool) -> Odds | None:
+        return odds_of_defining(name, self.content(blob), in_python)
+
+    def declarations(self, name: str, blob: str, in_detail: bool, path: str = "") -> Counter[bytes]:
+        return self._declarations(name, blob, in_detail, is_python(path))
 
     @kept
-    def declarations(self, name: str, blob: str, in_detail: bool) -> Counter[bytes]:
-        return declarations(name, self.content(blob), in_detail)
+    def _declarations(self, name: str, blob: str, in_detail: bool, in_python: bool) -> Counter[bytes]:
+        return declarations(name, self.content(blob), in_detail, in_python)
 
     def language(self, file: File) -> str | None:
         return language_of(file.path) or (self._interpreted(file.blob) if may_be_script(file.path) else None)

@@ -83,13 +83,13 @@ class Past:
         return bool(self._edits_with(term_of(name), self._within(MAX_HISTORY_BYTES, 0), only_dropping=True))
 
     @stored
-    def may_drop_a_definition(self, name: str, old: str, new: str) -> bool:
+    def may_drop_a_definition(self, name: str, old: str, new: str, in_python: bool) -> bool:
         """Judged by the lines that the edit changed, which a scan may have left at hand."""
         text = self._held.get(edit_key(old, new)) if self._objects.unreadable.keys().isdisjoint((old, new)) else None
         if text is None:
             text = touched(self._files.content(old), self._files.content(new))
-        dropped = declaring_prefixes(name, text.dropped)
-        return bool(dropped and dropped - declaring_prefixes(name, text.added))
+        dropped = declaring_prefixes(name, text.dropped, in_python)
+        return bool(dropped and dropped - declaring_prefixes(name, text.added, in_python))
 
     @cached_property
     def recent_start(self) -> int:

@@ -11,6 +11,7 @@ from analysis.identity import analyser_digest
 from analysis.inputs import Limits, PinnedProject, Services
 from analysis.kept import Kept, kept, stored
 from analysis.languages.registry import LANGUAGES, parser_identity
+from analysis.repository.declaring import is_python
 from analysis.repository.elsewhere import Elsewhere
 from analysis.repository.files import File, Files
 from analysis.repository.gaps import (
@@ -170,7 +171,7 @@ class Project:
 
     def may_undefine(self, name: str, change: FileChange) -> bool:
         """Whether it left fewer lines that look like a definition of `name`, at some depth or on some owner."""
-        return self._past.may_drop_a_definition(name, change.old, change.new)
+        return self._past.may_drop_a_definition(name, change.old, change.new, is_python(change.path))
 
     def _changes(self, name: str, since: int | None, *, only_dropping: bool) -> list[FileChange]:
         if (key := (name, since, only_dropping)) not in self._changes_with:

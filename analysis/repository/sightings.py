@@ -35,7 +35,7 @@ def likely_definers(project: Project, name: str, files: Iterable[File]) -> Itera
     """Lazily: those that surely define it, then the few likeliest of the rest."""
     doubtful: list[tuple[Odds, File]] = []
     for file in islice((file for file in files if role_of(file.path) in (Role.SOURCE, Role.CONFIG)), _MAX_FILES):
-        odds = project.files.odds_of_defining(name, file.blob)
+        odds = project.files.odds_of_defining(name, file.blob, file.path)
         if odds is Odds.SURE:
             yield file
         elif odds is not None:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from analysis.repository.declaring import odds_of_defining
 from analysis.repository.files import Files
 from analysis.repository.project import open_project
 from analysis.repository.scan import Matcher, term_of
@@ -91,5 +92,20 @@ def test_changes_are_told_apart_by_what_they_did_to_a_name(repo):
     with opened(repo) as project:
         assert [change.commit for change in project.changes_with("ship")] == [definition, other_use, use, near]
         assert [change.commit for change in project.changes_dropping("ship")] == [definition, other_use, use]
-        assert [change.commit for change in project.changes_undefining("ship")] == [definition, use]
+        assert [change.commit for change in project.changes_undefining("ship")] == [definition]
         assert project.had_before("step_3", project.changes_dropping("ship")[0])
+
+
+@pytest.mark.parametrize(
+    ("line", "may_define"),
+    [
+        *(
+            (line, True)
+            for line in ("size=1", "    size: int", "size, weight = 1, 2", "(size, a) = b", "def size(self):")
+        ),
+        *((line, True) for line in ("  self.size = of(a,", "    size: int = Field(default=1,", '  {"size": 1},')),
+        *((line, False) for line in ("    size=1,", "    size: int = 3,", "size(box)", "    size,", "pack(size=1)")),
+    ],
+)
+def test_python_defines_nothing_by_a_call_or_an_argument(line, may_define):
+    assert (odds_of_defining("size", line.encode(), in_python=True) is not None) == may_define
