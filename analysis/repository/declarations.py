@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from itertools import accumulate, filterfalse
 
-from analysis.kept import stored
+from analysis.kept import kept, stored
 from analysis.manifests import Dependency, Manifest, Package, is_lock_file, is_manifest, locked_versions, read_manifest
 from analysis.repository.files import File, Files
 from analysis.repository.history import FileChange
@@ -48,6 +48,10 @@ class Declarations:
 
     def manifest(self, path: str, blob: str) -> Manifest:
         return _manifest(self._project.files, path, blob)
+
+    def package_keys(self, path: str, blob: str) -> frozenset[str]:
+        """Of the libraries that it declares, as opposed to tools and images."""
+        return _package_keys(self._project.files, path, blob)
 
     @cached_property
     def today(self) -> list[tuple[File, Manifest]]:
@@ -141,6 +145,12 @@ class Declarations:
 @stored
 def _manifest(files: Files, path: str, blob: str) -> Manifest:
     return read_manifest(path, files.content(blob))
+
+
+@kept
+def _package_keys(files: Files, path: str, blob: str) -> frozenset[str]:
+    libraries = (each for each in _manifest(files, path, blob).dependencies if each.ecosystem not in ("tool", "image"))
+    return frozenset().union(*map(keys_of, libraries))
 
 
 @stored

@@ -103,7 +103,7 @@ def test_changes_are_told_apart_by_what_they_did_to_a_name(repo):
             (line, True)
             for line in ("size=1", "    size: int", "size, weight = 1, 2", "(size, a) = b", "def size(self):")
         ),
-        *((line, True) for line in ("  self.size = of(a,", "    size: int = Field(default=1,", '  {"size": 1},')),
+        *((line, True) for line in ("  size = of(a,", "    size: int = Field(default=1,", '  "size": 1,')),
         *((line, False) for line in ("    size=1,", "    size: int = 3,", "size(box)", "    size,", "pack(size=1)")),
     ],
 )
