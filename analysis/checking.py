@@ -13,6 +13,7 @@ from analysis.observing.forms import (
     counts,
     enums,
     environment,
+    lengths,
     lines,
     literals,
     numbers,
@@ -43,7 +44,7 @@ _READ_FIRST = (links, commands, routes, schema, versions, packages)
 # Where several read the same words, `_rank` chooses; between equals, the first is kept.
 _READ_NEXT = (paths, lines, signatures, shapes, environment, enums, symbols, values, literals)
 # These ground any span, and speak only of what no sharper reading has settled.
-_GROUNDED = (stack, counts, numbers, quotes)
+_GROUNDED = (stack, lengths, counts, numbers, quotes)
 
 
 def check_notes(project: Project, notes: Sequence[Note]) -> Iterator[tuple[Scope, Decision]]:

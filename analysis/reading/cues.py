@@ -90,7 +90,8 @@ _FEW_WORDS = r"(?:(?!\b(?:in|from|to|with|by|for|of|on|at|into|use|via)\b)[\w'-]
 _KIND = (
     r"(?:(?:old|unused|dead|legacy|stale|duplicated?|deprecated|redundant|entire|whole|separate|standalone|custom|own"
     r"|files?|folders?|director(?:y|ies)|dir|modules?|packages?|class(?:es)?|functions?|methods?|helpers?|fields?"
-    r"|scripts?|components?|flags?|constants?|types?|tables?|tests?|name[ds]?|called|as|[oa]s?|el|l[ae]|arquivos?)\s+){0,3}"
+    r"|scripts?|components?|flags?|constants?|types?|tables?|tests?"
+    r"|name[ds]?|called|known as|[oa]s?|el|l[ae]|arquivos?)\s+){0,3}"
 )
 _WAS = r"(?:(?:was|were|is|are|has|have|had|been|now|also|all|both|since|fully|already|got|foi|foram|fue|wurde)\s+)"
 

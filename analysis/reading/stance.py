@@ -98,7 +98,7 @@ def is_said_generated(mention: Mention) -> bool:
 
 
 def is_said_untracked(mention: Mention) -> bool:
-    return cues.UNTRACKED.search(mention.after[:60].partition("/")[0])
+    return cues.UNTRACKED.search(" ".join(mention.after[:REACH].split())[:80].partition("/")[0])
 
 
 def is_in_running_text(mention: Mention) -> bool:

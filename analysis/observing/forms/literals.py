@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
+from msgspec.structs import replace
+
 from analysis.observing.claim import Claim, Observation
 from analysis.observing.following.periphery import is_at_the_edge, is_left_over
 from analysis.observing.following.words import follow_word
@@ -63,7 +65,8 @@ def _check_message(message: str, project: Project) -> Observation | None:
     if seen := _check_presence(message, project):
         return seen
     departure = last_use(project, message, (Use.IN_STRING, Use.STRING))
-    return no_longer_used(project, message, departure) if departure else None
+    # A whole sentence is no coincidence.
+    return departure and replace(no_longer_used(project, message, departure), is_circumstantial=False, is_minor=True)
 
 
 def _check(literal: str, project: Project) -> Observation | None:

@@ -211,7 +211,10 @@ def _is_tied(place: Place, path: str, scope: Scope, is_in_company: bool) -> bool
     known = project.history.paths
     is_own_language = role_of(path) is Role.SOURCE and extension_of(path) in known.extensions
     folder = folder_of(path.rstrip("/"))
-    is_among_code = is_in_company and any(role_of(file) is Role.SOURCE for file in known.under(folder)[:20])
+    is_drawn_below = bool(place.within) and place.within in known.folders
+    is_among_code = (is_in_company or is_drawn_below) and any(
+        role_of(file) is Role.SOURCE for file in known.under(folder)[:20]
+    )
     if is_among_code and place.is_folder and not name_of(path.rstrip("/")).startswith("."):
         return True
     if _is_named_by_code(name_of(path), project):
@@ -221,7 +224,8 @@ def _is_tied(place: Place, path: str, scope: Scope, is_in_company: bool) -> bool
         return not is_tool_state and (not place.within or place.within in known.folders)
     if place.mention.style is not Style.CODE and place.mention.block.kind == "code":
         return False
-    if is_pattern(written) or (is_in_company and is_own_language):
+    is_titled = place.leads and place.mention.block.is_item and place.mention.style is not Style.PROSE
+    if is_pattern(written) or (is_own_language and (is_in_company or (is_titled and bool(scope.package)))):
         return is_own_language
     if "/" not in path or place.is_folder:
         is_ending = path.startswith("_") and any(file.endswith(path) for file in known.files)

@@ -1,4 +1,4 @@
-"""Claims that a list of the project's stack makes of every product in it, wherever on its line that stands."""
+"""Claims of a well-known library in any list, and of every product in a list of the project's stack."""
 
 import re
 from collections.abc import Iterator
@@ -19,13 +19,14 @@ _FEW_PACKAGES = 3
 
 
 def find(block: Block, scope: Scope) -> Iterator[Claim]:
-    if not (block.is_item or block.columns) or not is_in_dependency_list(block, scope):
+    if not (block.is_item or block.columns):
         return
-    spans = (found.span() for found in _PRODUCT.finditer(block.prose))
+    is_stack = is_in_dependency_list(block, scope)
+    spans = (found.span() for found in _PRODUCT.finditer(block.prose if is_stack else ""))
     products = [Mention.at(block, *span) for span in spans if not block.columns or block.cell_at(span[0])]
     for mention in dict.fromkeys((*libraries_in(block), *products)):
         if block.is_free(mention.start, mention.end):
-            yield Claim("dependency", mention, partial(_check, mention.text, scope), [_stem(mention.text)])
+            yield Claim("dependency", mention, partial(_check, mention.text, is_stack, scope), [_stem(mention.text)])
 
 
 def _stem(name: str) -> str:
@@ -33,7 +34,7 @@ def _stem(name: str) -> str:
     return re.sub(r"(?: css|css|\.js)$", "", name.lower()).replace(" ", "-").replace("tanstack-", "react-")
 
 
-def _check(name: str, scope: Scope) -> Observation | None:
+def _check(name: str, is_stack: bool, scope: Scope) -> Observation | None:
     project, declarations, stem = scope.project, scope.declarations, _stem(name)
     if declared := in_package(declarations.named(name), scope):
         return declared_in(*declared[0])
@@ -51,8 +52,8 @@ def _check(name: str, scope: Scope) -> Observation | None:
     if departure := last_departure(declarations.changes_dropping(stem), was_declared):
         is_whole = ecosystem_of(name) is not None or "-" in name
         message = f"It was removed from {departure.change.path}."
-        return Observation("gone", message, departure=departure, is_minor=not is_whole)
-    would_be_listed = sum(each.ecosystem == ecosystem_of(name) for each in today) >= _FEW_PACKAGES
+        return Observation("gone", message, departure=departure, is_minor=not is_stack, is_circumstantial=not is_whole)
+    would_be_listed = is_stack and sum(each.ecosystem == ecosystem_of(name) for each in today) >= _FEW_PACKAGES
     return (
         Observation("never_existed", "No manifest ever declared it.")
         if would_be_listed and project.knows_all_paths

@@ -73,6 +73,8 @@ def locate(project: Project, path: str, search: Search) -> Located:
         if search.anchored:
             return Located(formerly=_latest(project, _formers(project, path, base), search.written))
     whole = _former(project, path)
+    if not matches and (short := _without_source_folder(project, path, search)):
+        return Located(short)
     if (
         whole
         and matches
@@ -85,6 +87,14 @@ def locate(project: Project, path: str, search: Search) -> Located:
     if matches and not _only_namesakes(project, path, matches, search.written):
         return Located(tuple(matches))
     return Located(formerly=whole or _latest(project, _formers(project, path, ""), search.written))
+
+
+def _without_source_folder(project: Project, path: str, search: Search) -> tuple[str, ...]:
+    """`billing/card.rs` is short for `billing/src/card.rs`, unless that very path was there to be meant."""
+    first, _, rest = path.partition("/")
+    if not rest or any(_left_at(project, former) > search.written for former in _formers(project, path, "")):
+        return ()
+    return tuple(project.tree.paths.ending_in(f"{first}/src/{rest}"))
 
 
 def _was_meant(project: Project, whole: str, matches: Sequence[str], search: Search) -> bool:

@@ -36,6 +36,8 @@ _BLANK = re.compile(r"\{\w[\w-]*\}|<[\w -]+>|\[[A-Z]\w+\]|YYYY-MM-DD")
 _STILL_TELLING = re.compile(r"[^*/]{3}/|\w{6}")
 _AT_ROOT = re.compile(r"\b(?:in|at) (?:the )?(?:repo(?:sitory)? |project )?root\b", re.IGNORECASE)
 _SHELLS = ("bash", "sh", "shell", "zsh", "console")
+_FIRST_PATH = re.compile(r"[` ]*([^\s`:,]*[./][^\s`:,]*)")
+_MAX_ITEMS = 40
 _MAX_PATH = 400
 
 
@@ -149,7 +151,7 @@ def _place(mention: Mention, written: str, earlier: list[Place], scope: Scope) -
             return Place(project, mention, written, Located()) if is_file else None
         path = inner
 
-    within = _tree_base(block, scope) if is_entry else None
+    within = _tree_base(block, scope) if is_entry else _list_base(mention, scope)
     bases = [within] if within is not None else [*_context_folders(block, earlier, scope), *scope.note_folder]
     is_argument = (
         block.language in _SHELLS and mention.style is Style.SNIPPET and bool(block.code_span_at(mention.start))
@@ -231,6 +233,27 @@ def _tree_base(block: Block, scope: Scope) -> str | None:
     if above is None or not above.is_folder:
         return None
     return above.located.paths[0] if above.located else f"{above.within}/{above.written}".strip("/")
+
+
+def _list_base(mention: Mention, scope: Scope) -> str | None:
+    """A list under a folder's name is a tree too, where most of its items begin with what is right in that folder."""
+    block = mention.block
+    above = block.parent or block.heading
+    if not block.is_item or above is None or block.text[: mention.start].strip("` "):
+        return None
+    if block.group[0] not in scope.list_tops:
+        items = [first[1].rstrip("/") for item in block.group[:_MAX_ITEMS] if (first := _FIRST_PATH.match(item.text))]
+        folders = (place.located.paths for place in scope.places.get(above, ())[:1] if place.is_folder and place.leads)
+        known = scope.project.history.paths
+        fits = {
+            folder: sum(bool(known.exactly(join(folder, item))) for item in items)
+            for paths in folders
+            for folder in paths[:5]
+        }
+        best = max(fits, key=fits.__getitem__, default=None)
+        scope.list_tops[block.group[0]] = best if best and fits[best] > 1 and fits[best] * 2 >= len(items) else None
+    top = scope.list_tops[block.group[0]]
+    return top if top and "/" not in mention.text.rstrip("/") else None
 
 
 def _entry(block: Block, places: Iterable[Place]) -> Place | None:

@@ -44,6 +44,7 @@ class Scope:
         self.places: dict[Block, list[Place]] = {}
         self.references: dict[Block, list[Reference]] = {}
         self.origins: dict[Block, File | None] = {}
+        self.list_tops: dict[Block, str | None] = {}
         self.tree_tops: dict[Block, str | None] = {}
         self.declared_shares: dict[Block, float] = {}
         self._section_files: dict[Block | None, list[Place]] = defaultdict(list)
