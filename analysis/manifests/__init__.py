@@ -1,7 +1,7 @@
 """Reads dependencies, tool versions and scripts from manifests. A reader's module loads only when it is needed."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 
 from analysis.manifests.model import Dependency, Manifest, Offer, Package, Script
@@ -99,6 +99,7 @@ def _patterns() -> re.Pattern[str]:
     return re.compile("|".join(f"({either(globs)})" for globs in _READERS.values()))
 
 
+@lru_cache(maxsize=1 << 16)
 def _reader_of(path: str) -> str | None:
     if path.endswith((".md", "Makefile.toml", "Makefile.PL")):
         return None

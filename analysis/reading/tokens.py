@@ -139,13 +139,15 @@ def line_of_quote(quote: str, content: bytes) -> int | None:
         start = content.rfind(b"\n", max(0, at - 400), at) + 1
         if _COMMENTED.match(content, start):
             continue
-        if _has_runs(runs, anchor, _spaced(content[max(0, at - reach) : at]), _spaced(content[at : at + reach])):
+        before, after = content[max(0, at - reach) : at], content[at : at + reach]
+        is_near = all(word in after or word in before for word in words)
+        if is_near and _has_runs(runs, anchor, _spaced(before), _spaced(after)):
             return content.count(b"\n", 0, at) + 1
     return None
 
 
 def _spaced(code: bytes) -> bytes:
-    return b"".join(b" " + token for token in tokens_of(code))
+    return b" ".join([b"", *tokens_of(code)])
 
 
 def _has_runs(runs: list[bytes], anchor: bytes, before: bytes, after: bytes) -> bool:

@@ -27,9 +27,9 @@ class Lost(Struct, frozen=True):
 
 
 @stored
-def _alters_a_declaration(files: Files, name: str, old: str, new: str) -> bool:
-    before = files.declarations(name, old, True)
-    return bool(before and before - files.declarations(name, new, True))
+def _alters_a_declaration(files: Files, name: str, path: str, old: str, new: str) -> bool:
+    before = files.declarations(name, old, True, path)
+    return bool(before and before - files.declarations(name, new, True, path))
 
 
 def find_lost(
@@ -50,7 +50,7 @@ def find_lost(
 
     def accepted(path: str, blob: str) -> list[Definition]:
         file = File(path, blob)
-        if files.odds_of_defining(name, blob) is None:
+        if files.odds_of_defining(name, blob, path) is None:
             return []
         return [definition for definition in definitions_in(project, file, name) if accept(file, definition)]
 
@@ -58,7 +58,7 @@ def find_lost(
         if role_of(change.path) not in roles:
             return False
         if in_detail:
-            return _alters_a_declaration(files, name, change.old, change.new)
+            return _alters_a_declaration(files, name, change.path, change.old, change.new)
         return project.may_undefine(name, change)
 
     suspects = islice(filter(may_have_lost, islice(changes, _MAX_CHANGES)), _MAX_SUSPECTS)

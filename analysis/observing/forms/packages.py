@@ -12,7 +12,7 @@ from analysis.observing.following.words import name_likeness
 from analysis.observing.forms.presence import sources_among
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Block, Mention, Style, of_text_alone
-from analysis.repository.declarations import keys_of, package_key
+from analysis.repository.declarations import package_key
 from analysis.repository.declaring import line_around
 from analysis.repository.files import File, Files
 from analysis.repository.history import Departure, last_departure
@@ -117,10 +117,7 @@ def _check_name(mention: Mention, scope: Scope) -> Observation | None:
 
 
 def _was_declared(name: str, scope: Scope, path: str, blob: str) -> bool:
-    dependencies = scope.declarations.manifest(path, blob).dependencies
-    return any(
-        package_key(name) in keys_of(found) and found.ecosystem not in ("tool", "image") for found in dependencies
-    )
+    return package_key(name) in scope.declarations.package_keys(path, blob)
 
 
 def _left_package(name: str, scope: Scope) -> Observation | None:
