@@ -14,12 +14,19 @@ from stilltrue.errors import StilltrueError
 
 # The summaries are kept here so that `--help` imports no command.
 SECTIONS = {
-    "Check notes": {
+    "Start here": {
+        "init": "Set up your agents, and if you like your commits, to check notes.",
         "check": "Check notes against the code that they describe.",
-        "demo": "Run a real check on two small example repositories.",
-        "fix": "Print a patch that brings stale notes up to date.",
+        "fix": "Bring stale notes up to date, as a patch or with --write.",
         "dismiss": "Mark a finding as still true.",
         "baseline": "Accept today's findings, so that only new ones fail.",
+        "demo": "Run a real check on two small example repositories.",
+    },
+    "Run by agents": {
+        "hook": "Tell an agent which of its notes are stale, at the start and after edits.",
+        "mcp": "Serve checks and memory to an agent over stdio.",
+    },
+    "Artifacts": {
         "diff": "Show what changed between two artifacts.",
         "verify": "Re-check an artifact's evidence against git.",
         "symbols": "List the definitions in projects.",
@@ -31,8 +38,6 @@ SECTIONS = {
         "recall": "Search memory, each hit with its latest verdict.",
         "learn": "Record a decision.",
         "why": "Show the decision behind a task.",
-        "mcp": "Serve these tools to an agent over stdio.",
-        "hook": "Tell an agent at start-up which of its notes are stale.",
     },
     "Operate": {
         "project": "Register, list and remove projects.",

@@ -1,6 +1,7 @@
 import hashlib
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -188,6 +189,11 @@ def test_the_demo_finds_each_kind_of_staleness_and_its_patch_cures_them(home):
     assert "├── settings.py      # settings\n" in (folder / "shop/CLAUDE.md").read_text()
     left = verdicts(stilltrue_json("check", "shop", "payments", cwd=folder))
     assert {text for (_, text), verdict in left.items() if verdict != "holds"} == {"coupons.py", "app/refunds.py"}
+
+
+def test_help_leads_with_what_a_developer_needs():
+    first = stilltrue("--help", status=0).stdout.split("Start here:\n")[1].split("\n\n")[0]
+    assert re.findall(r"(?m)^  (\w+)", first) == ["init", "check", "fix", "dismiss", "baseline", "demo"]
 
 
 def test_a_mistyped_command_gets_a_suggestion():

@@ -1,0 +1,1 @@
+"""Set up agents and git to run Stilltrue, and take that back."""
