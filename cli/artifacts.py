@@ -8,6 +8,8 @@ import click
 import msgspec
 
 from cli.output import Exit, finish, print_error, print_exactly, print_json, print_notice, wants_colour
+from reports.coverage import remedies, wide_gaps
+from reports.report import Report
 from reports.safe_text import safe_json, safe_line
 from reports.text import render_text
 from stilltrue.artifact import Artifact, NamedProject
@@ -15,9 +17,10 @@ from stilltrue.errors import StilltrueError
 
 if TYPE_CHECKING:
     from service.checks.result import CheckResult
-REPORT_FORMATS = ("text", "json", "sarif", "markdown")
+REPORT_FORMATS = ("text", "json", "sarif", "markdown", "github")
 INPUT_FILE = click.Path(exists=True, dir_okay=False, allow_dash=True)
 _MAX_FILE_BYTES = 2 << 30
+_MOST_GAPS = 10
 
 
 def read_input(name: str) -> bytes:
@@ -53,16 +56,21 @@ def print_artifact(content: bytes) -> None:
         print_exactly(content)
 
 
-def print_report(result: "CheckResult", output_format: str, *, verbose: bool = False) -> None:
+def print_report(result: "CheckResult", output_format: str, *, verbose: bool = False, explain: bool = False) -> None:
     if output_format == "json":
         print_artifact(result.content)
-        print_unread(result)
+        print_gaps(result)
     elif output_format == "text":
-        click.echo(render_text(result.report, colour=wants_colour(), everything=verbose), color=True)
+        click.echo(render_text(result.report, colour=wants_colour(), everything=verbose, explain=explain), color=True)
     elif output_format == "sarif":
         from reports.sarif import render_sarif
 
         print_json(render_sarif(result.report))
+        print_gaps(result)
+    elif output_format == "github":
+        from reports.annotations import render_annotations
+
+        click.echo(render_annotations(result.report))
     else:
         from reports.markdown import render_markdown
 
@@ -71,9 +79,14 @@ def print_report(result: "CheckResult", output_format: str, *, verbose: bool = F
         print_notice(safe_line(f"Dismissals or a baseline may not have been applied. {problem}"))
 
 
-def print_unread(result: "CheckResult") -> None:
+def print_gaps(result: "CheckResult") -> None:
+    """For an output that is meant for a program, and so would not show them to the person who ran it."""
     for note in result.notes.unread:
         print_error(note.code, f"{note.name} was not checked. {note.message}")
+    report = Report(result.artifact, [])
+    if skipped := wide_gaps(report):
+        for line in [*(f"Not checked: {gap.name}: {gap.reason}" for gap in skipped[:_MOST_GAPS]), *remedies(report)]:
+            print_notice(safe_line(line))
 
 
 def finish_with(result: "CheckResult", *, allow_partial: bool = False) -> NoReturn:

@@ -29,12 +29,16 @@ MAX_LOOSE_SIBLINGS = 500
 
 @dataclass(frozen=True)
 class MemoryRequest:
-    """The sources that are allowed are read, and the others if `include_content` or `ask` says so."""
+    """The sources that are allowed are read, and the others if `include_content` or `ask` says so.
+
+    A hook or a tool call `is_unattended`: it has no option that would include them.
+    """
 
     include_content: bool = False
     hosts: Sequence[str] = ()
     homes: Mapping[str, Path] = field(default_factory=dict)
     ask: Callable[[Sequence[FoundSource]], bool] | None = None
+    is_unattended: bool = False
 
     def selection(self, folders: Sequence[Path]) -> Selection:
         return Selection(self.hosts, folders, homes=self.homes)
@@ -89,7 +93,7 @@ def read_authorised(
     closed = [found for found in readable if uploading or not found.source["allowed"]]
     if closed and not request.include_content and not (request.ask and request.ask(closed)):
         readable = [found for found in readable if found.source["allowed"] and not uploading]
-        notices.append(_left_out(closed, uploading))
+        notices.append(_left_out(closed, uploading, request.is_unattended))
 
     projects = Projects(folders)
     unread = []
@@ -206,14 +210,15 @@ def _coverage_notices(source: Source) -> Iterator[str]:
         yield notice
 
 
-def _left_out(closed: Sequence[FoundSource], uploading: bool) -> str:
+def _left_out(closed: Sequence[FoundSource], uploading: bool, is_unattended: bool) -> str:
     counts: Counter[str] = Counter()
     for found in closed:
         counts[found.host.title] += len(found.listing.documents)
     documents = plural(counts.total(), "memory document")
     hosts = ", ".join(f"{host}: {count:,}" for host, count in counts.items())
-    notice = f"Left out for lack of consent: {documents} ({hosts}). Add --include-memory-content"
+    notice = f"Left out for lack of consent: {documents} ({hosts})."
     if uploading:
-        return f"{notice} to send them to the server."
+        return f"{notice} Add --include-memory-content to send them to the server."
     ids = " ".join(found.source["sourceId"][:SHORT_ID] for found in closed)
-    return f"{notice}, or run: stilltrue memory allow {ids}"
+    advice = "To have them checked," if is_unattended else "Add --include-memory-content, or"
+    return f"{notice} {advice} run: stilltrue memory allow {ids}"

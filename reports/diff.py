@@ -2,11 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache, partial
 from typing import Any
 
+from reports.coverage import wide_gaps
 from reports.report import Report, words
 from reports.safe_text import safe_line
 from stilltrue.artifact import QUIET_VERDICTS, SEVERITY_RANKS, Artifact, Finding
+from stilltrue.formats import dig
+
+_MOST_GAPS = 10
 
 
 @dataclass(frozen=True)
@@ -19,7 +24,7 @@ class FindingPair:
 
 @dataclass
 class Difference:
-    """`unknown` holds alarms that went quiet only because the second check could not decide them."""
+    """`unknown` holds alarms that went quiet only because the second check did not read or could not decide them."""
 
     new: list[FindingPair] = field(default_factory=list)
     changed: list[FindingPair] = field(default_factory=list)
@@ -42,11 +47,10 @@ class Difference:
 
 
 def compare(before: Artifact, after: Artifact) -> Difference:
-    # Two clones of one repository may have different ids, so a lone project on each side is taken to be the same.
-    by_project = any(len(_project_ids(artifact)) > 1 for artifact in (before, after))
-    old, new = _worst_by_claim(before, by_project), _worst_by_claim(after, by_project)
-    covered = {project["projectId"] if by_project else "" for project in after["projects"]}
+    same = _same_projects(before, after)
+    old, new = _worst_by_claim(before, same), _worst_by_claim(after, {})
     difference = Difference()
+    was_checked_again = cache(partial(_was_checked_again, before, after, same))
     for key in old | new:
         was, now = old.get(key), new.get(key)
         change = FindingPair(was, now)
@@ -54,7 +58,8 @@ def compare(before: Artifact, after: Artifact) -> Difference:
             if _rank(now):
                 difference.new.append(change)
         elif now is None:
-            (difference.resolved if key[0] in covered else difference.unknown).append(change)
+            is_resolved = was_checked_again(was["projectId"], was["claim"]["note"])
+            (difference.resolved if is_resolved else difference.unknown).append(change)
         elif now["verdict"] in QUIET_VERDICTS:
             (difference.resolved if now["verdict"] == "holds" else difference.unknown).append(change)
         elif (was["verdict"], was["severity"], was["now"]) != (now["verdict"], now["severity"], now["now"]):
@@ -69,24 +74,27 @@ def render_difference(difference: Difference, before: Artifact, after: Artifact)
     old, new = Report.of_everything(before), Report.of_everything(after)
     for name, changes in difference.sections().items():
         if changes:
-            lines += [name.title(), *_lines(changes, old, new), ""]
+            absent = "not checked" if name == "unknown" else "not claimed"
+            lines += [name.title(), *_lines(changes, old, new, absent), ""]
+    if skipped := wide_gaps(new):
+        listed = [safe_line(f"  {gap.name}: {gap.reason}") for gap in skipped[:_MOST_GAPS]]
+        lines += [f"The second check could not read everything ({len(skipped):,})", *listed, ""]
     counts = [f"{len(changes):,} {name}" for name, changes in difference.sections().items() if changes]
     return "\n".join([*lines, f"{', '.join(counts) or 'No change'}; {len(difference.unchanged):,} stale as before."])
 
 
-def _lines(changes: list[FindingPair], old: Report, new: Report) -> Iterator[str]:
+def _lines(changes: list[FindingPair], old: Report, new: Report, absent: str) -> Iterator[str]:
     for change in changes:
         report, finding = (new, change.after) if change.after else (old, change.before)
         assert finding is not None
-        where = f"{report.note_label(finding)}:{finding['claim']['line']}"
-        was, now = _state(change.before, old, finding), _state(change.after, new, finding)
-        yield safe_line(f"  {where}  {finding['claim']['text']}: {was} → {now}")
+        was, now = _state(change.before, old, finding, absent), _state(change.after, new, finding, absent)
+        yield safe_line(f"  {report.where(finding)}  {finding['claim']['text']}: {was} → {now}")
 
 
-def _state(finding: Finding | None, report: Report, counterpart: Finding) -> str:
+def _state(finding: Finding | None, report: Report, counterpart: Finding, absent: str) -> str:
     if finding is None:
         failed = any(each["projectId"] == counterpart["projectId"] for each in report.artifact["failures"])
-        return "project failed" if failed else "not claimed"
+        return "project failed" if failed else absent
     return words(finding["verdict"]) + ("" if finding["now"] is None else f" ({finding['now']})")
 
 
@@ -94,11 +102,56 @@ def _rank(finding: Finding | None) -> int:
     return SEVERITY_RANKS[finding["severity"]] if finding else 0
 
 
-def _project_ids(artifact: Artifact) -> set[str]:
-    return {each["projectId"] for each in artifact["projects"]} | {each["projectId"] for each in artifact["failures"]}
+def _same_projects(before: Artifact, after: Artifact) -> dict[str, str]:
+    """For the projects of the first check, their ids in the second. Two clones with no remote have different ids, so a
+    lone project on each side is also known by a commit that both name.
+    """
+    old, new = (
+        {each["projectId"]: each["repositoryIdentity"] for each in side["projects"]} for side in (before, after)
+    )
+    if len(old) == len(new) == 1 and not _commits(before).isdisjoint(_commits(after)):
+        return dict(zip(old, new, strict=True))
+    by_identity = {identity: project_id for project_id, identity in new.items()}
+    return {each: each if each in new else by_identity.get(identity, each) for each, identity in old.items()}
 
 
-def _worst_by_claim(artifact: Artifact, by_project: bool) -> dict[tuple[str, str], Finding]:
+def _commits(artifact: Artifact) -> set[str]:
+    commits = {each["revision"] for each in artifact["projects"]}
+    commits.update(each["since"] for each in artifact.get("findings", []) if each["since"])
+    for project in artifact["input"].get("projects", []):
+        commits.update(map(str, branches.values()) if isinstance(branches := project.get("branches"), dict) else ())
+    return commits
+
+
+def _was_checked_again(before: Artifact, after: Artifact, same: dict[str, str], project_id: str, name: str) -> bool:
+    """Whether the second check would have raised a claim of this note if it were still there: it read all of the note,
+    or looked where the note was and found that it had been deleted.
+    """
+    second_id = same.get(project_id, project_id)
+    notes = (note for each in before["projects"] if each["projectId"] == project_id for note in each["notes"])
+    note = next((each for each in notes if each["note"] == name), None)
+    summaries = [each for each in after["projects"] if each["projectId"] == second_id]
+    if note is None or not summaries or any(each["projectId"] == second_id for each in after["failures"]):
+        return False
+    path = note.get("path", name)
+    skipped = [gap for each in summaries for gap in each["coverage"]["skipped"]]
+    # Without history or files, a span may not be read as a claim at all.
+    if any(gap["path"] in (path, name) or gap.get("hides") in ("history", "project") for gap in skipped):
+        return False
+    if any(path == each.get("path", each["note"]) for summary in summaries for each in summary["notes"]):
+        return True
+    was_given = any(dig(each, "name") == name for each in before["input"].get("snapshots") or ())
+    is_passed_over = any(path in each["paths"] for summary in summaries for each in summary.get("passedOver", []))
+    looked_alike = _note_patterns(before, project_id) == _note_patterns(after, second_id)
+    return "path" in note and looked_alike and not was_given and not is_passed_over
+
+
+def _note_patterns(artifact: Artifact, project_id: str) -> object:
+    projects = artifact["input"].get("projects", [])
+    return next((each.get("notes") for each in projects if each["projectId"] == project_id), None)
+
+
+def _worst_by_claim(artifact: Artifact, renamed: dict[str, str]) -> dict[tuple[str, str], Finding]:
     """A claim checked at several revisions counts once, with its worst verdict."""
     findings = sorted(artifact.get("findings", []), key=_rank)
-    return {(finding["projectId"] if by_project else "", finding["id"]): finding for finding in findings}
+    return {(renamed.get(each["projectId"], each["projectId"]), each["id"]): each for each in findings}

@@ -11,6 +11,7 @@ from typing import Literal
 
 import msgspec
 
+from reports.causes import causes_of
 from reports.report import SHORT_FINGERPRINT, Report
 from reports.safe_text import safe_line
 from stilltrue.artifact import QUIET_VERDICTS, Finding, Severity
@@ -41,6 +42,29 @@ def find_alarms(report: Report, fingerprint: str) -> list[Finding]:
         raise StilltrueError("already_dismissed", f"The finding {prefix!r} is already dismissed.")
     advice = "Give the projects and notes that the check had."
     raise StilltrueError("unknown_finding", f"This check has no stale finding {prefix[:80]!r}. {advice}", status=404)
+
+
+def find_cause(report: Report, name: str) -> list[Finding]:
+    """The alarms that a commit raised, or those that share the cause of the finding with this fingerprint."""
+    alarms, prefix = report.alarms + report.baselined, name.strip("[] ").lower()
+    by_commit = [
+        each for each in alarms if len(prefix) >= SHORTEST_FINGERPRINT and (each["since"] or "").startswith(prefix)
+    ]
+    if by_commit:
+        return by_commit
+    named = find_alarms(report, name)[0]["id"]
+    causes = [cause for cause in causes_of(alarms) if any(each["id"] == named for each in cause.findings)]
+    return [finding for cause in causes for finding in cause.findings]
+
+
+def find_word(report: Report, word: str) -> list[Finding]:
+    """The alarms on one name, alone or as a whole part of a path or a qualified name."""
+    whole = re.compile(rf"(?<![\w-]){re.escape(word)}" + r"(?![\w-])" * (word[-1:] != "/"))
+    alarms = report.alarms + report.baselined if word else []
+    found = [each for each in alarms if whole.search(each["claim"]["text"]) or word == each["claim"].get("subject")]
+    if not found:
+        raise StilltrueError("unknown_finding", f"This check has no stale finding on {word[:80]!r}.", status=404)
+    return found
 
 
 def dismissal_entry(finding: Finding, note_path: str | None, reason: str | None) -> str:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
+from reports.link_text import is_link_target, renamed_in_text
 from reports.report import place
 from stilltrue.artifact import Finding
 
@@ -57,11 +58,15 @@ def rewrite_note(content: bytes, alarms: Iterable[Finding], holding: Iterable[Fi
                 rewrite.left_out.append(LeftOut(finding, "the note does not have that text there"))
             elif re.search(r"[\x00-\x1f\x7f]", finding["replacement"]):
                 rewrite.left_out.append(LeftOut(finding, "its replacement does not fit on a line"))
+            elif _breaks_markup(lines[number], finding):
+                rewrite.left_out.append(LeftOut(finding, "its replacement would break the Markdown around it"))
             elif (*place(finding), claim["text"], claim["kind"]) in true_somewhere:
                 rewrite.left_out.append(LeftOut(finding, "it holds in another project or revision of this check"))
             else:
                 edits.setdefault(_smallest_edit(finding), []).append(finding)
         clashing = _clashing(edits)
+        for edit in _link_text_edits(original[number] if edits else "", edits, clashing):
+            edits[edit] = []
         for edit in sorted(edits, reverse=True):
             if edit in clashing:
                 rewrite.left_out += [LeftOut(each, "findings disagree on what to write") for each in edits[edit]]
@@ -72,6 +77,24 @@ def rewrite_note(content: bytes, alarms: Iterable[Finding], holding: Iterable[Fi
     mark = codecs.BOM_UTF8 if content.startswith(codecs.BOM_UTF8) else b""
     rewrite.content = mark + "".join(lines).encode()
     return rewrite
+
+
+def _breaks_markup(line: str, finding: Finding) -> bool:
+    claim = finding["claim"]
+    marks = "`|" + (" ()" if is_link_target(line, claim["column"] - 1) else "")
+    return any(mark in finding["replacement"] and mark not in claim["text"] for mark in marks)
+
+
+def _link_text_edits(line: str, edits: dict[_Edit, list[Finding]], clashing: set[_Edit]) -> list[_Edit]:
+    """For the texts of the links whose targets are rewritten, where no finding speaks for the text itself."""
+    found: list[_Edit] = []
+    for finding in (each for edit, findings in edits.items() if edit not in clashing for each in findings):
+        claim = finding["claim"]
+        for span in renamed_in_text(line, claim["column"] - 1, claim["text"], finding["replacement"], finding["now"]):
+            edit = _Edit(*span)
+            if not any(edit.start <= other.end and other.start <= edit.end for other in (*edits, *found)):
+                found.append(edit)
+    return found
 
 
 def _smallest_edit(finding: Finding) -> _Edit:

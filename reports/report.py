@@ -5,22 +5,14 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from stilltrue.artifact import QUIET_VERDICTS, Artifact, Evidence, Finding, ProjectSummary
 
 SHORT_FINGERPRINT = 8
 SHORT_COMMIT = 7
 
-_CAUSES = {
-    "note_not_utf8": "It is not UTF-8. Save it as UTF-8.",
-    "note_too_large": "It is too large. Split it into smaller notes.",
-}
-_FETCH_ALL = "A shallow clone needs `git fetch --unshallow`, and a partial one `git fetch --refetch --no-filter`."
-_REMEDIES = {
-    "incomplete_history": _FETCH_ALL,
-    "missing_object": _FETCH_ALL,
-    "repository_unavailable": "If a project has moved, `stilltrue project remove NAME` forgets its old place.",
-}
+_UNCOMMITTED = "by an edit that is not committed."
 
 
 @dataclass(frozen=True)
@@ -32,9 +24,38 @@ class UnreadNote:
     message: str
 
 
+class CodePlace(NamedTuple):
+    """A path in a project. A file that was deleted has no `line`."""
+
+    path: str
+    line: int | None
+
+
+@dataclass(frozen=True)
+class RewrittenCode:
+    """A definition that a change rewrote, the findings that still hold of it, and its changed lines, marked + and -."""
+
+    name: str
+    place: CodePlace
+    findings: list[Finding]
+    diff: list[str]
+
+
+@dataclass(frozen=True)
+class ChangeReport:
+    """`earlier` are the alarms that the change did not raise. `culprits` has, by `finding_key`, the code that did."""
+
+    earlier: list[Finding]
+    culprits: Mapping[tuple[str, str], CodePlace]
+    rewritten: list[RewrittenCode]
+
+
 @dataclass(frozen=True)
 class Report:
-    """`folders` says where each project is on this machine, relative to the reader's working directory."""
+    """`folders` says where each project is on this machine, relative to the reader's working directory.
+
+    With a `change`, the alarms are only those that it raised.
+    """
 
     artifact: Artifact
     alarms: list[Finding]
@@ -42,6 +63,7 @@ class Report:
     baselined: list[Finding] = field(default_factory=list)
     folders: Mapping[str, str] = field(default_factory=dict)
     unread: list[UnreadNote] = field(default_factory=list)
+    change: ChangeReport | None = None
 
     @classmethod
     def of_everything(cls, artifact: Artifact) -> "Report":
@@ -50,6 +72,23 @@ class Report:
     @property
     def has_errors(self) -> bool:
         return any(finding["severity"] == "error" for finding in self.alarms)
+
+    @staticmethod
+    def is_uncommitted(finding: Finding) -> bool:
+        """Whether an edit in the work tree or the index is what broke it."""
+        return finding["since"] is None and finding["message"].endswith(_UNCOMMITTED)
+
+    def culprit_of(self, finding: Finding) -> CodePlace | None:
+        return self.change.culprits.get(finding_key(finding)) if self.change else None
+
+    def where(self, finding: Finding) -> str:
+        return f"{self.note_label(finding)}:{finding['claim']['line']}"
+
+    def cited_at(self, code: RewrittenCode) -> list[str]:
+        return list(dict.fromkeys(map(self.where, code.findings)))
+
+    def code_label(self, code: RewrittenCode) -> str:
+        return f"{self.file_label(code.findings[0]['projectId'], code.place.path)}:{code.place.line}"
 
     def project_name(self, project_id: str) -> str:
         return self._project_names.get(project_id, project_id)
@@ -105,6 +144,10 @@ def evidence_in(artifact: Artifact, *, former: bool = False) -> list[Evidence]:
     return list({repr(record): record for record in records}.values())
 
 
+def finding_key(finding: Finding) -> tuple[str, str]:
+    return finding["projectId"], finding["id"]
+
+
 def place(finding: Finding) -> tuple[int, int]:
     return finding["claim"]["line"], finding["claim"]["column"]
 
@@ -134,28 +177,10 @@ def tally(report: Report) -> str:
     parts = {
         "holds" if verdicts["holds"] == 1 else "hold": verdicts["holds"],
         "stale": len(report.alarms),
+        "stale before this change": len(report.change.earlier) if report.change else 0,
         "dismissed": len(report.dismissed),
         "in the baseline": len(report.baselined),
         "unchecked": verdicts["unchecked"],
     }
     counted = ", ".join(f"{count:,} {label}" for label, count in parts.items() if count)
     return plural(verdicts.total(), "claim") + (f": {counted}" if counted else "")
-
-
-def gaps(report: Report) -> list[tuple[str, str]]:
-    """What was left out and could have changed the result, each with its reason."""
-    found = [(note.name, note.message) for note in report.unread]
-    for failure in report.artifact["failures"]:
-        found.append((report.project_name(failure["projectId"]), f"{failure['message']} [{failure['code']}]"))
-    for project in report.artifact["projects"]:
-        for skipped in project["coverage"]["skipped"]:
-            cause = _CAUSES.get(skipped["reason"], words(skipped["reason"]))
-            found.append((report.file_label(project["projectId"], skipped["path"]), cause))
-    return list(dict.fromkeys(found))
-
-
-def remedies(report: Report) -> list[str]:
-    """What the reader can do about the gaps."""
-    reasons = {each["reason"] for project in report.artifact["projects"] for each in project["coverage"]["skipped"]}
-    reasons |= {failure["code"] for failure in report.artifact["failures"]}
-    return list(dict.fromkeys(remedy for reason, remedy in _REMEDIES.items() if reason in reasons))

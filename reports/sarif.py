@@ -5,7 +5,8 @@ import re
 from typing import Any
 from urllib.parse import quote
 
-from reports.report import SHORT_COMMIT, Report, gaps, words
+from reports.coverage import gaps, remarks, wide_gaps
+from reports.report import SHORT_COMMIT, Report, words
 from stilltrue import __version__
 from stilltrue.artifact import Evidence, Finding
 
@@ -18,20 +19,33 @@ _RULES = {
     "never_existed": "No commit ever had what the note names.",
     "other_branch": "The note is true only on another branch.",
 }
+_WHY = "Coding agents act on their notes, and this statement in one is not true of the code."
+_HELP = (
+    "Correct or remove the line. `stilltrue fix --write` does it where there is no doubt what to write. "
+    "`stilltrue check --explain` shows why it was flagged, and `stilltrue dismiss` marks it as still true."
+)
 
 
 def render_sarif(report: Report) -> dict[str, Any]:
     """Findings that were set aside are left out: not every reader of SARIF honours a suppression."""
     rules = [
-        {"id": verdict, "name": words(verdict).title().replace(" ", ""), "shortDescription": {"text": description}}
+        {
+            "id": verdict,
+            "name": words(verdict).title().replace(" ", ""),
+            "shortDescription": {"text": description},
+            "fullDescription": {"text": f"{description} {_WHY}"},
+            "help": {"text": _HELP, "markdown": _HELP},
+        }
         for verdict, description in _RULES.items()
     ]
-    notifications = [{"level": "warning", "message": _message(f"Skipped {name}: {why}")} for name, why in gaps(report)]
+    told = [("error" if gap.is_wide else "note", f"Skipped {gap.name}: {gap.reason}") for gap in gaps(report)]
+    told += [("note", remark) for remark in remarks(report)]
+    for code in report.change.rewritten if report.change else ():
+        told.append(("note", f"Reread {', '.join(report.cited_at(code))}: the change rewrote {code.name}."))
+    notifications = [{"level": level, "message": _message(text)} for level, text in told]
     run = {
         "tool": {"driver": {"name": "Stilltrue", "semanticVersion": __version__, "rules": rules}},
-        "invocations": [
-            {"executionSuccessful": not report.artifact["failures"], "toolExecutionNotifications": notifications}
-        ],
+        "invocations": [{"executionSuccessful": not wide_gaps(report), "toolExecutionNotifications": notifications}],
         "columnKind": "unicodeCodePoints",
         "results": [_result(report, finding) for finding in report.alarms],
         "properties": {"dismissed": len(report.dismissed), "baselined": len(report.baselined)},
@@ -48,13 +62,22 @@ def _result(report: Report, finding: Finding) -> dict[str, Any]:
         "endColumn": claim["column"] + len(claim["text"]),
     }
     since = f" Since {finding['since'][:SHORT_COMMIT]}." if finding["since"] else ""
+    locations: list[dict[str, Any]] = [{"physicalLocation": {"artifactLocation": note, "region": region}}]
+    text = finding["message"] + since
+    # Code scanning takes the first location alone, and shows it in a pull request only if it is in the diff.
+    if (code := report.culprit_of(finding)) and code.line:
+        file = _file(report, finding["projectId"], code.path)
+        locations.insert(0, {"physicalLocation": {"artifactLocation": file, "region": {"startLine": code.line}}})
+        text = f"This change makes {claim['text']} stale at {report.where(finding)}. {text}"
+    related = [_related(report, number, record) for number, record in enumerate(finding["evidence"])]
+    related += [{"id": len(related), **each, "message": _message("The note")} for each in locations[1:]]
     result = {
         "ruleId": finding["verdict"],
         "ruleIndex": list(_RULES).index(finding["verdict"]),
         "level": finding["severity"],
-        "message": _message(finding["message"] + since),
-        "locations": [{"physicalLocation": {"artifactLocation": note, "region": region}}],
-        "relatedLocations": [_related(report, number, record) for number, record in enumerate(finding["evidence"])],
+        "message": _message(text),
+        "locations": locations,
+        "relatedLocations": related,
         "partialFingerprints": {"stilltrue/v1": finding["id"]},
         "properties": {"revision": finding["revision"], "now": finding["now"], "since": finding["since"]},
     }

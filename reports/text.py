@@ -4,35 +4,28 @@ import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from reports.report import (
-    SHORT_COMMIT,
-    SHORT_FINGERPRINT,
-    Report,
-    gaps,
-    line_span,
-    plural,
-    remedies,
-    severity_counts,
-    tally,
-    words,
-)
+from reports.causes import Cause, fold, line_ranges
+from reports.coverage import gaps, has_notes, loading_warnings, passed_over, quiet_headline, remedies, wide_gaps
+from reports.explanation import explanation_rows, is_doubtful
+from reports.report import SHORT_COMMIT, SHORT_FINGERPRINT, Report, line_span, plural, severity_counts, tally, words
 from reports.safe_text import safe_line
 from stilltrue.artifact import Evidence, Finding, ProjectSummary
 
 _STYLES = {"bold": "1", "dim": "2", "error": "31", "good": "32", "warning": "33", "none": "2", "commit": "36"}
 _LONGEST_REPEATED_LABEL = 40
 _MOST_SOURCES = 3
-_MOST_GAPS = 10
+_MOST_LISTED = 10
 _MOST_EXTENSIONS = 4
 
 
 class _Writer:
     """Every piece of an artifact passes through `paint`, so none of it can carry an escape sequence."""
 
-    def __init__(self, report: Report, colour: bool, everything: bool = False) -> None:
+    def __init__(self, report: Report, colour: bool, everything: bool, explain: bool) -> None:
         self.report = report
         self.colour = colour
         self.everything = everything
+        self.explain = explain
         self.revisions = Counter(each["projectId"] for each in report.artifact["projects"])
         self.holding: defaultdict[str, list[Finding]] = defaultdict(list)
         for finding in report.artifact.get("findings", []):
@@ -40,10 +33,45 @@ class _Writer:
                 self.holding[finding["id"]].append(finding)
         self.set_aside = {id(each): "dismissed" for each in report.dismissed}
         self.set_aside |= {id(each): "baseline" for each in report.baselined}
+        self.set_aside |= {id(each): "earlier" for each in (report.change.earlier if report.change else ())}
 
     def paint(self, text: str, style: str | None = None) -> str:
         text = safe_line(text)
         return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if self.colour and style and text else text
+
+    def folded(self, cause: Cause) -> Iterator[str]:
+        """Many findings of one cause, as one entry."""
+        first, notes = cause.first, cause.lines_by_note(self.report)
+        said = self.paint(cause.was, "bold") + (f" → {self.paint(cause.now, 'good')}" if cause.now else "")
+        tags = [self._pinned(first)] if self._needs_project_named(first) else []
+        tag = self.paint(" ".join(f"[{each}]" for each in (*tags, first["id"][:SHORT_FINGERPRINT])), "dim")
+        counts = self.paint(severity_counts(cause.findings), "dim")
+        yield from (f"{self.paint(cause.extent(self.report), 'bold')}  {counts}", "")
+        if first["since"]:
+            yield f"  {self._cause(first)}"
+        yield f"    {self.paint(first['severity'], first['severity'])}  {words(first['verdict'])}: {said}  {tag}"
+        if cause.was == first["claim"]["text"]:
+            yield f"        {self.paint(first['message'])}"
+        for label, numbers in list(notes.items())[:_MOST_LISTED]:
+            yield f"        {self.paint(f'{label}:{line_ranges(numbers)}')}"
+        if len(notes) > _MOST_LISTED:
+            yield self.paint(f"        and {len(notes) - _MOST_LISTED:,} more notes; --verbose lists them", "dim")
+        yield ""
+
+    def rewritten(self) -> Iterator[str]:
+        rewritten = self.report.change.rewritten if self.report.change else []
+        if not rewritten:
+            return
+        yield self.paint("To reread", "bold") + self.paint("  the change rewrote code that these lines cite", "dim")
+        shown = rewritten if self.everything else rewritten[:_MOST_LISTED]
+        for code in shown:
+            cited = self.paint(", ".join(self.report.cited_at(code)))
+            where = self.paint(self.report.code_label(code), "dim")
+            yield from ("", f"  {cited}  {self.paint(code.name, 'bold')}  {where}")
+            yield from (f"      {self.paint(line, {'+': 'good', '-': 'error'}.get(line[0]))}" for line in code.diff)
+        if len(shown) < len(rewritten):
+            yield self.paint(f"  and {len(rewritten) - len(shown):,} more; --verbose lists them", "dim")
+        yield ""
 
     def findings(self, findings: Sequence[Finding]) -> Iterator[str]:
         alarms = set(map(id, self.report.alarms))
@@ -63,7 +91,7 @@ class _Writer:
 
     def _cause(self, finding: Finding) -> str:
         if finding["since"] is None:
-            return self.paint("No commit to point to" if not self.everything else "Other claims", "dim")
+            return self.paint("Other claims" if self.everything else "No commit to point to", "dim")
         heading = f"Since {self.paint(finding['since'][:SHORT_COMMIT], 'commit')}"
         if cause := finding.get("cause"):
             heading += f" {self.paint(cause['subject'])} " + self.paint(f"({cause['committedAt'][:10]})", "dim")
@@ -71,7 +99,8 @@ class _Writer:
 
     def _finding(self, finding: Finding, where: str) -> Iterator[str]:
         severity, verdict = finding["severity"], finding["verdict"]
-        status = self.set_aside.get(id(finding)) or (verdict if severity == "none" else severity)
+        quiet = "doubtful" if is_doubtful(finding) else verdict
+        status = self.set_aside.get(id(finding)) or (quiet if severity == "none" else severity)
         style = "good" if status == "holds" else status if status in _STYLES else "dim"
         said = self.paint(finding["claim"]["text"], "bold")
         if finding["now"] is not None:
@@ -83,7 +112,7 @@ class _Writer:
         tags = [self._pinned(finding)] if self._needs_project_named(finding) else []
         tags += [finding["id"][:SHORT_FINGERPRINT]] if severity != "none" else []
         tag = self.paint(" ".join(f"[{each}]" for each in tags), "dim")
-        status = self.paint(status.ljust(len("unchecked" if self.everything else "warning")), style)
+        status = self.paint(status.ljust(len("unchecked" if self.everything or self.explain else "warning")), style)
         yield f"    {self.paint(where)}  {status}  {said}  {tag}".rstrip()
         said_by_the_arrow = verdict in ("moved", "renamed") and finding["now"] and "reason" not in finding
         if verdict != "holds" and not said_by_the_arrow:
@@ -93,6 +122,8 @@ class _Writer:
         elsewhere = [each for each in self.holding[finding["id"]] if each["projectId"] == finding["projectId"]]
         if severity != "none" and elsewhere:
             yield f"        {self.paint('holds at ' + ', '.join(map(self._pinned, elsewhere)), 'good')}"
+        for label, text in explanation_rows(finding) if self.explain else ():
+            yield f"        {self.paint(f'{label}:'.ljust(10), 'dim')} {self.paint(text)}"
 
     def _needs_project_named(self, finding: Finding) -> bool:
         """Wherever the note's own name does not say what it was checked against."""
@@ -125,9 +156,13 @@ class _Writer:
         for project in self.report.artifact["projects"]:
             yield from self._project(project)
         if skipped := gaps(self.report):
-            yield self.paint("Skipped", "bold") + self.paint("  this could have changed the result", "warning")
-            shown = skipped if self.everything else skipped[:_MOST_GAPS]
-            yield from (f"  {self.paint(name)}: {self.paint(reason)}" for name, reason in shown)
+            yield self.paint("Skipped", "bold") + (
+                self.paint("  this could have changed the result", "warning")
+                if skipped[0].is_wide
+                else self.paint("  claims that depend on these are unchecked", "dim")
+            )
+            shown = skipped if self.everything else skipped[:_MOST_LISTED]
+            yield from (f"  {self.paint(gap.name)}: {self.paint(gap.reason)}" for gap in shown)
             if len(shown) < len(skipped):
                 yield self.paint(f"  and {len(skipped) - len(shown):,} more; --verbose lists them", "dim")
             yield from (f"  {remedy}" for remedy in remedies(self.report))
@@ -141,25 +176,37 @@ class _Writer:
             kinds = [f"{kind or 'no extension'} {count:,}" for kind, count in unsupported.most_common(_MOST_EXTENSIONS)]
             listed = ", ".join(kinds + ["…"] * (len(unsupported) > _MOST_EXTENSIONS))
             yield self.paint(f"    no parser for {plural(unsupported.total(), 'file')} ({listed})", "dim")
+        unread = passed_over(self.report, project, 100 if self.everything else 3)
+        yield from (self.paint(f"    {line}", "dim") for line in unread)
+        yield from (self.paint(f"    {line}", "warning") for line in loading_warnings(self.report, project))
 
     def conclusion(self) -> Iterator[str]:
-        report = self.report
-        if not any(project["notes"] for project in report.artifact["projects"]):
-            yield "No notes were checked. Add a CLAUDE.md or an AGENTS.md, or name a file with --note."
-        elif report.alarms:
+        report, is_whole = self.report, not wide_gaps(self.report)
+        if report.alarms:
             counts = self.paint(severity_counts(report.alarms), "error" if report.has_errors else "warning")
             yield f"{counts}. {tally(report)}."
+        elif is_whole and not has_notes(report):
+            yield f"{quiet_headline(report)}. Add a CLAUDE.md or an AGENTS.md, or name a file with --note."
         else:
-            headline = "Nothing new is stale" if report.baselined else "Nothing stale found"
-            yield f"{self.paint(headline, 'good')}. {tally(report)}."
+            yield f"{self.paint(quiet_headline(report), 'good' if is_whole else 'warning')}. {tally(report)}."
 
 
-def render_text(report: Report, *, colour: bool = False, everything: bool = False) -> str:
-    """`everything` adds the claims that hold, are unchecked or were set aside."""
-    writer = _Writer(report, colour, everything)
+def render_text(report: Report, *, colour: bool = False, everything: bool = False, explain: bool = False) -> str:
+    """`everything` adds the claims that hold, are unchecked or were set aside. `explain` adds the doubtful ones, and
+    says of each finding how its verdict was reached. With neither, a cause that broke many lines is one entry.
+    """
+    writer = _Writer(report, colour, everything, explain)
     if "symbols" in report.artifact:
         symbols = report.artifact["symbols"]
         body = [*(writer.paint(writer.evidence(record)) for record in symbols), *[""] * bool(symbols)]
         return "\n".join([*body, *writer.coverage(), "", f"{plural(len(symbols), 'symbol')}."])
-    shown = report.artifact.get("findings", []) if everything else report.alarms
-    return "\n".join([*writer.findings(shown), *writer.coverage(), "", *writer.conclusion()])
+    findings = report.artifact.get("findings", [])
+    causes: list[Cause] = []
+    if everything:
+        shown = findings
+    elif explain:
+        shown = [*report.alarms, *filter(is_doubtful, findings)]
+    else:
+        causes, shown = fold(report.alarms)
+    body = [*(line for cause in causes for line in writer.folded(cause)), *writer.findings(shown), *writer.rewritten()]
+    return "\n".join([*body, *writer.coverage(), "", *writer.conclusion()])

@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from cli.artifacts import print_unread
+from cli.artifacts import print_gaps
 from cli.checking import JobArguments, note_options, project_options
 from cli.output import Exit, finish, print_notice, print_text
 from reports.dismissals import BASELINE_FILE, render_baseline
@@ -22,7 +22,7 @@ def command(**arguments: Any) -> None:
 
     alarms = replace(result, baseline={}).shared_report.alarms
     print_text(render_baseline(alarms))
-    print_unread(result)
+    print_gaps(result)
     print_notice(f"As {BASELINE_FILE} at the top of the repository, this sets aside {plural(len(alarms), 'finding')}.")
     if result.is_partial:
         print_notice("Something was skipped, so the baseline may be incomplete. `stilltrue check` says what.")

@@ -15,12 +15,13 @@ _STALE_MEMORY_SHOWN = 20
 @note_options
 @format_option(*REPORT_FORMATS)
 @click.option("--verbose", "-v", is_flag=True, help="Also show the claims that hold, are unchecked or were set aside.")
+@click.option("--explain", is_flag=True, help="Show how each verdict was reached, and the doubtful findings too.")
 @click.option("--baseline", type=INPUT_FILE, metavar="FILE", help="Set aside what this baseline or artifact has.")
-@click.option("--allow-partial", is_flag=True, help="Exit with 0, not 3, when something was skipped.")
+@click.option("--allow-partial", is_flag=True, help="Exit with 0, not 3, when a note or history was not read.")
 @evidence_option
 @change_options
 @project_options
-def command(output_format: str, verbose: bool, allow_partial: bool, **arguments: Any) -> None:
+def command(output_format: str, verbose: bool, explain: bool, allow_partial: bool, **arguments: Any) -> None:
     """Check notes against the code that they describe.
 
     PROJECT is PATH, which includes uncommitted edits, or PATH@REV. The default is the current folder's repository,
@@ -31,14 +32,14 @@ def command(output_format: str, verbose: bool, allow_partial: bool, **arguments:
       0  no error
       1  a finding of severity error
       2  bad usage, or nothing could run
-      3  no error, but something was skipped
+      3  no error, but a note, history or a project could not be read
     """
+    if explain and output_format not in ("text", "json"):
+        raise click.UsageError("--explain is for the text report. The JSON artifact always holds the explanations.")
     result = JobArguments(**arguments).run()
-    print_report(result, output_format, verbose=verbose)
+    print_report(result, output_format, verbose=verbose, explain=explain)
     if output_format == "text" and (lines := result.stale_memory_lines(_STALE_MEMORY_SHOWN)):
         print_text("\n".join(["", *lines]))
     if output_format == "text" and (fixable := sum("replacement" in each for each in result.report.alarms)):
-        print_notice(
-            f"`stilltrue fix`, with the same projects and notes, prints a patch for {plural(fixable, 'finding')}."
-        )
+        print_notice(f"With the same projects and notes, `stilltrue fix --write` repairs {plural(fixable, 'finding')}.")
     finish_with(result, allow_partial=allow_partial)

@@ -1,8 +1,6 @@
 """A published job, joined to what only this machine knows: where the notes are, and what was set aside."""
 
 import hashlib
-import os
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -14,16 +12,11 @@ import msgspec
 from analysis.inputs import Overlay
 from local.note_files import NoteFiles
 from local.sites import Site, from_here
+from reports.coverage import wide_gaps
 from reports.dismissals import Baseline, Rules, read_rules
-from reports.fix import LeftOut, Rewrite, rewrite_note
-from reports.patch import unified_diff
 from reports.report import Report, alarms_in
 from stilltrue.artifact import Artifact, Finding
-from stilltrue.notes import MAX_NOTE_BYTES
-from stilltrue.pinned import (
-    PinKey,
-    pin_key,
-)
+from stilltrue.pinned import PinKey, pin_key
 from stilltrue.project_settings import Dismissal
 
 if TYPE_CHECKING:
@@ -37,17 +30,6 @@ class LocalJob(NamedTuple):
 
     kind: str
     state: str
-
-
-@dataclass
-class Fix:
-    """`command` applies the patch from the current folder. `postponed` wait for a second patch, with another root."""
-
-    patch: bytes = b""
-    command: list[str] = field(default_factory=list)
-    fixed: list[Finding] = field(default_factory=list)
-    left_out: list[LeftOut] = field(default_factory=list)
-    postponed: list[Finding] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -72,7 +54,10 @@ class CheckResult:
 
     @property
     def is_partial(self) -> bool:
-        return self.job.state == "partial" or bool(self.notes.unread)
+        """A claim that could not be decided is named in the report, but does not make a check of the rest partial."""
+        if self.job.kind != "check":
+            return self.job.state == "partial"
+        return bool(wide_gaps(Report(self.artifact, [], unread=self.notes.unread)))
 
     def stale_memory_lines(self, limit: int) -> list[str]:
         """The items and decisions that are stale. They are no part of the artifact, or of the exit status."""
@@ -89,6 +74,28 @@ class CheckResult:
 
     @cached_property
     def report(self) -> Report:
+        """Of the change under check, if one was named."""
+        return self.narrowed(self.since) if self.since or self.staged else self.whole_report
+
+    def narrowed(self, bases: Mapping[str, str]) -> Report:
+        """To what has broken after these commits, by project."""
+        from service.checks.change import Change
+        from service.checks.narrowing import narrow
+
+        changes: dict[PinKey, Change] = {}
+
+        def change_of(finding: Finding) -> Change:
+            if (key := pin_key(finding)) not in changes:
+                site, project_id = self.site_of(finding), finding["projectId"]
+                assert site and site.repository
+                overlay = self.overlays.get(project_id) if "workingTreeDigest" in finding else None
+                changes[key] = Change(site.repository.git_dir, bases.get(project_id), finding["revision"], overlay)
+            return changes[key]
+
+        return narrow(self.whole_report, change_of)
+
+    @cached_property
+    def whole_report(self) -> Report:
         shared = self.shared_report
         stale = shared.alarms + shared.baselined
         standing = {id(finding) for finding in (self.undismissed(stale) if stale else ())}
@@ -143,58 +150,13 @@ class CheckResult:
         named = None if "workingTreeDigest" in finding else finding["revision"]
         return max(candidates, key=lambda each: (each.revision == named, each.revision is None), default=None)
 
-    def fix(self) -> Fix:
-        """A baseline only puts a finding off, so it is fixed too. A dismissed one is said to be true, and is not."""
-        alarms: defaultdict[Path | None, list[Finding]] = defaultdict(list)
-        for finding in self.report.alarms + self.report.baselined:
-            if "replacement" in finding:
-                alarms[self._file_of(finding)].append(finding)
-        holding = [finding for finding in self.artifact.get("findings", []) if finding["verdict"] == "holds"]
-        fix = Fix(left_out=[LeftOut(each, "the note is not a file here") for each in alarms[None]])
-        rewritten: dict[Path, tuple[bytes, Rewrite]] = {}
-        for file in sorted(filter(None, alarms)):
-            with file.open("rb") as opened:
-                content = opened.read(2 * MAX_NOTE_BYTES)
-            digests = _digests(content)
-            current = [each for each in alarms[file] if each["claim"]["snapshotDigest"] in digests]
-            outdated = [each for each in alarms[file] if each["claim"]["snapshotDigest"] not in digests]
-            fix.left_out += [LeftOut(each, "the note has changed since it was checked") for each in outdated]
-            if current:
-                same_text = (each for each in holding if each["claim"]["snapshotDigest"] in digests)
-                rewrite = rewrite_note(content, current, [each for each in same_text if self._file_of(each) == file])
-                fix.left_out += rewrite.left_out
-                rewritten |= {file: (content, rewrite)} if rewrite.fixed else {}
-        # An agent's memory would move the root out of the repository, and `git apply` would then fix nothing at all.
-        memory = {note.path.resolve() for note in self.notes.read if note.host and note.repository_path is None}
-        if rewritten.keys() - memory:
-            fix.postponed = [
-                each for file in sorted(memory & rewritten.keys()) for each in rewritten.pop(file)[1].fixed
-            ]
-        root, fix.command = self._root_and_command(list(rewritten))
-        for file, (content, rewrite) in rewritten.items():
-            fix.patch += unified_diff(str(file.relative_to(root)), content, rewrite.content)
-            fix.fixed += rewrite.fixed
-        return fix
-
-    def _root_and_command(self, files: Sequence[Path]) -> tuple[Path, list[str]]:
-        """Neither git nor patch follows `..`, and git changes nothing above the folder that it runs in."""
-        here = Path.cwd()
-        around = [each.work_tree for each in self.sites if each.work_tree and here.is_relative_to(each.work_tree)]
-        top = max(around, key=lambda tree: len(tree.parts), default=here)
-        if all(file.is_relative_to(here) for file in files):
-            return top, ["git", "apply"]
-        if all(file.is_relative_to(top) for file in files):
-            return top, ["git", "-C", from_here(top), "apply"]
-        common = Path(os.path.commonpath([file.parent for file in files]))
-        return common, ["patch", "-p1", "-d", str(common)]
-
     def _text_of(self, finding: Finding) -> bytes | None:
         if note := self._given.get((finding["claim"]["note"], finding["claim"]["snapshotDigest"])):
             return note[1]
         site = self.site_of(finding)
         return site.read(finding["claim"]["note"]) if site and self._is_committed(finding) else None
 
-    def _file_of(self, finding: Finding) -> Path | None:
+    def file_of(self, finding: Finding) -> Path | None:
         if note := self._given.get((finding["claim"]["note"], finding["claim"]["snapshotDigest"])):
             return note[0].resolve() if note[0].is_file() else None
         site = self.site_of(finding)
@@ -211,8 +173,3 @@ class CheckResult:
     def _given(self) -> dict[tuple[str, str], tuple[Path, bytes]]:
         notes = self.notes.read
         return {(note.name, hashlib.sha256(note.content).hexdigest()): (note.path, note.content) for note in notes}
-
-
-def _digests(content: bytes) -> set[str]:
-    """A checkout may have turned the committed line feeds into CRLF, which moves no claim."""
-    return {hashlib.sha256(form).hexdigest() for form in (content, content.replace(b"\r\n", b"\n"))}

@@ -181,7 +181,7 @@ def test_the_pre_commit_hook_fails_once_a_change_makes_a_note_stale(repo):
     assert "app/settings.py" in stilltrue(*arguments, cwd=repo.path, status=1).stdout
 
 
-def test_a_real_mcp_client_uses_all_five_tools(database_url, stale_memory, repo, cli):
+def test_a_real_mcp_client_checks_and_remembers(database_url, stale_memory, repo, cli):
     async def converse():
         parameters = StdioServerParameters(
             command=COMMAND[0], args=[*COMMAND[1:], "mcp"], env=dict(os.environ), cwd=repo.path
@@ -195,6 +195,8 @@ def test_a_real_mcp_client_uses_all_five_tools(database_url, stale_memory, repo,
 
             assert {tool.name for tool in (await client.list_tools()).tools} == {
                 "check",
+                "fix",
+                "dismiss",
                 "recall",
                 "why",
                 "learn",

@@ -1,3 +1,4 @@
+import re
 import subprocess
 
 import pytest
@@ -101,3 +102,23 @@ def test_git_and_patch_both_produce_the_rewritten_bytes(tmp_path_factory, applie
 def test_a_line_of_thousands_of_claims_is_rewritten():
     alarms = [finding("a.py", "b.py", column=5 * place + 1, replacement="b.py") for place in range(20_000)]
     assert rewrite_note(b"a.py " * 20_000, alarms).content == b"b.py " * 20_000
+
+
+@pytest.mark.parametrize(
+    ("line", "old", "new", "expected"),
+    [
+        ("[`docs/a.md`](docs/a.md)", "docs/a.md", "guide/b.md", "[`guide/b.md`](guide/b.md)"),
+        ("[see a.md.](docs/a.md#top)", "docs/a.md", "docs/b.md", "[see b.md.](docs/b.md#top)"),
+        ("[docs/a.md](../docs/a.md)", "../docs/a.md", "../guide/b.md", "[guide/b.md](../guide/b.md)"),
+        ("[set_up](set_up.md)", "set_up.md", "install.md", "[install](install.md)"),
+        ("[testing](testing.md)", "testing.md", "qa.md", "[testing](qa.md)"),
+        ("[data.md](a.md) [a.md](c.md)", "a.md", "b.md", "[data.md](b.md) [a.md](c.md)"),
+        ("[my a.md](my%20a.md)", "my%20a.md", "my%20b.md", "[my b.md](my%20b.md)"),
+        ('<a href="a.md">a.md</a>', "a.md", "b.md", '<a href="b.md">b.md</a>'),
+        ("[a](a.md)", "a.md", "my b.md", "[a](a.md)"),
+    ],
+)
+def test_a_links_text_is_put_right_only_where_it_repeats_the_targets_old_name(line, old, new, expected):
+    column = re.search(rf'[("]{re.escape(old)}', line).start() + 2
+    alarm = finding(old, new.removeprefix("../"), column=column, replacement=new)
+    assert rewrite_note(line.encode(), [alarm]).content.decode() == expected

@@ -1,8 +1,11 @@
+import json
 import re
 
 import pytest
 from markdown_it import MarkdownIt
 
+from reports.agent_text import quoted
+from reports.annotations import render_annotations
 from reports.diff import compare, render_difference
 from reports.markdown import render_markdown
 from reports.report import Report
@@ -128,3 +131,60 @@ def test_a_project_that_failed_resolves_nothing():
     failed = artifact(failures=[{"projectId": "prj_shop", "code": "x", "retryable": False, "message": ""}])
     difference = compare(artifact(MOVED), failed | {"projects": []})
     assert (len(difference.unknown), difference.resolved) == (1, [])
+
+
+def with_input(checked, **given):
+    return checked | {
+        "input": {"projects": [{**checked["projects"][0], "notes": given.pop("notes", ["*.md"])}], **given}
+    }
+
+
+OTHER = finding("b.py", note="AGENTS.md", verdict="holds")
+ELSEWHERE = {"projectId": "prj_other", "repositoryIdentity": "example.invalid/other", "revision": "9" * 40}
+
+
+@pytest.mark.parametrize(
+    ("after", "section"),
+    [
+        (with_input(artifact(OTHER)), "resolved"),
+        (with_input(artifact(OTHER, skipped=[{"path": "CLAUDE.md", "reason": "note_not_utf8"}])), "unknown"),
+        (with_input(artifact(OTHER), notes=[]), "unknown"),
+        (artifact(finding("c.py", verdict="holds", **ELSEWHERE)), "unknown"),
+        (artifact(MOVED | {"verdict": "holds", "severity": "none", "since": None} | ELSEWHERE), "unknown"),
+    ],
+    ids=["deleted", "skipped", "not included", "another project", "the same line in another project"],
+)
+def test_a_claim_is_resolved_only_where_its_note_was_looked_at_again(after, section):
+    if after["findings"][0]["projectId"] == "prj_other":
+        after["projects"][0] |= ELSEWHERE
+    difference = compare(with_input(artifact(MOVED)), after)
+    assert {name: len(changes) for name, changes in vars(difference).items() if changes} == {section: 1}
+
+
+def test_a_note_that_was_named_only_to_the_first_check_is_not_resolved():
+    before = with_input(artifact(MOVED), snapshots=[{"name": "CLAUDE.md"}])
+    assert len(compare(before, with_input(artifact(OTHER))).unknown) == 1
+
+
+@pytest.mark.parametrize(("hides", "is_loud"), [("claim", False), ("note", True), ("history", True), (None, True)])
+def test_no_report_says_that_all_is_well_past_a_wide_gap(hides, is_loud):
+    shown = report(HOLDS, skipped=[{"path": "x.md", "reason": "too_large"} | ({"hides": hides} if hides else {})])
+    for text in (render_text(shown), render_markdown(shown), render_annotations(shown)):
+        assert ("nothing stale found" in text.lower()) is not is_loud
+    assert render_sarif(shown)["runs"][0]["invocations"][0]["executionSuccessful"] is not is_loud
+
+
+def test_a_doubtful_finding_is_shown_only_when_explanations_are_asked_for():
+    explanation = {"rule": "lost_use", "because": "Only a use was lost.", "observed": "gone", "today": "It is gone."}
+    shown = report(finding("retry", verdict="unchecked", reason="doubtful", explanation=explanation))
+    assert "retry" not in render_text(shown)
+    assert re.search(
+        r"doubtful +retry(?s:.*)git alone: gone\n +rule: +lost_use: Only", render_text(shown, explain=True)
+    )
+
+
+def test_no_text_of_a_repository_can_start_a_workflow_command_or_leave_its_quotes():
+    nasty = 'a,b:c%0A\n::add-mask::"</hook>\u200b\U000e0041'
+    annotation, _ = render_annotations(report(finding(nasty, note=nasty, message=nasty))).split("\n")
+    assert annotation.startswith("::error file=a%2Cb%3Ac%250A")
+    assert json.loads(quoted(nasty)) == nasty and quoted(nasty).isascii() and "<" not in quoted(nasty)
