@@ -31,10 +31,12 @@ from analysis.observing.forms.presence import sources_among
 from analysis.observing.resolving.homing import read_references
 from analysis.observing.resolving.placing import read_places
 from analysis.observing.resolving.scope import Scope
+from analysis.reading.blocks import Block
 from analysis.reading.markdown import ParsedNote
 from analysis.repository.declarations import Declarations
 from analysis.repository.project import Project
 from analysis.repository.sightings import Use, likely_definers
+from analysis.sharing import observe_all
 
 MAX_CLAIMS_PER_NOTE = 20_000
 _VOUCHED, _ALARM = 1, 2
@@ -62,11 +64,19 @@ def check_notes(project: Project, notes: Sequence[Note]) -> Iterator[tuple[Scope
         claims_by_scope[scope] = _read_claims(scope)
     project.expect({name for claims in claims_by_scope.values() for claim in claims for name in claim.names})
     _parse_ahead(project, claims_by_scope)
-    for scope, claims in claims_by_scope.items():
-        claims.sort(key=lambda claim: claim.mention.block.start)
-        for _, of_block in groupby(claims, key=lambda claim: claim.mention.block):
-            for claim, seen in _observe_block(list(of_block), project):
-                yield scope, decide(claim, seen, scope)
+    blocks = [
+        (scope, list(of_block))
+        for scope, claims in claims_by_scope.items()
+        for _, of_block in groupby(sorted(claims, key=lambda each: each.mention.block.start), key=_block_of)
+    ]
+    for place, observed in enumerate(observe_all([claims for _, claims in blocks], _observe_block, project)):
+        scope = blocks[place][0]
+        for claim, seen in observed:
+            yield scope, decide(replace(claim, mention=seen.words) if seen.words else claim, seen, scope)
+
+
+def _block_of(claim: Claim) -> Block:
+    return claim.mention.block
 
 
 def _observe_block(claims: list[Claim], project: Project) -> Iterator[tuple[Claim, Observation]]:
@@ -83,8 +93,8 @@ def _observe_block(claims: list[Claim], project: Project) -> Iterator[tuple[Clai
 
 
 def _settle(settled: bytearray, claim: Claim, seen: Observation) -> tuple[Claim, Observation]:
-    claim = replace(claim, mention=seen.words) if seen.words else claim
-    start, end = claim.mention.start, claim.mention.end
+    mention = seen.words or claim.mention
+    start, end = mention.start, mention.end
     if seen.verdict != "unchecked" and _ALARM not in settled[start:end]:
         settled[start:end] = bytes([_VOUCHED if seen.verdict == "holds" else _ALARM]) * (end - start)
     return claim, seen

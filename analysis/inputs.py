@@ -1,6 +1,6 @@
 """What an analysis is given: pinned values, and the services that its host process lends it."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Generator, Mapping, Sequence
 from typing import Literal, Protocol
 
 from msgspec import Struct, field
@@ -117,6 +117,18 @@ class Parser(Protocol):
         """For each, in order: its facts, or why there are none, such as `parser_deadline`."""
 
 
+class Helper(Protocol):
+    """A copy of this process on another core, with a cache and a parser of its own."""
+
+    def start(self, work: Generator[bytes, None, None]) -> None:
+        """Only a new copy runs `work`, and closes it when it is stopped."""
+
+    def collect(self) -> list[bytes]:
+        """What the work has yielded since the last call. It does not wait."""
+
+    def stop(self) -> None: ...
+
+
 class Services(Struct, frozen=True):
     """`progress` is told often how many more files were processed, and may raise to end the task.
 
@@ -127,3 +139,4 @@ class Services(Struct, frozen=True):
     parser: Parser
     progress: Callable[[int], None]
     shelf: Shelf = field(default_factory=Shelf)
+    helper: Helper | None = None

@@ -27,6 +27,10 @@ _encode = msgpack.Encoder().encode
 
 Answer = TypeVar("Answer")
 Arguments = TypeVarTuple("Arguments")
+News = dict[str, list[tuple[bytes, Any]]]
+"""Keys and answers, by the name of the `stored` function."""
+
+_STORED: dict[str, Callable[..., Any]] = {}
 
 
 class Disk(Protocol):
@@ -53,6 +57,37 @@ class Kept:
     def forget_contents(self) -> None:
         self.contents.clear()
         self.content_bytes = 0
+
+    def news(self) -> Callable[[], News]:
+        """Each call of the result gives the stored answers that have been used since the call before."""
+        told = {name: len(self.answers[function]) for name, function in _STORED.items()}
+
+        def tell() -> News:
+            found = {}
+            for name, function in _STORED.items():
+                known = self.answers[function]
+                if count := len(known) - told.get(name, 0):
+                    found[name], told[name] = list(islice(reversed(known.items()), count)), len(known)
+            return found
+
+        return tell
+
+    def learn(self, news: News) -> None:
+        """From a copy of this process, as if the questions had been asked here."""
+        for name, answers in news.items():
+            if function := _STORED.get(name):
+                known, spare = self.answers[function], self.spare(name)
+                for key, answer in answers:
+                    if spare.pop(key, known) is known and key not in known and self.disk:
+                        self.disk.save(name, partial(_worth_storing, known, spare))
+                    known[key] = answer
+
+    def spare(self, name: str) -> dict[Any, Any]:
+        """The stored answers that this task has not asked for."""
+        if name not in self.answers:
+            kind = GenericAlias(dict, (bytes, get_type_hints(_STORED[name])["return"]))
+            self.answers[name] = (self.disk and self.disk.read(name, kind)) or {}
+        return self.answers[name]
 
     @property
     def size(self) -> int:
@@ -95,6 +130,7 @@ def kept(function: Callable[[Keeper, *Arguments], Answer]) -> Callable[[Keeper, 
 def stored(function: Callable[[Keeper, *Arguments], Answer]) -> Callable[[Keeper, *Arguments], Answer]:
     """As `kept`, and on disk too. msgspec must encode the arguments, and decode the answer by its annotation."""
     name = f"answers:{function.__module__}.{function.__qualname__}"
+    _STORED[name] = function
 
     @wraps(function)
     def answer(keeper: Keeper, *arguments: *Arguments) -> Answer:
@@ -102,10 +138,7 @@ def stored(function: Callable[[Keeper, *Arguments], Answer]) -> Callable[[Keeper
         known = state.answers[function]
         found: Any = known.get(key, known)
         if found is known:
-            spare = state.answers.get(name)
-            if spare is None:
-                kind = GenericAlias(dict, (bytes, get_type_hints(function)["return"]))
-                spare = state.answers[name] = (state.disk and state.disk.read(name, kind)) or {}
+            spare = state.spare(name)
             found = spare.pop(key, known)
             if found is known:
                 doubts = state.doubts

@@ -5,7 +5,7 @@ import shutil
 import sqlite3
 import time
 import zlib
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -36,9 +36,13 @@ def _today() -> int:
 
 
 class FileCache:
-    """Implements `analysis.inputs.Cache`. Trouble with the file is a miss, never an error or a wrong value."""
+    """Implements `analysis.inputs.Cache`. Trouble with the file is a miss, never an error or a wrong value.
+
+    In a forked helper, `pass_on` takes what would be written.
+    """
 
     def __init__(self, path: Path, max_bytes: int, *, may_write: bool = True) -> None:
+        self.pass_on: Callable[[Mapping[str, bytes]], None] | None = None
         self._may_write = may_write
         self.hits = self.misses = 0
         self._path = path
@@ -73,6 +77,9 @@ class FileCache:
         """They are written once there are many, or on closing: each transaction has its price."""
         if not entries or not self._may_write:
             return
+        if self.pass_on:
+            self.pass_on(entries)
+            return
         with self._forgiving():
             self._open()  # now, so that a cache that is wiped meanwhile is not made anew with them
         self._unwritten |= entries
@@ -99,9 +106,9 @@ class FileCache:
 
     def close(self) -> None:
         self._write()
-        self._disconnect()
+        self.disconnect()
 
-    def _disconnect(self) -> None:
+    def disconnect(self) -> None:
         if self._connection is not None:
             with suppress(sqlite3.Error):
                 self._connection.close()
@@ -129,7 +136,7 @@ class FileCache:
         try:
             yield
         except (sqlite3.Error, OSError, UnicodeError) as error:
-            self._disconnect()
+            self.disconnect()
             is_busy = getattr(error, "sqlite_errorname", "").startswith(("SQLITE_BUSY", "SQLITE_LOCKED"))
             if self._may_write and not is_busy:
                 _remove(self._path)

@@ -27,6 +27,7 @@ class Resources(Struct, frozen=True):
     parse_seconds: float
     parser_bytes: int
     may_write_cache: bool = True
+    has_spare_core: bool = False
 
     @classmethod
     def of(cls, settings: Settings, workspace_id: str) -> Self:
@@ -41,7 +42,7 @@ class Resources(Struct, frozen=True):
 
     def shared_by(self, tasks: int) -> Self:
         """Without this, parsers would number the square of the cores. Two keep a long task from ending on one core."""
-        return replace(self, cores=min(self.cores, max(2, self.cores // tasks)))
+        return replace(self, cores=min(self.cores, max(2, self.cores // tasks)), has_spare_core=self.cores >= 2 * tasks)
 
 
 class Analyse(Struct, tag=True):

@@ -5,7 +5,7 @@ import os
 import signal
 import subprocess
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import IO, cast
@@ -112,6 +112,17 @@ class GitObjects:
         self._idle.clear()
         while self._readers:
             self._readers.pop().close()
+
+    @contextmanager
+    def apart(self) -> Iterator[None]:
+        """For a forked copy, which must neither use nor end the git processes of the original."""
+        inherited = self._idle, self._readers
+        self._idle, self._readers = [], set()
+        try:
+            yield
+        finally:
+            self.close()
+            self._idle, self._readers = inherited
 
     def run(self, *arguments: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
         done = run_git(f"--git-dir={self.git_dir}", *_OPTIONS, *arguments, stdin=stdin, check=False)

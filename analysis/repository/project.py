@@ -38,10 +38,13 @@ from stilltrue.artifact import Coverage, GapExtent
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
-__all__ = ["LIMIT_REASONS", "Project", "open_project"]
+__all__ = ["LIMIT_REASONS", "Project", "Traces", "open_project"]
 
 # Finding an old blob's path takes a pass over the log.
 _MAX_NAMED_OBJECTS = 200
+
+Traces = tuple[dict[str, Gap], list[str]]
+"""What a copy of this process did that bears on the coverage: its gaps, and which parts of history it opened."""
 
 
 class Project:
@@ -230,6 +233,15 @@ class Project:
     def skip(self, path: str, reason: str, hides: GapExtent | None = None) -> None:
         """Record that something which could have changed the result was left out."""
         self._gaps[path] = wider(self._gaps.get(path), (reason, hides or extent_of(reason)))
+
+    def traces(self) -> Traces:
+        return self._gaps, [name for name in ("history", "_past") if name in vars(self)]
+
+    def absorb(self, traces: Traces) -> None:
+        for path, gap in traces[0].items():
+            self.skip(path, *gap)
+        for name in traces[1]:
+            getattr(self, name)
 
     @property
     def unread_branches(self) -> Collection[str]:

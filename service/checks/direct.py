@@ -200,7 +200,7 @@ class _Run:
             # The cache keeps what the last task used, which must stay what a whole check needs.
             resources = replace(Resources.of(self.settings, FIRST_WORKSPACE), may_write_cache=False)
             deadline = time.monotonic() + job.input["limits"]["timeoutMs"] / 1000
-            packed, _ = work_out(part, [analyse_request(part, 0)], resources, deadline)
+            packed, _ = work_out(part, [analyse_request(part, 0)], resources.shared_by(1), deadline)
             result = self._result(_content_of(packed), packed.state)
             cited.notes |= citations_in(result.artifact)
         spool.remember_result(self.settings, manner, replace(cited, job=job))

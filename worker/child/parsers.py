@@ -4,8 +4,8 @@ import gc
 import os
 import signal
 from collections import deque
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import NoReturn
 
@@ -106,6 +106,16 @@ class ParserPool:
             self.shrink(0)
             raise
         return answers
+
+    @contextmanager
+    def apart(self) -> Iterator[None]:
+        """For a forked copy, which gets one child of its own."""
+        inherited, self._children, self.cores = self._children, [], 1
+        try:
+            yield
+        finally:
+            self.shrink(0)
+            self._children = inherited
 
     def shrink(self, kept: int) -> None:
         while len(self._children) > kept:

@@ -1,6 +1,7 @@
 """The analyst's end of the channel: lend each request its services, and report how it went."""
 
 import gc
+import math
 import os
 import time
 import traceback
@@ -17,6 +18,7 @@ from stilltrue.errors import StilltrueError
 from stilltrue.system import peak_memory_bytes
 from worker.cache import FileCache
 from worker.channel import Channel
+from worker.child.helper import ForkedHelper
 from worker.child.parsers import ParserPool
 from worker.child.repositories import Repositories
 from worker.child.work import Work
@@ -38,6 +40,7 @@ class Server:
         self._parsers: dict[tuple[float, int], ParserPool] = {}
         self._shelf = Shelf()
         self._shelf_owner = b""
+        self._helper: ForkedHelper | None = None
         self._processed_files = 0
         self._reported_at = 0.0
 
@@ -72,7 +75,11 @@ class Server:
                 Path(os.fsdecode(resources.cache_file)), resources.cache_bytes, may_write=resources.may_write_cache
             )
             parser = held.enter_context(self._parser(resources))
-            services = Services(held.enter_context(closing(cache)), parser, self._count_files, self._shelf)
+            held.enter_context(closing(cache))
+            self._helper = ForkedHelper(cache, parser, self._fall_silent) if resources.has_spare_core else None
+            if self._helper:
+                held.callback(self._helper.stop)
+            services = Services(cache, parser, self._count_files, self._shelf, self._helper)
             repositories = Repositories(resources.access, held, self._fetching)
             value = Raw(msgpack.encode(Work(repositories, services, held, self._channel.receive).run(request)))
         return Answer(value, self._processed_files, cache.hits, cache.misses, peak_memory_bytes() > _RETIRE_BYTES)
@@ -98,8 +105,15 @@ class Server:
             self._channel.send(msgpack.encode(Fetching(None)))
             self._channel.receive()
 
+    def _fall_silent(self) -> None:
+        """In a helper: only the analyst speaks to the parent."""
+        self._reported_at = math.inf
+        self._channel.close()
+
     def _count_files(self, count: int) -> None:
         self._processed_files += count
         if time.monotonic() - self._reported_at >= _PROGRESS_SECONDS:
             self._reported_at = time.monotonic()
             self._channel.send(msgpack.encode(Progress(self._processed_files)))
+            if self._helper:
+                self._helper.listen()

@@ -1,0 +1,99 @@
+"""Observe a project's claims on two cores: this process from the first block, and a helper from the last.
+
+The result never depends on where they meet. The helper hands over only what this process would have observed itself,
+and gives up at an object that git cannot give, since a gap is charged to the first claim that meets it. A fresh helper
+then goes on from the block before.
+"""
+
+import pickle
+import time
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from analysis.kept import News
+from analysis.observing.claim import Claim, Observation
+from analysis.reading.blocks import Mention
+from analysis.repository.project import Project, Traces
+
+Observed = Iterable[tuple[Claim, Observation]]
+Observe = Callable[[list[Claim], Project], Observed]
+
+# A helper costs about as much as this to start and stop.
+ALONE_SECONDS = 0.05
+_MAX_HELPERS = 20
+
+
+class _Handover(NamedTuple):
+    """One block. Each observation comes with its claim's place, and with the span of its `words` in their stead."""
+
+    place: int
+    observations: list[tuple[int, Observation, tuple[int, int] | None]]
+    traces: Traces
+    news: News
+
+
+def observe_all(blocks: Sequence[list[Claim]], observe: Observe, project: Project) -> Iterator[Observed]:
+    """For each block in order, what `observe` gives."""
+    helper = project.services.helper
+    if helper is None:
+        yield from (observe(claims, project) for claims in blocks)
+        return
+    handed: dict[int, _Handover] = {}
+    damage, start_at = len(project.objects.damaged), time.monotonic() + ALONE_SECONDS
+    end, helpers = len(blocks), 0
+    try:
+        for place, claims in enumerate(blocks):
+            for message in map(pickle.loads, helper.collect()):
+                if isinstance(message, _Handover):
+                    project.kept.learn(message.news)
+                    handed[message.place] = message
+                else:
+                    end = message
+            if end > place + 1 and helpers < _MAX_HELPERS and time.monotonic() >= start_at:
+                helper.start(_from_the_end(blocks, range(end - 1, place, -1), observe, project))
+                end, helpers = 0, helpers + 1
+            if place in handed and len(project.objects.damaged) == damage:
+                helper.stop()
+                project.absorb(handed[place].traces)
+                yield _taken_over(handed.pop(place), claims)
+            else:
+                yield observe(claims, project)
+    finally:
+        helper.stop()
+
+
+def _from_the_end(
+    blocks: Sequence[list[Claim]], share: range, observe: Observe, project: Project
+) -> Generator[bytes, None, None]:
+    """Yields a handover for each block, or the place of the one at which it gives up."""
+
+    def gaps_met() -> tuple[int, ...]:
+        return len(project.files.blind_spots), len(project.objects.damaged), len(project.unread_branches)
+
+    known, news = gaps_met(), project.kept.news()
+    with project.objects.apart():
+        for place in share:
+            places, block = (
+                {id(claim): index for index, claim in enumerate(blocks[place])},
+                blocks[place][0].mention.block,
+            )
+            observed = list(observe(blocks[place], project))
+            if gaps_met() != known or any(seen.words and seen.words.block is not block for _, seen in observed):
+                yield pickle.dumps(place)
+                return
+            observations = [
+                (
+                    places[id(claim)],
+                    replace(seen, words=None),
+                    (seen.words.start, seen.words.end) if seen.words else None,
+                )
+                for claim, seen in observed
+            ]
+            yield pickle.dumps(_Handover(place, observations, project.traces(), news()))
+
+
+def _taken_over(handover: _Handover, claims: list[Claim]) -> Observed:
+    for index, seen, span in handover.observations:
+        yield claims[index], replace(seen, words=Mention.at(claims[index].mention.block, *span)) if span else seen

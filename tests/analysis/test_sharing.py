@@ -1,0 +1,79 @@
+"""A helper on another core changes no byte of a result, wherever it meets the analyst."""
+
+import os
+from contextlib import closing
+
+import pytest
+from msgspec.structs import replace
+
+from analysis import sharing
+from analysis.inputs import Services
+from analysis.languages.extract import extract_facts
+from tests.support.checks import analyse, services
+from tests.support.repos import Repo
+from worker.cache import FileCache
+from worker.child.helper import ForkedHelper
+from worker.child.parsers import ParserPool
+
+NOTE = """# Shop
+
+- `load_cart(user)` is in `app/cart.py`.
+- Orders are saved by `save_order()`, at most `LIMIT = 10` at once.
+- See `app/mail.py:2` and `send_mail()`.
+- `price_of()` gives the price, and `never_there()` the tax.
+- It needs `requests`.
+"""
+
+
+class AwaitedHelper(ForkedHelper):
+    """It always gets through its share before the analyst goes on."""
+
+    def start(self, work):
+        super().start(work)
+        while self._running:
+            self._running[1].is_readable(None)
+            self.listen()
+
+
+@pytest.fixture
+def repo(tmp_path):
+    repo = Repo(tmp_path / "shop")
+    orders = "LIMIT = {}\n\ndef {}(order):\n    return order.total + order.tax\n"
+    files = {"app/cart.py": "def load_cart(user):\n    pass\n", "app/mail.py": "\ndef send_mail():\n    pass\n"}
+    repo.commit({**files, "app/orders.py": orders.format(10, "save_order"), "app/price.py": "def price_of(): ...\n"})
+    repo.commit({"app/orders.py": orders.format(20, "store_order"), "app/price.py": None, "requirements.txt": "httpx"})
+    return repo
+
+
+def shared(repo, tmp_path, monkeypatch, helper_type=AwaitedHelper):
+    """The result, and how many blocks came from a helper."""
+    taken, take = [], sharing._taken_over
+    monkeypatch.setattr(sharing, "ALONE_SECONDS", 0)
+    monkeypatch.setattr(sharing, "_taken_over", lambda *given: taken.append(given) or take(*given))
+    parsers = ParserPool(extract_facts, cores=1, seconds=10, memory_bytes=1 << 30)
+    with closing(FileCache(tmp_path / "cache.db", 1 << 30)) as cache, parsers.apart():
+        helper = helper_type(cache, parsers, lambda: None)
+        return analyse(repo, NOTE, using=Services(cache, parsers, lambda _: None, helper=helper)), len(taken)
+
+
+def test_the_helper_observes_what_the_analyst_would_and_its_answers_are_kept(repo, tmp_path, monkeypatch):
+    alone = analyse(repo, NOTE)
+    assert shared(repo, tmp_path, monkeypatch) == (alone, 4)
+    with closing(FileCache(tmp_path / "cache.db", 1 << 30)) as cache:
+        assert analyse(repo, NOTE, using=replace(services(cache), parser=None)) == alone
+
+
+def test_an_object_that_is_lost_is_met_by_the_analyst_itself(repo, tmp_path, monkeypatch):
+    blob = repo.git("rev-parse", "HEAD~:app/price.py")
+    (repo.git_dir / "objects" / blob[:2] / blob[2:]).unlink()
+    alone = analyse(repo, NOTE)
+    assert alone.summary["coverage"]["state"] == "partial"
+    assert shared(repo, tmp_path, monkeypatch)[0] == alone
+
+
+def test_a_helper_that_dies_leaves_its_share_to_the_analyst(repo, tmp_path, monkeypatch):
+    class Dying(AwaitedHelper):
+        def _serve(self, *_):
+            os._exit(9)
+
+    assert shared(repo, tmp_path, monkeypatch, Dying) == (analyse(repo, NOTE), 0)
