@@ -6,6 +6,7 @@ from pathlib import Path
 from sqlalchemy import select, update
 
 from stilltrue.errors import StilltrueError
+from stilltrue.settings import Settings
 from store import consents, snapshots, spool, tasks
 from store.access import FIRST_OPERATOR, lock_owner
 from store.database import Database
@@ -43,17 +44,22 @@ def accept(database: Database, submission: Submission, runner: str, key: str | N
         return str(insert_job(connection, owner, new).id)
 
 
-def record_waiting(database: Database, folder: Path) -> None:
+def record_waiting(settings: Settings, database: Database, folder: Path) -> None:
     """Whoever comes second waits, so that it too sees all that had printed."""
     with (folder / ".lock").open("ab") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
+        spool.remove_unfinished(folder)
         for file in spool.waiting(folder):
             try:
                 if computed := spool.read(file, Computed):
                     _record(database, computed, file.name)
-            except StilltrueError as error:
-                if error.code not in _REFUSALS:
+            except Exception as error:
+                code = error.code if isinstance(error, StilltrueError) else None
+                if code != "database_unavailable":  # or it would stop every later command too
+                    file.unlink(missing_ok=True)
+                if code not in _REFUSALS:
                     raise
+                spool.forget_results(settings)
             file.unlink(missing_ok=True)
 
 

@@ -22,6 +22,7 @@ _CHECKSUM_BYTES = 4
 _MAX_WAITING = 20
 _MAX_WAITING_BYTES = 64 << 20
 _MAX_RESULTS_BYTES = 64 << 20
+_WRITING_SECONDS = 60
 _DAY = 86_400
 
 Kept = TypeVar("Kept", bound=Struct)
@@ -87,6 +88,14 @@ def add(spool: Path, computed: Computed, label: str) -> None:
     _write(spool / f"{time.time_ns():020}-{os.getpid()}-{label}", computed)
 
 
+def remove_unfinished(spool: Path) -> None:
+    """What a command was writing when it was killed."""
+    for file in spool.glob(".*.part"):
+        with suppress(OSError):
+            if time.time() - file.stat().st_mtime > _WRITING_SECONDS:
+                file.unlink()
+
+
 def needs_tidying(settings: Settings, spool: Path) -> bool:
     """Whether so much waits that recording it would hold up a command, or the daily chores are due."""
     with suppress(OSError):  # it is being recorded
@@ -143,7 +152,7 @@ def _results(settings: Settings) -> Path:
 
 
 def _write(file: Path, value: Struct) -> None:
-    content, aside = msgpack.encode(value), file.with_name(f".{os.urandom(8).hex()}")
+    content, aside = msgpack.encode(value), file.with_name(f".{os.urandom(8).hex()}.part")
     try:
         with os.fdopen(os.open(aside, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600), "wb") as opened:
             opened.writelines((zlib.crc32(content).to_bytes(_CHECKSUM_BYTES), content))

@@ -9,4 +9,4 @@ def record_printed(settings: Settings, database: Database) -> None:
     if (spool := spool_of(settings)) and waiting(spool) and can_write(spool):
         from store.recorded import record_waiting
 
-        record_waiting(database, spool)
+        record_waiting(settings, database, spool)

@@ -42,7 +42,8 @@ from worker.unrecorded import work_out
 if TYPE_CHECKING:
     from stilltrue.contract import Event
 
-PATIENCE_SECONDS = 2.0
+# Becoming a job costs most of a second, and nobody turns to watch a check sooner than this.
+PATIENCE_SECONDS = 4.0
 
 _MAX_LABELS = 16
 _TIDY_UP = "import sys; sys.path[:] = sys.argv[1:]; from worker.embedded import tidy_up; tidy_up()"

@@ -8,12 +8,14 @@ import sys
 
 import pytest
 
+from local.native_notes import MemoryRequest
 from service.checks import direct
 from service.checks.direct import check_after_edit, check_here
 from service.checks.request import Check
 from stilltrue.settings import Settings
 from store import spool
 from tests.support.cli import COMMAND, stilltrue, stilltrue_json
+from tests.support.processes import wait_until
 from tests.support.repos import Repo
 from worker.analysts import pool
 
@@ -90,6 +92,29 @@ def test_erasing_a_snapshot_reaches_the_spool_and_the_remembered_result(shop, tm
     with local_context() as context:
         erase_snapshot(context, digest)
     assert b"marmalade" not in kept_bytes(home)
+
+
+def test_a_consent_that_is_withdrawn_during_a_check_leaves_nothing_of_its_notes(shop, home):
+    memory = home / ".codex/memories"
+    memory.mkdir(parents=True)
+    (memory / "MEMORY.md").write_text("The password hint is marmalade.\n")
+    stilltrue("memory", "allow", "codex", status=0)
+
+    def withdraw(step):
+        stilltrue("memory", "revoke", "codex", status=0)
+
+    assert check_here(Check(memory=MemoryRequest()), withdraw).artifact["input"]["snapshots"]
+    assert (jobs(), b"marmalade" in kept_bytes(home)) == ([], False)
+
+
+def test_many_waiting_checks_are_recorded_in_the_background(shop, monkeypatch):
+    monkeypatch.setattr(spool, "_MAX_WAITING", 2)
+    folder = spool.spool_of(Settings.from_environment())
+    check_here(Check())
+    assert len(spool.waiting(folder)) == 1
+    check_here(Check())
+    wait_until(lambda: not spool.waiting(folder), "the recording")
+    assert [job["state"] for job in jobs()] == ["succeeded"] * 2
 
 
 def test_a_damaged_spool_or_result_costs_only_itself(shop, home):
