@@ -8,6 +8,7 @@ then goes on from the block before.
 import pickle
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -32,6 +33,8 @@ class _Handover(NamedTuple):
     observations: list[tuple[int, Observation, tuple[int, int] | None]]
     traces: Traces
     news: News
+    absent: dict[str, str]
+    """The objects newly found unreadable. The news may be stored only together with them."""
 
 
 def observe_all(blocks: Sequence[list[Claim]], observe: Observe, project: Project) -> Iterator[Observed]:
@@ -47,6 +50,7 @@ def observe_all(blocks: Sequence[list[Claim]], observe: Observe, project: Projec
         for place, claims in enumerate(blocks):
             for message in map(pickle.loads, helper.collect()):
                 if isinstance(message, _Handover):
+                    project.objects.unreadable.update(message.absent)
                     project.kept.learn(message.news)
                     handed[message.place] = message
                 else:
@@ -73,6 +77,8 @@ def _from_the_end(
         return len(project.files.blind_spots), len(project.objects.damaged), len(project.unread_branches)
 
     known, news = gaps_met(), project.kept.news()
+    unreadable = project.objects.unreadable
+    told = len(unreadable)
     with project.objects.apart():
         for place in share:
             places, block = (
@@ -91,7 +97,8 @@ def _from_the_end(
                 )
                 for claim, seen in observed
             ]
-            yield pickle.dumps(_Handover(place, observations, project.traces(), news()))
+            absent, told = dict(islice(reversed(unreadable.items()), len(unreadable) - told)), len(unreadable)
+            yield pickle.dumps(_Handover(place, observations, project.traces(), news(), absent))
 
 
 def _taken_over(handover: _Handover, claims: list[Claim]) -> Observed:
