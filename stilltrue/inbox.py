@@ -41,7 +41,8 @@ class Card(Model):
     """A stale statement, or a candidate with its near-duplicates. `cardId` is good within its job.
 
     A stale card has one finding; a candidate has its entry's, up to 50.
-    `suggestedText` is what accepting would write or keep, and is null where the entry must be edited first.
+    `suggestedText` is what accepting would keep, and is null where the entry must be edited first.
+    `fixedText` has this card's fix, and is given also where other claims of the entry stay stale.
     `correction` is the entry's accepted text that is not in the note yet; an empty one removes the entry.
     A `personal` entry goes to a project only if its owner moves it.
     """
@@ -58,6 +59,7 @@ class Card(Model):
     personal: bool
     suggested_text: str | None = None
     suggested_category: Category
+    fixed_text: str | None = None
     correction: str | None = None
     outcome: Outcome | None = None
 
@@ -158,7 +160,7 @@ class NotePatches(Versioned):
 class Review(Versioned):
     """`accept` keeps the card as an item, edited if `text` is given. On a stale card it also corrects the entry.
 
-    There, `keep: false` makes no item, and `remove` takes the entry out of the note.
+    There, `keep: false` makes no item, and `remove` takes the entry, or one line of a code block, out of the note.
     `reject` drops a candidate for good, and a stale card from this job.
     `dismiss` calls a stale statement still true, until the grounds of its verdict change. `reopen` undoes any of them.
     """

@@ -10,7 +10,7 @@ from service.context import Caller
 from service.inbox.candidates import Candidate, Said
 from service.inbox.decisions import Decisions
 from service.inbox.deck import Deck
-from service.inbox.rewriting import fixed_text
+from service.inbox.proposals import proposed_fix
 from service.items.categories import suggest_category
 from stilltrue.artifact import Finding
 from stilltrue.inbox import Card, Conflict, NoteEntry
@@ -36,14 +36,12 @@ def _stale_card(deck: Deck, decisions: Decisions, card_id: int) -> Card:
     finding, said = deck.stale_card(card_id)
     card = _card(card_id, said, [finding], list(islice(_rival_values(deck, decisions, said), _MAX_CONFLICTS)))
     card.outcome = decisions.stale.get(card_id)
-    alarms = decisions.to_correct(said.statement)
     if correction := decisions.correction_of(said.statement):
         card.correction = correction.text
-        # What was written for fewer alarms than the entry now has must be looked at again.
-        if all(dismissal_key(each) in correction.findings for each in alarms):
-            card.suggested_text = correction.text or None
-    elif said.note.content:
-        card.suggested_text = fixed_text(said.note.content, said.statement, alarms)
+    if (proposal := proposed_fix(decisions, said, finding)) and proposal.text:
+        card.fixed_text = proposal.text
+        if proposal.answers.issuperset(map(dismissal_key, decisions.to_correct(said.statement))):
+            card.suggested_text = proposal.text
     return card
 
 

@@ -10,6 +10,7 @@ from service.inbox.candidates import Said, text_key
 from service.inbox.decisions import Decisions
 from service.inbox.deck import Deck
 from service.inbox.listing import named_check, open_inbox, show_cards
+from service.inbox.proposals import Proposal, proposed_fix, proposed_removal
 from service.inbox.rewriting import entry_key
 from service.inbox.statements import MAX_REPEATED_LENGTH
 from service.items.views import item_view
@@ -98,17 +99,27 @@ class _Deciding:
 
     def _text(self, review: Review) -> str:
         if (text := review.text or self._card.suggested_text) is None:
-            raise StilltrueError("edit_required", "The statement is stale and has no one clear fix. Give its new text.")
+            raise _edit_required()
         return text
+
+    def _proposal(self, review: Review) -> Proposal:
+        """An item must be true as a whole. A note may be corrected one claim at a time."""
+        if review.remove or not (review.text or review.keep):
+            propose = proposed_removal if review.remove else proposed_fix
+            if (proposal := propose(self._decisions, self._said, self._card.findings[0])) is None:
+                raise _edit_required()
+            return proposal
+        alarms = self._decisions.to_correct(self._said.statement)
+        return Proposal(self._text(review), frozenset(map(dismissal_key, alarms)))
 
     def _correct(self, review: Review) -> AnyRow | None:
         note, statement = self._said
-        text = "" if review.remove else self._text(review)
+        text, answers = self._proposal(review)
         if not statement.entry.text and not (review.keep and text):
             raise StilltrueError("note_unavailable", "The note's text is not at hand, so it cannot be corrected.")
         if text == statement.entry.text:
             raise StilltrueError("edit_required", "That is what the note says. Change it, or dismiss the card.")
-        item, is_new = self._keep(review, text) if review.keep and text else (None, False)
+        item, is_new = self._keep(review, text) if review.keep and text and not review.remove else (None, False)
         key, correction = entry_key(statement), self._decisions.correction_of(statement)
         made = stored.items_of_entry(self._connection, self._caller, key)
         item_id = item.id if item and (is_new or item.id in made) else None
@@ -119,9 +130,8 @@ class _Deciding:
             stored.record_review(self._connection, self._caller, kept, "accepted", item_id)
         if correction:
             stored.forget_correction(self._connection, self._caller, correction.findings)
-        answered = sorted({dismissal_key(each) for each in self._decisions.to_correct(statement)})
         values = {"entry": key, "text": text, "job_id": self._deck.job.id, "grant_id": note.grant_id}
-        stored.record_correction(self._connection, self._caller, answered, item_id=item_id, **values)
+        stored.record_correction(self._connection, self._caller, sorted(answers), item_id=item_id, **values)
         return item
 
     def _withdraw_correction(self) -> None:
@@ -187,3 +197,7 @@ class _Deciding:
             record_truth(connection, item, truth, pin, card.findings)
         else:
             record_truth(connection, item, doubted(truth, OUTDATED), None, card.findings)
+
+
+def _edit_required() -> StilltrueError:
+    return StilltrueError("edit_required", "The statement is stale and has no one clear fix. Give its new text.")

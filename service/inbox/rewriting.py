@@ -2,10 +2,9 @@
 
 import codecs
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from reports.fix import Rewrite, lines_with_endings, rewrite_note
+from reports.fix import LeftOut, Rewrite, lines_with_endings, rewrite_note
 from service.inbox.statements import Statement, split_statements
 from service.notes.entries import Entry
 from stilltrue.artifact import Finding
@@ -35,27 +34,25 @@ def correct_note(
     corrections = [each for each in corrections if keys.issuperset(each.findings)]
     stale = [each for each in split_statements(content, list(alarms)) if each.alarms] if corrections else []
     chosen = [(each, correction) for each in stale if (correction := correction_of(each, corrections))]
-    settled = {id(finding) for statement, _ in chosen for finding in statement.alarms}
+    within = [(alarm, correction) for statement, correction in chosen for alarm in statement.alarms]
+    settled = {id(alarm) for alarm, _ in within}
     rewrite = rewrite_note(content, [each for each in alarms if id(each) not in settled], holding)
-    return replace(
-        rewrite,
-        content=write_entries(rewrite.content, [(each.entry, correction.text) for each, correction in chosen]),
-        fixed=rewrite.fixed
-        + [
-            alarm for each, correction in chosen for alarm in each.alarms if dismissal_key(alarm) in correction.findings
-        ],
-    )
+    rewrite.content = write_entries(rewrite.content, [(each.entry, correction.text) for each, correction in chosen])
+    for alarm, correction in within:
+        if dismissal_key(alarm) in correction.findings:
+            rewrite.fixed.append(alarm)
+        elif "replacement" in alarm:
+            rewrite.left_out.append(LeftOut(alarm, "its entry gets the text that you gave it in the Inbox"))
+    return rewrite
 
 
-def fixed_text(content: bytes, statement: Statement, alarms: Sequence[Finding]) -> str | None:
-    """The entry with those of its alarms fixed, if each has one clear fix."""
-    if not alarms or not statement.entry.text or any("replacement" not in each for each in alarms):
-        return None
+def fixed_text(content: bytes, statement: Statement, alarms: Sequence[Finding]) -> tuple[str, list[Finding]]:
+    """The entry with those of the alarms fixed that have one clear fix, and which they are."""
+    if not statement.entry.text or all("replacement" not in each for each in alarms):
+        return statement.entry.text, []
     rewrite = rewrite_note(content, alarms, [each for each in statement.findings if each["verdict"] == "holds"])
-    if len(rewrite.fixed) < len(alarms):
-        return None
     frame = _Frame(lines_with_endings(content), statement.entry)
-    return frame.text_in(lines_with_endings(rewrite.content))
+    return frame.text_in(lines_with_endings(rewrite.content)), rewrite.fixed
 
 
 def write_entries(content: bytes, texts: Iterable[tuple[Entry, str]]) -> bytes:

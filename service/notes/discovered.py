@@ -1,6 +1,7 @@
 """Notes outside git as the store knows them: read under its consents, and placed as the command line places them."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from analysis.pinning import locate_repository
@@ -54,7 +55,8 @@ def snapshot_sources(context: Context, request: SourceSnapshotsRequest) -> Sourc
     notes = read_authorised(Discovery(found, []), folders, MemoryRequest(include_content=consent))
     if not request.source_id:
         ignored = read_notes([path for folder in folders for path in _ignored_in(folder)], folders)
-        notes.read[:0] = ignored.read
+        # Named as a check at the project's top names them, wherever the server was started.
+        notes.read[:0] = [replace(note, name=note.repository_path or note.name) for note in ignored.read]
         notes.unread[:0] = ignored.unread
     return SourceSnapshots(
         snapshots=[_grant(context, note, project_ids, choices, within=request.project_ids) for note in notes.read],

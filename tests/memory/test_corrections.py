@@ -58,7 +58,7 @@ def test_other_entries_get_their_own_fix_and_a_lapsed_correction_is_not_written(
 def test_the_suggested_text_is_the_entry_without_its_frame():
     note = HEAD + "| old | 3 |\n\n* Call\n  aa now.\n"
     alarms = [alarm(note, "old", "new"), alarm(note, "aa", "bb")]
-    texts = [fixed_text(note.encode(), each, each.alarms) for each in split_statements(note.encode(), alarms)]
+    texts = [fixed_text(note.encode(), each, each.alarms)[0] for each in split_statements(note.encode(), alarms)]
     assert texts == [HEAD + "| new | 3 |", "Call\nbb now."]
 
 

@@ -289,3 +289,15 @@ def test_a_conflict_ends_when_its_rival_is_rejected(http, context, project):
     ok(review(http, "serve", "reject"))
     ok(review(http, "60s", "reject"))
     assert [card["conflicts"] for card in cards(http)] == [[], []]
+
+
+def test_a_tree_is_corrected_one_line_at_a_time(http, context, project):
+    found = [said("a.md", "one.py", "gone"), said("a.md", "two.py", "moved", replacement="three.py")]
+    job_id = publish(context, project, {"a.md": "```\napp/\n  one.py\n  two.py\n```\n"}, found)
+    assert refusal(review(http, "two.py", "accept")) == (422, "edit_required")
+    for order in (("one.py", "two.py"), ("two.py", "one.py")):
+        for left, name in zip((1, 0), order, strict=True):
+            ok(review(http, name, "accept", keep=False, remove=name == "one.py"))
+            assert len(cards(http)) == left
+        assert patches(http, job_id)[0]["patch"].endswith(" app/\n-  one.py\n-  two.py\n+  three.py\n ```\n")
+        ok(review(http, "one.py", "reopen"))

@@ -1,12 +1,14 @@
 import hashlib
 import re
 import shutil
+import sys
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.support import hanging
 from tests.support.api import follow, ok, submit, upload
+from tests.support.processes import Daemon
 from tests.support.repos import Repo
 from tests.support.servers import Server
 
@@ -16,8 +18,11 @@ REDRAW = """() => void import(document.querySelector("[type=module]").src.replac
 
 
 class HangingServer(Server):
+    start_process = Daemon.start_process
+
     def command(self):
-        return ["tests.support.hanging" if word == "stilltrue" else word for word in super().command()]
+        settings = [f"{name}={value}" for name, value in self.settings.items()]
+        return ["env", *settings, sys.executable, "-m", hanging.__name__, "serve", "--port", str(self.port)]
 
 
 @pytest.fixture

@@ -42,9 +42,8 @@ def test_a_body_loads_only_on_a_click_is_never_stored_and_shows_its_verdicts(own
     owner.audit_everywhere()
     assert "Private words" not in page.content()
     assert not [url for url in owner.requests if "/parts/" in url or "/documents" in url]
-    with owner.refused("403"):
-        document.click()
-        expect(page.get_by_role("dialog", name="Read MEMORY.md?")).to_be_visible()
+    document.click()
+    expect(page.get_by_role("dialog", name="Read MEMORY.md?")).to_be_visible()
     assert "Private words" not in page.content()
     with page.expect_response("**/parts/documents/*") as read:
         page.get_by_role("button", name="Read it once").click()
@@ -82,9 +81,8 @@ def test_consent_is_given_and_withdrawn_and_an_orphan_is_bound(owner, home, tmp_
     page.get_by_role("button", name="Withdraw", exact=True).click()
     expect(page.get_by_role("button", name="Allow checks")).to_be_visible()
     assert not sources()[0]["allowed"]
-    with owner.refused("403"):
-        page.get_by_role("button", name="MEMORY.md", exact=True).click()
-        page.locator("#confirm").get_by_role("button", name="Cancel").click()
+    page.get_by_role("button", name="MEMORY.md", exact=True).click()
+    page.locator("#confirm").get_by_role("button", name="Cancel").click()
     expect(page.locator("#reader")).to_be_hidden()
     claude_memory(home, tmp_path / "moved-away", {"old.md": "Old."})
     owner.open("/sources?query=old.md").get_by_label("Project of").select_option(label="shop")
@@ -200,7 +198,7 @@ def test_notes_and_code_stay_text(user, shop):
     expect(page.locator("[data-side=now]")).to_contain_text("</code><script>")
     user.open("/sources")
     expect(page.get_by_text("Not available here")).to_be_visible()
-    page.get_by_role("button", name="<i>note</i>.md").click()
+    page.get_by_role("button", name="<i>note</i>.md", exact=True).click()
     reader = page.locator("#reader article")
     expect(reader).to_contain_text('<script>document.title = "taken"</script>')
     assert reader.locator("a").evaluate_all("all => all.map((a) => a.href)") == ["https://example.invalid/page"]

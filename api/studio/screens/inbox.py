@@ -163,7 +163,7 @@ def inspector(
             _exhibits(context, job, finding, "formerEvidence" if finding.get("formerEvidence") else "formerLocation")
         ),
         now=list(_exhibits(context, job, finding, "evidence" if finding["evidence"] else "locations")),
-        fix=_fix(card, finding),
+        fix=_fix(card),
     )
 
 
@@ -197,9 +197,7 @@ def _is_text(excerpt: SourceExcerpt) -> bool:
     return "\0" not in excerpt.match + excerpt.after
 
 
-def _fix(card: Card, finding: Finding) -> tuple[list[Piece], list[Piece]] | None:
-    """The whole entry corrected or, where another of its claims has no clear fix, this claim alone."""
-    text = card.suggested_text if card.correction is None else card.correction
-    if card.entry.text and text is not None and text != card.entry.text:
-        return difference(card.entry.text, text)
-    return difference(finding["claim"]["text"], finding["replacement"]) if "replacement" in finding else None
+def _fix(card: Card) -> tuple[list[Piece], list[Piece]] | None:
+    """The entry as correcting this card would leave it."""
+    text = card.fixed_text or (card.correction if card.outcome == "accepted" or card.correction == "" else None)
+    return difference(card.entry.text, text) if card.entry.text and text is not None else None

@@ -171,7 +171,10 @@ register({
       acknowledgeConflict: acknowledgeConflict?.checked,
       moveToProject: moveToProject?.checked,
     };
-    const { item } = await holdKeys(decide(body));
+    const { item } = await holdKeys(decide(body)).catch((error) => {
+      if (error.code === "edit_required") edit();
+      throw error;
+    });
     if (item && submitter?.name === "promote") await promote(item.itemId);
   },
 

@@ -18,14 +18,14 @@ async function changeSource(method, path, message, content) {
 }
 
 register({
-  async read({ dataset: { url, name, scope, finding } }) {
+  async read({ dataset: { url, name, scope, finding, asks } }) {
     byId("reader-title").textContent = name;
     body.replaceChildren();
     openDialog("reader");
     const fill = (options) => load(body, url, { method: "POST", signal: nextRead(), ...options });
-    try {
-      await fill({ body: scope && { scope }, handles: ["consent_required"] });
-    } catch {
+    // Consent may have been withdrawn since this page was drawn.
+    const fillIfAllowed = () => fill({ body: scope && { scope }, handles: ["consent_required"] }).then(() => true, () => false);
+    if (asks || !(await fillIfAllowed())) {
       const agreed = await confirmed({ title: say("read_title", { name }), text: say("read_text"), yes: say("read") });
       if (!agreed) return byId("reader").close();
       await fill({ body: { scope, includeMemories: true, includeMemoryContent: true } });
