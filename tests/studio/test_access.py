@@ -87,7 +87,7 @@ def test_the_language_follows_the_browser_until_one_is_chosen(join, shop):
     page.keyboard.press("d")
     expect(page.locator("#notices")).to_contain_text("Dispensado: ainda vale.")
     page.keyboard.press("m")
-    page.get_by_role("button", name="Adicionar").click()
+    page.get_by_role("button", name="Novo", exact=True).click()
     page.keyboard.type("  ")
     with user.refused("422"):
         page.keyboard.press("Control+Enter")
