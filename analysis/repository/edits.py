@@ -12,7 +12,6 @@ _TRAIL = 80
 # The versions are in step again where this much of the old one is found in the new, within reach.
 _ANCHOR = 64
 _REACH = 8 << 10
-_PATIENCE = 32
 _STRIDES = (4096, 512, 64)
 
 
@@ -44,12 +43,14 @@ def touched(old: bytes, new: bytes) -> Touched:
         start = old.rfind(b"\n", at, at + same) + 1 or at
         new_start = new_at + start - at
         at, new_at = _back_in_step(old, start, new, new_start)
-        dropped.append(old[start:at])
-        added.append(new[new_start:new_at])
+        lost, gained = _without_common_end(old[start:at], new[new_start:new_at])
+        dropped.append(lost)
+        added.append(gained)
         if shown < start:
             near.append(old[max(shown, start - _LEAD) : start])
-        shown = old.find(b"\n", at + _TRAIL, at + _LEAD) + 1 or at
-        near.append(old[at:shown])
+        end = start + len(lost)
+        shown = old.find(b"\n", end + _TRAIL, end + _LEAD) + 1 or end
+        near.append(old[end:shown])
     return Touched(b"".join(dropped), b"".join(added), b"\n".join(near))
 
 
@@ -77,10 +78,22 @@ def _back_in_step(old: bytes, at: int, new: bytes, new_at: int) -> tuple[int, in
         )
         if found >= 0 and (anchor.endswith(b"\n") or found + len(anchor) == len(new)):
             return at, found
-        # Searching for each line of a rewritten file would take quadratic time.
+        # Searching for each line of a rewritten passage would take quadratic time.
         tries += 1
-        at = old.find(b"\n", at + (0 if tries < _PATIENCE else tries * tries // 4)) + 1 or len(old)
+        at = old.find(b"\n", at + 24 * (tries - 1) ** 2) + 1 or len(old)
     return at, len(new)
+
+
+def _without_common_end(one: bytes, other: bytes) -> tuple[bytes, bytes]:
+    """Getting back in step may overshoot. Only whole lines are cut off."""
+    most = min(len(one), len(other), _REACH)
+    differing = int.from_bytes(one[len(one) - most :], "little") ^ int.from_bytes(other[len(other) - most :], "little")
+    same = most - (differing.bit_length() + 7) // 8
+    if not same:
+        return one, other
+    is_whole = all(len(text) == same or text[-same - 1] == ord("\n") for text in (one, other))
+    cut = same if is_whole else len(one) - (one.find(b"\n", len(one) - same) + 1 or len(one))
+    return one[: len(one) - cut], other[: len(other) - cut]
 
 
 def stream_touched(files: Files, keys: Iterable[str]) -> Iterator[tuple[str, Touched]]:

@@ -20,9 +20,11 @@ from analysis.repository.words import holds_word
 
 MAX_PARSED_BYTES = 4 << 20
 _HELD_BYTES = 48 << 20
-_SPLIT_BYTES = 8 << 20
+_RECENT_BYTES = 24 << 20
+_SPLIT_BYTES = 4 << 20
 # As they are encoded. In memory they take ten times as much.
-_HELD_FACTS_BYTES = 6 << 20
+_HELD_FACTS_BYTES = 4 << 20
+_FILES_AT_ONCE = 200
 _MAX_REMEMBERED_BLOBS = 250_000
 _LASTING_REASONS = (TOO_LARGE, "lfs_pointer", "binary")
 _decode_facts = msgspec.msgpack.Decoder(FileFacts).decode
@@ -68,7 +70,7 @@ class Files:
                 if self._objects.unreadable[blob] != TOO_LARGE:
                     self.blind_spots.append(blob)
                 return b""
-            if self.kept.content_bytes > _HELD_BYTES:
+            if self.kept.content_bytes > _RECENT_BYTES:
                 self.kept.forget_contents()
             self._contents[blob] = content
             self.kept.content_bytes += len(content)
@@ -172,7 +174,9 @@ class Files:
         """Have the facts of many files ready, from all cores. Those in the cache stay there until asked for."""
         parsed, failures = self._entry("parsed"), self._failures
         keys = ((self.facts_key(file), file) for file in files)
-        self._get_facts({key: file for key, file in keys if key and key not in parsed and key not in failures})
+        wanted = list({key: file for key, file in keys if key and key not in parsed and key not in failures}.items())
+        for start in range(0, len(wanted), _FILES_AT_ONCE):
+            self._get_facts(dict(wanted[start : start + _FILES_AT_ONCE]))
 
     def _get_facts(self, wanted: dict[str, File]) -> None:
         if not wanted:

@@ -61,6 +61,9 @@ class Log(Struct, dict=True):
     def commit_of(self, edit: int) -> int:
         return bisect_right(self.ends, edit)
 
+    def is_side_merge(self, commit: int) -> bool:
+        return self.merges[commit] and self.landings[commit] != commit
+
     def start_of(self, commit: int) -> int:
         """The number of its first edit."""
         return self.ends[commit - 1] if commit else 0

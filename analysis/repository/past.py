@@ -26,7 +26,8 @@ MAX_HISTORY_BYTES = 384 << 20
 _ALWAYS_RECENT_BYTES = 48 << 20
 _RECENT_SECONDS = 2 * 365 * 86_400
 _EDITS_AT_ONCE = 8192
-_HELD_BYTES = 64 << 20
+_HELD_BYTES = 48 << 20
+_RECENT_BYTES = 16 << 20
 _WEIGHT_BYTES = array("I").itemsize
 
 
@@ -67,6 +68,8 @@ class Past:
         self.kept = files.kept
         self._held: dict[str, Touched] = {}
         self._held_bytes = 0
+        self._recent: dict[str, Touched] = {}
+        self._recent_bytes = 0
         self._top = len(self._log.edit_paths)
         self._totals = [0]
         """The weight of none, one, two and so on of the newest edits."""
@@ -85,11 +88,20 @@ class Past:
     @stored
     def may_drop_a_definition(self, name: str, old: str, new: str, in_python: bool) -> bool:
         """Judged by the lines that the edit changed, which a scan may have left at hand."""
-        text = self._held.get(edit_key(old, new)) if self._objects.unreadable.keys().isdisjoint((old, new)) else None
-        if text is None:
-            text = touched(self._files.content(old), self._files.content(new))
+        text = self._touched_by(old, new)
         dropped = declaring_prefixes(name, text.dropped, in_python)
         return bool(dropped and dropped - declaring_prefixes(name, text.added, in_python))
+
+    def _touched_by(self, old: str, new: str) -> Touched:
+        key = edit_key(old, new)
+        text = self._held.get(key) or self._recent.get(key)
+        if text is None or old in self._objects.unreadable or new in self._objects.unreadable:
+            text = touched(self._files.content(old), self._files.content(new))._replace(near=b"")
+            if self._recent_bytes > _RECENT_BYTES:
+                self._recent, self._recent_bytes = {}, 0
+            self._recent[key] = text
+            self._recent_bytes += len(text.dropped) + len(text.added)
+        return text
 
     @cached_property
     def recent_start(self) -> int:
@@ -163,7 +175,9 @@ class Past:
 
     def _weigh(self, numbers: range, searched: _Searched) -> bytes:
         log = self._log
-        edits = {number: edit for number in numbers if _is_searched((edit := log.edit(number)).path)}
+        # A merge on a side branch repeats the main line's edits, and whatever else it drops shows where it lands.
+        own = (number for number in numbers if not log.is_side_merge(log.commit_of(number)))
+        edits = {number: edit for number in own if _is_searched((edit := log.edit(number)).path)}
         edits = {number: edit for number, edit in edits.items() if len(edit.old) > 1}
         sizes = self._objects.sizes({edit.old: None for edit in edits.values()})
         weights = array("I", bytes(_WEIGHT_BYTES * len(numbers)))

@@ -183,11 +183,15 @@ class Project:
 
     def had_before(self, name: str, change: FileChange, since: int | None = None) -> bool:
         """Whether the version that a change replaced held `name`. `since` is what the change was found with."""
+        return self.may_have_had(name, change, since) and self.files.holds_word(name, change.old)
+
+    def may_have_had(self, name: str, change: FileChange, since: int | None = None) -> bool:
+        """As far as can be told from its path, which costs next to nothing."""
         if (name, since) not in self._paths_with:
             # Whatever a file held is still in it, or some later change dropped it.
             today, earlier = self.files_with(name), self.changes_dropping(name, since)
             self._paths_with[name, since] = {file.path for file in today} | {each.path for each in earlier}
-        return change.path in self._paths_with[name, since] and self.files.holds_word(name, change.old)
+        return change.path in self._paths_with[name, since]
 
     def ever_had(self, name: str) -> bool:
         """May read all of history, and every branch."""
