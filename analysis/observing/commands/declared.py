@@ -138,8 +138,10 @@ class Declared(Struct, dict=True):
         at_home = [(file, each) for file, each in self._manifests if folder_of(file.path) == self._home]
         if not at_home or folder_of(found.file.path) == self._home or any(each.open_ended for _, each in at_home):
             return None
-        departure = last_departure(project.history.changes_of(at_home[0][0].path), self._was_declared)
-        if not departure or departure.change.time <= self.scope.written(self.mention) or self._may_run_elsewhere(found):
+        written = self.scope.written(self.mention)
+        later = (change for change in project.history.changes_of(at_home[0][0].path) if change.time > written)
+        departure = last_departure(later, self._was_declared)
+        if not departure or self._may_run_elsewhere(found):
             return None
         message = f"It was removed from {departure.change.path}, and only {found.file.path} declares it."
         return Observation("gone", message, departure=departure, is_minor=True)
