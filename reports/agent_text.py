@@ -68,7 +68,7 @@ def rewritten_lines(report: Report, limit: int) -> list[str]:
     rewritten = report.change.rewritten if report.change else []
     lines = ["The change rewrote code that these lines cite. They are not alarms: reread them."] if rewritten else []
     for code in rewritten[:limit]:
-        notes = ", ".join(map(quoted_place, report.cited_at(code)[:_MOST_PLACES]))
+        notes = ", ".join(map(quoted_place, report.places(code.findings)[:_MOST_PLACES]))
         lines.append(f"- {notes} cites {quoted(code.name)} at {quoted_place(report.code_label(code))}")
         lines += [f"  {quoted(line, _LONGEST_MESSAGE)}" for line in code.diff]
     return lines + ([f"... and {len(rewritten) - limit:,} more."] if len(rewritten) > limit else [])
@@ -92,7 +92,7 @@ def _line(report: Report, cause: Cause) -> str:
     if len(cause.findings) == 1:
         where, said = quoted_place(report.where(first)), _said(first)
     else:
-        places = list(dict.fromkeys(map(report.where, cause.findings)))
+        places = report.places(cause.findings)
         listed = ", ".join(map(quoted_place, places[:_MOST_PLACES])) + ", …" * (len(places) > _MOST_PLACES)
         where = f"{cause.extent(report)} ({listed})"
         is_one_word = cause.was == first["claim"]["text"]

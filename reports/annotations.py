@@ -18,7 +18,7 @@ def render_annotations(report: Report) -> str:
     for cause in causes_of(report.alarms):
         lines += _stale(report, cause)
     for code in report.change.rewritten if report.change else ():
-        notes = ", ".join(report.cited_at(code))
+        notes = ", ".join(report.places(code.findings))
         message = f"This changes {code.name}, which the notes describe at {notes}. Are they still true?"
         lines.append(_command("notice", message, file=code.place.path, line=code.place.line, title="Notes to reread"))
     return "\n".join([*lines, f"{severity_counts(report.alarms) or quiet_headline(report)}. {tally(report)}."])

@@ -23,16 +23,10 @@ class Cause:
     def first(self) -> Finding:
         return self.findings[0]
 
-    def lines_by_note(self, report: Report) -> dict[str, list[int]]:
-        lines: defaultdict[str, set[int]] = defaultdict(set)
-        for finding in self.findings:
-            lines[report.note_label(finding)].add(finding["claim"]["line"])
-        return {label: sorted(numbers) for label, numbers in sorted(lines.items())}
-
     def extent(self, report: Report) -> str:
         """Such as `63 lines in 4 notes`."""
-        notes = self.lines_by_note(report)
-        return f"{plural(sum(map(len, notes.values())), 'line')} in {plural(len(notes), 'note')}"
+        lines, notes = set(map(report.where, self.findings)), set(map(report.note_label, self.findings))
+        return f"{plural(len(lines), 'line')} in {plural(len(notes), 'note')}"
 
 
 def causes_of(alarms: Iterable[Finding]) -> list[Cause]:
@@ -49,14 +43,6 @@ def fold(alarms: Sequence[Finding]) -> tuple[list[Cause], list[Finding]]:
     folded = {id(finding) for cause in large for finding in cause.findings}
     large.sort(key=lambda cause: -len(cause.findings))
     return large, [each for each in alarms if id(each) not in folded]
-
-
-def line_ranges(numbers: Sequence[int]) -> str:
-    """Such as `3-7, 12`, of sorted numbers."""
-    present = set(numbers)
-    starts = [number for number in numbers if number - 1 not in present]
-    ends = [number for number in numbers if number + 1 not in present]
-    return ", ".join(str(start) if start == end else f"{start}-{end}" for start, end in zip(starts, ends, strict=True))
 
 
 def _key(alarm: Finding) -> tuple[object, ...]:

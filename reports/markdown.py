@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from reports.causes import Cause, fold, line_ranges
+from reports.causes import Cause, fold
 from reports.coverage import gaps, quiet_headline, remarks, remedies, wide_gaps
 from reports.report import SHORT_COMMIT, Report, line_span, plural, severity_counts, tally, words
 from reports.safe_text import safe_line
@@ -60,7 +60,7 @@ def _entries(report: Report) -> Iterator[tuple[str, int]]:
 def _folded(report: Report, cause: Cause) -> str:
     said = _code(cause.was) + (f" → {_code(cause.now)}" if cause.now else "")
     since = f", since {_since(cause.first)}" if cause.first["since"] else ""
-    notes = [_code(f"{label}:{line_ranges(numbers)}") for label, numbers in cause.lines_by_note(report).items()]
+    notes = list(map(_code, report.places(cause.findings)))
     counts = f"{severity_counts(cause.findings)} on {cause.extent(report)}"
     return f"\n### {words(cause.first['verdict']).capitalize()}: {said}\n\n{counts}{since}: {_listed(notes)}."
 
@@ -72,7 +72,7 @@ def _rewritten(report: Report) -> Iterator[str]:
     for shown, code in enumerate(rewritten):
         diff = "\n".join(map(safe_line, code.diff))
         fence = _fence(diff, 3)
-        cited = _listed([_code(each) for each in report.cited_at(code)])
+        cited = _listed([_code(each) for each in report.places(code.findings)])
         entry = f"\n{cited}: {_code(code.name)} at {_code(report.code_label(code))}\n\n{fence}diff\n{diff}\n{fence}"
         if (spent := spent + len(entry)) > _REWRITTEN_BUDGET:
             yield f"\nAnd {len(rewritten) - shown:,} more."

@@ -84,8 +84,12 @@ class Report:
     def where(self, finding: Finding) -> str:
         return f"{self.note_label(finding)}:{finding['claim']['line']}"
 
-    def cited_at(self, code: RewrittenCode) -> list[str]:
-        return list(dict.fromkeys(map(self.where, code.findings)))
+    def places(self, findings: Iterable[Finding]) -> list[str]:
+        """One for each note, such as `AGENTS.md:3-7, 12`."""
+        lines: dict[str, set[int]] = {}
+        for finding in findings:
+            lines.setdefault(self.note_label(finding), set()).add(finding["claim"]["line"])
+        return [f"{label}:{_line_ranges(numbers)}" for label, numbers in sorted(lines.items())]
 
     def code_label(self, code: RewrittenCode) -> str:
         return f"{self.file_label(code.findings[0]['projectId'], code.place.path)}:{code.place.line}"
@@ -130,6 +134,12 @@ class Report:
         short = {key: posixpath.basename(name.removesuffix(".git").rstrip("/")) for key, name in identities.items()}
         uses = Counter(short.values())
         return {key: name if name and uses[name] == 1 else identities[key] for key, name in short.items()}
+
+
+def _line_ranges(numbers: set[int]) -> str:
+    starts = sorted(number for number in numbers if number - 1 not in numbers)
+    ends = sorted(number for number in numbers if number + 1 not in numbers)
+    return ", ".join(str(start) if start == end else f"{start}-{end}" for start, end in zip(starts, ends, strict=True))
 
 
 def alarms_in(artifact: Artifact) -> list[Finding]:

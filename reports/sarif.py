@@ -41,7 +41,7 @@ def render_sarif(report: Report) -> dict[str, Any]:
     told = [("error" if gap.is_wide else "note", f"Skipped {gap.name}: {gap.reason}") for gap in gaps(report)]
     told += [("note", remark) for remark in remarks(report)]
     for code in report.change.rewritten if report.change else ():
-        told.append(("note", f"Reread {', '.join(report.cited_at(code))}: the change rewrote {code.name}."))
+        told.append(("note", f"Reread {', '.join(report.places(code.findings))}: the change rewrote {code.name}."))
     notifications = [{"level": level, "message": _message(text)} for level, text in told]
     run = {
         "tool": {"driver": {"name": "Stilltrue", "semanticVersion": __version__, "rules": rules}},

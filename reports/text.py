@@ -4,7 +4,7 @@ import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from reports.causes import Cause, fold, line_ranges
+from reports.causes import Cause, fold
 from reports.coverage import gaps, has_notes, loading_warnings, passed_over, quiet_headline, remedies, wide_gaps
 from reports.explanation import explanation_rows, is_doubtful
 from reports.report import SHORT_COMMIT, SHORT_FINGERPRINT, Report, line_span, plural, severity_counts, tally, words
@@ -41,7 +41,7 @@ class _Writer:
 
     def folded(self, cause: Cause) -> Iterator[str]:
         """Many findings of one cause, as one entry."""
-        first, notes = cause.first, cause.lines_by_note(self.report)
+        first, notes = cause.first, self.report.places(cause.findings)
         said = self.paint(cause.was, "bold") + (f" → {self.paint(cause.now, 'good')}" if cause.now else "")
         tags = [self._pinned(first)] if self._needs_project_named(first) else []
         tag = self.paint(" ".join(f"[{each}]" for each in (*tags, first["id"][:SHORT_FINGERPRINT])), "dim")
@@ -52,8 +52,7 @@ class _Writer:
         yield f"    {self.paint(first['severity'], first['severity'])}  {words(first['verdict'])}: {said}  {tag}"
         if cause.was == first["claim"]["text"]:
             yield f"        {self.paint(first['message'])}"
-        for label, numbers in list(notes.items())[:_MOST_LISTED]:
-            yield f"        {self.paint(f'{label}:{line_ranges(numbers)}')}"
+        yield from (f"        {self.paint(each)}" for each in notes[:_MOST_LISTED])
         if len(notes) > _MOST_LISTED:
             yield self.paint(f"        and {len(notes) - _MOST_LISTED:,} more notes; --verbose lists them", "dim")
         yield ""
@@ -65,9 +64,9 @@ class _Writer:
         yield self.paint("To reread", "bold") + self.paint("  the change rewrote code that these lines cite", "dim")
         shown = rewritten if self.everything else rewritten[:_MOST_LISTED]
         for code in shown:
-            cited = self.paint(", ".join(self.report.cited_at(code)))
             where = self.paint(self.report.code_label(code), "dim")
-            yield from ("", f"  {cited}  {self.paint(code.name, 'bold')}  {where}")
+            yield from ("", f"  {self.paint(code.name, 'bold')}  {where}")
+            yield from (f"    cited at {self.paint(each)}" for each in self.report.places(code.findings))
             yield from (f"      {self.paint(line, {'+': 'good', '-': 'error'}.get(line[0]))}" for line in code.diff)
         if len(shown) < len(rewritten):
             yield self.paint(f"  and {len(rewritten) - len(shown):,} more; --verbose lists them", "dim")

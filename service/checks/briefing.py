@@ -105,6 +105,7 @@ class Briefer:
         if has_started:
             stale = [each for each in report.alarms if not was_stale.get(each["id"])]
             unfound = [each for each in not_found(report) if each["id"] not in was_stale]
+            unfound = [each for each in unfound if _is_being_written(result, each, file)]
         else:
             stale, unfound = _broken_by_edits(result, file), []
         if stale:
@@ -161,6 +162,14 @@ def stale_memory_lines(result: CheckResult, limit: int) -> list[str]:
         stale = [statement(each.text, each.message) for each in hit.truth.claims if each.verdict not in QUIET_VERDICTS]
         lines.append(" ".join([f"- {hit.kind} {hit.id} [{hit.truth.verdict}]", *stale[:1]]))
     return lines + ([f"... and {len(hits) - limit:,} more."] if len(hits) > limit else [])
+
+
+def _is_being_written(result: CheckResult, finding: Finding, file: str | None) -> bool:
+    """Lines also come with a checkout or a pull, and those are not the agent's own."""
+    if file:
+        return result.file_of(finding) == Path(file).resolve()
+    is_edited = any(finding["claim"]["note"] in overlay.files for overlay in result.overlays.values())
+    return is_edited or any(note.name == finding["claim"]["note"] for note in result.notes.read)
 
 
 def _broken_by_edits(result: CheckResult, file: str | None) -> list[Finding]:

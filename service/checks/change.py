@@ -37,8 +37,23 @@ class Change:
         self._hunks: dict[str, list[Hunk]] = {}
 
     @cached_property
-    def commits(self) -> set[str]:
-        return set(self._ask("rev-list", self._revision, f"^{self._base}", "--").decode().split())
+    def parents(self) -> dict[str, list[str]]:
+        """Of each of its commits, oldest first."""
+        listing = self._ask(
+            "rev-list", "--parents", "--topo-order", "--reverse", self._revision, f"^{self._base}", "--"
+        )
+        return {commit: parents for commit, *parents in map(str.split, listing.decode().splitlines())}
+
+    @cached_property
+    def catching_up(self) -> set[str]:
+        """The merges that brought the base's own changes in."""
+        has_base, merges = {self._base}, set()
+        for commit, parents in self.parents.items():
+            if len(parents) > 1 and parents[0] not in has_base:
+                merges.add(commit)
+            if not has_base.isdisjoint(parents):
+                has_base.add(commit)
+        return merges
 
     @cached_property
     def paths(self) -> set[str]:

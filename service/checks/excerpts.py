@@ -13,11 +13,16 @@ def excerpt(change: Change, path: str, lines: range, hunks: Sequence[Hunk]) -> l
     old, code = change.before(path) or [], (change.after(path) or [])[lines.start - 1 : lines.stop - 1]
     if change.is_edited(path):
         code = _without_new_text(path, code, "\n".join(change.last_committed(path) or ()))
-    diff = []
+    diff: list[tuple[str, str]] = []
     for hunk in hunks:
-        diff += [f"-{old[number - 1]}" for number in hunk.old]
-        diff += [f"+{line}" for number, line in zip(lines, code, strict=False) if number in hunk.new]
-    shown = [masked(line.expandtabs(4)[: 4 * _LONGEST_LINE])[:_LONGEST_LINE] for line in diff[:_MOST_LINES]]
+        removed = list(hunk.old)
+        if hunk.new and not (hunk.new[0] in lines and hunk.new[-1] in lines):  # it takes in the neighbours too
+            removed = [was for was, now in zip(hunk.old, hunk.new, strict=False) if now in lines]
+        diff += [("-", old[number - 1]) for number in removed[: _MOST_LINES // 2]]
+        diff += [("+", line) for number, line in zip(lines, code, strict=False) if number in hunk.new]
+    shown = [
+        mark + masked(line.expandtabs(4)[: 4 * _LONGEST_LINE])[:_LONGEST_LINE] for mark, line in diff[:_MOST_LINES]
+    ]
     return shown + ([f"… {len(diff) - _MOST_LINES:,} more"] if len(diff) > _MOST_LINES else [])
 
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache
+from itertools import chain
 
 from reports.report import ChangeReport, CodePlace, Report, RewrittenCode, finding_key
 from service.checks.change import Change
@@ -55,9 +56,11 @@ def _old_lines(change: Change, path: str) -> set[str]:
 
 
 def _is_broken_by(change: Change, alarm: Finding) -> bool:
-    if alarm["since"]:
-        return alarm["since"] in change.commits
-    return Report.is_uncommitted(alarm) or (alarm["verdict"] == "changed" and any(_touched(change, alarm)))
+    if alarm["since"] and alarm["since"] not in change.catching_up:
+        return alarm["since"] in change.parents
+    if Report.is_uncommitted(alarm) or (alarm["verdict"] == "changed" and any(_touched(change, alarm))):
+        return True
+    return bool(alarm["since"]) and any(_removals(change, alarm))
 
 
 def _lines_of(record: Evidence) -> range:
@@ -79,21 +82,29 @@ def _touched(change: Change, finding: Finding) -> Iterator[CodePlace]:
                 yield _place(change, location["path"], line or hunk.new.start)
 
 
-def _culprit(change: Change, alarm: Finding) -> CodePlace | None:
-    """Where the thing is now, or else where it was taken from."""
-    if place := next(_touched(change, alarm), None):
-        return place
-    formers = [record["path"] for record in alarm.get("formerEvidence", [])]
-    formers += [alarm["formerLocation"]["path"]] if "formerLocation" in alarm else []
-    formers += [record["path"] for record in alarm["evidence"]]
+def _former_paths(alarm: Finding) -> list[str]:
+    paths = [record["path"] for record in alarm.get("formerEvidence", [])]
+    return paths + ([alarm["formerLocation"]["path"]] if "formerLocation" in alarm else [])
+
+
+def _removals(change: Change, alarm: Finding) -> Iterator[CodePlace]:
+    """Where the change took away the file that the claim was true of, or a word of the claim from that file."""
     words = set(_WORD.findall(alarm["claim"]["text"]))
-    for path in formers:
-        if hunks := change.hunks(path):
-            old = change.before(path) or []
-            telling = [each for each in hunks if words & set(_WORD.findall(" ".join(old[n - 1] for n in each.old)))]
-            return _place(change, path, (telling or hunks)[0].new.start)
-    moved = sorted(path for path in change.paths if path.startswith(f"{(alarm['now'] or '').rstrip('/')}/"))
-    return _place(change, moved[0], 1) if moved else None
+    for path in filter(change.paths.__contains__, _former_paths(alarm)):
+        old = change.before(path) or []
+        for hunk in change.hunks(path):
+            if change.after(path) is None or words & set(_WORD.findall(" ".join(old[n - 1] for n in hunk.old))):
+                yield _place(change, path, hunk.new.start)
+
+
+def _culprit(change: Change, alarm: Finding) -> CodePlace | None:
+    """Where the thing is now, or else where it was taken from, or else a changed file that is near it."""
+    if place := next(chain(_touched(change, alarm), _removals(change, alarm)), None):
+        return place
+    folder = f"{(alarm['now'] or '').rstrip('/')}/"
+    near = [*_former_paths(alarm), *(record["path"] for record in alarm["evidence"])]
+    near += sorted(path for path in change.paths if path.startswith(folder))[:1]
+    return next((_place(change, path, hunk.new.start) for path in near for hunk in change.hunks(path)), None)
 
 
 def _place(change: Change, path: str, line: int) -> CodePlace:
@@ -102,6 +113,7 @@ def _place(change: Change, path: str, line: int) -> CodePlace:
 
 
 def _rewritten(holding: list[Finding], change_of: ChangeOf) -> list[RewrittenCode]:
+    """The smallest definitions first: a note on a large class is seldom about the lines that changed."""
     found: dict[tuple[str, str, range], RewrittenCode | None] = {}
     for finding in holding:
         for record in finding["evidence"]:
@@ -110,7 +122,7 @@ def _rewritten(holding: list[Finding], change_of: ChangeOf) -> list[RewrittenCod
                 found[key] = _rewritten_code(change_of(finding), record)
             if code := found[key]:
                 code.findings.append(finding)
-    return [code for code in found.values() if code]
+    return [code for _, code in sorted(found.items(), key=lambda each: len(each[0][2])) if code]
 
 
 def _rewritten_code(change: Change, record: Evidence) -> RewrittenCode | None:
@@ -123,10 +135,12 @@ def _rewritten_code(change: Change, record: Evidence) -> RewrittenCode | None:
         for hunk in hunks
         if hunk.new or hunk.new.start < lines.stop or _indent(old[hunk.old.start - 1]) > _indent(new[lines.start - 1])
     ]
-    if not hunks or (
-        _has_only_moved(change, path, new[lines.start - 1 : lines.stop - 1]) and all(h.new for h in hunks)
-    ):
+    if not hunks:
         return None
+    if lines.start in hunks[0].new:
+        is_added = not hunks[0].old and lines[-1] in hunks[0].new
+        if is_added or _has_only_moved(change, path, new[lines.start - 1 : lines.stop - 1]):
+            return None
     first = min(max(hunks[0].new.start, lines.start), lines.stop - 1)
     return RewrittenCode(record.get("symbol", path), CodePlace(path, first), [], excerpt(change, path, lines, hunks))
 

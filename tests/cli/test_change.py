@@ -39,6 +39,42 @@ def test_since_reports_what_the_commits_and_edits_of_a_branch_broke(branch):
     assert {"moved", "renamed"} <= {each["verdict"] for each in artifact["findings"]}
 
 
+def test_what_a_merge_of_the_base_brings_in_is_not_the_branchs(branch):
+    branch.commit({"app/cart.py": "import os\n\n\n" + CART + TAX})
+    branch.git("switch", "--quiet", "main")
+    branch.commit({"app/cart.py": CART + TAX.replace("add_tax", "with_tax")})
+    branch.git("switch", "--quiet", "topic")
+    branch.git("merge", "--quiet", "--no-edit", "main")
+    assert "2 stale before this change" in stilltrue("check", "--since", "main", status=0).stdout
+    branch.commit({"app/cart.py": TAX.replace("add_tax", "with_tax")})
+    branch.git("switch", "--quiet", "--detach", "main")
+    branch.git("merge", "--quiet", "--no-edit", "--no-ff", "topic")  # as GitHub checks a pull request out
+    assert "1 stale, 2 stale before" in stilltrue("check", "--since", "main", status=1).stdout
+
+
+def test_every_kind_of_break_is_put_down_to_the_change(tmp_path):
+    def files(n):
+        package = {"scripts": {f"build{n}": "tsc"}, "dependencies": {"express": f"{n}.1.0"}}
+        code = f"import os\n{'#' * 20 * (n - 4)}\nPORT = {n}000\nURL = os.environ['SHOP_DB{n}']\n".replace("#", "\n")
+        code += f"def read_rows(path{', header' * (n == 4)}):\n    return path\n" + "def old_way(): ...\n" * (n == 5)
+        steps = {f"steps/step{each}.py": f"STEP = {each}\n" for each in range(n)}
+        return steps | {"package.json": json.dumps(package), "app.py": code, "guide.md": f"# Part {n}\n"}
+
+    lines = (
+        *("Run `npm run build4`.", "We use `express@4.1.0`.", "`PORT` is 4000.", "Set the `SHOP_DB4` env var."),
+        *("Call `read_rows(path, header)`.", "`read_rows` is at `app.py:5`.", "There is no `old_way`."),
+        *("`steps/` has 4 modules.", "See [the guide](guide.md#part-4)."),
+    )
+    repo = Repo(tmp_path / "kinds")
+    repo.commit(files(4) | {"AGENTS.md": "".join(f"- {line}\n" for line in lines)})
+    repo.write(files(5))
+    repo.git("add", ".")
+    for options in (["--staged"], ["--since", "HEAD~"]):
+        text = stilltrue("check", *options, cwd=repo.path, status=1).stdout
+        assert all(f"AGENTS.md:{number + 1} " in text for number in range(len(lines))), text
+        repo.commit({})
+
+
 def test_a_new_line_belongs_to_the_change_and_a_renamed_note_does_not(branch):
     branch.git("mv", "CLAUDE.md", "AGENTS.md")
     assert "broke no note" in stilltrue("check", "--staged", status=0).stdout

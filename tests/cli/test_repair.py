@@ -59,7 +59,7 @@ def test_a_folder_move_is_one_entry(moved_folder):
     assert "moved: lib/old/ → lib/new/" in text and "AGENTS.md:1-20" in text and len(text.splitlines()) < 20
     assert "app/config.py → app/settings.py" in text
     assert len(stilltrue("check", "--format", "markdown").stdout.splitlines()) < 20
-    assert '40 lines in 2 notes ("AGENTS.md:1"' in stilltrue("hook").stdout
+    assert '40 lines in 2 notes ("AGENTS.md:1-20"' in stilltrue("hook").stdout
     assert "lib/new/part7.py" in stilltrue("check", "--verbose").stdout
 
 
