@@ -117,7 +117,7 @@ class Briefer:
             ]
         if unfound:
             briefing.to_agent += [
-                "Stilltrue could not confirm these names in the lines that were just written. Check their spelling.",
+                "Stilltrue did not find these newly written names. Correct any that should be this project's own.",
                 *finding_lines(report, unfound, self.limit),
             ]
         return self._with_gaps(briefing, result, session)
