@@ -8,7 +8,7 @@ from analysis.observing.age import SAME_SITTING
 from analysis.observing.claim import Claim, Observation
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.names import is_distinctive
-from analysis.reading.records import is_log, is_of_one_occasion, is_retired
+from analysis.reading.records import is_a_plan, is_log, is_of_one_occasion, is_retired
 from analysis.reading.signs import Sign, has_sign
 from analysis.repository.roles import Role, role_of
 from analysis.repository.tree import name_of, stem_of
@@ -101,6 +101,10 @@ class Case:
     @property
     def is_in_note_of_one_occasion(self) -> bool:
         return self.is_memory and is_of_one_occasion(self._note_path)
+
+    @property
+    def is_in_plan(self) -> bool:
+        return is_a_plan(self._note_path)
 
     @property
     def is_read_by_a_host(self) -> bool:

@@ -10,6 +10,7 @@ from analysis.deciding.case import Case, Timing
 from analysis.reading.blocks import Style
 
 _DAY = 86_400
+_MANY = 0.4
 
 Test = Callable[[Case], bool]
 
@@ -47,7 +48,7 @@ def guide(case: Case) -> bool:
     is_a_likeness = (
         case.kind == "line" or case.seen.is_circumstantial or (case.claim.is_grounded and not case.seen.scope)
     )
-    return case.is_in_guide and (not case.is_proved or is_a_likeness)
+    return case.is_in_guide and (not case.is_proved or is_a_likeness or case.scope.share_of_strangers > _MANY)
 
 
 @_rule("error", "The agent's host reads this itself, whatever the words around it say.")
@@ -97,7 +98,8 @@ def ban(case: Case) -> bool:
 
 @_rule("not_asserted", "The note proposes it, or says what to do if it is there.")
 def plan(case: Case) -> bool:
-    return case.has("to_be_made", "proposed")
+    is_a_draft = case.mention.block.kind == "code" and case.is_in_plan
+    return is_a_draft or case.has("to_be_made", "proposed")
 
 
 @_rule("historical", "The note records finished work, which was true on its day.")
@@ -186,6 +188,17 @@ def lost_use(case: Case) -> bool:
     return (
         (case.seen.is_circumstantial or case.kind == "quote") and case.timing is Timing.BEFORE and not case.seen.scope
     )
+
+
+@_rule("doubtful", "The sample looks like that code, but may never have been meant as a copy of it.")
+def likeness(case: Case) -> bool:
+    return case.seen.is_a_guess
+
+
+@_rule("doubtful", "The code only used it, and the note may be describing something that is not the code's.")
+def used_in_passing(case: Case) -> bool:
+    is_a_word = case.seen.is_circumstantial and case.kind == "symbol" and not case.mention.text.isupper()
+    return is_a_word and case.seen.verdict == "gone" and case.has("third_party")
 
 
 @_rule("doubtful", "It stands in a sample, and had left when that was written.")

@@ -4,7 +4,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from analysis.deciding.case import Case, Timing
-from analysis.deciding.rules import RULES
+from analysis.deciding.rules import RULES, maybe_a_record
 from analysis.disclosure import without_uncommitted_strings
 from analysis.observing.claim import Claim, Observation, too_little_history, unchecked
 from analysis.observing.forms.absence import arrival
@@ -50,7 +50,7 @@ def _by_rules(case: Case) -> Decision:
     decision = Decision(case.claim, case.seen, case.seen, rule.name, rule.because)
     if rule.effect in ("error", "warning"):
         is_one_answer = case.is_read_by_a_host or (case.kind == "value" and case.mention.style is Style.CODE)
-        if case.timing is Timing.NEVER and not is_one_answer:
+        if (case.timing is Timing.NEVER and not is_one_answer) or rule.applies is maybe_a_record:
             decision.result = replace(case.seen, replacement=None)
         decision.severity = "error" if rule.effect == "error" else "warning"
     elif rule.effect == "doubtful":

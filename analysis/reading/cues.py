@@ -68,7 +68,7 @@ _PLANNED = _words(
     next_steps? need_to needs needed to_be to_do to_(?:create|add|build|implement|write)
     create add extract introduce consider recommend\w* suggest(?!ed\scommands)\w* optional(?:ly)? pending not_yet
     criar crear adicionar añadir planejad[oa] futur[oa] geplant создать добавить""",
-    r"计划 将来 待 建议 需要 未来 新增 创建 予定 今後 作成 예정 계획 \[\s\]",
+    r"未実装 未实现 미구현 计划 将来 待 建议 需要 未来 新增 创建 予定 今後 作成 예정 계획 \[\s\]",
 )
 _ILLUSTRATES = r"e\.g\.?,? eg examples? ex for_instance such_as like say exemplos? ejemplos? z\.b\. например"
 _EXAMPLE = _words(
@@ -162,6 +162,10 @@ LEADS_OR_USES = _Cue(rf"[|\s]*(?:{_USE}\b[^,:]*)?$")
 INSTRUCTS = _Cue(r"\b(?:set(?:s|ting)?|pass(?:ing)?|with|when|if|override|use|export|try|unless|while)\b")
 GENERATED = _Cue(r"\b(?:auto-?)?generat(?:ed|es?)\b|\bbuild (?:time|outputs?|artifacts?)\b|自动生成|自動生成")
 UNTRACKED = _Cue(r"\bgit-?ignored\b|\buntracked\b|\bnot (?:committed|tracked)\b")
+NOT_YET = _Cue(_words("future planned todo tbd not_yet coming_soon", "未実装 未实现 待实现 미구현 예정"))
+THIRD_PARTY = _Cue(
+    _words("protocols? upstream third-party external vendors? sdk librar(?:y|ies) frameworks? browsers?")
+)
 FORBIDDING_TITLE = _Cue(
     r"^\W*(?:do not|don't|don'ts|never|avoid)(?: \w+){0,2}\W*$"
     r"|\b(?:forbidden|banned|prohibited|anti-?patterns?)\b|^\W*?(?:禁止|❌)|\b(?:never|do not|don't) use\W*$"

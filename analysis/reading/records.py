@@ -19,6 +19,7 @@ _ARCHIVED = re.compile(
     r"|[-_.](?:deprecated|archived?|old)\.\w+$",
     re.IGNORECASE,
 )
+_PLAN = re.compile(r"(?:^|[/_-])(?:plans?|proposal)\.\w+$|(?:^|/)plan[-_][^/]*$", re.IGNORECASE)
 _OF_ONE_OCCASION = re.compile(
     r"(?:20\d\d[-_]?\d\d[-_]?\d\d|(?<![a-z])(?:pr|issue|phase|sprint|round)[-_]?\d|(?<![a-z])(?:bug|fix|plan|design)(?![a-z]))[^/]*$",
     re.IGNORECASE,
@@ -33,6 +34,10 @@ def is_log(path: str) -> bool:
 def is_of_one_occasion(path: str) -> bool:
     """Whether a note is named for a day, a pull request, a bug, a plan or a design."""
     return bool(_OF_ONE_OCCASION.search(path))
+
+
+def is_a_plan(path: str) -> bool:
+    return bool(_PLAN.search(path))
 
 
 def is_retired(blocks: Sequence[Block]) -> bool:

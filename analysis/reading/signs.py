@@ -10,7 +10,7 @@ Sign = Literal[
     "said_removed", "said_former", "listed_as_removed", "negated", "banned", "denied", "found_missing", "for_instance",
     "to_be_made", "proposed", "in_log", "open_issue", "under_occasion", "beside_occasion", "past_tense", "past_word",
     "example_word", "plan_word", "hedged", "naming", "advice", "instruction", "said_generated", "said_untracked",
-    "formula", "declared_by_sample", "running_text",
+    "formula", "declared_by_sample", "running_text", "third_party",
 ]  # fmt: skip
 
 READERS: dict[Sign, Callable[[Mention], bool]] = {
@@ -39,6 +39,7 @@ READERS: dict[Sign, Callable[[Mention], bool]] = {
     "said_generated": stance.is_said_generated,
     "said_untracked": stance.is_said_untracked,
     "running_text": stance.is_in_running_text,
+    "third_party": stance.is_near_a_third_party,
     "formula": stance.is_in_a_formula,
     "declared_by_sample": stance.is_declared_by_a_sample,
 }

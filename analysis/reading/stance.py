@@ -88,7 +88,12 @@ def is_an_instruction(mention: Mention) -> bool:
 
 
 def is_near_a_plan(mention: Mention) -> bool:
-    return any(map(cues.PLANNED.search, (mention.before, *_titles(mention.block))))
+    remark = mention.block.text[mention.end :][:REACH]
+    return any(map(cues.PLANNED.search, (mention.before, *_titles(mention.block)))) or cues.NOT_YET.search(remark)
+
+
+def is_near_a_third_party(mention: Mention) -> bool:
+    return any(map(cues.THIRD_PARTY.search, (mention.before, mention.after, *_titles(mention.block))))
 
 
 def is_said_generated(mention: Mention) -> bool:

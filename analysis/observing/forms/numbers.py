@@ -14,7 +14,7 @@ from analysis.observing.resolving.grounding import changes_since, earliest, edit
 from analysis.observing.resolving.homing import subjects
 from analysis.observing.resolving.origins import NOT_CODE
 from analysis.observing.resolving.scope import Scope
-from analysis.reading.blocks import Block, Mention
+from analysis.reading.blocks import Block, Mention, Style
 from analysis.reading.numbers import Number, numbers_in, telling_words
 from analysis.reading.quantities import Stated
 from analysis.repository.edits import touched
@@ -35,7 +35,28 @@ _MAX_LINE = 200
 _MAX_FILES = 30
 _MAX_MANIFESTS = 12
 _TOO_GENERAL = frozenset(
-    {"version", "max", "min", "size", "count", "value", "test", "file", "code", "type", "time", "name"}
+    [
+        "version",
+        "max",
+        "min",
+        "size",
+        "count",
+        "value",
+        "test",
+        "file",
+        "code",
+        "type",
+        "time",
+        "name",
+        "second",
+        "minute",
+        "hour",
+        "day",
+        "byte",
+        "char",
+        "item",
+        "line",
+    ]
 )
 
 
@@ -80,8 +101,8 @@ class _Tied:
         return [path for path in dict.fromkeys(paths) if role_of(path) is not Role.INERT]
 
     def check(self) -> Observation | None:
-        today = self._best_today()
         fit, change, old = max(self._edits(), key=lambda edit: (edit[0], -edit[1].age), default=(0, None, ""))
+        today = self._best_today([*self._named, change.path] if change else self._named)
         if change is not None:
             return None if today and today[0] >= fit else self._changed(change, old)
         if today is None and self._is_version and self._number.is_distinctive:
@@ -147,17 +168,23 @@ class _Tied:
             words |= telling_words(name_of(path) if name_of(path).startswith(".") else stem_of(path))
         shared = number.beside & words
         names_release = not number.beside.isdisjoint({"version", "release", *telling_words(self._project.pinned.name)})
-        is_own_version = names_release and "version" in words and number.digits.count(".") > 1 and len(words) <= 2
+        is_own_version = (
+            names_release
+            and number.mention.style is not Style.SNIPPET
+            and "version" in words
+            and number.digits.count(".") > 1
+            and len(words) <= 2
+        )
         is_named = bool(shared) and path in self._named and not is_manifest(path)
         if not (shared - _TOO_GENERAL or len(shared) > 1 or is_named or is_own_version):
             return 0
         is_near = path in self._named or (bool(self._scope.package) and path.startswith(self._scope.package))
         return 2 * len(shared) + len((number.around - shared) & words) + 2 * is_near + is_own_version
 
-    def _best_today(self) -> tuple[int, Sighting, str] | None:
+    def _best_today(self, paths: list[str]) -> tuple[int, Sighting, str] | None:
         project, number = self._project, self._number
         spellings = _spellings(number) if number.is_distinctive else [""]
-        files = [file for path in self._named if (file := project.file(path))]
+        files = [file for path in paths if (file := project.file(path))]
         if number.is_distinctive:
             anywhere = (file for word in spellings for file in project.files_with(word))
             files += [file for file in anywhere if not is_at_the_edge(file.path)][:_MAX_FILES]

@@ -12,7 +12,7 @@ from analysis.observing.following.lines import follow_line
 from analysis.observing.following.periphery import is_left_over
 from analysis.observing.forms.presence import best_sighting
 from analysis.observing.resolving.grounding import changes_since, earliest, edits_since, left, line_with, today_of
-from analysis.observing.resolving.origins import NOT_CODE, origin_of
+from analysis.observing.resolving.origins import NOT_CODE, is_a_copy, origin_of
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Block, Mention
 from analysis.reading.names import is_distinctive
@@ -84,6 +84,7 @@ def _check_against(origin: File, mention: Mention, quote: str, words: list[str],
     if seen is None or (seen.verdict == "gone" and _anywhere(quote, words, project)):
         return None
     seen.scope, seen.is_circumstantial = origin.path, False
+    seen.is_a_guess = not is_a_copy(mention.block, origin, scope)
     return seen
 
 
@@ -117,6 +118,6 @@ def _heir(files: Files, quote: str, old: str, new: str) -> tuple[int, str, bool]
     number = follow_line(before, after, first) if first else None
     if number is None:
         return None
-    own = tokens_of(quote.encode().replace(b"...", b""))
+    own = [token for token in tokens_of(quote.encode().replace(b"...", b"")) if token not in b"(){}"]
     only_gained = LCSseq.similarity(own, tokens_of(b" ".join(after[max(0, number - 2) : number + 5]))) == len(own)
     return number, after[number - 1].decode(errors="replace")[:_SHOWN], only_gained

@@ -26,6 +26,8 @@ def left_its_surroundings(reference: Reference, scope: Scope) -> Observation | N
     project, name = scope.project, reference.name
     if reference.is_word and (reference.style is not Style.CODE or len(name) < 4):
         return None
+    if reference.style is Style.SNIPPET and reference.name.islower() and _is_an_argument(reference):
+        return None
     files, owners, package = _files_around(reference, scope), _owners_around(reference, scope), scope.package
     if not (files or owners or package):
         return None
@@ -57,6 +59,12 @@ def left_its_surroundings(reference: Reference, scope: Scope) -> Observation | N
             seen.replacement = reference.with_name(name, seen.now)
         return seen if seen.verdict in ("gone", "renamed") else None
     return _no_longer_used_there(reference, [change for change in changes if change.path in files], scope)
+
+
+def _is_an_argument(reference: Reference) -> bool:
+    mention = reference.mention
+    before = mention.block.text[mention.outer[0] : mention.start]
+    return before.count("(") > before.count(")")
 
 
 def _files_around(reference: Reference, scope: Scope) -> set[str]:

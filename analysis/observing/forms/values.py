@@ -52,7 +52,12 @@ class _Value:
     def _files(self) -> list[File]:
         files, home = self._project.files_with(self._reference.name), self._reference.home
         at_home = [file for file in files if home and file.path in home.place.located.today]
-        return at_home or [file for file in files if not is_peripheral(file.path)][:_MAX_FILES]
+        return at_home or self._users
+
+    @property
+    def _users(self) -> list[File]:
+        files = (file for file in self._project.files_with(self._reference.name) if not is_peripheral(file.path))
+        return list(islice(files, _MAX_FILES))
 
     @cached_property
     def _defined(self) -> list[Defined]:
@@ -79,8 +84,10 @@ class _Value:
         yield from (found for found in self._defined if self._has_value(found.definition))
         yield from (found for found in self._defined[:3] if self._is_passed_on(found.definition.value or ""))
         # A variable takes other values as the program runs. A constant or a default has only the one.
-        if not (self._defined and (self._value.is_default or self._is_constant)):
-            for file in self._files:
+        # A file of settings only overrides the default that the code has.
+        is_overridden = self._value.is_default and all(found.definition.kind == "key" for found in self._defined)
+        if is_overridden or not (self._defined and (self._value.is_default or self._is_constant)):
+            for file in self._users if is_overridden else self._files:
                 yield from (Sighting(Use.CODE, file, line) for line, given in self._uses(file) if self._is(given))
 
     def _is(self, actual: str) -> bool:

@@ -1,13 +1,14 @@
 """Find the file that a piece of fenced code was taken from. Without one, it is a sample that someone made up."""
 
 from collections import Counter
+from itertools import islice
 
 from analysis.observing.resolving.grounding import changes_since, earliest, line_with, version_at
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Block, Mention
 from analysis.reading.tokens import words_of
 from analysis.repository.files import File
-from analysis.repository.roles import is_borrowed
+from analysis.repository.roles import Role, is_borrowed, role_of
 
 NOT_CODE = frozenset(
     [
@@ -46,6 +47,16 @@ def origin_of(line: Block, scope: Scope) -> File | None:
     if line.group[0] not in scope.origins:
         scope.origins[line.group[0]] = _best_fit(line.group, scope)
     return scope.origins[line.group[0]]
+
+
+def is_a_copy(line: Block, origin: File, scope: Scope) -> bool:
+    """Whether the fence was meant as that file's text: nothing in it is made up, or the note names the file."""
+    lines = [code for other in line.group[:_MAX_LINES] if words_of(code := code_of(other))]
+    if any("..." in other.source for other in line.group[:_MAX_LINES]) and role_of(origin.path) is not Role.SOURCE:
+        return False
+    titles = (*islice(line.context(), 2), line.group[0])
+    is_named = any(origin.path in place.located.paths for title in titles for place in scope.places.get(title, ()))
+    return is_named or (len(lines) > 2 and all(line_with(scope.project.files, code, origin.blob) for code in lines))
 
 
 def _best_fit(group: list[Block], scope: Scope) -> File | None:

@@ -167,6 +167,8 @@ def _place(mention: Mention, written: str, earlier: list[Place], scope: Scope) -
         written = _BLANK.sub("*", written) if located else written
     if not located and path.startswith(f"{project.pinned.name}/"):
         located = locate(project, path.partition("/")[2], search)
+    if is_entry and within is None and located.formerly and not _may_lie_under(block.parent, located.formerly, scope):
+        located = Located()
     package = path.partition("/")[0]
     is_import = not is_file and not written.endswith("/") and "/" in path and not project.history.paths.exactly(package)
     if is_import and located.formerly and (package == project.pinned.name or scope.declarations.named(package)):
@@ -233,6 +235,14 @@ def _tree_base(block: Block, scope: Scope) -> str | None:
     if above is None or not above.is_folder:
         return None
     return above.located.paths[0] if above.located else f"{above.within}/{above.written}".strip("/")
+
+
+def _may_lie_under(parent: Block | None, path: str, scope: Scope) -> bool:
+    """Whether the folder that an entry is drawn under could be one of the path's."""
+    if parent is None or parent.kind != "tree" or parent.parent is None or parent.parent.kind != "tree":
+        return True
+    above = _entry(parent, scope.places.get(parent, ()))
+    return above is None or above.written.strip("/").rpartition("/")[2] in path.split("/")
 
 
 def _list_base(mention: Mention, scope: Scope) -> str | None:

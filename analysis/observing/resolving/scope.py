@@ -107,8 +107,13 @@ class Scope:
         return by_text
 
     @cached_property
-    def is_about_project(self) -> bool:
-        """False where so few of its paths were ever here that it must speak of some other code."""
+    def share_of_strangers(self) -> float:
+        """How many of its paths were never here. One or two say nothing."""
         placed = [place for places in self.places.values() for place in places if "/" in place.written.strip("/")]
         strangers = sum(not place.located for place in placed)
-        return strangers < 3 or strangers * 3 < len(placed) * 2
+        return strangers / len(placed) if strangers > 2 else 0
+
+    @property
+    def is_about_project(self) -> bool:
+        """False where so few of its paths were ever here that it must speak of some other code."""
+        return self.share_of_strangers < 2 / 3
