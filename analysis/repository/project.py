@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from analysis.identity import analyser_digest
 from analysis.inputs import Limits, PinnedProject, Services
@@ -64,6 +64,7 @@ class Project:
         self.unread = {path: reason for path, reason in self.tree.opaque.items() if _is_unread_source(path, reason)}
         self.searchable = self._within(limits)
         self.best_sightings: dict[str, Sighting | None] = {}
+        self.fates: dict[str, Any] = {}
         self._ledger = ledger
         self._gaps: dict[str, Gap] = {
             path: (why, "project") for path, why in self.unread.items() if why in LIMIT_REASONS

@@ -53,7 +53,18 @@ def departure_of(project: Project, path: str) -> Departure | None:
 
 
 def follow_path(project: Project, path: str) -> Fate | None:
-    """None where no commit removed it."""
+    """None where no commit removed it. A trail with a blind spot is followed anew, so that each claim meets that."""
+    fates: dict[str, Fate | None] = project.fates
+    if path in fates:
+        return fates[path]
+    known = len(project.files.blind_spots)
+    fate = _follow_path(project, path)
+    if len(project.files.blind_spots) == known:
+        fates[path] = fate
+    return fate
+
+
+def _follow_path(project: Project, path: str) -> Fate | None:
     departure = departure_of(project, path)
     if departure is None:
         return None

@@ -1,7 +1,6 @@
 """A path in a note, and what it was found to mean."""
 
 import re
-from functools import cached_property
 
 from msgspec import Struct
 
@@ -26,7 +25,7 @@ class Place(Struct, eq=False, dict=True):
     within: str | None = None
     is_module: bool = False
 
-    @cached_property
+    @property
     def fate(self) -> Fate | None:
         return follow_path(self.project, self.located.formerly) if self.located.formerly else None
 
