@@ -20,7 +20,7 @@ from analysis.repository.words import holds_word
 
 MAX_PARSED_BYTES = 4 << 20
 _HELD_BYTES = 48 << 20
-_RECENT_BYTES = 24 << 20
+_RECENT_BYTES = 16 << 20
 _SPLIT_BYTES = 4 << 20
 # As they are encoded. In memory they take ten times as much.
 _HELD_FACTS_BYTES = 4 << 20

@@ -26,8 +26,8 @@ MAX_HISTORY_BYTES = 384 << 20
 _ALWAYS_RECENT_BYTES = 48 << 20
 _RECENT_SECONDS = 2 * 365 * 86_400
 _EDITS_AT_ONCE = 8192
-_HELD_BYTES = 48 << 20
-_RECENT_BYTES = 16 << 20
+_HELD_BYTES = 40 << 20
+_RECENT_BYTES = 8 << 20
 _WEIGHT_BYTES = array("I").itemsize
 
 
@@ -244,6 +244,9 @@ class Past:
                 self._held[key] = text
                 self._held_bytes += sum(map(len, text))
             yield key, text
+
+    def forget_texts(self) -> None:
+        self._held, self._recent = {}, {}
 
     def _save(self) -> None:
         if self._history.complete:

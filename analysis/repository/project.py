@@ -235,6 +235,12 @@ class Project:
             for edit in edits
         )
 
+    def forget_texts(self) -> None:
+        """Makes room for encoding what was learnt."""
+        self.files.forget_read_ahead()
+        if "_past" in vars(self):
+            self._past.forget_texts()
+
     def skip(self, path: str, reason: str, hides: GapExtent | None = None) -> None:
         """Record that something which could have changed the result was left out."""
         self._gaps[path] = wider(self._gaps.get(path), (reason, hides or extent_of(reason)))
@@ -313,5 +319,5 @@ def open_project(pinned: PinnedProject, limits: Limits, git_dir: Path, services:
             ledger.serve(kept)
             project = Project(pinned, limits, objects, services, kept, ledger)
             yield project
-            project.files.forget_read_ahead()
+            project.forget_texts()
             ledger.close()
