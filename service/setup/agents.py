@@ -1,15 +1,15 @@
 """The hooks and the MCP server, in each agent's settings for this user."""
 
+import json
+import re
 import shlex
 import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
-
-import tomlkit
-from tomlkit.exceptions import TOMLKitError
 
 from hosts.machine import Machine
 from service.setup.edits import Edit, is_installed, plan_edit, runs_stilltrue, words_of
@@ -18,6 +18,10 @@ from stilltrue.formats import dig, parse_toml
 
 _SERVER = "stilltrue"
 _TIMEOUT_SECONDS = 60
+# With the blank line above it, and without the comments below it, which are the next table's.
+_TOML_TABLE = re.compile(
+    rf'(?m)(?:^\r?\n)?^\[mcp_servers\."?{_SERVER}"?[\].].*\n?(?:(?:^[ \t]*(?:#.*|\r)?\n)*+^[ \t]*[^\s#\[].*\n?)*'
+)
 # Codex gives a server only a few variables, and these say where the store and the agents' memory are.
 _PASSED_ON = ["STILLTRUE_HOME", "STILLTRUE_DATABASE_URL", "XDG_DATA_HOME", "CODEX_HOME", "CLAUDE_CONFIG_DIR"]
 
@@ -145,15 +149,23 @@ def _edit_json_server(wanted: dict[str, Any] | None, text: str, steps: list[str]
 
 
 def _edit_toml_server(wanted: dict[str, Any] | None, text: str, steps: list[str]) -> str:
-    removes, adds = _server_steps(dig(parse_toml(text), "mcp_servers", _SERVER), wanted, steps)
-    try:
-        settings: Any = tomlkit.parse(text)
-        if removes:
-            del settings["mcp_servers"][_SERVER]
-        if adds:
-            settings.setdefault("mcp_servers", tomlkit.table(is_super_table=True))[_SERVER] = wanted
-        edited = tomlkit.dumps(settings).rstrip("\r\n") + "\n"
-    except (TOMLKitError, TypeError) as error:
-        raise ValueError(error) from error
-    parse_toml(edited)
-    return edited.replace("\r\n", "\n").replace("\n", "\r\n") if "\r\n" in text else edited
+    """As text, at the end of the file: a TOML writer moves comments, and can take other keys into a new table."""
+    settings = parse_toml(text)
+    removes, adds = _server_steps(dig(settings, "mcp_servers", _SERVER), wanted, steps)
+    text = _TOML_TABLE.sub("", text) if removes else text
+    if wanted and adds:
+        keys = [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in wanted.items()]
+        lines = [*[""] * (bool(text) + (text[-1:] not in "\n")), f"[mcp_servers.{_SERVER}]", *keys, ""]
+        text += ("\r\n" if "\r\n" in text else "\n").join(lines)
+    with suppress(ValueError):
+        edited = parse_toml(text)
+        is_done = not removes or adds or dig(edited, "mcp_servers", _SERVER) is None
+        if is_done and _without_server(edited) == _without_server(settings):
+            return text
+    raise ValueError("write each of its MCP servers as a table of its own, such as [mcp_servers.NAME]")
+
+
+def _without_server(settings: dict[str, Any]) -> dict[str, Any]:
+    servers = settings.get("mcp_servers", {})
+    others = {name: each for name, each in servers.items() if name != _SERVER} if isinstance(servers, dict) else servers
+    return settings | {"mcp_servers": others}

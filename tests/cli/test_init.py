@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from hosts.machine import Machine
 from service.setup.agents import AGENTS
 from service.setup.json_text import JsonText
 from tests.support.cli import COMMAND, stilltrue, stilltrue_json
@@ -48,6 +49,26 @@ def test_init_keeps_what_is_there_can_be_repeated_and_is_undone_exactly(shop, ho
     assert "Nothing needed changing" in stilltrue("init", "--yes", status=0).stdout and settings_in(home) == after
     stilltrue("init", "--undo", "--yes", status=0)
     assert settings_in(home) == OWN
+
+
+@pytest.mark.parametrize(
+    "own", ['mcp_servers.other.command = "x"\nmodel = "m"\n', "[mcp_servers.other]\r\n\r\n# On tui\r\n[tui]\r\n", ""]
+)
+def test_codexs_settings_keep_their_keys_and_comments(home, own):
+    write(home, {".codex/config.toml": own})
+    for edit in AGENTS["codex"].plan(Machine(), COMMAND):
+        edit.apply()
+    after = settings_in(home)[".codex/config.toml"]
+    assert after.startswith(own) and set(tomllib.loads(after)["mcp_servers"]["stilltrue"]) == {
+        "command",
+        "args",
+        "env_vars",
+    }
+    later = "\n# Added later\n[later]\n"
+    write(home, {".codex/config.toml": f'{after}\n[mcp_servers.stilltrue.env]\nA = "1"\n{later}'})
+    for edit in AGENTS["codex"].plan(Machine(), None):
+        edit.apply()
+    assert settings_in(home) == {".codex/config.toml": own + later}
 
 
 def test_a_hook_that_was_set_up_by_hand_is_kept_and_a_dead_one_is_replaced(shop, home):
