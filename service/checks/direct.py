@@ -134,7 +134,8 @@ class _Run:
             (site.revision is None, project["notes"])
             for site, project in zip(self.pinned.sites, job.input["projects"], strict=True)
         ]
-        return digest_of([job.origins, named, self.check.staged, [each["name"] for each in job.input["snapshots"]]])
+        sources = sorted({each["sourceId"] for each in job.input["snapshots"]})
+        return digest_of([job.origins, named, self.check.staged, sources, ascii(list(self.check.notes))])
 
     def result(self, on_progress: OnProgress) -> CheckResult:
         submission, settings = self.pinned.submission, self.settings
