@@ -41,7 +41,7 @@ lint: $(VENV)/.development
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# For example: make benchmark BENCHMARK_ARGS="cold recheck --repositories ~/clones". --help lists the rows.
+# For example: make benchmark BENCHMARK_ARGS="cold unchanged --repositories ~/clones". --help lists the rows.
 benchmark: $(VENV)/.development
 	$(BIN)/python -m benchmarks $(BENCHMARK_ARGS)
 
