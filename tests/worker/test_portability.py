@@ -5,6 +5,7 @@ import re
 import resource
 import socket
 import subprocess
+import sys
 from contextlib import ExitStack
 
 import pytest
@@ -62,3 +63,19 @@ def test_a_server_started_with_256_files_takes_more_clients_than_that(server_wit
         for _ in range(300):
             stack.enter_context(socket.create_connection(("127.0.0.1", server_with_few_files.port)))
         assert stack.enter_context(server_with_few_files.http()).get("/readyz").is_success
+
+
+def test_windows_is_refused_by_name():
+    launch = "from stilltrue.__main__ import main, os; os.name = 'nt'; main()"
+    done = subprocess.run([sys.executable, "-c", launch, "check"], capture_output=True, text=True)
+    assert (done.returncode, "WSL" in done.stderr, "Traceback" in done.stderr) == (2, True, False)
+
+
+def test_git_and_its_credential_helpers_get_the_users_python_settings():
+    launch = (
+        "from stilltrue.__main__ import use_own_packages; use_own_packages();"
+        "from stilltrue.git import git_environment;"
+        "print(*map(git_environment().get, ['PYTHONSAFEPATH', 'PYTHONPATH']))"
+    )
+    environment = {"PATH": os.environ["PATH"], "PYTHONPATH": "/helpers"}
+    assert subprocess.check_output([sys.executable, "-c", launch], env=environment, text=True) == "None /helpers\n"
