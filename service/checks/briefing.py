@@ -97,7 +97,10 @@ class Briefer:
 
     def _what_is_new(self, session: Session, file: str | None) -> Briefing:
         has_started = session.notes is not None
-        result = (check_after_edit if has_started else check_here)(self._check, settings=self._settings)
+        if has_started:
+            result = check_after_edit(self._check, self._settings, self.session_id or "")
+        else:
+            result = check_here(self._check, settings=self._settings)
         if result is None:
             return Briefing()
         report, briefing = result.report, Briefing()

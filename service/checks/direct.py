@@ -59,14 +59,14 @@ def check_here(check: Check, on_progress: OnProgress = lambda _: None, settings:
     return run.result(on_progress) if run else _submit(check, settings, on_progress)
 
 
-def check_after_edit(check: Check, settings: Settings | None = None) -> CheckResult | None:
-    """Of only the notes that cite what was edited since the last such check, or None where none does.
+def check_after_edit(check: Check, settings: Settings | None = None, reader: str = "") -> CheckResult | None:
+    """Of only the notes that cite what was edited since this `reader` last asked, or None where none does.
 
     That is not recorded as a job. Where the edits' reach cannot be told, it is a whole check like any other.
     """
     settings = settings or Settings.from_environment()
     run = _prepare(check, settings)
-    return run.result_after_edit() if run else _submit(check, settings, lambda _: None)
+    return run.result_after_edit(reader) if run else _submit(check, settings, lambda _: None)
 
 
 def _prepare(check: Check, settings: Settings) -> "_Run | None":
@@ -187,14 +187,16 @@ class _Run:
     def _with_memory_shown(self) -> set[str]:
         return self.check.projects_with_memory_shown(self.pinned.sites).intersection(self.seen.with_memory)
 
-    def result_after_edit(self) -> CheckResult | None:
-        job, manner, result = self.pinned.submission.job, f"{self._manner}.cited", None
+    def result_after_edit(self, reader: str) -> CheckResult | None:
+        job, manner, result = self.pinned.submission.job, f"{digest_of([self._manner, reader])}.cited", None
         if self.last is None:
             return self.result(lambda _: None)
         cited = spool.recall_result(self.settings, manner, Cited)
         if cited is None or cited.grounds != self.last.grounds:
             artifact = msgspec.json.decode(_content_of(self.last.artifact))
             cited = Cited(self.last.grounds, self.last.submission.job, citations_in(artifact))
+            if reader and cited.job.input == job.input:  # another check may have seen the edit first
+                result = self._result(_content_of(self.last.artifact), self.last.artifact.state)
         if (touched := touched_notes(cited, job)) is None:
             return self.result(lambda _: None)
         if touched:

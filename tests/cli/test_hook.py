@@ -45,6 +45,17 @@ def test_a_session_hears_all_at_the_start_and_then_each_break_once(shop, after_t
     assert fire(after_tool) == ("", "")
 
 
+def test_a_break_is_told_although_another_session_or_a_check_saw_it_first(shop):
+    shop.commit({"AGENTS.md": "- `load_settings` reads settings.\n"})
+    for session in ("one", "two"):
+        fire("SessionStart", session=session)
+    shop.write({"app/cart.py": None})
+    assert all("CLAUDE.md:4" in fire("PostToolUse", session=session)[0] for session in ("two", "one"))
+    shop.write({"app/settings.py": "X = 1\n"})
+    stilltrue("check", status=1)
+    assert "AGENTS.md:1" in fire("PostToolUse")[0]
+
+
 def test_a_session_that_was_never_started_hears_only_of_its_edit(shop):
     shop.commit({"AGENTS.md": "- `Cart` is the cart.\n- `load_settings` reads settings.\n"})
     shop.write({"app/cart.py": "class Basket:\n    pass\n", "app/settings.py": "X = 1\n"})
