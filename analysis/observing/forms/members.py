@@ -16,9 +16,10 @@ from analysis.observing.resolving.references import Reference
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Style
 from analysis.reading.names import is_distinctive
+from analysis.repository.history import FileChange
 from analysis.repository.owners import SELF, find_members, inherited, is_inside, is_module, types_named
 from analysis.repository.project import Project
-from analysis.repository.roles import is_peripheral, is_test
+from analysis.repository.roles import Role, is_peripheral, is_test, role_of
 from analysis.repository.sightings import Use
 from analysis.repository.words import folded
 
@@ -95,12 +96,15 @@ def _lost_owner(reference: Reference, project: Project) -> Lost | None:
 def left_its_owner(reference: Reference, project: Project) -> Observation | None:
     *qualifiers, name = reference.parts
     owner = qualifiers[-1]
-    own = (change for change in project.changes_undefining(name) if not is_peripheral(change.path))
-    changes = (
-        change
-        for change in own
-        if folded(owner) in folded(change.path) or change.path.endswith(".tf") or project.had_before(owner, change)
-    )
+
+    def is_suspect(change: FileChange) -> bool:
+        """The cheapest questions first: an everyday name is in thousands of changes."""
+        is_named = folded(owner) in folded(change.path) or change.path.endswith(".tf")
+        if role_of(change.path) is not Role.SOURCE or not (is_named or project.may_have_had(owner, change)):
+            return False
+        return project.may_undefine(name, change) and (is_named or project.had_before(owner, change))
+
+    changes = filter(is_suspect, (each for each in project.changes_dropping(name) if not is_peripheral(each.path)))
     lost = find_lost(project, name, changes, lambda file, old: is_own(file, old) and is_inside(qualifiers, file, old))
     if lost is None:
         return None

@@ -200,6 +200,9 @@ def wherever_it_went(lost: Lost, reference: Reference, project: Project) -> Obse
     seen = what_became_of(lost, project)
     if seen.verdict == "moved":
         return holds(seen.found[0], project)
-    if seen.verdict == "renamed" and seen.now:
+    heir = seen.found[0].definition if seen.found else None
+    # A field of another type may have taken over its callers without being the same thing.
+    is_sure = heir is not None and (heir.kind in _MAJOR_KINDS or heir.container == lost.definition.container)
+    if seen.verdict == "renamed" and seen.now and is_sure:
         return replace(seen, replacement=reference.with_name(lost.definition.name, seen.now))
     return seen

@@ -105,7 +105,7 @@ class _Tied:
         today = self._best_today([*self._named, change.path] if change else self._named)
         if change is not None:
             return None if today and today[0] >= fit else self._changed(change, old)
-        if today is None and self._is_version and self._number.is_distinctive:
+        if today is None and ("." in self._number.digits or self._number.prefix.endswith("-")):
             return self._dropped()
         if today is None or not (self._number.is_distinctive or today[0] > _ONE_WORD):
             return None

@@ -173,6 +173,8 @@ def _line_importing(files: Files, name: str, blob: str) -> int | None:
 def _undeclared(mention: Mention, scope: Scope) -> Observation | None:
     """For a name in a list of dependencies that no manifest ever had."""
     name, project = mention.text, scope.project
+    if name.isalpha() and any(sources_among(project.files_with(name))):
+        return None
     changes = project.changes_dropping(_module_of(name))[:200]
     if departure := last_departure(changes, lambda path, blob: bool(_import_of(name, [File(path, blob)], scope))):
         return Observation("gone", f"Its last import was removed from {departure.change.path}.", departure=departure)

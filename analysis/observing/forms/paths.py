@@ -28,6 +28,7 @@ _PLACEHOLDER = re.compile(
 
 _PLACEHOLDER_IN_PATH = re.compile(r"[<{$%*]|YYYY|(?:^|/)(?:path/|\[\w+\]$)")
 _IN_AN_IMAGE = re.compile(r"\s*(?:WORKDIR |(?:COPY|ADD) +(?:--from|(?:--\S+ +)*[^-\s]\S* +$))")
+_OF_A_ROUTER = re.compile(r"(?:page|layout|loading|error|template|default|route)\.[jt]sx?")
 _COMPANY = 10
 
 
@@ -75,12 +76,14 @@ def _departed(place: Place, former: str, fate: Fate, project: Project) -> Observ
         if "/" not in place.written and place.written.startswith("*."):
             return None
         if _is_a_convention(place, project):
-            return unchecked("placeholder", "Several files have had that name, so it may mean any such file.")
+            return unchecked("placeholder", "Many files are named so, and it may mean any of them.")
         return Observation("gone", f"{former} was removed.", departure=fate.departure, last=fate.last)
     if len(fate.places) > 1:
         message = f"It was split into {', '.join(fate.places)}."
         return Observation("moved", message, fate.places[0], fate.departure, reason="split", split_into=fate.places)
-    now = fate.places[0]
+    now, name = fate.places[0], place.written.strip("/")
+    if place.is_folder and name == name_of(now.rstrip("/")) and place.within is None and not place.leads:
+        return Observation("holds", "It is there.", paths=[now.rstrip("/")])
     if "*" in name_of(place.written) and not now.endswith("/"):
         now = f"{folder_of(now)}/".lstrip("/") or now
     if is_pattern(place.written) and now.endswith("/") and former.startswith(now) and now != f"{folder_of(former)}/":
@@ -94,6 +97,8 @@ def _departed(place: Place, former: str, fate: Fate, project: Project) -> Observ
 
 def _is_a_convention(place: Place, project: Project) -> bool:
     is_everyday = "/" not in place.written and stem_of(place.written).isalpha() and place.written.islower()
+    if is_everyday and place.within is None and _OF_A_ROUTER.fullmatch(place.written):
+        return True
     namesakes = project.history.paths.named(place.written) if is_everyday and place.within is None else []
     return (
         len({name_of(folder_of(path)) for path in namesakes}) > 1

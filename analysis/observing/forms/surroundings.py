@@ -45,14 +45,12 @@ def left_its_surroundings(reference: Reference, scope: Scope) -> Observation | N
     def is_near(change: FileChange) -> bool:
         if change.path in files or (package and change.path.startswith(package)):
             return True
-        return any(stem_of(change.path) == owner or project.had_before(owner, change, time) for owner in owners)
+        return any(stem_of(change.path) == owner or project.may_have_had(owner, change, time) for owner in owners)
 
     time = earliest(reference.mention, scope)
     changes = changes_since(project, name, time)
-    suspects = (each for each in changes if not is_peripheral(each.path) and project.may_undefine(name, each))
-    if (lost := find_lost(project, name, filter(is_near, suspects), is_meant)) and not _is_on_one_of(
-        owners, name, scope
-    ):
+    suspects = (each for each in changes if not is_peripheral(each.path) and is_near(each))
+    if (lost := find_lost(project, name, suspects, is_meant)) and not _is_on_one_of(owners, name, scope):
         seen = what_became_of(lost, project)
         seen.scope = lost.file.path
         if seen.verdict == "renamed" and seen.now:
