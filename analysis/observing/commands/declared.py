@@ -11,7 +11,7 @@ from analysis.manifests import Manifest, Offer, is_manifest
 from analysis.observing.claim import Observation, not_here, on_branch
 from analysis.observing.commands.invocations import Invocation, Wanted
 from analysis.observing.commands.tools import ALSO_DECLARED_AS, DECLARING_FILES, IMPLIED
-from analysis.observing.following.words import follow_word
+from analysis.observing.following.words import follow_word, replacements_of
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Mention
 from analysis.repository.files import File
@@ -20,6 +20,7 @@ from analysis.repository.roles import is_peripheral
 from analysis.repository.sightings import Sighting, Use
 from analysis.repository.tree import folder_of
 
+_ENTRY_NAME = rb"@?[\w:./-]*\w"
 # Only of these do the manifests list every one, so that a name which no commit had is an alarm.
 _FULLY_LISTED = ("npm", "make", "just", "task", "composer")
 # A workspace's members share these, wherever the command is run.
@@ -173,7 +174,8 @@ class Declared(Struct, dict=True):
         if is_peripheral(path) and not (self.scope.path or "").startswith(f"{folder_of(path)}/"):
             return None
         # In package.json the line holds the command too, so the rest of it being the same is proof enough.
-        now = follow_word(project, self.name, departure, rb"@?[\w:./-]*\w", least_likeness=0 if sort == "npm" else 0.5)
+        kept_its_command = sort == "npm" and replacements_of(project, self.name, [departure.change], _ENTRY_NAME)
+        now = follow_word(project, self.name, departure, _ENTRY_NAME, least_likeness=0 if kept_its_command else 0.5)
         if now and (found := self._today(now)):
             is_as_written = self.mention.text.endswith(self.name)
             replacement = self.mention.text.removesuffix(self.name) + now if is_as_written else None
