@@ -69,6 +69,8 @@ class ForkedHelper:
             gc.freeze()  # collecting would copy every page
             self._in_copy()
             self._cache.pass_on = send
+            # Python prints and drops an exit that lands in a fork hook or a finaliser. The next send then ends this.
+            sys.unraisablehook = lambda _: None
             with suppress(BaseException), self._parsers.apart(), closing(work):
                 signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # it ends its own git and parser first
                 for message in work:
