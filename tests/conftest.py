@@ -1,5 +1,6 @@
 import gc
 import os
+import signal
 import sys
 
 import pytest
@@ -40,6 +41,9 @@ def pytest_configure(config):
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     sys.dont_write_bytecode = False
     gc.set_threshold(100_000)
+    # A shell ignores SIGINT in its background jobs, and every command that a test starts would inherit that.
+    if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
     config.addinivalue_line("markers", "long: a fault, fuzz or install run, which `make test` leaves to `test-long`")
     config.addinivalue_line("markers", "needs_servers: starts PostgreSQL or Redis from PATH")
     config.addinivalue_line("markers", "needs_browser: drives Chromium")
