@@ -138,6 +138,7 @@ def test_the_inbox_is_reviewed_on_a_server_by_the_same_commands(context, project
 def test_each_call_of_the_client_takes_what_its_operation_takes():
     modules = ("items.editing", "items.search", "items.transfer", "items.promotion", "inbox.listing", "inbox.reviewing")
     modules += ("recall.journal", "recall.ranking", "recall.stale", "items.export", "admin.erasure")
+    modules += ("inbox.corrections",)
     operations = {name: each for module in modules for name, each in vars(import_module(f"service.{module}")).items()}
     for name, call in vars(MemoryCalls).items():
         if not name.startswith("_") and name != "suggest_category":  # which needs no store
