@@ -29,6 +29,7 @@ from tests.support.processes import wait_until
 from tests.support.repos import Repo
 from worker import destinations
 from worker.access import Access
+from worker.analysts import pool
 from worker.connections import connection_to
 from worker.dispatcher import Dispatcher
 from worker.embedded import run_job
@@ -55,6 +56,14 @@ class Remote(SimpleHTTPRequestHandler):
         self.send_header("Content-Type", "text/plain")
         self.end_headers()
         return self.wfile.write(f"{WORDS}\n".encode())
+
+
+@pytest.fixture(autouse=True)
+def fresh_analysts():
+    """An analyst keeps the environment that it started in, so a warm one would seek credentials in another home."""
+    pool.close_idle()
+    yield
+    pool.close_idle()
 
 
 @pytest.fixture
