@@ -46,8 +46,10 @@ class Firefox(Daemon):
     def ask(self, path, **body):
         return ok(self.http.post(path, json=body))["value"]
 
-    def run(self, script, *arguments):
-        return self.ask("execute/sync", script=script, args=arguments)
+    def evaluate(self, expression, *arguments):
+        """Firefox answers null when the page is replaced under the script, which then runs again in the new one."""
+        script = f"return [{expression}]"
+        return wait_until(lambda: self.ask("execute/sync", script=script, args=arguments), "a page that stays")[0]
 
     def click(self, selector):
         (element,) = self.ask("element", using="css selector", value=selector).values()
@@ -58,9 +60,9 @@ class Firefox(Daemon):
         self.ask("actions", actions=[{"type": "key", "id": "keyboard", "actions": strokes}])
 
     def sees(self, selector, text):
-        script = "return [...document.querySelectorAll(arguments[0])].map((each) => each.innerText).join()"
-        wait_until(lambda: text in self.run(script, selector), f"{text!r} in {selector}")
-        assert not self.run(f"return ({OVERFLOWING})()")
+        shown = "[...document.querySelectorAll(arguments[0])].map((each) => each.innerText).join()"
+        wait_until(lambda: text in self.evaluate(shown, selector), f"{text!r} in {selector}")
+        assert not self.evaluate(f"({OVERFLOWING})()")
 
 
 def test_a_check_is_started_reviewed_and_read_in_firefox(server, sqlite_context, shop):
