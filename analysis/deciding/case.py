@@ -17,6 +17,8 @@ from stilltrue.notes import purpose_of
 
 _FIXTURE_FOLDER = re.compile(r"(?:^|/)_*(?:fixtures?|testdata|test[-_]data|templates?|snapshots?|scaffolds?)_*/(.*)")
 
+_VERSION = re.compile(r"\bv\d|\d\.\d+\.\d")
+
 
 class Timing(IntEnum):
     """When the claim stopped being true, against when its line was written. A higher one proves more."""
@@ -121,6 +123,18 @@ class Case:
         """A name in fenced code that was not taken from a file which the project still has."""
         is_fenced = self.kind in ("symbol", "signature") and self.mention.block.kind == "code"
         return is_fenced and (self.seen.scope or "") not in self.scope.project.tree
+
+    @property
+    def is_in_illustration(self) -> bool:
+        """Fenced text that is neither a command to run nor a drawing of the project."""
+        block = self.mention.block
+        is_a_command = self.kind == "script" or block.language in ("bash", "sh", "shell", "zsh", "console")
+        return block.kind == "code" and not is_a_command
+
+    @property
+    def is_a_version(self) -> bool:
+        is_spelled_so = self.kind == "dependency" or (self.kind == "value" and bool(_VERSION.search(self.mention.text)))
+        return is_spelled_so and self.seen.verdict == "changed"
 
     @property
     def is_source_file(self) -> bool:

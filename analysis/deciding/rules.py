@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from analysis.deciding.case import Case, Timing
 from analysis.reading.blocks import Style
+from analysis.repository.tree import extension_of
 
 _DAY = 86_400
 _MANY = 0.4
@@ -48,7 +49,8 @@ def guide(case: Case) -> bool:
     is_a_likeness = (
         case.kind == "line" or case.seen.is_circumstantial or (case.claim.is_grounded and not case.seen.scope)
     )
-    return case.is_in_guide and (not case.is_proved or is_a_likeness or case.scope.share_of_strangers > _MANY)
+    is_unsure = not case.is_proved or is_a_likeness or case.is_in_illustration
+    return case.is_in_guide and (is_unsure or case.scope.share_of_strangers > _MANY)
 
 
 @_rule("error", "The agent's host reads this itself, whatever the words around it say.")
@@ -109,6 +111,8 @@ def record(case: Case) -> bool:
 
 @_rule("historical", "The note gives a line or a number as it was on one occasion.")
 def figure_of_its_day(case: Case) -> bool:
+    if case.is_a_version and case.has("version_of_its_day"):
+        return True
     is_figure = case.is_memory and case.seen.verdict == "changed" and case.seen.is_minor and case.kind != "quote"
     is_dated = is_figure and (case.is_in_note_of_one_occasion or case.has("under_occasion", "beside_occasion"))
     return is_dated and not case.has("open_issue")
@@ -197,8 +201,17 @@ def likeness(case: Case) -> bool:
 
 @_rule("doubtful", "The code only used it, and the note may be describing something that is not the code's.")
 def used_in_passing(case: Case) -> bool:
-    is_a_word = case.seen.is_circumstantial and case.kind == "symbol" and not case.mention.text.isupper()
-    return is_a_word and case.seen.verdict == "gone" and case.has("third_party")
+    name = case.mention.text.rpartition(".")[2]
+    is_a_word = case.seen.is_circumstantial and case.kind == "symbol" and not name.isupper()
+    is_a_key = name.islower() and "_" in name and "(" not in name
+    return is_a_word and case.seen.verdict == "gone" and (not is_a_key or case.has("third_party"))
+
+
+@_rule("doubtful", "It is a lower bound, and is not known to have been the project's own when the line was written.")
+def lower_bound(case: Case) -> bool:
+    was_the_minimum = case.kind == "dependency" and (case.is_proved or case.was_true_when_first_said)
+    is_open = "+" in case.mention.block.text[case.mention.end - 1 : case.mention.end + 1]
+    return case.kind in ("dependency", "value") and is_open and not was_the_minimum
 
 
 @_rule("doubtful", "It stands in a sample, and had left when that was written.")
@@ -210,7 +223,9 @@ def old_sample(case: Case) -> bool:
 def long_gone(case: Case) -> bool:
     is_old = case.timing is Timing.BEFORE and case.lead < -_DAY and not case.was_true_when_first_said
     is_in_text = case.kind == "path" and case.mention.block.kind == "paragraph" and bool(case.mention.before.strip())
-    return is_old and is_in_text and not case.is_unmistakable and "/" not in case.mention.text.strip("/")
+    is_vague = not case.is_unmistakable and "/" not in case.mention.text.strip("/")
+    # A folder may well be made at run time, or by the reader.
+    return is_old and is_in_text and (is_vague or not extension_of(case.mention.text.rstrip("/")))
 
 
 @_rule("doubtful", "Only the last digits differ, and the sentence may be about that very release.")

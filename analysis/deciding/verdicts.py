@@ -4,7 +4,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from analysis.deciding.case import Case, Timing
-from analysis.deciding.rules import RULES, maybe_a_record
+from analysis.deciding.rules import RULES, had_left, maybe_a_record, only_used, sample
 from analysis.disclosure import without_uncommitted_strings
 from analysis.observing.claim import Claim, Observation, too_little_history, unchecked
 from analysis.observing.forms.absence import arrival
@@ -15,6 +15,7 @@ from stilltrue.artifact import Severity
 
 AS_OBSERVED = "as_observed"
 _DOUBTS: tuple[Sign, ...] = ("hedged", "past_word")
+_TOO_WEAK_TO_PATCH = (had_left, only_used, sample, maybe_a_record)
 
 
 class Decision(Struct):
@@ -50,7 +51,7 @@ def _by_rules(case: Case) -> Decision:
     decision = Decision(case.claim, case.seen, case.seen, rule.name, rule.because)
     if rule.effect in ("error", "warning"):
         is_one_answer = case.is_read_by_a_host or (case.kind == "value" and case.mention.style is Style.CODE)
-        if (case.timing is Timing.NEVER and not is_one_answer) or rule.applies is maybe_a_record:
+        if (case.timing is Timing.NEVER and not is_one_answer) or rule.applies in _TOO_WEAK_TO_PATCH:
             decision.result = replace(case.seen, replacement=None)
         decision.severity = "error" if rule.effect == "error" else "warning"
     elif rule.effect == "doubtful":

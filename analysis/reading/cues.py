@@ -162,7 +162,7 @@ LEADS_OR_USES = _Cue(rf"[|\s]*(?:{_USE}\b[^,:]*)?$")
 INSTRUCTS = _Cue(r"\b(?:set(?:s|ting)?|pass(?:ing)?|with|when|if|override|use|export|try|unless|while)\b")
 GENERATED = _Cue(r"\b(?:auto-?)?generat(?:ed|es?)\b|\bbuild (?:time|outputs?|artifacts?)\b|自动生成|自動生成")
 UNTRACKED = _Cue(r"\bgit-?ignored\b|\buntracked\b|\bnot (?:committed|tracked)\b")
-NOT_YET = _Cue(_words("future planned todo tbd not_yet coming_soon", "未実装 未实现 待实现 미구현 예정"))
+NOT_YET = _Cue(_words("future planned todo tbd not_yet coming_soon stretch_goal", "未実装 未实现 待实现 미구현 예정"))
 THIRD_PARTY = _Cue(
     _words("protocols? upstream third-party external vendors? sdk librar(?:y|ies) frameworks? browsers?")
 )
@@ -177,7 +177,7 @@ _DATE = (
     r"(?:20\d\d(?:[-/.]\d\d?[-/.]\d\d?|年\s?\d\d?月)|\d\d?[-/.]\d\d?[-/.]20\d\d"
     rf"|{_MONTH} \d\d?(?:\w\w)?,? 20\d\d|\d\d?[ -]{_MONTH},?[ -]20\d\d)"
 )
-DATED_ENTRY = _Cue(rf"\W*(?:(?:session|entry|update|log|on|week of)\b[\W\d]{{0,8}}?)?{_DATE}")
+DATED_ENTRY = _Cue(rf"\W*(?:(?:session|entry|update|log|on|week of)\b[\W\d]{{0,8}}?|(?-i:[A-Z]+)-\d+\W{{1,6}})?{_DATE}")
 TIMESTAMP = _Cue(rf"{_DATE}[ T]\d\d?:\d\d")
 # "Added" and "created" are absent: they leave the reader believing that the thing is there. With a preposition after
 # it, such a word is a participle that says how things are, as in "Updated by `x`".
@@ -192,9 +192,10 @@ LOG_TITLE = _Cue(
     r"^\W*(?:key )?(?:files?|tests?) (?:modified|changed|touched|updated|created|added|edited)\b"
     r"|^\W*(?:modified|changed|touched) files\b|^\W*(?:key changes|changes made|what changed|applied:)"
     r"|\b(?:issue|task|story|ticket|phase) \S+ (?:completed?|done)\W*$|"
-    r"^\W*sessions?\W+(?:\d|checkpoint)|\bwhat was (?:done|completed|accomplished)\b"
+    r"^\W*sessions?\W+(?:\d|checkpoint)|\bwhat was (?:done|[a-z]+ed)\b"
+    r"|^[\W\d]*(?:key )?(?:fixes|changes) (?:implemented|applied)\b|^\W*round \d"
     r"|\b(?:week of|(?:refactor\w*|migration|clean-?up|fix|task) (?:summary|report|completed?))\b"
-    r"|\b(?:work (?:done|completed|log)|completed (?:work|tasks)|achievements|accomplishments"
+    r"|\b(?:work (?:done|completed|log)|completed (?:work|tasks|tickets|issues|stories)|achievements|accomplishments"
     r"|(?:session|progress|decision|update|change|version|revision|review) (?:log|history|summary)"
     r"|(?:previous|past|last) (?:sessions?|weeks?|sprints?|audits?|reviews?)"
     r"|recent(?:ly)? (?:changes|work|updates|fixes|completed))\b"
@@ -206,7 +207,7 @@ MARKED_SOLVED = _Cue(
     r"|исправлен[оы]?|已修复|已解决|修正済み?|解決済み?|수정 ?완료|해결됨)"
     r"(?:\s(?:issues|bugs))?\s*(?:$|[)\]:—–(✓✅]|in\b|\d)"
 )
-SAID_SOLVED = _Cue(r"(?<!not )(?<!ly )(?<!yet )\b(?-i:FIXED|RESOLVED)\b")
+SAID_SOLVED = _Cue(r"(?<!not )(?<!ly )(?<!yet )\b(?-i:FIXED|RESOLVED)\b|✅ (?-i:DONE)\b")
 PROPOSAL_TITLE = _Cue(
     r"^[\W\d]*(?:proposed|proposal|planned)\b|\b(?:implementation|refactor\w*|migration|action|rollout) plan\b"
     r"|\bto (?:integrate|implement|create)\W*$"
@@ -217,5 +218,11 @@ NAMING = _Cue(r"(?:snake|camel|pascal|kebab)[-_ ]?case|\b(?:naming|suffix|prefix
 MARKED_WRONG = _Cue(r"\s*(?://|#|--|/\*)\W*?(?:❌|(?:wrong|bad|incorrect|don't|do not|never|avoid|before|old)\b)")
 OCCASION = _Cue(rf"{_DATE}|\bPR[ -]#?\d|(?<![\w#/.-])(?-i:(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{{7,10}})\b")
 TICK = _Cue("✅")
+TICKED_WORK = _Cue(r"\[x\] (?:create|add|write|move|build|implement)\b")
+GIVES_A_REASON = _Cue(r"(?s)(?:^|\n)\W*(?:why|rationale|reason|root cause)\W*?(?::|$)(?!.*\bhow to apply\b)")
+VERSION_OF_ITS_DAY = _Cue(
+    r"\b(?:from|since|as of|(?:new|added|introduced|fixed|removed|shipped) in|(?:validated|verified) on(?: the)?)\s+$"
+)
+SPELLING_LEADS_IN = _Cue(r"(?:snake|camel|pascal|kebab)[-_ ]?case\b[^.:]{0,60}:")
 PAST_TENSE = _Cue(r"\b(?:was|were|had|did|didn't|wasn't|used to|turned out|root cause)\b")
 OPEN_TITLE = _Cue(r"\b(?:open|known|current|remaining|outstanding|unresolved|unfixed|persisting|active)\b")

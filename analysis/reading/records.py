@@ -13,12 +13,13 @@ _ARCHIVED = re.compile(
     r"(?:^|/)(?:\.[\w-]+|[\w-]*memor[\w-]*|docs?|notes)/(?:.*/)?[._]?(?:history|archives?|archived|journal|sessions|logs|incidents)/"
     r"|(?:^|/)[._]?(?:archives?|archived)/"
     r"|(?:^|/)(?:20\d\d[-_]?\d\d[-_]?\d\d|incident[-_]|post-?mortem|session[-_]?(?:\d|summ|notes))[^/]*$"
-    r"|[-_](?:completed?|checkpoint|final)(?:[-_]?\d[-_\d]*)?\.\w+$"
+    r"|[-_](?:completed?|checkpoint|final)(?:[-_]session|[-_]?\d[-_\d]*)?\.\w+$"
     r"|(?:change|decision|session|work|dev|progress)[-_ ]?(?:log|history)s?\.\w+$"
     r"|(?:implementation|refactor(?:ing)?|migration|fix)[-_](?:summary|report)\.\w+$"
     r"|[-_.](?:deprecated|archived?|old)\.\w+$",
     re.IGNORECASE,
 )
+_STORY = 600
 _PLAN = re.compile(r"(?:^|[/_-])(?:plans?|proposal)\.\w+$|(?:^|/)plan[-_][^/]*$", re.IGNORECASE)
 _OF_ONE_OCCASION = re.compile(
     r"(?:20\d\d[-_]?\d\d[-_]?\d\d|(?<![a-z])(?:pr|issue|phase|sprint|round)[-_]?\d|(?<![a-z])(?:bug|fix|plan|design)(?![a-z]))[^/]*$",
@@ -53,6 +54,8 @@ def is_in_log(mention: Mention) -> bool:
     if _tells_of_work(block, mention.sentence[0]) or (block.is_item and cues.TIMESTAMP.search(block.prose[-40:])):
         return True
     if cues.SAID_SOLVED.search(block.prose[slice(*mention.sentence)]):
+        return True
+    if cues.TICKED_WORK.match(block.prose[:REACH]) or _tells_how_it_came_about(mention):
         return True
     if block.kind == "row" and any(map(cues.MARKED_SOLVED.match, block.prose.split("|"))):
         return True
@@ -89,6 +92,19 @@ def is_beside_an_occasion(mention: Mention) -> bool:
 
 def is_told_in_the_past(mention: Mention) -> bool:
     return mention.block.kind != "code" and cues.PAST_TENSE.search(f"{mention.before} {mention.after}")
+
+
+def is_version_of_its_day(mention: Mention) -> bool:
+    return cues.VERSION_OF_ITS_DAY.search(mention.before[-30:])
+
+
+def _tells_how_it_came_about(mention: Mention) -> bool:
+    """The reason for a rule or a decision is often the story of the code that it replaced."""
+    block = mention.block
+    near = slice(max(0, mention.start - _STORY), mention.end + _STORY)
+    leads = (block.prose[near.start : mention.start], block.heading.prose[:REACH] if block.heading else "")
+    is_a_story = cues.PAST_TENSE.search(block.prose[near]) or cues.OCCASION.search(block.text[near])
+    return is_a_story and any(map(cues.GIVES_A_REASON.search, leads))
 
 
 def _tells_of_work(block: Block, at: int) -> bool:

@@ -10,7 +10,7 @@ Sign = Literal[
     "said_removed", "said_former", "listed_as_removed", "negated", "banned", "denied", "found_missing", "for_instance",
     "to_be_made", "proposed", "in_log", "open_issue", "under_occasion", "beside_occasion", "past_tense", "past_word",
     "example_word", "plan_word", "hedged", "naming", "advice", "instruction", "said_generated", "said_untracked",
-    "formula", "declared_by_sample", "running_text", "third_party",
+    "formula", "declared_by_sample", "running_text", "third_party", "version_of_its_day",
 ]  # fmt: skip
 
 READERS: dict[Sign, Callable[[Mention], bool]] = {
@@ -28,6 +28,7 @@ READERS: dict[Sign, Callable[[Mention], bool]] = {
     "open_issue": records.is_open_issue,
     "under_occasion": records.is_under_an_occasion,
     "beside_occasion": records.is_beside_an_occasion,
+    "version_of_its_day": records.is_version_of_its_day,
     "past_tense": records.is_told_in_the_past,
     "past_word": stance.may_recall_the_past,
     "example_word": stance.is_near_an_example,

@@ -74,7 +74,8 @@ def is_about_style(mention: Mention) -> bool:
     """Whether it is a way to spell names, or only shows one."""
     start = mention.sentence[0]
     is_naming = any(map(cues.NAMING.search, (mention.block.text[start : mention.end], *_titles(mention.block))))
-    return is_naming and (is_near_an_example(mention) or cues.NAMING.search(mention.text))
+    is_shown = is_near_an_example(mention) or cues.SPELLING_LEADS_IN.search(mention.before)
+    return is_naming and (is_shown or cues.NAMING.search(mention.text))
 
 
 def is_advice(mention: Mention) -> bool:

@@ -52,6 +52,24 @@ def test_what_had_already_left_is_a_warning(repo):
     assert (only_finding(repo)["severity"], only_finding(repo)["explanation"]["rule"]) == ("warning", "had_left")
 
 
+def test_what_had_already_left_is_not_patched(repo):
+    repo.commit(CODE)
+    repo.commit({"app/sync.py": None, "lib/sync.py": CODE["app/sync.py"]})
+    repo.commit({"CLAUDE.md": LINE})
+
+    assert only_finding(repo)["now"] == "lib/sync.py"
+    assert "replacement" not in only_finding(repo)
+
+
+def test_a_folder_that_had_long_left_may_be_made_by_the_reader(repo):
+    repo.commit({"work/scratch/a.py": "one = 1\n", "work/b.py": ""})
+    repo.commit({"work/scratch/a.py": None})
+    repo.commit({"c.py": ""})
+    repo.commit({"CLAUDE.md": "Put throwaway scripts in `work/scratch/`.\n"})
+
+    assert (only_finding(repo)["reason"], only_finding(repo)["explanation"]["rule"]) == ("doubtful", "long_gone")
+
+
 @pytest.mark.parametrize(
     "later", [{"CLAUDE.md": LINE.replace("Orders", "All orders")}, {"CLAUDE.md": None, "AGENTS.md": LINE}]
 )

@@ -150,7 +150,9 @@ class Argument(Struct, dict=True):
             return Observation("renamed", f"It was renamed to {now}.", now, departure, [found], replacement=replacement)
         is_still_named = any(self._is_own(file.path) and self._is_entry(file.path) for file, _, _ in traces)
         message = f"It was removed from {departure.change.path}."
-        return Observation("gone", message, departure=departure, is_minor=is_still_named)
+        # A sub-command may be registered in a table that no framework is known for.
+        is_a_guess = is_still_named and not name.startswith("--")
+        return Observation("gone", message, departure=departure, is_minor=is_still_named, is_a_guess=is_a_guess)
 
     @cached_property
     def _prefix(self) -> str:

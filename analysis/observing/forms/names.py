@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import islice
 
 from msgspec.structs import replace
 
@@ -19,6 +20,7 @@ from analysis.observing.forms.presence import (
     holds,
     is_own,
     is_visible,
+    sources_among,
     what_became_of,
 )
 from analysis.observing.forms.surroundings import left_its_surroundings
@@ -37,6 +39,7 @@ from analysis.repository.sightings import Sighting, Use, definitions_in, find_de
 from analysis.repository.tree import extension_of
 
 _NAMED_AFTER_PRODUCTS = ("constant", "variant", "key", "field")
+_MANY_FILES = 4
 _MAJOR_KINDS = ("class", "interface", "enum", "type", "function", "method", "macro", "constant", "module")
 
 
@@ -88,6 +91,8 @@ def _as_lost_folder(reference: Reference, scope: Scope) -> Observation | None:
 def _left(reference: Reference, remnant: Sighting | None, scope: Scope) -> Observation | None:
     """`remnant` is what is there today: a test's fixture or a word in a message, while the thing itself may be gone."""
     project, name = scope.project, reference.name
+    if _is_a_product(reference, project):
+        return None
     is_still_used = remnant is not None and remnant.use >= Use.TEXT and not is_at_the_edge(remnant.file.path)
     changes = (
         changes_since(project, name, earliest(reference.mention, scope))
@@ -110,6 +115,15 @@ def _left(reference: Reference, remnant: Sighting | None, scope: Scope) -> Obser
     if remnant and (remnant.use >= Use.CODE or not is_at_the_edge(remnant.file.path)):
         return None
     return _as_file(reference, scope) or once_used(reference, project)
+
+
+def _is_a_product(reference: Reference, project: Project) -> bool:
+    """An unmarked word that the code still speaks of in many places outlives any class that was named after it."""
+    name, block = reference.name, reference.mention.block
+    is_unmarked = reference.style < Style.SNIPPET or (block.kind == "code" and not block.language)
+    if not (is_unmarked and reference.arguments is None and name.isalpha() and name[0].isupper()) or name.isupper():
+        return False
+    return len(list(islice(sources_among(project.files_with(name)), _MANY_FILES))) == _MANY_FILES
 
 
 def _is_a_namesake(remnant: Sighting, lost: Lost) -> bool:

@@ -101,6 +101,8 @@ def _check_name(mention: Mention, scope: Scope) -> Observation | None:
         return Observation("holds", f"It is imported by {found.file.path}.", found=[found]) if is_listed else None
     if departure is None:
         return _undeclared(mention, scope) if is_listed and name.islower() else None
+    if departure.change.path.endswith("go.mod") and (moved := _on_another_host(name, scope)):
+        return declared_in(*moved)
     if any(is_manifest(file.path) for file in scope.project.files_with(_module_of(name))):
         return None
     is_still_spoken_of = is_product and not is_listed and any(sources_among(scope.project.files_with(name)))
@@ -114,6 +116,13 @@ def _check_name(mention: Mention, scope: Scope) -> Observation | None:
         message = f"{dependency.name} took its place in {file.path}."
         return Observation("renamed", message, dependency.name, departure, declared_in(*heir).found)
     return Observation("gone", f"It was removed from {departure.change.path}.", departure=departure)
+
+
+def _on_another_host(module: str, scope: Scope) -> tuple[File, Dependency] | None:
+    """A Go module may take a new address with a new major version, and still be known by the old one."""
+    word = module.rpartition("/")[2]
+    declared = ((file, each) for file, manifest in scope.declarations.today for each in manifest.dependencies)
+    return next((entry for entry in declared if re.search(rf"/{re.escape(word)}/v\d+$", entry[1].name)), None)
 
 
 def _was_declared(name: str, scope: Scope, path: str, blob: str) -> bool:

@@ -20,7 +20,7 @@ from analysis.repository.sightings import Use, sight
 from analysis.repository.tree import extension_of, folder_of, name_of, stem_of
 
 _PLACEHOLDER = re.compile(
-    r"[<{$%]|YYYY|NNN|\bpath/to\b|(?<![A-Za-z])(?:foo|bar|baz|x{2,}|xyz|my|your|some|example|sample|name|new)(?![a-z])"
+    r"[<{$%]|YYYY|NNN|\bpath/to\b|(?<![A-Za-z])(?:foo|bar|baz|x{2,}|xyz|my|your|some|example|sample|specific|name|new)(?![a-z])"
     r"|(?:Foo|Xxx|XXX|Example|(?<![a-z])(?:Bar|My|Your|Some|New))(?![a-z])|(?:^|[/_-])[A-Za-z]\.\w+$"
     r"|\][\w-]|\w\[|^(?:\.{3}|…)"
 )
@@ -75,7 +75,7 @@ def _departed(place: Place, former: str, fate: Fate, project: Project) -> Observ
     if not fate.places:
         if "/" not in place.written and place.written.startswith("*."):
             return None
-        if _is_a_convention(place, project):
+        if _is_a_convention(place, project) or ("<" in place.mention.text and role_of(former) is Role.INERT):
             return unchecked("placeholder", "Many files are named so, and it may mean any of them.")
         return Observation("gone", f"{former} was removed.", departure=fate.departure, last=fate.last)
     if len(fate.places) > 1:
@@ -99,12 +99,10 @@ def _is_a_convention(place: Place, project: Project) -> bool:
     is_everyday = "/" not in place.written and stem_of(place.written).isalpha() and place.written.islower()
     if is_everyday and place.within is None and _OF_A_ROUTER.fullmatch(place.written):
         return True
-    namesakes = project.history.paths.named(place.written) if is_everyday and place.within is None else []
-    return (
-        len({name_of(folder_of(path)) for path in namesakes}) > 1
-        and not place.leads
-        and not place.mention.after.startswith(":")
-    )
+    if "/" in place.written or place.within is not None or place.leads or place.mention.after.startswith(":"):
+        return False
+    folders = {name_of(folder_of(path)) for path in project.history.paths.named(place.written)}
+    return len(folders) > 1 and (is_everyday or (len(folders) > 2 and _is_named_by_code(place.written, project)))
 
 
 def rewritten(place: Place, former: str, now: str) -> str | None:
@@ -128,7 +126,7 @@ def rewritten(place: Place, former: str, now: str) -> str | None:
 
 def _made_locally(place: Place, path: str, fate: Fate, project: Project) -> Observation | None:
     """A file that is generated, copied from a template or was committed by mistake lives on after git forgets it."""
-    is_document = extension_of(path) in DOCUMENTS
+    is_document = extension_of(path) in DOCUMENTS and not place.is_folder
     for ending in () if is_document else ("in", "example", "sample", "template", "dist"):
         if f"{path}.{ending}" in project.tree:
             return unchecked("generated", f"It is made from {path}.{ending}.")
@@ -163,7 +161,7 @@ def _never_seen(place: Place, scope: Scope) -> Observation | None:
         return None
     if place.written.startswith(("/", "~", "../")) or place.written[1:2] == ":":
         return unchecked("outside_repository", "It is not a path in the repository.")
-    if _PLACEHOLDER.search(name_of(path)) or _PLACEHOLDER_IN_PATH.search(path):
+    if _PLACEHOLDER.search(name_of(path)) or _PLACEHOLDER_IN_PATH.search(path) or _is_part_of_a_name(place):
         return unchecked("placeholder", "It is a pattern or a placeholder.")
     if project.is_ignored(path + "/" * place.is_folder):
         return unchecked("ignored_by_git", "Git ignores it.")
@@ -195,6 +193,17 @@ def _never_seen(place: Place, scope: Scope) -> Observation | None:
         f"No commit ever had {path}.{elsewhere}",
         is_in_company=is_in_company,
         paths=namesakes if is_misplaced else (),
+    )
+
+
+def _is_part_of_a_name(place: Place) -> bool:
+    """`_test.go` is an ending, and so is what follows the marks in `###_name.sql`."""
+    written, mention = place.written, place.mention
+    if written.count("[") != written.count("]"):
+        return True
+    return written.startswith("_") and (
+        mention.block.text.endswith("#", 0, mention.start)
+        or any(file.endswith(written) for file in place.project.history.paths.files)
     )
 
 
@@ -233,13 +242,7 @@ def _is_tied(place: Place, path: str, scope: Scope, is_in_company: bool) -> bool
     if is_pattern(written) or (is_own_language and (is_in_company or (is_titled and bool(scope.package)))):
         return is_own_language
     if "/" not in path or place.is_folder:
-        is_ending = path.startswith("_") and any(file.endswith(path) for file in known.files)
-        return (
-            is_own_language
-            and not is_ending
-            and is_distinctive(stem_of(path))
-            and not _is_named_by_code(stem_of(path), project)
-        )
+        return is_own_language and is_distinctive(stem_of(path)) and not _is_named_by_code(stem_of(path), project)
     if is_own_language or extension_of(path) in ("md", "mdx", "rst"):
         return folder_of(path) in known.folders or (is_own_language and path.split("/")[0] in known.folders)
     return False

@@ -15,8 +15,10 @@ from analysis.observing.forms.unseen import invented
 from analysis.observing.resolving.references import Reference
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Block, Mention, Style
+from analysis.reading.names import is_distinctive
 from analysis.repository.owners import inherited, types_named
 from analysis.repository.project import Project
+from analysis.repository.roles import Role, role_of
 from analysis.repository.sightings import Defined, definitions_in
 from analysis.repository.words import holds_word
 
@@ -80,6 +82,12 @@ def _share_present(project: Project, members: list[Definition], owner: str) -> f
     return present / len(names) if present > 1 else 0
 
 
+def _may_be_in_a_schema(project: Project, owner: str, name: str) -> bool:
+    """The fence may show a namesake in a language without a parser, such as Prisma or Protobuf."""
+    files = (file for file in project.files_with(name) if role_of(file.path) not in (Role.SOURCE, Role.INERT))
+    return any(project.files.holds_word(owner, file.blob) for file in files)
+
+
 def _check(
     reference: Reference, shown: Definition, share_present: Callable[[str], float], scope: Scope
 ) -> Observation | None:
@@ -90,7 +98,8 @@ def _check(
     if member := _member(project, types, name):
         seen = holds(member, project) if member.definition.name == name else None
     elif not (seen := left_its_owner(reference, project)) and share_present(owner) >= 0.4:
-        is_closed = shown.kind != "method" or inherited(project, types, name).is_all_known
+        is_closed = (shown.kind != "method" and is_distinctive(name)) or inherited(project, types, name).is_all_known
+        is_closed = is_closed and not _may_be_in_a_schema(project, owner, name)
         seen = (
             invented(name, f"{owner} has no such member.", [found.file for found in types], project)
             if is_closed

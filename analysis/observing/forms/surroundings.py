@@ -8,7 +8,7 @@ from analysis.observing.following.lost import find_lost
 from analysis.observing.forms.presence import is_own, what_became_of
 from analysis.observing.resolving.grounding import changes_since, earliest, left
 from analysis.observing.resolving.origins import origin_of
-from analysis.observing.resolving.references import Reference
+from analysis.observing.resolving.references import Reference, Tie
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Style
 from analysis.repository.files import File
@@ -102,4 +102,8 @@ def _no_longer_used_there(reference: Reference, changes: list[FileChange], scope
     if departure is None or found is None or found.use < Use.TEXT:
         return None
     path = departure.change.path
-    return Observation("gone", f"It is no longer in {path}.", departure=departure, is_minor=True, scope=path)
+    seen = Observation("gone", f"It is no longer in {path}.", departure=departure, is_minor=True, scope=path)
+    # A summary of a file also names what the file reaches through others.
+    is_a_summary = home.place.leads and (reference.mention.block.is_item or reference.mention.block.kind == "tree")
+    seen.is_a_guess = is_a_summary and home.tie is not Tie.STATED and found.definition is None
+    return seen

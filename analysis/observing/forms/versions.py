@@ -92,11 +92,14 @@ def _declared(name: str, scope: Scope, *, is_loose: bool) -> Declared:
     name = _SAME_TOOL.get(package_key(name), name)
     is_product = name[0].isupper() and is_loose
     declared = in_package(declarations.named(name), scope)
-    return (
-        declared
-        if any(found.version for _, found in declared) or not is_product
-        else [*declared, *(entry for entry in declarations.family(name) if _is_of_one_maker(entry[1]))]
-    )
+    if any(found.version for _, found in declared) or not is_product:
+        return declared
+    family = [entry for entry in declarations.family(name) if _is_of_one_maker(entry[1])]
+    # The packages that begin with a product's name are its own. Another maker's only end in it.
+    return [
+        *declared,
+        *sorted(family, key=lambda entry: not entry[1].name.lower().lstrip("@").startswith(name.lower())),
+    ]
 
 
 def _is_of_one_maker(dependency: Dependency) -> bool:
