@@ -6,7 +6,9 @@ from functools import cached_property
 
 from analysis.observing.age import SAME_SITTING
 from analysis.observing.claim import Claim, Observation
+from analysis.observing.following.periphery import is_at_the_edge
 from analysis.observing.resolving.scope import Scope
+from analysis.reading.blocks import Style
 from analysis.reading.names import is_distinctive
 from analysis.reading.records import is_a_plan, is_log, is_of_one_occasion, is_retired
 from analysis.reading.signs import Sign, has_sign
@@ -130,6 +132,15 @@ class Case:
         block = self.mention.block
         is_a_command = self.kind == "script" or block.language in ("bash", "sh", "shell", "zsh", "console")
         return block.kind == "code" and not is_a_command
+
+    @property
+    def is_of_anybodys_code(self) -> bool:
+        """What a guide to a library or a protocol names as readily as one to this project."""
+        departure = self.seen.departure
+        was_at_the_edge = self.kind == "symbol" and departure is not None and is_at_the_edge(departure.change.path)
+        is_in_reference = "/references/" in (self.scope.path or "")
+        is_an_address = self.kind == "route" and self.mention.style is Style.CODE
+        return was_at_the_edge or is_an_address or (is_in_reference and self.kind in ("dependency", "value"))
 
     @property
     def is_a_version(self) -> bool:

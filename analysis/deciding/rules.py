@@ -49,7 +49,7 @@ def guide(case: Case) -> bool:
     is_a_likeness = (
         case.kind == "line" or case.seen.is_circumstantial or (case.claim.is_grounded and not case.seen.scope)
     )
-    is_unsure = not case.is_proved or is_a_likeness or case.is_in_illustration
+    is_unsure = not case.is_proved or is_a_likeness or case.is_in_illustration or case.is_of_anybodys_code
     return case.is_in_guide and (is_unsure or case.scope.share_of_strangers > _MANY)
 
 
@@ -162,6 +162,8 @@ def hedged(case: Case) -> bool:
         case.is_in_note_of_one_occasion or (case.kind == "dependency" and case.has("running_text"))
     ):
         return True
+    if case.kind == "symbol" and case.mention.style is Style.PROSE and case.mention.after.startswith(":"):
+        return True
     if case.seen.is_in_company:
         return case.has("past_word", "example_word", "plan_word")
     return case.has("past_word") or (not case.is_link_target and case.has("hedged"))
@@ -196,7 +198,10 @@ def lost_use(case: Case) -> bool:
 
 @_rule("doubtful", "The sample looks like that code, but may never have been meant as a copy of it.")
 def likeness(case: Case) -> bool:
-    return case.seen.is_a_guess
+    is_a_stray_quote = case.kind == "quote" and case.seen.verdict == "gone" and case.seen.is_minor
+    is_a_statement = case.mention.block.kind == "code" or any(mark in case.mention.text for mark in "(=")
+    is_in_settings = case.kind == "script" and case.mention.block.language in ("json", "jsonc", "yaml", "yml")
+    return case.seen.is_a_guess or is_in_settings or (is_a_stray_quote and not is_a_statement)
 
 
 @_rule("doubtful", "The code only used it, and the note may be describing something that is not the code's.")

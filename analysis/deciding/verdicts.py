@@ -78,7 +78,7 @@ def _of_absence(case: Case) -> Decision | None:
     if seen.verdict != "holds" or style < Style.SNIPPET or case.kind not in ("path", "symbol"):
         return None
     is_denied = style is Style.CODE and case.has("denied")
-    if not (is_denied or case.has("found_missing")) or case.is_in_fixture:
+    if not (is_denied or case.has("found_missing")) or case.is_in_fixture or case.is_in_guide:
         return None
     back = arrival(case.claim, seen, case.scope, is_denied=is_denied)
     if back is None:

@@ -209,7 +209,8 @@ MARKED_SOLVED = _Cue(
 )
 SAID_SOLVED = _Cue(r"(?<!not )(?<!ly )(?<!yet )\b(?-i:FIXED|RESOLVED)\b|✅ (?-i:DONE)\b")
 PROPOSAL_TITLE = _Cue(
-    r"^[\W\d]*(?:proposed|proposal|planned)\b|\b(?:implementation|refactor\w*|migration|action|rollout) plan\b"
+    r"^[\W\d]*(?:proposed|proposal|planned|(?:todo\W+)?future (?:improvements|enhancements|work))\b"
+    r"|\b(?:implementation|refactor\w*|migration|action|rollout) plan\b"
     r"|\bto (?:integrate|implement|create)\W*$"
     r"|^\W*(?:(?:suggested|recommended) |建议|推荐)\S{0,10} ?(?:structure|layout|结构)"
 )
@@ -218,6 +219,7 @@ NAMING = _Cue(r"(?:snake|camel|pascal|kebab)[-_ ]?case|\b(?:naming|suffix|prefix
 MARKED_WRONG = _Cue(r"\s*(?://|#|--|/\*)\W*?(?:❌|(?:wrong|bad|incorrect|don't|do not|never|avoid|before|old)\b)")
 OCCASION = _Cue(rf"{_DATE}|\bPR[ -]#?\d|(?<![\w#/.-])(?-i:(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{{7,10}})\b")
 TICK = _Cue("✅")
+DECLARED_DONE = _Cue(r"[^.\n]{0,80}?(?<!NOT )(?<!not )\b(?-i:DONE|BUILT|SHIPPED)\b")
 TICKED_WORK = _Cue(r"\[x\] (?:create|add|write|move|build|implement)\b")
 GIVES_A_REASON = _Cue(r"(?s)(?:^|\n)\W*(?:why|rationale|reason|root cause)\W*?(?::|$)(?!.*\bhow to apply\b)")
 VERSION_OF_ITS_DAY = _Cue(

@@ -57,6 +57,8 @@ def is_in_log(mention: Mention) -> bool:
         return True
     if cues.TICKED_WORK.match(block.prose[:REACH]) or _tells_how_it_came_about(mention):
         return True
+    if block.kind == "paragraph" and not block.is_item and cues.DECLARED_DONE.match(block.prose[:REACH]):
+        return True
     if block.kind == "row" and any(map(cues.MARKED_SOLVED.match, block.prose.split("|"))):
         return True
     for outer in (block, *block.context()):

@@ -11,7 +11,7 @@ from analysis.manifests import Manifest, Offer, is_manifest
 from analysis.observing.claim import Observation, not_here, on_branch
 from analysis.observing.commands.invocations import Invocation, Wanted
 from analysis.observing.commands.tools import ALSO_DECLARED_AS, DECLARING_FILES, IMPLIED
-from analysis.observing.following.words import follow_word, replacements_of
+from analysis.observing.following.words import differ_slightly, follow_word, replacements_of
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Mention
 from analysis.repository.files import File
@@ -176,7 +176,7 @@ class Declared(Struct, dict=True):
         # In package.json the line holds the command too, so the rest of it being the same is proof enough.
         kept_its_command = sort == "npm" and replacements_of(project, self.name, [departure.change], _ENTRY_NAME)
         now = follow_word(project, self.name, departure, _ENTRY_NAME, least_likeness=0 if kept_its_command else 0.5)
-        if now and (found := self._today(now)):
+        if now and (kept_its_command or differ_slightly(self.name, now)) and (found := self._today(now)):
             is_as_written = self.mention.text.endswith(self.name)
             replacement = self.mention.text.removesuffix(self.name) + now if is_as_written else None
             message = f"It was renamed to {now}."

@@ -8,6 +8,7 @@ from functools import partial
 from rapidfuzz import fuzz
 
 from analysis.kept import stored
+from analysis.reading.tokens import parts_of
 from analysis.repository.history import Departure, FileChange, last_departure
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, role_of
@@ -19,6 +20,12 @@ _MAX_CHANGED_FILES = 300
 
 def name_likeness(one: str, other: str) -> float:
     return fuzz.ratio(folded(one), folded(other)) / 100
+
+
+def differ_slightly(one: str, other: str) -> bool:
+    """Shared words aside, since `docker-up` and `docker-build` are alike only by those."""
+    ones, others = (" ".join(sorted(parts_of(a) - parts_of(b))) for a, b in ((one, other), (other, one)))
+    return not ones or not others or name_likeness(ones, others) >= 0.5
 
 
 def changed_with(project: Project, change: FileChange) -> list[FileChange]:

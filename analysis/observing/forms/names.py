@@ -11,6 +11,7 @@ from analysis.languages.registry import language_of
 from analysis.observing.claim import Observation, unchecked
 from analysis.observing.following.lost import Lost, find_lost
 from analysis.observing.following.periphery import is_at_the_edge
+from analysis.observing.following.words import differ_slightly
 from analysis.observing.forms.company import files_of_company
 from analysis.observing.forms.elsewhere import only_elsewhere
 from analysis.observing.forms.homes import check_at_home, lost_with_section
@@ -215,8 +216,11 @@ def wherever_it_went(lost: Lost, reference: Reference, project: Project) -> Obse
     if seen.verdict == "moved":
         return holds(seen.found[0], project)
     heir = seen.found[0].definition if seen.found else None
-    # A field of another type may have taken over its callers without being the same thing.
-    is_sure = heir is not None and (heir.kind in _MAJOR_KINDS or heir.container == lost.definition.container)
+    # A variable, or a field of another type, may have taken over its users without being the same thing.
+    old = lost.definition
+    is_sure = heir is not None and (
+        heir.kind in _MAJOR_KINDS or (heir.container == old.container and differ_slightly(old.name, heir.name))
+    )
     if seen.verdict == "renamed" and seen.now and is_sure:
         return replace(seen, replacement=reference.with_name(lost.definition.name, seen.now))
     return seen

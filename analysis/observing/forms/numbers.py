@@ -104,7 +104,9 @@ class _Tied:
         fit, change, old = max(self._edits(), key=lambda edit: (edit[0], -edit[1].age), default=(0, None, ""))
         today = self._best_today([*self._named, change.path] if change else self._named)
         if change is not None:
-            return None if today and today[0] >= fit else self._changed(change, old)
+            # A sample of the environment overrides the code's own default, which may still stand.
+            is_override = name_of(change.path).startswith(".env")
+            return None if today and (today[0] >= fit or is_override) else self._changed(change, old)
         if today is None and ("." in self._number.digits or self._number.prefix.endswith("-")):
             return self._dropped()
         if today is None or not (self._number.is_distinctive or today[0] > _ONE_WORD):

@@ -27,6 +27,7 @@ _PLACEHOLDER = re.compile(
 
 
 _PLACEHOLDER_IN_PATH = re.compile(r"[<{$%*]|YYYY|(?:^|/)(?:path/|\[\w+\]$)")
+_VARIABLE = re.compile(r"<[\w-]+>|\{[\w-]+\}")
 _IN_AN_IMAGE = re.compile(r"\s*(?:WORKDIR |(?:COPY|ADD) +(?:--from|(?:--\S+ +)*[^-\s]\S* +$))")
 _OF_A_ROUTER = re.compile(r"(?:page|layout|loading|error|template|default|route)\.[jt]sx?")
 _COMPANY = 10
@@ -75,7 +76,7 @@ def _departed(place: Place, former: str, fate: Fate, project: Project) -> Observ
     if not fate.places:
         if "/" not in place.written and place.written.startswith("*."):
             return None
-        if _is_a_convention(place, project) or ("<" in place.mention.text and role_of(former) is Role.INERT):
+        if _is_a_convention(place, project) or _is_made_to_a_pattern(place, former, project):
             return unchecked("placeholder", "Many files are named so, and it may mean any of them.")
         return Observation("gone", f"{former} was removed.", departure=fate.departure, last=fate.last)
     if len(fate.places) > 1:
@@ -95,6 +96,19 @@ def _departed(place: Place, former: str, fate: Fate, project: Project) -> Observ
     )
 
 
+def _is_made_to_a_pattern(place: Place, former: str, project: Project) -> bool:
+    """`{task}/research/` is not about the one such folder that was once committed, unless that held code."""
+    is_loose = (
+        place.is_folder
+        and place.within is None
+        and place.written.strip("/") == name_of(former)
+        and former.count("/") > 2
+    )
+    if not (is_loose or _VARIABLE.search(place.mention.text)):
+        return False
+    return not any(role_of(path) is Role.SOURCE for path in project.history.paths.under(former)[:20] or [former])
+
+
 def _is_a_convention(place: Place, project: Project) -> bool:
     is_everyday = "/" not in place.written and stem_of(place.written).isalpha() and place.written.islower()
     if is_everyday and place.within is None and _OF_A_ROUTER.fullmatch(place.written):
@@ -107,6 +121,8 @@ def _is_a_convention(place: Place, project: Project) -> bool:
 
 def rewritten(place: Place, former: str, now: str) -> str | None:
     """The new path in the style of the old: relative to the same folder where it still can be."""
+    if now.endswith("/") and not place.is_folder and not place.is_module and extension_of(place.written):
+        return None
     text, now = place.mention.text, now.rstrip("/")
     is_loose_folder = place.is_folder and (place.mention.block.kind == "tree" or "/" not in text.strip("/"))
     if is_pattern(place.written) or (is_loose_folder and former != text.strip("/")):
@@ -197,13 +213,13 @@ def _never_seen(place: Place, scope: Scope) -> Observation | None:
 
 
 def _is_part_of_a_name(place: Place) -> bool:
-    """`_test.go` is an ending, and so is what follows the marks in `###_name.sql`."""
+    """`_test.go` and `###_name.sql` give endings. Brackets are to be filled in, unless the project routes by them."""
     written, mention = place.written, place.mention
-    if written.count("[") != written.count("]"):
+    files = place.project.history.paths.files
+    if written.count("[") != written.count("]") or ("[" in written and not any("[" in file for file in files)):
         return True
     return written.startswith("_") and (
-        mention.block.text.endswith("#", 0, mention.start)
-        or any(file.endswith(written) for file in place.project.history.paths.files)
+        mention.block.text.endswith("#", 0, mention.start) or any(file.endswith(written) for file in files)
     )
 
 

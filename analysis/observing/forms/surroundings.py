@@ -51,6 +51,8 @@ def left_its_surroundings(reference: Reference, scope: Scope) -> Observation | N
     changes = changes_since(project, name, time)
     suspects = (each for each in changes if not is_peripheral(each.path) and is_near(each))
     if (lost := find_lost(project, name, suspects, is_meant)) and not _is_on_one_of(owners, name, scope):
+        if reference.is_word and lost.file.path in today:
+            return None
         seen = what_became_of(lost, project)
         seen.scope = lost.file.path
         if seen.verdict == "renamed" and seen.now:

@@ -5,7 +5,7 @@ from itertools import islice
 
 from analysis.kept import stored
 from analysis.observing.claim import Observation, unchecked
-from analysis.observing.following.words import follow_word
+from analysis.observing.following.words import differ_slightly, follow_word
 from analysis.observing.forms.presence import (
     QUOTED,
     best_sighting,
@@ -82,7 +82,7 @@ def once_used(reference: Reference, project: Project) -> Observation | None:
     if is_product and (role_of(path) is not Role.SOURCE or ".config." in path or _is_part_of_a_name(name, project)):
         return None
     if (now := follow_word(project, name, departure)) and (found := best_sighting(project, now)):
-        replacement = reference.with_name(name, now)
+        replacement = reference.with_name(name, now) if name.isupper() or differ_slightly(name, now) else None
         return Observation("renamed", f"It was renamed to {now}.", now, departure, [found], replacement=replacement)
     return no_longer_used(project, name, departure)
 

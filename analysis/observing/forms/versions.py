@@ -206,8 +206,7 @@ class _Version(Struct):
         # Go gives a commit without a tag the version 0.0.0.
         is_one_answer = len(versions) == 1 and "0.0.0-" not in min(versions)
         is_tool = declared[0][1].ecosystem == "tool"
-        major = (bare_version(self.stated) or "").partition(".")[0]
-        if self.is_by_family and major != (bare_version(min(versions)) or "").partition(".")[0]:
+        if self.is_by_family or declared[0][1].ecosystem == "image":
             return False
         is_a_version = "." in self.stated or (
             is_older(self.stated, min(versions))
