@@ -15,7 +15,7 @@ from stilltrue.artifact import Severity
 
 AS_OBSERVED = "as_observed"
 _DOUBTS: tuple[Sign, ...] = ("hedged", "past_word")
-_TOO_WEAK_TO_PATCH = (had_left, only_used, sample, maybe_a_record)
+_TOO_WEAK_TO_PATCH = (only_used, sample, maybe_a_record)
 
 
 class Decision(Struct):
@@ -51,7 +51,9 @@ def _by_rules(case: Case) -> Decision:
     decision = Decision(case.claim, case.seen, case.seen, rule.name, rule.because)
     if rule.effect in ("error", "warning"):
         is_one_answer = case.is_read_by_a_host or (case.kind == "value" and case.mention.style is Style.CODE)
-        if (case.timing is Timing.NEVER and not is_one_answer) or rule.applies in _TOO_WEAK_TO_PATCH:
+        is_a_marked_name = case.kind in ("path", "symbol") and case.mention.style is Style.CODE
+        is_loose = rule.applies is had_left and (case.mention.block.kind == "tree" or not is_a_marked_name)
+        if (case.timing is Timing.NEVER and not is_one_answer) or is_loose or rule.applies in _TOO_WEAK_TO_PATCH:
             decision.result = replace(case.seen, replacement=None)
         decision.severity = "error" if rule.effect == "error" else "warning"
     elif rule.effect == "doubtful":

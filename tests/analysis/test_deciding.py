@@ -52,10 +52,10 @@ def test_what_had_already_left_is_a_warning(repo):
     assert (only_finding(repo)["severity"], only_finding(repo)["explanation"]["rule"]) == ("warning", "had_left")
 
 
-def test_what_had_already_left_is_not_patched(repo):
+def test_what_had_already_left_is_not_patched_in_plain_prose(repo):
     repo.commit(CODE)
     repo.commit({"app/sync.py": None, "lib/sync.py": CODE["app/sync.py"]})
-    repo.commit({"CLAUDE.md": LINE})
+    repo.commit({"CLAUDE.md": LINE.replace("`", "")})
 
     assert only_finding(repo)["now"] == "lib/sync.py"
     assert "replacement" not in only_finding(repo)
