@@ -130,7 +130,7 @@ class Case:
     def is_in_illustration(self) -> bool:
         """Fenced text that is neither a command to run nor a drawing of the project."""
         block = self.mention.block
-        is_a_command = self.kind == "script" or block.language in ("bash", "sh", "shell", "zsh", "console")
+        is_a_command = self.kind == "script" or block.is_shell
         return block.kind == "code" and not is_a_command
 
     @property

@@ -55,6 +55,10 @@ class Block(Struct, eq=False, dict=True):
     mentions: "dict[Span, Mention]" = {}
     _taken: bytearray = bytearray()
 
+    @property
+    def is_shell(self) -> bool:
+        return self.language in ("bash", "sh", "shell", "zsh", "console")
+
     def begin_reading(self) -> None:
         self._taken = bytearray(len(self.source))
 

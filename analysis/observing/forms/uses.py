@@ -89,7 +89,7 @@ def once_used(reference: Reference, project: Project) -> Observation | None:
 
 def is_of_a_shell(reference: Reference) -> bool:
     mention = reference.mention
-    is_in_script = mention.block.language in ("bash", "sh", "shell", "zsh", "console")
+    is_in_script = mention.block.is_shell
     return reference.name.isupper() and (is_in_script or mention.block.text.endswith(("$", "${"), 0, mention.start))
 
 

@@ -35,7 +35,6 @@ _JOINT = re.compile(r"(?<=\w)[/+](?=\w)")
 _BLANK = re.compile(r"\{\w[\w-]*\}|<[\w -]+>|\[[A-Z]\w+\]|YYYY-MM-DD")
 _STILL_TELLING = re.compile(r"[^*/]{3}/|\w{6}")
 _AT_ROOT = re.compile(r"\b(?:in|at) (?:the )?(?:repo(?:sitory)? |project )?root\b", re.IGNORECASE)
-_SHELLS = ("bash", "sh", "shell", "zsh", "console")
 _FIRST_PATH = re.compile(r"[` ]*([^\s`:,]*[./][^\s`:,]*)")
 _MAX_ITEMS = 40
 _MAX_PATH = 400
@@ -153,9 +152,7 @@ def _place(mention: Mention, written: str, earlier: list[Place], scope: Scope) -
 
     within = _tree_base(block, scope) if is_entry else _list_base(mention, scope)
     bases = [within] if within is not None else [*_context_folders(block, earlier, scope), *scope.note_folder]
-    is_argument = (
-        block.language in _SHELLS and mention.style is Style.SNIPPET and bool(block.code_span_at(mention.start))
-    )
+    is_argument = block.is_shell and mention.style is Style.SNIPPET and bool(block.code_span_at(mention.start))
     is_argument = is_argument and not block.text.endswith("=", 0, mention.start)
     from_root = (
         is_argument or written.startswith("./") or (not bases[len(scope.note_folder) :] and _is_said_at_root(mention))
