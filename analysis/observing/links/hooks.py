@@ -1,5 +1,6 @@
 """Claims that the script of a hook exists. Nothing else in a host's settings is a claim."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -12,12 +13,15 @@ from analysis.reading.blocks import Block, Mention
 from analysis.repository.roles import is_borrowed
 from analysis.repository.tree import folder_of
 
+_RUNS_ELSEWHERE = re.compile(r'"(?:cwd|working_directory)"\s*:\s*"(?!\.?/?")')
+
 
 def find(block: Block, scope: Scope) -> Iterator[Claim]:
     block.take(0, len(block.source))
-    for start, end, optional in scripts_in(block.source):
-        mention = Mention.at(block, start, end)
-        yield Claim("path", mention, partial(_check, block.source[start:end], optional, mention, scope))
+    for script in scripts_in(block.source):
+        mention, written = Mention.at(block, script.start, script.end), block.source[script.start : script.end]
+        optional = script.optional or bool(_RUNS_ELSEWHERE.search(scope.document.written))
+        yield Claim("path", mention, partial(_check, written, optional, mention, scope))
 
 
 def host_base(path: str) -> str:
@@ -31,6 +35,9 @@ def _check(written: str, optional: bool, mention: Mention, scope: Scope) -> Obse
     base = host_base(scope.path or "")
     for each in (base, ""):
         if seen := check_target(join(each, written), each, mention, scope):
+            if scope.path not in scope.project.tree.blobs and (scope.path or "").endswith(".local.json"):
+                # Only its scripts were read, and a patch would show the lines around them.
+                seen.replacement = None
             return seen
     path = join(base, written)
     if optional or is_borrowed(path) or path.split("/")[0] not in scope.project.history.paths.folders:
