@@ -4,12 +4,14 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from analysis.notes.hooks import names_a_script
 from analysis.pinning import Repository
 from analysis.repository.tree import path_patterns
 from hosts.work_tree import WorkTreeFolder
 from local.sites import Site, from_here
-from stilltrue.conventions import CLAUDE
+from stilltrue.conventions import CLAUDE, LOCAL_SETTINGS
 from stilltrue.git import run_git
+from stilltrue.globs import lies_at
 from stilltrue.imports import PROSE_EXTENSIONS, follow_imports, import_hops
 from stilltrue.notes import USUAL_NOTES, is_usual_note, may_hold_notes
 
@@ -35,8 +37,9 @@ def ignored_notes(repository: Repository, note_globs: Sequence[str]) -> list[str
     ignored = os.fsdecode(run_git(*options, *listing, cwd=root, user_config=True).stdout).split("\0")[:-1]
     if not ignored:
         return []
-    notes = [path for entry in ignored for path in _files_in(entry, root) if is_usual_note(path)]
+    paths = [path for entry in ignored for path in _files_in(entry, root)]
     folder, folders = WorkTreeFolder(root), tuple(entry for entry in ignored if entry.endswith("/"))
+    notes = [path for path in paths if is_usual_note(path) or _has_local_hooks(path, folder)]
     importers = filter(None, map(folder.real, (*TOP_NOTES, *filter(import_hops, notes))))
     imported = (each.real for each in follow_imports(folder, importers, CLAUDE.import_hops) if each.real)
     notes += [
@@ -50,6 +53,11 @@ def ignored_notes(repository: Repository, note_globs: Sequence[str]) -> list[str
     patterns = path_patterns(added) if added else None
     wanted = (path for path in notes if not (patterns and patterns.check_file(path).include is False))
     return sorted({path for path in wanted if not is_other_peoples(path)})
+
+
+def _has_local_hooks(path: str, folder: WorkTreeFolder) -> bool:
+    is_settings = lies_at(path, LOCAL_SETTINGS) and folder.real(path) == path
+    return is_settings and names_a_script(folder.read(path).decode(errors="replace"))
 
 
 def _files_in(entry: str, root: Path) -> Iterator[str]:

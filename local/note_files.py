@@ -9,8 +9,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
+from analysis.notes.hooks import only_scripts
 from reports.report import UnreadNote
+from stilltrue.conventions import LOCAL_SETTINGS
 from stilltrue.errors import StilltrueError
+from stilltrue.globs import lies_at
 from stilltrue.notes import MAX_NOTE_BYTES
 
 MAX_NOTES = 10_000
@@ -89,6 +92,8 @@ def read_notes(arguments: Sequence[str], work_trees: Sequence[Path]) -> NoteFile
         except StilltrueError as error:
             found.unread.append(UnreadNote(name, error.code, error.message))
             continue
+        if lies_at(path.as_posix(), LOCAL_SETTINGS):
+            content = only_scripts(content.decode("utf-8-sig")).encode()
         # The names of unrelated files would be stored and uploaded for nothing.
         text = unquote(content.decode())
         siblings = tuple(each for each in names_in(path.parent) if _is_note(each) or each in text)

@@ -38,7 +38,7 @@ CLAUDE = Convention(
     rules=(".claude/rules/**/*.md",),
     skills=(".claude/skills", ".claude/agents", ".claude/commands"),
     memory=(".claude/agent-memory", ".claude/agent-memory-local", ".claude/memory"),
-    hooks=(".claude/settings.json",),
+    hooks=(".claude/settings.json", ".claude/settings.local.json"),
     import_hops=4,
 )
 CODEX = Convention(
@@ -78,7 +78,7 @@ CONVENTIONS = (
         instructions=(("AGENTS.md", "AGENTS.local.md"),),
         rules=(".qoder/rules/**/*.md",),
         skills=(".qoder/skills", ".qoder/agents", ".qoder/commands"),
-        hooks=(".qoder/settings.json",),
+        hooks=(".qoder/settings.json", ".qoder/settings.local.json"),
     ),
     Convention(
         "hermes", "Hermes", ((".hermes.md",), ("HERMES.md",), ("AGENTS.md",), ("CLAUDE.md",), (".cursorrules",))
@@ -99,13 +99,20 @@ CONVENTIONS = (
         skills=(".github/skills", ".github/agents", ".github/prompts", ".github/chatmodes"),
         hooks=(".github/hooks/*.json",),
     ),
-    Convention("cline", "Cline", ((".clinerules",),), (".clinerules/**/*.md",), (".cline/skills",), ("memory-bank",)),
+    Convention(
+        "cline",
+        "Cline",
+        instructions=((".clinerules",),),
+        rules=(".clinerules/**/*.md", ".clinerules/**/*.txt", ".cline/rules/**/*.md"),
+        skills=(".cline/skills", ".cline/agents"),
+        memory=("memory-bank",),
+    ),
     Convention(
         "roo",
         "Roo Code",
         instructions=(("AGENTS.md", ".roorules"),),
         rules=(".roo/rules*/**/*.md", ".roo/rules*/**/*.txt", ".roorules-*"),
-        skills=(".roo/skills", ".roo/commands"),
+        skills=(".roo/skills", ".roo/skills-*", ".roo/commands"),
     ),
     Convention("continue", "Continue", ((".continuerules",),), (".continue/rules/**/*.md",), (".continue/prompts",)),
     Convention("amazonq", "Amazon Q", (("AmazonQ.md", "AGENTS.md"),), (".amazonq/rules/**/*.md",)),
@@ -116,6 +123,7 @@ CONVENTIONS = (
         instructions=(("AGENTS.md", ".windsurfrules"),),
         rules=(".windsurf/rules/**/*.md",),
         skills=(".windsurf/skills", ".windsurf/workflows"),
+        hooks=(".windsurf/hooks.json",),
     ),
     Convention(
         "opencode",
@@ -128,4 +136,5 @@ CONVENTIONS = (
 )
 
 HOOK_SETTINGS = tuple(place for convention in CONVENTIONS for place in convention.hooks)
+LOCAL_SETTINGS = tuple(place for place in HOOK_SETTINGS if place.endswith(".local.json"))
 TOML_PROMPTS = (".gemini/commands/**/*.toml", ".qwen/commands/**/*.toml", ".codex/agents/*.toml")

@@ -33,6 +33,7 @@ DOC_NOTES = (
 # The first that fits a path decides.
 _PURPOSES: tuple[tuple[Purpose, str], ...] = (
     ("skill", r"/\.[\w-]+/(?:skills?|agents?|commands?|prompts|chatmodes|workflows)/|/skills/[^/]+/|/SKILL\.md$"),
+    ("skill", r"/\.roo/skills-"),
     ("memory", r"/(?:(?:agent-|team-)?memory|agent-memory-local|memories(?:_v2)?|memory-bank)/|/MEMORY\.md$"),
     ("instructions", r"/\.[\w-]+/(?:rules[\w-]*|instructions|steering)/|/(?:CLAUDE|AGENTS?|GEMINI|QWEN)[.\w]*\.md$"),
     ("doc", r"(?i)/(?:docs?|documentation)/|/(?:readme|contributing|architecture|development|hacking)[^/]*$"),
