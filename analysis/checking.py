@@ -35,7 +35,7 @@ from analysis.reading.blocks import Block
 from analysis.reading.markdown import ParsedNote
 from analysis.repository.declarations import Declarations
 from analysis.repository.project import Project
-from analysis.repository.sightings import Use, likely_definers
+from analysis.repository.sightings import Use, could_define, likely_definers
 from analysis.sharing import observe_all
 
 MAX_CLAIMS_PER_NOTE = 20_000
@@ -111,8 +111,9 @@ def _parse_ahead(project: Project, scopes: Iterable[Scope]) -> None:
     """Checks ask for one file at a time. The file that each will ask for first can be parsed now, on all cores."""
     references = (reference for scope in scopes for found in scope.references.values() for reference in found)
     names = dict.fromkeys(one.name for one in references if one.is_distinctive and len(one.parts) == 1 and not one.home)
-    definers = (likely_definers(project, name, sources_among(project.files_with(name))) for name in names)
-    project.files.parse([file for files in definers for file in islice(files, 1)])
+    definers = ((name, likely_definers(project, name, sources_among(project.files_with(name)))) for name in names)
+    first = ((name, file) for name, files in definers for file in islice(files, 1))
+    project.files.parse([file for name, file in first if could_define(project, file, name)])
 
 
 def _span(claim: Claim) -> tuple[int, int]:

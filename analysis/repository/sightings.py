@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 
 from analysis.facts import Definition
@@ -11,24 +11,46 @@ from analysis.repository.declaring import MAX_OCCURRENCES, Odds, line_around
 from analysis.repository.files import File, is_binary
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, role_of
+from analysis.repository.skimming import best_use, may_define
 from analysis.repository.uses import Defined, Sighting, Use
 from analysis.repository.words import offsets_of
 
-__all__ = ["Defined", "Sighting", "Use", "definitions_in", "find_definitions", "likely_definers", "sight", "use_at"]
+__all__ = [
+    "Defined",
+    "Sighting",
+    "Use",
+    "could_define",
+    "definitions_in",
+    "find_definitions",
+    "likely_definers",
+    "sight",
+    "strongest",
+    "use_at",
+]
 
 _MAX_DOUBTFUL_FILES = 4
 _MAX_FILES = 1500
+_MAX_SIGHTED_FILES = 26
 _MAX_PARSED_CONFIG_BYTES = 16 << 10
-_LINE_COMMENT = re.compile(rb"\s*(?://|#\s|\*\s)")
 _TEXT_COMMENT = re.compile(rb"^\s*(?:#|//|--\s|;|/?\*\s|<!--|rem\s|[%!']\s|%%|\(\*\s)|\s(?:#|//)\s", re.IGNORECASE)
 
 
 @stored
 def definitions_in(project: Project, file: File, name: str) -> list[Definition]:
     """Those that the rest of the program can see come first."""
+    return _parsed_definitions(project, file, name) if could_define(project, file, name) else []
+
+
+def _parsed_definitions(project: Project, file: File, name: str) -> list[Definition]:
     facts = project.files.facts(file)
     found = [definition for definition in facts.definitions if definition.name == name] if facts else []
     return sorted(found, key=lambda definition: (definition.local, definition.kind in ("extension", "constructor")))
+
+
+@stored
+def could_define(project: Project, file: File, name: str) -> bool:
+    """Whether a parse is worth its price."""
+    return may_define(name, project.files.content(file.blob), project.files.language(file))
 
 
 def likely_definers(project: Project, name: str, files: Iterable[File]) -> Iterator[File]:
@@ -53,6 +75,24 @@ def find_definitions(
                 yield Defined.at(file, definition)
 
 
+def strongest(project: Project, name: str, files: Sequence[File], above: Use = Use.COMMENT) -> Sighting | None:
+    """The first of the strongest occurrences in the first few files. Those that could not have it are not parsed."""
+
+    def first(least: Use, among: Iterable[File]) -> Sighting | None:
+        found = (sight(project, file, name) for file in among if _best_use_in(project, file, name) >= least)
+        return next((each for each in found if each and each.use >= least), None)
+
+    for least in (Use.CODE, Use.STRING, Use.TEXT, Use.IN_STRING):
+        if least > above and (found := first(least, files[:_MAX_SIGHTED_FILES])):
+            return found
+    return first(Use.IN_STRING, files[_MAX_SIGHTED_FILES:]) if above is Use.COMMENT else None
+
+
+@stored
+def _best_use_in(project: Project, file: File, name: str) -> Use:
+    return best_use(name, project.files.content(file.blob)) if role_of(file.path) is Role.SOURCE else Use.CODE
+
+
 @stored
 def sight(project: Project, file: File, name: str) -> Sighting | None:
     """The strongest occurrence of `name` in one file."""
@@ -61,9 +101,9 @@ def sight(project: Project, file: File, name: str) -> Sighting | None:
     offsets = list(islice(offsets_of(word, content), MAX_OCCURRENCES))
     if not offsets or is_binary(content):
         return None
-    if all(_LINE_COMMENT.match(content, line_around(content, at)[0], at) for at in offsets):
+    if best_use(name, content) is Use.COMMENT:
         use, at = Use.COMMENT, -offsets[0]
-    elif _is_worth_parsing(file, content) and (definitions := definitions_in(project, file, name)):
+    elif _is_worth_parsing(file, content) and (definitions := _parsed_definitions(project, file, name)):
         return Sighting(Use.DEFINED, file, definitions[0].line, definitions[0])
     else:
         use, at = max((_use_at(project, file, at, at + len(word)), -at) for at in offsets[:50])

@@ -1,0 +1,49 @@
+"""What skimming rules out, a parser must not find."""
+
+import pytest
+
+from analysis.languages.extract import extract_facts
+from analysis.repository.skimming import best_use, may_define
+from analysis.repository.uses import Use
+
+
+@pytest.mark.parametrize(
+    ("language", "source", "defines"),
+    [
+        ("typescript", "function f() {\n  send({\n    limit: 3,\n  });\n}\n", False),
+        ("typescript", "it('x', async () => {\n  const limit = 3;\n});\n", False),
+        ("typescript", "import {\n  limit,\n} from './a';\n", False),
+        ("typescript", "function f(\n  a: A,\n): B {\n  if (a) {\n    limit(a);\n  }\n}\n", False),
+        ("go", "func f() {\n\tsend(Order{\n\t\tlimit: 3,\n\t})\n}\n", False),
+        ("python", "def f():\n    return {\n        'limit': 3,\n    }\n", False),
+        ("typescript", "function f() {\n  const limit = () => 3;\n}\n", True),
+        ("typescript", "if (a()) {\n  var limit = 3;\n}\n", True),
+        ("typescript", "class A extends mix(B) {\n  limit = 3;\n}\n", True),
+        ("typescript", "class A {\n  constructor(private limit: number) {\n  }\n}\n", True),
+        ("typescript", "const a = make(\n  (b) => ({}),\n  {\n    limit: 3,\n  },\n);\n", True),
+        ("python", "class A:\n    def f(self):\n        self.limit = 3\n", True),
+        ("python", "class A:\n    def f(self):\n        self.b = {\n            'limit': 3,\n        }\n", True),
+        ("csharp", "record A(int limit);\n", True),
+        ("csharp", "class A(int b)\n{\n    int limit = 3;\n}\n", True),
+    ],
+)
+def test_it_agrees_with_the_parser_on_what_is_defined(language, source, defines):
+    assert any(each.name == "limit" for each in extract_facts(language, source.encode()).definitions) is defines
+    assert may_define("limit", source.encode(), language) is defines
+
+
+@pytest.mark.parametrize(
+    ("source", "use"),
+    [
+        ("// the limit\n", Use.COMMENT),
+        ('def f():\n    """Reads\n    the limit."""\n', Use.COMMENT),
+        ('fail("over the limit again")\n', Use.IN_STRING),
+        ('read("limit")\n', Use.STRING),
+        ('fail(f"over {limit} again")\n', Use.CODE),
+        ('send({"limit": 3})\n', Use.CODE),
+        ("fn f<'a>(b: &'a str, limit: u8) {}\n", Use.CODE),
+        ('// the limit\nread("a", limit)\n', Use.CODE),
+    ],
+)
+def test_the_best_use_of_a_name(source, use):
+    assert best_use("limit", source.encode()) is use
