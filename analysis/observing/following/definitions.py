@@ -17,7 +17,7 @@ from analysis.repository.files import File
 from analysis.repository.history import FileChange
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, is_borrowed, role_of
-from analysis.repository.sightings import Defined, definitions_in, find_definitions
+from analysis.repository.sightings import Defined, could_define, definitions_in, find_definitions
 from analysis.repository.tree import extension_of
 
 _MAX_BODY_BYTES = 20_000
@@ -147,6 +147,7 @@ class _Succession:
         sources = (change for change in changes if role_of(change.path) is Role.SOURCE)
         odds = ((change, self._project.files.odds_of_defining(name, change.new)) for change in sources)
         likely = (change for change, chance in odds if chance is not None and chance >= least)
+        likely = (change for change in likely if could_define(self._project, File(change.path, change.new), name))
         return [found for change in likely for found in self._newcomers(change) if found.definition.name == name]
 
     def _newcomers(self, change: FileChange) -> list[Defined]:

@@ -14,10 +14,9 @@ from analysis.repository.files import File
 from analysis.repository.history import Departure, last_departure
 from analysis.repository.project import LIMIT_REASONS, Project
 from analysis.repository.roles import Role, is_borrowed, is_test, is_tool_setting, role_of
-from analysis.repository.sightings import Sighting, Use, find_definitions, sight
+from analysis.repository.sightings import Sighting, Use, find_definitions, sight, strongest
 
 QUOTED = (Use.TEXT, Use.STRING, Use.DEFINED)
-_MAX_SIGHTED_FILES = 25
 _EXPORTS_ALL = re.compile(
     rb"^(?:pub use (?!crate|self|super)[\w:]+::\*|export \* from [\"'](?![.~]|@/)[^\"'\n]+)", re.MULTILINE
 )
@@ -47,16 +46,12 @@ def best_sighting(project: Project, name: str, files: Iterable[File] | None = No
 
 
 def _best_among(project: Project, name: str, files: list[File]) -> Sighting | None:
-    best = None
+    best: Sighting | None = None
     for at_the_edge in (False, True):
         group = [file for file in files if is_at_the_edge(file.path) == at_the_edge]
         if defined := next(find_definitions(project, name, sources_among(group), is_visible), None):
             return defined
-        for index, file in enumerate(group):
-            if (found := sight(project, file, name)) and found.use > (best.use if best else Use.COMMENT):
-                best = found
-            if best and (best.use >= Use.CODE or index >= _MAX_SIGHTED_FILES):
-                break
+        best = strongest(project, name, group, best.use if best else Use.COMMENT) or best
         if best and best.use >= Use.TEXT:
             break
     return best

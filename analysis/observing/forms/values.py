@@ -1,7 +1,7 @@
 """Claims that a constant, a default or a configuration key has a value."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import islice
 
@@ -88,7 +88,7 @@ class _Value:
         is_overridden = self._value.is_default and all(found.definition.kind == "key" for found in self._defined)
         if is_overridden or not (self._defined and (self._value.is_default or self._is_constant)):
             for file in self._users if is_overridden else self._files:
-                yield from (Sighting(Use.CODE, file, line) for line, given in self._uses(file) if self._is(given))
+                yield from (Sighting(Use.CODE, file, line) for line, _ in self._uses(file, self._is))
 
     def _is(self, actual: str) -> bool:
         return self._stated.agrees_with(actual)
@@ -173,35 +173,32 @@ class _Value:
 
     def _is_given_somewhere(self) -> bool:
         """The default may stand where the variable is read, or in a sample of the environment."""
-        uses = (given for file in self._files for _, given in self._uses(file))
-        return self._reference.name.isupper() and any(map(self._is, uses))
+        return self._reference.name.isupper() and any(any(self._uses(file, self._is)) for file in self._files)
 
-    def _uses(self, file: File) -> Iterator[tuple[int, str]]:
-        """Each line that gives the name a value without defining it, with the text of that value."""
+    def _uses(self, file: File, is_wanted: Callable[[str], object]) -> Iterator[tuple[int, str]]:
+        """Each line that gives the name a wanted value without defining it, with the text of that value."""
         content, word = self._project.files.content(file.blob), self._reference.name.encode()
         for at in islice(offsets_of(word, content), 50):
             given = _GIVEN.match(content[at + len(word) : line_around(content, at)[1]].decode(errors="replace"))
-            if given and use_at(self._project, file, at, at + len(word)) > Use.COMMENT:
-                yield content.count(b"\n", 0, at) + 1, _NEXT_ARGUMENT.split(given[1])[0].strip(" \r,)}")
+            value = _NEXT_ARGUMENT.split(given[1])[0].strip(" \r,)}") if given else ""
+            if given and is_wanted(value) and use_at(self._project, file, at, at + len(word)) > Use.COMMENT:
+                yield content.count(b"\n", 0, at) + 1, value
 
     def _changed_use(self) -> Observation | None:
         """For defaults that no definition holds, such as a parameter's or that of a variable of the environment."""
 
         def was_so(path: str, blob: str) -> bool:
-            return any(self._is(given) for _, given in self._uses(File(path, blob)))
+            return any(self._uses(File(path, blob), self._is))
 
         for file in self._files[:5]:
-            uses = [(line, given) for line, given in self._uses(file) if literals_in(given)]
+            uses = list(self._uses(file, literals_in))
             if len({_shown(given, self._stated) for _, given in uses}) != 1:
                 continue
             if departure := last_departure(self._project.history.changes_of(file.path)[:_MAX_VERSIONS], was_so):
                 line, given = uses[0]
                 seen = self._changed(given, departure, Sighting(Use.CODE, file, line))
                 others = {
-                    _shown(each, self._stated)
-                    for other in self._files
-                    for _, each in self._uses(other)
-                    if literals_in(each)
+                    _shown(each, self._stated) for other in self._files for _, each in self._uses(other, literals_in)
                 }
                 return seen if len(others) == 1 else replace(seen, replacement=None)
         return None
