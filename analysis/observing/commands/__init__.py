@@ -9,7 +9,8 @@ from analysis.observing.commands.arguments import Argument, arguments_in, spelli
 from analysis.observing.commands.declared import Declared
 from analysis.observing.commands.invocations import Invocation, Wanted, invocations_in, tool_named
 from analysis.observing.commands.left import has_rivals, left_manager, left_package, uses_the_manager
-from analysis.observing.commands.programs import Programs, programs_of
+from analysis.observing.commands.letters import Letter
+from analysis.observing.commands.programs import Home, Programs, programs_of
 from analysis.observing.commands.shell import Line, lines_in
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Block
@@ -68,8 +69,13 @@ def _check_wanted(declared: Declared) -> Observation | None:
 
 
 def _claims_on_arguments(run: Invocation, scope: Scope, programs: Programs) -> Iterator[Claim]:
-    if run.passed and (home := programs.home_of(run)) is not None:
-        for word in arguments_in(run.passed):
+    if not run.passed or (path := programs.home_of(run)) is None:
+        return
+    for word in arguments_in(run.passed):
+        if re.fullmatch(r"-\w", word.text):
+            yield Claim("script", word.mention(), Letter(scope.project, Home(path), word.text[1]).check)
+        else:
             is_whole = word is run.passed[0] and not run.tool and "/" not in run.program.text and word.text[0] != "-"
             mention = word.mention(run.program if is_whole else None)
-            yield Claim("script", mention, Argument(scope, home, word, mention.text).check, spellings(word.text))
+            argument = Argument(scope, Home(path), word, mention.text)
+            yield Claim("script", mention, argument.check, spellings(argument.name))

@@ -10,24 +10,24 @@ from msgspec import Struct
 
 from analysis.kept import stored
 from analysis.observing.claim import Observation
+from analysis.observing.commands.programs import Home, is_own_source
 from analysis.observing.commands.shell import Word
 from analysis.observing.following.words import follow_word
 from analysis.observing.resolving.scope import Scope
 from analysis.repository.declaring import line_around
 from analysis.repository.files import File, Files
 from analysis.repository.history import Departure, last_departure
-from analysis.repository.roles import Role, is_peripheral, role_of
+from analysis.repository.roles import is_peripheral
 from analysis.repository.sightings import Sighting, Use
-from analysis.repository.tree import extension_of
 from analysis.repository.words import folded, offsets_of
 
 _MAX_DEPTH = 3
 _MAX_CHANGES = 300
 _MAX_OCCURRENCES = 2000
 
-_FLAG = re.compile(r"--[a-z][a-z0-9]*(?:[-_][a-z0-9]+)*(?==|$)", re.IGNORECASE)
+_FLAG = re.compile(r"--?[a-z][a-z0-9]*(?:[-_][a-z0-9]+)*(?==|$)", re.IGNORECASE)
 _SUB_COMMAND = re.compile(r"[a-z][a-z0-9]*(?:[-_:][a-z0-9]+)*")
-_UNIVERSAL = ("--help", "--version", "help", "completion")
+_UNIVERSAL = ("--help", "-h", "--version", "help", "completion")
 
 # Each pattern is matched against the text around a spelling, in which \0 stands for that spelling.
 _QUOTED = rb"""["'`]\0["'`]"""
@@ -58,7 +58,6 @@ _DERIVES_FLAG = (
 _DERIVES_COMMAND = rb"\.command(?:\(\))?\s+(?:@[^\n]*\s+)*(?:async )?def \0\("
 _VARIANT = rb"\n    \0(?:,| \{|\()"
 _COMMENT = rb"\s*(?:#(?!\[)|//|\*|-- )"
-_COMMAND_LINE_FILE = re.compile(r"(?i)(?:^|[/_.-])(?:cli|cmds?|commands?|main|args|flags|options|bin)(?:[/_.-]|$)")
 
 
 class Trace(IntEnum):
@@ -68,7 +67,7 @@ class Trace(IntEnum):
 
 
 def arguments_in(words: list[Word]) -> Iterator[Word]:
-    """The words that may be sub-commands, and the long flags."""
+    """The words that may be sub-commands, and the flags."""
     depth = 0
     for before, word in zip([None, *words], words, strict=False):
         if word.text == "--" and before:
@@ -128,90 +127,85 @@ def _declaring(argument: str, spelling: str, is_entry: bool, content: bytes, at:
 
 class Argument(Struct, dict=True):
     scope: Scope
-    home: str
+    home: Home
     word: Word
     written: str
     """The mention, which ends in the word."""
 
+    @cached_property
+    def name(self) -> str:
+        """Go takes one dash for two."""
+        return re.sub(r"^-(?=\w)", "--", self.word.text)
+
     def check(self) -> Observation | None:
-        traces = self._traces_today(self.word.text)
+        traces = self._traces_today(self.name)
         if found := self._declared(traces):
             return Observation("holds", f"It is declared in {found.file.path}.", found=[found])
-        project, name = self.scope.project, self.word.text
-        changes = {change for spelling in spellings(name) for change in project.changes_with(spelling)[:_MAX_CHANGES]}
-        departure = last_departure(sorted(each for each in changes if self._is_own(each.path)), self._was_declared)
+        project, name = self.scope.project, self.name
+        changes = {each for spelling in spellings(name) for each in project.changes_dropping(spelling)}
+        suspects = sorted(each for each in changes if self.home.has(each.path))
+        departure = last_departure(suspects[:_MAX_CHANGES], self._was_declared)
         if departure is None or any(self._may_still_declare(file, departure) for file, _, _ in traces):
             return None
         if self._has_a_file_of_its_own():
             return None
         now = follow_word(project, name, departure, rb"[\w:-]*\w")
         if now and now.startswith("--") == name.startswith("--") and (found := self._declared(self._traces_today(now))):
-            replacement = self.written.removesuffix(name) + now
+            now = now[len(name) - len(self.word.text) :]
+            replacement = self.written.removesuffix(self.word.text) + now
             return Observation("renamed", f"It was renamed to {now}.", now, departure, [found], replacement=replacement)
-        is_still_named = any(self._is_own(file.path) and self._is_entry(file.path) for file, _, _ in traces)
+        is_still_named = any(self.home.has(file.path) and self.home.is_entry(file.path) for file, _, _ in traces)
         message = f"It was removed from {departure.change.path}."
         # A sub-command may be registered in a table that no framework is known for.
         is_a_guess = is_still_named and not name.startswith("--")
         return Observation("gone", message, departure=departure, is_minor=is_still_named, is_a_guess=is_a_guess)
-
-    @cached_property
-    def _prefix(self) -> str:
-        return f"{self.home}/" if self.home else ""
-
-    def _is_own(self, path: str) -> bool:
-        if path == self.home:
-            return True
-        # A helper script has a command line of its own.
-        is_helper = extension_of(path) in ("sh", "bash") or bool(re.match(r"(?:scripts|examples?)/", path))
-        is_source = role_of(path) in (Role.SOURCE, Role.UNSUPPORTED) and not is_peripheral(path)
-        return is_source and path.startswith(self._prefix) and (not is_helper or self.home.startswith(path[:7]))
-
-    def _is_entry(self, path: str) -> bool:
-        return path == self.home or bool(_COMMAND_LINE_FILE.search(path))
 
     def _traces_today(self, argument: str) -> list[tuple[File, Trace, int]]:
         """In all of the project's source, since a program may hand its arguments on."""
         project = self.scope.project
         files = {file for spelling in spellings(argument) for file in project.files_with(spelling)}
         traces = []
-        for file in sorted(files, key=lambda file: (not self._is_own(file.path), not self._is_entry(file.path), file)):
-            is_source = role_of(file.path) in (Role.SOURCE, Role.UNSUPPORTED) and not is_peripheral(file.path)
-            if (is_source or file.path == self.home) and (
-                trace := _trace_in(project.files, argument, file.blob, self._is_entry(file.path))
+        for file in sorted(
+            files, key=lambda file: (not self.home.has(file.path), not self.home.is_entry(file.path), file)
+        ):
+            if (is_own_source(file.path) or file.path == self.home.path) and (
+                trace := _trace_in(project.files, argument, file.blob, self.home.is_entry(file.path))
             ):
                 traces.append((file, *trace))
-                if trace[0] is Trace.DECLARED and self._is_own(file.path):
+                if trace[0] is Trace.DECLARED and self.home.has(file.path):
                     break
         return traces
 
     def _declared(self, traces: list[tuple[File, Trace, int]]) -> Sighting | None:
-        own = ((file, line) for file, trace, line in traces if trace is Trace.DECLARED and self._is_own(file.path))
+        own = ((file, line) for file, trace, line in traces if trace is Trace.DECLARED and self.home.has(file.path))
         return next((Sighting(Use.CODE, file, line) for file, line in own), None)
 
     def _was_declared(self, path: str, blob: str) -> bool:
-        trace = _trace_in(self.scope.project.files, self.word.text, blob, self._is_entry(path))
+        trace = _trace_in(self.scope.project.files, self.name, blob, self.home.is_entry(path))
         return trace is not None and trace[0] is Trace.DECLARED
 
     def _may_still_declare(self, file: File, departure: Departure) -> bool:
         """A file that has taken the word up since may declare it in a way that is not known here."""
-        project, name, left = self.scope.project, self.word.text, departure.change
-        is_entry = self._is_entry(file.path)
-        if file.path == left.path:
-            content = project.files.content(file.blob)
-            return any(re.search(rb"""["'`]%s["'`=]|\b%s[:=]""" % (each, each), content) for each in self._escaped)
+        project, name, left = self.scope.project, self.name, departure.change
+        is_like_a_declaration = self._like_a_declaration.search(project.files.content(file.blob)) is not None
+        if file.path == left.path or (name.startswith("--") and not is_like_a_declaration):
+            return is_like_a_declaration
         since = [change for change in project.history.changes_of(file.path) if change.time >= left.time]
-        return bool(since) and _trace_in(project.files, name, since[-1].old, is_entry) is None
+        return bool(since) and _trace_in(project.files, name, since[-1].old, self.home.is_entry(file.path)) is None
 
     @cached_property
-    def _escaped(self) -> list[bytes]:
-        return [re.escape(spelling).encode() for spelling in spellings(self.word.text)]
+    def _like_a_declaration(self) -> re.Pattern[bytes]:
+        """A flag's bare name is no flag where a value is compared with it, as after `--json` became `--format json`."""
+        whole, words = re.escape(self.name), "|".join(map(re.escape, spellings(self.name)))
+        uncompared = r"(?<!case )(?<![=!]= )" if self.name.startswith("--") else ""
+        return re.compile(rf"""{uncompared}["'`](?:{words})["'`=]|\b(?:{words})[:=]|["'`|, ]{whole}[="'`|)]""".encode())
 
     def _has_a_file_of_its_own(self) -> bool:
         """Some frameworks make a sub-command of each file in a folder."""
-        paths, name = self.scope.project.tree.paths, self.word.text
+        paths, name = self.scope.project.tree.paths, self.name
         named = (path for each in spellings(name) for path in (*paths.with_stem(each), *paths.named(each)))
         return not name.startswith("--") and any(
-            folded(path).startswith(folded(self._prefix))
+            folded(path).startswith(folded(self.home.prefix))
             and re.search(r"(?:^|/)commands?/", path)
             and not is_peripheral(path)
             for path in named

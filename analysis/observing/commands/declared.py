@@ -174,7 +174,12 @@ class Declared(Struct, dict=True):
         if is_peripheral(path) and not (self.scope.path or "").startswith(f"{folder_of(path)}/"):
             return None
         # In package.json the line holds the command too, so the rest of it being the same is proof enough.
-        kept_its_command = sort == "npm" and replacements_of(project, self.name, [departure.change], _ENTRY_NAME)
+        # Not so where the command has the name as well, and so is another command.
+        is_in_command = re.search(
+            rf'"{re.escape(self.name)}":.*{re.escape(self.name)}', project.files.text(departure.change.old)
+        )
+        is_provable = sort == "npm" and not is_in_command
+        kept_its_command = is_provable and replacements_of(project, self.name, [departure.change], _ENTRY_NAME)
         now = follow_word(project, self.name, departure, _ENTRY_NAME, least_likeness=0 if kept_its_command else 0.5)
         if now and (kept_its_command or differ_slightly(self.name, now)) and (found := self._today(now)):
             is_as_written = self.mention.text.endswith(self.name)

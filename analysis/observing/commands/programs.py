@@ -1,25 +1,59 @@
 """Which of the project's own source a command runs."""
 
 import posixpath
+import re
+from collections.abc import Iterable
 from functools import cached_property
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from analysis.languages.registry import language_of
 from analysis.observing.commands.invocations import Invocation
 from analysis.repository.declarations import Declarations
 from analysis.repository.project import Project
-from analysis.repository.roles import is_peripheral
-from analysis.repository.tree import PathIndex, folder_of, name_of, stem_of
+from analysis.repository.roles import Role, is_peripheral, role_of
+from analysis.repository.tree import PathIndex, extension_of, folder_of, name_of, stem_of
 
 _ENTRY_FILES = ("main", "__main__", "index", "cli")
+_RECIPES = ("Makefile", "Taskfile.yml", "Taskfile.yaml", "justfile", "Justfile")
+_GO_BUILD = re.compile(r"\bgo build .{0,200}?(?<!\S)-o (?:\S*/)?([a-z][\w-]+) ")
+_COMMAND_LINE_FILE = re.compile(r"(?i)(?:^|[/_.-])(?:cli|cmds?|commands?|main|args|flags|options|bin)(?:[/_.-]|$)")
+
+
+class Home(NamedTuple):
+    """A program's one script, or a folder in which its command line may be declared anywhere."""
+
+    path: str
+
+    @property
+    def prefix(self) -> str:
+        return f"{self.path}/" if self.path else ""
+
+    def has(self, path: str) -> bool:
+        if path == self.path or not path.startswith(self.prefix):
+            return path == self.path
+        # A helper script has a command line of its own.
+        is_helper = extension_of(path) in ("sh", "bash") or path.startswith(("scripts/", "example/", "examples/"))
+        return is_own_source(path) and (not is_helper or self.path.startswith(path[:7]))
+
+    def is_entry(self, path: str) -> bool:
+        return path == self.path or bool(_COMMAND_LINE_FILE.search(path))
+
+    def is_command_line(self, path: str) -> bool:
+        return self.has(path) and self.is_entry(path)
+
+
+def is_own_source(path: str) -> bool:
+    return role_of(path) in (Role.SOURCE, Role.UNSUPPORTED) and not is_peripheral(path)
 
 
 class Programs:
-    """A program's home is one script, or a folder in which its command line may be declared anywhere."""
+    """The path of each program's home."""
 
-    def __init__(self, paths: PathIndex, declarations: Declarations) -> None:
+    def __init__(self, paths: PathIndex, declarations: Declarations, recipes: Iterable[str]) -> None:
         self._paths = paths
         self._today = declarations.today
+        self._built = [found[1] for text in recipes for found in _GO_BUILD.finditer(text)]
 
     @cached_property
     def installed(self) -> dict[str, str]:
@@ -39,6 +73,10 @@ class Programs:
                     homes.setdefault(name if slash else name_of(folder_of(parent)), folder_of(parent))
                 elif name_of(parent) != "cmd" and not slash and (path.endswith(".rs") or "." not in name):
                     homes.setdefault(stem_of(name), folder_of(parent) if name_of(parent) == "exe" else path)
+        # Go names a program as it is built, or else its users call it what the module is called.
+        modules = (each.package for file, each in self._today if file.path == "go.mod")
+        for module in filter(None, modules) if self._paths.named("main.go") else ():
+            homes = dict.fromkeys([name_of(module.name or ""), *self._built], "") | homes
         homes.pop("", None)
         return homes
 
@@ -77,5 +115,7 @@ _BY_PROJECT: WeakKeyDictionary[Project, Programs] = WeakKeyDictionary()
 
 def programs_of(project: Project, declarations: Declarations) -> Programs:
     if project not in _BY_PROJECT:
-        _BY_PROJECT[project] = Programs(project.tree.paths, declarations)
+        recipes = filter(None, map(project.file, _RECIPES)) if "go.mod" in project.tree.blobs else ()
+        texts = [project.files.text(file.blob) for file in recipes]
+        _BY_PROJECT[project] = Programs(project.tree.paths, declarations, texts)
     return _BY_PROJECT[project]

@@ -26,7 +26,7 @@ _FILE = re.compile(
 )
 _LOADED = re.compile(r"(?:^|/)\.[\w-]+/(?:skills?|commands?|prompts|workflows|agents?)/")
 _NAME = re.compile(
-    r"(?<![\w/.:$@~)\]}>-])(?P<mark>[/$]|@(?:agent-)?)?(?P<name>[a-z][\w-]*+(?::[\w-]++)*+)(?![/(=]|\.\w)"
+    r"(?<![\w/.:$@~)\]}<>-])(?P<mark>[/$]|@(?:agent-)?)?(?P<name>[a-z][\w-]*+(?::[\w-]++)*+)(?![/(=]|\.\w)"
 )
 _NOUN = r"(?:skill|sub-?agent|agent|slash command)"
 _NOUN_AFTER = re.compile(rf"[`*\s]{{1,4}}{_NOUN}\b", re.IGNORECASE)

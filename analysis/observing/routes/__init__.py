@@ -1,14 +1,18 @@
 """Claims that the project serves a route."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
+from functools import partial
 
-from analysis.observing.claim import Claim
+from analysis.observing.claim import Claim, Observation
 from analysis.observing.resolving.scope import Scope
 from analysis.observing.routes.checking import Route
+from analysis.observing.routes.invented import never_served
 from analysis.observing.routes.matching import Matcher
-from analysis.observing.routes.patterns import ANY, METHODS, is_literal, segments_of
-from analysis.reading.blocks import Block, Mention, Span
+from analysis.observing.routes.patterns import METHODS, is_literal
+from analysis.reading.blocks import Block, Mention, Span, Style
+from stilltrue.notes import purpose_of
 
 _METHOD = "|".join(METHODS)
 _SEGMENT = r"(?:[\w.:@$*~-]|\{[\w:.*-]+\}|<[\w:-]+>|\[+[\w.-]+\]+)++"
@@ -17,18 +21,51 @@ _METHODS_BEFORE = re.compile(rf"\b(?:{_METHOD})(?:[`\s/|,]+(?:{_METHOD}))*[`\s|]
 _METHODS_AFTER = re.compile(rf"`? *\| *`?(?:{_METHOD})(?:[`\s/,]+(?:{_METHOD}))*`? *\|")
 _LOCAL_ADDRESS = rf"\b(?:https?|wss?)://(?:localhost|127\.0\.0\.1)(?::\d+)?((?:/{_SEGMENT})++)(?<![.:])"
 _ON_DISK = re.compile(r"/(?:etc|usr|var|tmp|opt|dev|proc|mnt|Users|home/\w+)/|.*\.(?!json$|xml$|txt$)\w+$")
+_MAX_COMPANY = 16
 
 
 def find(block: Block, scope: Scope) -> Iterator[Claim]:
+    for mention, route in _mentioned_in(block, scope):
+        if block.is_free(mention.start, mention.end):
+            matcher = route.matcher
+            words = (spelling for each in filter(is_literal, matcher.segments) for spelling in matcher.spellings(each))
+            yield Claim("route", mention, partial(_check, route, mention, scope), [matcher.written, *words])
+
+
+def _check(route: Route, mention: Mention, scope: Scope) -> Observation | None:
+    is_in_guide = scope.path is not None and purpose_of(scope.path) in ("skill", "doc")
+    if is_in_guide and mention.style is Style.CODE:
+        # No rule lets it be an alarm, so history is spared.
+        return route.holding
+    if (seen := route.check()) or is_in_guide or not scope.is_worth_asking(mention):
+        return seen
+    return never_served(route, partial(_company, mention, scope))
+
+
+def _company(mention: Mention, scope: Scope) -> list[Route]:
+    """The other routes of its list, table or fence. A route in the middle of a sentence has none."""
+    block = mention.block
+    if not _is_listed(mention):
+        return []
+    at = bisect_left(block.group, block.start, key=lambda other: other.start)
+    blocks = block.group[max(0, at - _MAX_COMPANY // 2) : at + _MAX_COMPANY // 2] or [block]
+    others = (each for other in blocks for each in _mentioned_in(other, scope))
+    return [route for other, route in others if other != mention and _is_listed(other)][:_MAX_COMPANY]
+
+
+def _is_listed(mention: Mention) -> bool:
+    block = mention.block
+    before = block.text[: mention.start].rpartition("|")[2]
+    return bool(re.fullmatch(rf"(?:[^`]{{0,40}}: )?(?:[`\s/,]|{_METHOD}|(?<=/)[^\s`]+)*+", before))
+
+
+def _mentioned_in(block: Block, scope: Scope) -> Iterator[tuple[Mention, Route]]:
     for (start, end), methods in _routes_in(block) if "/" in block.source and block.kind != "tree" else ():
         written = block.source[start:end]
         is_a_file = _ON_DISK.match(written) or (not methods and scope.project.tree.paths.exactly(written.strip("/")))
-        # A number stands for a parameter.
-        segments = tuple(ANY if segment.isdigit() else segment for segment in segments_of(written))
-        matcher = Matcher(scope.project, scope.declarations, segments, methods)
-        if matcher.anchor and not is_a_file and "*" not in written and block.is_free(start, end):
-            names = [written, *filter(is_literal, segments)]
-            yield Claim("route", Mention.at(block, start, end), Route(matcher, written).check, names)
+        matcher = Matcher(scope.project, scope.declarations, written, methods)
+        if matcher.anchor and not is_a_file and "*" not in written:
+            yield Mention.at(block, start, end), Route(matcher)
 
 
 def _routes_in(block: Block) -> Iterator[tuple[Span, tuple[str, ...]]]:

@@ -20,7 +20,8 @@ _EITHER = r"route|Route|RequestMapping|Path|path|re_path|url|Handle|HandleFunc|r
 _CALL = rf"""(?x)
     (?<![\w$])(?=\w++(?:[(<]|\ [:"']))
     (?P<name>(?P<route>{_ROUTES})|(?P<prefix>{_PREFIXES})|{_EITHER})
-    (?:\(\s*+(?:(?:value|path|template)\ ?[=:]\ ?|api,\ )?[{{\[]?\ ?|\ )
+    (?:(?:<[^()]{{1,300}}?>)?\(\s*+
+       (?:(?:value|path|template)\ ?[=:]\ ?|api,\ |["'](?P<verb>{"|".join(METHODS)})["'],\ )?[{{\[]?\ ?|\ )
     (?:[rf]?(?P<quote>["'`])(?:(?P<method>[A-Z]{{3,7}})\ )?(?P<path>[^"'`\s]{{0,200}}+)(?P=quote)
     |:(?P<symbol>\w+)|(?=\)))
 """
@@ -108,7 +109,7 @@ class _Source:
         elif not found["prefix"] and not re.match(
             r"\s*\)?\]?\s*(?:[@\[][^\n]*\s*)*(?:\w+ )*class\b|, *include\(", ahead
         ):
-            methods = _methods(found["method"] or (name if found["route"] else ""), after)
+            methods = _methods(found["method"] or found["verb"] or (name if found["route"] else ""), after)
             yield Piece(segments, line, methods, router=router)
 
     def _is_declaration(self, found: re.Match[str], router: str, before: str) -> bool:
@@ -148,7 +149,7 @@ class _Source:
             return Piece(segments, line, (), False, True, router=variable[1] if variable else "", words=words.lower())
         near = self._text[max(0, found.start() - 120) : found.end() + 160]
         if re.search(
-            r"<Route\b|\b(?:component|element|builder|pageBuilder|loadComponent|handler|children|OperationID|responses|request)[:=]",
+            r"<Route\b|\.route\(\{|\b(?:component|element|builder|pageBuilder|loadComponent|handler|children|OperationID|responses|request)[:=]",
             near,
         ):
             method = re.search(r"""\bmethod: *["'](\w+)""", near)

@@ -1,12 +1,16 @@
 """Whether the project still serves a route, and which commit took it away."""
 
+from collections.abc import Iterator
 from functools import cached_property, partial
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from analysis.observing.claim import Observation
-from analysis.observing.routes.matching import Fit, Match, Matcher, may_declare_routes
+from analysis.observing.routes.by_file import routes_at
+from analysis.observing.routes.matching import Fit, Match, Matcher
 from analysis.observing.routes.patterns import REST, is_generic, is_literal
+from analysis.observing.routes.sources import may_declare_routes, paths_with
 from analysis.repository.files import File
 from analysis.repository.history import Departure, last_departure
 from analysis.repository.sightings import Sighting, Use, sight
@@ -16,40 +20,59 @@ _MAX_CHANGES = 200
 
 class Route(Struct, dict=True):
     matcher: Matcher
-    written: str
 
     def check(self) -> Observation | None:
-        matcher = self.matcher
-        for match in self._today:
-            if match.fit is Fit.EXACT or (match.unexplained and matcher.is_mounted(match)):
-                found = Sighting(Use.CODE, match.file, match.line)
-                return Observation("holds", f"It is declared in {match.file.path}.", found=[found])
-        if any(match.fit is Fit.SHORTENED for match in self._today):
+        if seen := self.holding:
+            return seen
+        if any(match.fit is Fit.SHORTENED for match in self.today):
             return None
-        if self._today and self._today[0].fit is Fit.TIED:
-            return self._lost_prefix(self._today[0])
-        if not matcher.methods and self._is_still_spelt_out():
+        if self.today and self.today[0].fit is Fit.TIED:
+            return self._lost_prefix(self.today[0])
+        if not self.matcher.methods and self._is_still_spelt_out():
             return None
-        departure = self._departure()
-        if departure is None or any(self._took_over(match, departure) for match in self._today):
+        if (departure := self.departure) is None or any(self._took_over(match, departure) for match in self.today):
             return None
         return self._what_became_of_it(departure)
 
     @cached_property
-    def _today(self) -> list[Match]:
-        """The best first."""
-        matcher, project = self.matcher, self.matcher.project
-        files = set(project.files_with(matcher.anchor))
-        named = (path for path in project.tree.paths.files if "[..." in path or matcher.is_named_by(path))
-        files.update(filter(None, map(project.file, named)))
-        matches = (matcher.best_in(file) for file in sorted(files) if may_declare_routes(file.path))
-        return sorted(filter(None, matches), key=lambda match: -match.fit)
+    def holding(self) -> Observation | None:
+        """Needs no history."""
+        matcher = self.matcher
+        exact = next((match for match in self._matches() if match.fit is Fit.EXACT), None)
+        if match := exact or next((each for each in self.today if each.unexplained and matcher.is_mounted(each)), None):
+            return _declared_at(match.file, match.line)
+        # Without a method, the note may mean all that lies under it.
+        prefixes = () if matcher.methods else matcher.prefixes_in(matcher.files_with(matcher.anchor), matcher.segments)
+        whole = ((file, each.line) for file, each in prefixes if len(each.segments) == len(matcher.segments))
+        return next((_declared_at(*each) for each in whole), None)
 
-    def _departure(self) -> Departure | None:
+    @cached_property
+    def today(self) -> list[Match]:
+        """The best first."""
+        return sorted(self._matches(), key=lambda match: -match.fit)
+
+    def _matches(self) -> Iterator[Match]:
+        """The likeliest files first."""
+        matcher, project = self.matcher, self.matcher.project
+        named, quoting = matcher.named_in(project.tree.paths), matcher.files_with(matcher.anchor)
+        files = [
+            *filter(None, map(project.file, filter(routes_at, named))),
+            *sorted(quoting, key=lambda file: not matcher.is_named_by(file.path)),
+            *filter(None, map(project.file, (*named, *paths_with("[...", project.tree.paths)))),
+        ]
+        return filter(None, map(matcher.best_in, dict.fromkeys(files)))
+
+    @cached_property
+    def departure(self) -> Departure | None:
         matcher, project = self.matcher, self.matcher.project
         history = project.history
-        changes = set(project.changes_with(matcher.anchor))
-        named = (path for path in history.paths.files if matcher.is_named_by(path))
+        # A method may be named on the line beside its path.
+        search = project.changes_with if matcher.methods else project.changes_dropping
+        changes = {change for spelling in matcher.spellings(matcher.anchor) for change in search(spelling)}
+        named = matcher.named_in(history.paths)
+        if len(matcher.segments) == 1 and not matcher.methods:
+            # One word is as often a slash command or a folder, and any number of files are named after it.
+            named = list(filter(routes_at, named))
         changes.update(change for path in named for change in history.changes_of(path))
         suspects = sorted(change for change in changes if len(change.old) > 1 and may_declare_routes(change.path))
         # Deleting a file is how most routes go, and costs one look.
@@ -68,9 +91,9 @@ class Route(Struct, dict=True):
         return not before.blob or self.matcher.count_loose(before) < self.matcher.count_loose(match.file)
 
     def _what_became_of_it(self, departure: Departure) -> Observation | None:
-        matcher, project, left = self.matcher, self.matcher.project, departure.change
-        any_method = Route(Matcher(project, matcher.declarations, matcher.segments, ()), self.written)
-        if matcher.methods and (rest := [match for match in any_method._today if match.fit >= Fit.TIED]):
+        matcher, left = self.matcher, departure.change
+        any_method = Route(replace(matcher, methods=()))
+        if matcher.methods and (rest := [match for match in any_method.today if match.fit >= Fit.TIED]):
             message = f"It no longer answers {' or '.join(matcher.methods)}, in {rest[0].file.path}."
             return Observation("changed", message, departure=departure, is_minor=self._may_have_moved(departure))
         if self._is_still_spelt_out():
@@ -83,10 +106,10 @@ class Route(Struct, dict=True):
         project = self.matcher.project
         if not all(map(is_literal, self.matcher.segments)):
             return False
-        for file in project.files_with(self.written):
-            content, word = project.files.content(file.blob), self.written.encode()
+        for file in project.files_with(self.matcher.written):
+            content, word = project.files.content(file.blob), self.matcher.written.encode()
             is_whole = any(b"%s%s" % (quote + word, quote) in content for quote in (b'"', b"'", b"`"))
-            found = sight(project, file, self.written) if is_whole and may_declare_routes(file.path) else None
+            found = sight(project, file, self.matcher.written) if is_whole and may_declare_routes(file.path) else None
             if found and found.use > Use.IN_STRING:
                 return True
         return False
@@ -102,7 +125,7 @@ class Route(Struct, dict=True):
         quoting = {file.path for file in project.files_with(word.decode())}
         changes = (each for each in project.history.changes_in(departure.change.commit) if each.path in quoting)
         has_gained = any(may_declare_routes(each.path) and count(each.new) > count(each.old) for each in changes)
-        is_caught = any("[..." in match.file.path and "/api/" in match.file.path for match in self._today)
+        is_caught = any("[..." in match.file.path and "/api/" in match.file.path for match in self.today)
         return has_gained or is_caught or self.matcher.segments[-1] == REST
 
     def _lost_prefix(self, match: Match) -> Observation | None:
@@ -126,3 +149,7 @@ class Route(Struct, dict=True):
             return None
         message = f"Its prefix /{'/'.join(rest)} was removed from {departure.change.path}."
         return Observation("changed", message, departure=departure, is_minor=self._may_have_moved(departure))
+
+
+def _declared_at(file: File, line: int) -> Observation:
+    return Observation("holds", f"It is declared in {file.path}.", found=[Sighting(Use.CODE, file, line)])

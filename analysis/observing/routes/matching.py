@@ -4,26 +4,27 @@ import re
 from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from functools import cached_property
+from itertools import chain
 
 from msgspec import Struct
 
-from analysis.kept import stored
-from analysis.observing.routes.by_code import may_hold_pieces, pieces_in
 from analysis.observing.routes.by_file import exported_methods, routes_at
-from analysis.observing.routes.patterns import ANY, Piece, Segments, covers, is_generic, is_literal, same
+from analysis.observing.routes.patterns import ANY, Piece, Segments, covers, is_generic, is_literal, same, segments_of
+from analysis.observing.routes.sources import (
+    dropped_words,
+    has_verbs,
+    may_declare_routes,
+    paths_with,
+    pieces_of,
+    pieces_through,
+    quotes,
+)
 from analysis.repository.declarations import Declarations
-from analysis.repository.files import File, Files
+from analysis.repository.files import File
 from analysis.repository.history import FileChange
 from analysis.repository.project import Project
-from analysis.repository.roles import Role, is_peripheral, role_of
-from analysis.repository.tree import stem_of
-from analysis.repository.words import folded, offsets_of
-
-_MAX_FILE_BYTES = 400 << 10
-_VERB_CALL = (
-    rb"(?m)(?:get|post|put|patch|delete|route|mapping|func|path)"
-    rb"""(?:\(\s*(?:["'`](?:[/{:<"'`]|[a-z]+ /)|\)\]?\r?$)|\]?\r?$)"""
-)
+from analysis.repository.tree import PathIndex, stem_of
+from analysis.repository.words import folded
 
 
 class Fit(IntEnum):
@@ -45,47 +46,24 @@ class Match(Struct, frozen=True):
     unexplained: Segments = ()
 
 
-def may_declare_routes(path: str) -> bool:
-    is_stand_in = re.search(r"(?i)(?:^|/)(?:mocks?|msw|examples?)/|\.stories\.|\.d\.ts$", path)
-    return role_of(path) in (Role.SOURCE, Role.UNSUPPORTED) and not is_peripheral(path) and not is_stand_in
-
-
-@stored
-def pieces_of(files: Files, blob: str, stem: str) -> list[Piece]:
-    content = files.content(blob)
-    return pieces_in(files.text(blob), stem) if len(content) <= _MAX_FILE_BYTES and may_hold_pieces(content) else []
-
-
-@stored
-def _has_verbs(files: Files, blob: str) -> bool:
-    return re.search(_VERB_CALL, files.content(blob).lower()) is not None
-
-
-@stored
-def _quotes(files: Files, word: str, blob: str) -> bool:
-    """Whether the word stands as a segment of a path would."""
-    content = files.content(blob).lower()
-    ends = ((at - 1, at + len(word)) for at in offsets_of(word.encode(), content) if at)
-    return any(content[before] in b"/\"'`:^" and content[after : after + 1] in b"/\"'`,( \n" for before, after in ends)
-
-
-@stored
-def _dropped_words(files: Files, old: str, new: str) -> list[str]:
-    """The words in the quoted paths that an edit took away. `/` stands for any line that may declare a route."""
-    dropped = b"\n".join(set(files.lines(old)).difference(files.lines(new))).lower()
-    quoted = re.findall(
-        rb"""["'`](?:[a-z]{3,7} )?([\w/:{}<>.^$-]{1,200})["'`]|^(?:resources|namespace) :(\w+)""", dropped, re.MULTILINE
-    )
-    words = {word.decode() for pair in quoted for word in re.findall(rb"[\w.-]+", b"".join(pair))}
-    has_call = re.search(_VERB_CALL, dropped)
-    return sorted(words) + ["/"] * bool(has_call)
-
-
 class Matcher(Struct, dict=True):
     project: Project
     declarations: Declarations
-    segments: Segments
+    written: str
     methods: tuple[str, ...]
+
+    @cached_property
+    def segments(self) -> Segments:
+        """A number stands for a parameter."""
+        return tuple(ANY if segment.isdigit() else segment for segment in segments_of(self.written))
+
+    def spellings(self, word: str) -> list[str]:
+        """Segments are compared in lower case, and files are searched letter for letter."""
+        return list(dict.fromkeys([word, *(each for each in self.written.split("/") if each.lower() == word)]))
+
+    def files_with(self, word: str) -> list[File]:
+        files = (file for spelling in self.spellings(word) for file in self.project.files_with(spelling))
+        return [file for file in dict.fromkeys(files) if may_declare_routes(file.path)]
 
     @cached_property
     def anchor(self) -> str:
@@ -101,11 +79,14 @@ class Matcher(Struct, dict=True):
     def is_named_by(self, path: str) -> bool:
         return self._stem in folded(path)
 
+    def named_in(self, index: PathIndex) -> list[str]:
+        return paths_with(self._stem, index)
+
     def may_be_lost_by(self, word: str, change: FileChange) -> bool:
         """Spares reading the routes in every version of a file."""
         if not change.new or routes_at(change.path):
             return True
-        dropped = _dropped_words(self.project.files, change.old, change.new)
+        dropped = dropped_words(self.project.files, change.old, change.new)
         return word in dropped or "/" in dropped
 
     def best_in(self, file: File) -> Match | None:
@@ -126,12 +107,17 @@ class Matcher(Struct, dict=True):
                 )
                 yield Match(fit if is_routed else Fit.LOOSE, file, 1)
         # A file that only its name ties to the route is one of routes, or of a controller.
-        if _quotes(files, self.anchor, file.blob) or (self.is_named_by(file.path) and _has_verbs(files, file.blob)):
-            pieces = pieces_of(files, file.blob, stem_of(file.path))
-            prefixes = [piece for piece in pieces if piece.is_prefix and piece.segments]
-            for piece in pieces:
-                if piece.is_route and self._allows(piece.methods):
-                    yield from self._of_piece(file, piece, prefixes)
+        is_quoted = quotes(files, self.anchor, file.blob)
+        if is_quoted or (self.is_named_by(file.path) and has_verbs(files, file.blob)):
+            yield from self._of_pieces(file, pieces_of(files, file.blob, stem_of(file.path), None))
+        for user, pieces in pieces_through(self.project, file, self.anchor) if is_quoted else ():
+            yield from self._of_pieces(user, pieces)
+
+    def _of_pieces(self, file: File, pieces: list[Piece]) -> Iterator[Match]:
+        prefixes = [piece for piece in pieces if piece.is_prefix and piece.segments]
+        for piece in pieces:
+            if piece.is_route and self._allows(piece.methods):
+                yield from self._of_piece(file, piece, prefixes)
 
     def _allows(self, methods: tuple[str, ...]) -> bool:
         served = {*methods, "OPTIONS", *(["HEAD"] if "GET" in methods else [])}
@@ -169,21 +155,21 @@ class Matcher(Struct, dict=True):
         """The last prefix must name the `mounted` file."""
         if not (words := [segment for segment in rest if is_literal(segment)]):
             return not rest
-        files = (file for file in self.project.files_with(words[-1]) if may_declare_routes(file.path))
-        for piece in self.prefixes_in(files, rest):
+        for _, piece in self.prefixes_in(self.files_with(words[-1]), rest):
             is_for_it = mounted is None or _is_about(stem_of(mounted.path).partition(".")[0], piece.words)
             if is_for_it and self._spell(rest[: -len(piece.segments)], None):
                 return True
         return False
 
-    def prefixes_in(self, files: Iterable[File], rest: Segments) -> Iterator[Piece]:
+    def prefixes_in(self, files: Iterable[File], rest: Segments) -> Iterator[tuple[File, Piece]]:
         """Those in which `rest` ends."""
         word = next(segment for segment in reversed(rest) if is_literal(segment))
         for file in files:
-            if _quotes(self.project.files, word, file.blob):
-                for piece in pieces_of(self.project.files, file.blob, stem_of(file.path)):
-                    if piece.is_prefix and piece.segments and same(piece.segments, rest[-len(piece.segments) :]):
-                        yield piece
+            if quotes(self.project.files, word, file.blob):
+                own = pieces_of(self.project.files, file.blob, stem_of(file.path), None)
+                for home, pieces in chain([(file, own)], pieces_through(self.project, file, word)):
+                    prefixes = (piece for piece in pieces if piece.is_prefix and piece.segments)
+                    yield from ((home, each) for each in prefixes if same(each.segments, rest[-len(each.segments) :]))
 
 
 def _prefix_for(route: Piece, prefixes: list[Piece]) -> Segments:
