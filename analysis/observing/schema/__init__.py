@@ -26,7 +26,7 @@ def find(block: Block, scope: Scope) -> Iterator[Claim]:
         found = _NAME.fullmatch(block.text, *span)
         if found and block.is_free(*span) and (left := _exit_of(project, found[1])):
             _expect_all(scope)
-            if not _is_still_used(project, found[1]):
+            if not _is_still_used(project, found[1]) and not _is_in_a_model(project, found[1]):
                 block.take(*span)
                 yield Claim("symbol", Mention.at(block, *found.span(1)), partial(_check, project, found[1], left))
 
@@ -53,7 +53,7 @@ def _expect_all(scope: Scope) -> None:
     """So that one pass over the files serves all of the note's names that left."""
     words = set(re.findall(r"`(?:public\.)?([\w.]+)", scope.document.written))
     exits = [word for word in words if any(word.lower() in schema.exits for schema in _schemas(scope.project))]
-    scope.project.expect({spelling for word in exits for spelling in _spellings(word)})
+    scope.project.expect({each for word in exits for part in {word, *word.split(".")} for each in _spellings(part)})
 
 
 def _is_still_used(project: Project, name: str) -> bool:
@@ -64,6 +64,22 @@ def _is_still_used(project: Project, name: str) -> bool:
         for file in project.files_with(spelling)
         if not is_among_migrations(file.path) and not is_peripheral(file.path)
     )
+
+
+def _is_in_a_model(project: Project, name: str) -> bool:
+    """A mapper's field keeps its name when its column is given another."""
+    table, dot, column = name.partition(".")
+    if not dot:
+        return False
+    owners = {file for spelling in _spellings(table) for file in project.files_with(spelling)}
+    for file in owners.intersection(file for each in _spellings(column) for file in project.files_with(each)):
+        if is_among_migrations(file.path) or is_peripheral(file.path):
+            continue
+        model = rf"(?ms)^(?:export )?(?:model|class) (?:{'|'.join(_spellings(table))})\b[^\n]*\n(.*?)(?:^[^\s{{]|\Z)"
+        body = re.search(model, project.files.text(file.blob))
+        if body and re.search(rf"(?m)^\s+(?:{'|'.join(_spellings(column))})\b", body[1]):
+            return True
+    return False
 
 
 def _check(project: Project, name: str, left: Exit) -> Observation:

@@ -16,7 +16,9 @@ from analysis.repository.words import holds_word
 _MAX_MIGRATIONS = 3000
 _IN_MIGRATIONS = re.compile(r"(?i)(?:^|/)(?:[\w-]*migrations?|migrate|drizzle|alembic|flyway)/")
 _NUMBERED = re.compile(r"(?i)(?:^|/)[vm]?\d+(?:[_.-]|$)")
-_NOT_FORWARD = re.compile(r"(?i)(?:^|[/._-])(?:down|rollback|undo|revert)s?[./]|/U\d+__|\.Designer\.cs$|Snapshot\.cs$")
+_NOT_FORWARD = re.compile(
+    r"(?i)(?:^|[/._-])(?:down|rollback|undo|revert)s?[./]|[/_-]rollback[_-]|/U\d+__|\.Designer\.cs$|Snapshot\.cs$"
+)
 
 
 class Exit(Struct, frozen=True):
@@ -59,7 +61,10 @@ class Schema(Struct):
 
 
 def is_among_migrations(path: str) -> bool:
-    return _IN_MIGRATIONS.search(path) is not None
+    """Drizzle's folder may hold today's schema as well."""
+    return _IN_MIGRATIONS.search(path) is not None and not re.search(
+        r"(?:^|/)drizzle/(?:schemas?/\D|schema\.[jt]s$)", path
+    )
 
 
 @stored

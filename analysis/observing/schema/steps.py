@@ -20,9 +20,12 @@ _ACTION = (
     rb"(?!(?:constraint|index|key|primary|foreign|unique|check|value|partition|default)\b)(?:column\s+)?"
     rb"%s(?P<first>%s)(?:\s+(?:to\s+)?(?P<second>%s))?" % (_IF, QUALIFIED_NAME, QUALIFIED_NAME)
 )
-_SECTION = rb"(?i)(?:--\s*(?:\+goose|\+migrate|migrate:)\s*|(?:def|function|void|func|fn|async|const|exports\.) ?)"
-_DOWN = _SECTION + rb"down(?:grade)?\b"
-_UP = _SECTION + rb"up(?:grade)?\b"
+_SECTION = (
+    rb"(?im)(?:--\s*(?:\+goose|\+migrate|migrate:)\s*|(?:def|function|void|func|fn|async|const|exports\.) ?(?:self\.)?)"
+    rb"(?:%b)(?:grade)?\b|^[ \t]*(?:--[ \t=/@!#-]*(?:%b)s?(?: migration)?[ \t\r=:-]*$|(?:%b)(?:: (?:async|func|\()|\())"
+)
+_DOWN = _SECTION % ((b"down|rollback|undo|revert",) * 3)
+_UP = _SECTION % ((b"up",) * 3)
 _CALL = rb"(?i)\b(?:(drop|remove|delete)|rename)_?(?:table|column|field|model|IfExists)+(?:\(([^()]*)| (:.*))"
 
 
@@ -52,7 +55,26 @@ def steps_in(content: bytes, is_sql: bool) -> list[Step]:
     statements = list(re.finditer(_STATEMENT, code))
     ends = [*(found.start() for found in statements[1:]), len(code)]
     steps = [step for found, end in zip(statements, ends, strict=False) for step in _of_statement(found, end)]
-    return steps if is_sql else steps + list(_of_calls(code))
+    return _without_undoing(steps if is_sql else steps + list(_of_calls(code)))
+
+
+def _without_undoing(steps: list[Step]) -> list[Step]:
+    """What takes back an earlier step of the same file is its way down, however that is marked."""
+    done: set[Step] = set()
+    for step in steps:
+        if _undone_by(step) not in done:
+            done.add(step)
+    return [step for step in steps if step in done]
+
+
+def _undone_by(step: Step) -> Step | None:
+    if step.verb == "drop":
+        return Step("create", step.table, step.column)
+    if step.verb == "create":
+        return None
+    return (
+        Step("rename", step.table, step.heir, step.column) if step.column else Step("rename", step.heir, "", step.table)
+    )
 
 
 def _bare(name: bytes) -> str:
