@@ -94,8 +94,11 @@ def _check_loss(glob: str, value: Mention, still_loads: bool, scope: Scope) -> O
     if former and former not in project.tree:
         seen = departed(former, value, scope)
         if seen and seen.departure:
-            seen.message += effect
             seen.replacement = _moved_glob(glob, fixed, former, seen, scope)
+            if any(as_written(other) == seen.replacement for other in _globs(scope)):
+                # The rule names that place too, so it was there beside this one.
+                seen = Observation("gone", f"{former} was removed.", departure=seen.departure)
+            seen.message += effect
             seen.is_minor = still_loads and seen.verdict != "moved"
         return seen
     if still_loads or project.is_ignored(formers[0]):
