@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from analysis.observing.routes.patterns import ANY, METHODS, Piece, segments_of
+from analysis.observing.routes.patterns import ANY, METHODS, REST, Piece, segments_of
 
 _MAX_LINE = 300
 _VERB = r"(?i:get|post|put|patch|delete|head|options)"
@@ -29,6 +29,8 @@ _SETTING = r"""(?x)
     \b(?=\w++(?::\ str)?\ ?[=:]\ *+\{?["'`])(?:(?P<prefix>(?i:\w*prefix|base_?path|root_path|api_v\d\w*))|[pP]ath)
     (?::\ str)?\ ?[=:]\ *+\{?["'`](?P<path>[^"'`\s]{1,200}+)["'`]
 """
+_PAGE = r"<Route\b|\b(?:component|element|builder|pageBuilder|loadComponent)[:=]"
+_TABLE_ENTRY = r"\.route\(\{|\b(?:handler|children|OperationID|responses|request)[:=]"
 _BARE_DECORATOR = (
     r"(?m)^[ \t]*(?:@|\[Http)(Get|Post|Put|Patch|Delete|GET|POST|PUT|PATCH|DELETE)(?:Mapping)?\]?[ \t\r]*$"
 )
@@ -66,7 +68,7 @@ def pieces_in(text: str, stem: str) -> list[Piece]:
     """`stem` is the file's name, which ASP.NET puts in the place of `[controller]`."""
     source = _Source(text, stem)
     pieces = [piece for found in re.finditer(_CALL, text) for piece in source.call(found)]
-    pieces += filter(None, map(source.setting, re.finditer(_SETTING, text)))
+    pieces += [piece for found in re.finditer(_SETTING, text) for piece in source.setting(found)]
     pieces += [Piece((), source.line(each), (each[1].upper(),)) for each in re.finditer(_BARE_DECORATOR, text)]
     pieces += [Piece(segments_of(each[1]), source.line(each)) for each in re.finditer(_COMPARISON, text)]
     return pieces
@@ -136,25 +138,26 @@ class _Source:
         closing = re.compile(rf"\n[ \t]{{0,{indent}}}\S").search(self._text, found.end())
         return line + self._text.count("\n", found.end(), closing.end() if closing else len(self._text))
 
-    def setting(self, found: re.Match[str]) -> Piece | None:
+    def setting(self, found: re.Match[str]) -> Iterator[Piece]:
         """A named argument or a key: `prefix="/users"`, or `path: "/cart"` in a table of routes."""
         if not (around := self._around(found)):
-            return None
+            return
         (before, after), segments, line = around, segments_of(found["path"]), self.line(found)
         if found["prefix"]:
             if not found["path"].startswith("/"):
-                return None
+                return
             variable = re.match(r"\s*(\w+) = \w*(?:Router|Blueprint)\(", before)
             words = self._text[max(0, found.start() - 80) : found.start()].rpartition("(")[2] + after
-            return Piece(segments, line, (), False, True, router=variable[1] if variable else "", words=words.lower())
+            yield Piece(segments, line, (), False, True, router=variable[1] if variable else "", words=words.lower())
+            return
         near = self._text[max(0, found.start() - 120) : found.end() + 160]
-        if re.search(
-            r"<Route\b|\.route\(\{|\b(?:component|element|builder|pageBuilder|loadComponent|handler|children|OperationID|responses|request)[:=]",
-            near,
-        ):
+        is_page = re.search(_PAGE, near) is not None
+        if is_page or re.search(_TABLE_ENTRY, near):
             method = re.search(r"""\bmethod: *["'](\w+)""", near)
-            return Piece(segments, line, _methods(method[1] if method else "", ""), is_prefix=True)
-        return None
+            yield Piece(segments, line, _methods(method[1] if method else "", ""), is_prefix=True, is_page=is_page)
+            if segments[-1:] == (REST,):
+                # `admin/*` hands the rest to the routes of what it shows.
+                yield Piece(segments[:-1], line, (), False, True, words=self._text[found.end() :][:160].lower())
 
 
 def _methods(name: str, rest_of_line: str) -> tuple[str, ...]:

@@ -6,11 +6,14 @@ from functools import cached_property, partial
 from msgspec import Struct
 from msgspec.structs import replace
 
+from analysis.manifests import is_manifest
 from analysis.observing.claim import Observation
 from analysis.observing.routes.by_file import routes_at
 from analysis.observing.routes.matching import Fit, Match, Matcher
 from analysis.observing.routes.patterns import REST, is_generic, is_literal
+from analysis.observing.routes.renaming import new_path
 from analysis.observing.routes.sources import may_declare_routes, paths_with
+from analysis.repository.declarations import package_key
 from analysis.repository.files import File
 from analysis.repository.history import Departure, last_departure
 from analysis.repository.sightings import Sighting, Use, sight
@@ -30,9 +33,12 @@ class Route(Struct, dict=True):
             return self._lost_prefix(self.today[0])
         if not self.matcher.methods and self._is_still_spelt_out():
             return None
-        if (departure := self.departure) is None or any(self._took_over(match, departure) for match in self.today):
+        if (departure := self.departure) is None:
             return None
-        return self._what_became_of_it(departure)
+        if seen := self._renamed(departure):
+            return seen
+        is_taken_over = any(self._took_over(match, departure) for match in self.today)
+        return None if is_taken_over else self._what_became_of_it(departure)
 
     @cached_property
     def holding(self) -> Observation | None:
@@ -90,6 +96,12 @@ class Route(Struct, dict=True):
         before = File(match.file.path, since[-1].old) if since else match.file
         return not before.blob or self.matcher.count_loose(before) < self.matcher.count_loose(match.file)
 
+    def _renamed(self, departure: Departure) -> Observation | None:
+        now = new_path(self.matcher, departure)
+        if now is None or (seen := Route(replace(self.matcher, written=now)).holding) is None:
+            return None
+        return Observation("renamed", f"It is {now} now.", now, departure, seen.found, replacement=now)
+
     def _what_became_of_it(self, departure: Departure) -> Observation | None:
         matcher, left = self.matcher, departure.change
         any_method = Route(replace(matcher, methods=()))
@@ -99,7 +111,18 @@ class Route(Struct, dict=True):
         if self._is_still_spelt_out():
             return None
         message = f"It was removed from {left.path}." if left.new else f"{left.path} was deleted."
-        return Observation("gone", message, departure=departure, is_minor=self._may_have_moved(departure))
+        is_minor, is_a_guess = self._may_have_moved(departure), self._went_to_a_library(departure)
+        return Observation("gone", message, departure=departure, is_minor=is_minor, is_a_guess=is_a_guess)
+
+    def _went_to_a_library(self, departure: Departure) -> bool:
+        """Whether its commit brought in a package that is named after it, and that may serve it now."""
+        matcher = self.matcher
+        words = [package_key(each) for each in matcher.segments if not is_generic(each) and len(each) > 3][:1]
+        keys = matcher.declarations.package_keys
+        changes = matcher.project.history.changes_in(departure.change.commit)
+        edits = (each for each in changes if each.new and each.old and is_manifest(each.path))
+        added = (key for each in edits for key in keys(each.path, each.new) - keys(each.path, each.old))
+        return any(word in key for key in added for word in words)
 
     def _is_still_spelt_out(self) -> bool:
         """Then it may be declared in a way that is not known here, or be served by something else."""

@@ -16,14 +16,16 @@ from analysis.repository.tree import stem_of
 from analysis.repository.words import offsets_of
 
 # Libraries serve these with no declaration to show for it.
-_BUILT_IN = re.compile(r"auth|oauth2?|docs|redoc|swagger.*|openapi.*|actuator|health.*|metrics|graphql|\..*|_.*")
+_BUILT_IN = re.compile(
+    r"auth|oauth2?|docs|redoc|swagger.*|openapi.*|actuator|health.*|metrics|graphql|webhooks?|\..*|_.*"
+)
 _NO_DECLARATION = re.compile(rb"\s*(?://|#|/?\*|import\b|from\b|\} from\b)|.*\brequire\(")
 _NAMED_BY_FUNCTION = re.compile(rb"@action\b|\[action\]|@expose\b")
 
 
 def never_served(route: Route, company: Callable[[], list[Route]]) -> Observation | None:
     matcher, project = route.matcher, route.matcher.project
-    if route.today or not (matcher.methods or matcher.segments[0] == "api") or not (others := company()):
+    if route.today or not matcher.methods or not (others := company()):
         return None
     if any(map(_BUILT_IN.fullmatch, matcher.segments)) or route.departure or not project.knows_all_paths:
         return None

@@ -116,8 +116,12 @@ class Matcher(Struct, dict=True):
     def _of_pieces(self, file: File, pieces: list[Piece]) -> Iterator[Match]:
         prefixes = [piece for piece in pieces if piece.is_prefix and piece.segments]
         for piece in pieces:
-            if piece.is_route and self._allows(piece.methods):
+            if piece.is_route and self._allows(piece.methods) and not (piece.is_page and self._is_no_page(piece)):
                 yield from self._of_piece(file, piece, prefixes)
+
+    def _is_no_page(self, page: Piece) -> bool:
+        """A page and the endpoint behind it often end alike."""
+        return ("api" in self.segments and "api" not in page.segments) or not self._allows(("GET",))
 
     def _allows(self, methods: tuple[str, ...]) -> bool:
         served = {*methods, "OPTIONS", *(["HEAD"] if "GET" in methods else [])}

@@ -29,6 +29,7 @@ class Piece(Struct, frozen=True):
     is_prefix: bool = False
     router: str = ""
     last_line: int = 0
+    is_page: bool = False
     words: str = ""
     """The rest of a prefix's line, in lower case, which names what is mounted."""
 
