@@ -4,6 +4,7 @@
 written just after commit number `written` (0 unless given). `expect` maps a mention to its verdict and its `now`, or
 to `unchecked` and the reason; an alarm on any other mention fails the case. `since` is the commit that every alarm
 blames, `rules` maps mentions to the rules that decide them, and `fixed` is the note after each replacement is made.
+`unclaimed` lists mentions that get no finding at all.
 """
 
 import tomllib
@@ -53,6 +54,7 @@ def test_the_verdicts_are_the_right_ones(case, tmp_path):
     }
     got = {text: reasons[text] if verdict == "unchecked" else verdict for text, verdict in verdicts(findings).items()}
     assert {text: got.get(text) for text in expect} == expect
+    assert not got.keys() & case.get("unclaimed", [])
     rules = {each["claim"]["text"]: each["explanation"]["rule"] for each in findings}
     assert case.get("rules", {}).items() <= rules.items()
     assert result.summary["coverage"]["state"] == "available"

@@ -1,12 +1,13 @@
 """Claims that a command can be run as it is written."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
-from analysis.observing.claim import Claim, Observation
+from analysis.observing.claim import Claim, Observation, not_here
 from analysis.observing.commands.arguments import Argument, arguments_in, spellings
 from analysis.observing.commands.declared import Declared
+from analysis.observing.commands.generic import is_everyday, is_for_any_project
 from analysis.observing.commands.invocations import Invocation, Wanted, invocations_in, tool_named
 from analysis.observing.commands.left import has_rivals, left_manager, left_package, uses_the_manager
 from analysis.observing.commands.letters import Letter
@@ -42,16 +43,21 @@ def _may_run_something(line: Line, programs: Programs) -> bool:
 def _claims_on_tool(run: Invocation, scope: Scope) -> Iterator[Claim]:
     for wanted in run.wanted:
         mention = wanted.word.mention(run.program if wanted.is_first else None)
-        yield Claim("script", mention, partial(_check_wanted, Declared(scope, run, wanted, mention)))
+        check = partial(_check_wanted, Declared(scope, run, wanted, mention))
+        yield Claim(
+            "script", mention, partial(_if_meant_here, scope, check) if is_everyday(wanted.word.text) else check
+        )
         if _is_no_path(wanted):
             wanted.word.block.take(wanted.word.start, wanted.word.end)
     if run.action and uses_the_manager(run) and not any(wanted.is_first for wanted in run.wanted):
         mention = run.action.mention(run.program)
-        yield Claim("script", mention, partial(left_manager, scope, run, mention))
+        yield Claim("script", mention, partial(_if_meant_here, scope, partial(left_manager, scope, run, mention)))
     # `python -m pytest` runs it too.
     runner = run.action if run.source else run.program
     if runner and has_rivals(runner.text):
-        yield Claim("script", runner.mention(), partial(left_package, scope, runner.text))
+        yield Claim(
+            "script", runner.mention(), partial(_if_meant_here, scope, partial(left_package, scope, runner.text))
+        )
 
 
 def _is_no_path(wanted: Wanted) -> bool:
@@ -59,11 +65,19 @@ def _is_no_path(wanted: Wanted) -> bool:
     return "." not in name and (wanted.is_sure or "/" not in name or name.startswith("@"))
 
 
+def _is_alarm(seen: Observation | None) -> bool:
+    return seen is not None and seen.verdict not in ("holds", "unchecked")
+
+
+def _if_meant_here(scope: Scope, check: Callable[[], Observation | None]) -> Observation | None:
+    seen = check()
+    return not_here() if _is_alarm(seen) and is_for_any_project(scope) else seen
+
+
 def _check_wanted(declared: Declared) -> Observation | None:
     """A script that is gone matters more than the manager that would have run it."""
     seen = declared.check()
-    is_alarm = seen is not None and seen.verdict not in ("holds", "unchecked")
-    if is_alarm or not (declared.wanted.is_first and uses_the_manager(declared.run)):
+    if _is_alarm(seen) or not (declared.wanted.is_first and uses_the_manager(declared.run)):
         return seen
     return left_manager(declared.scope, declared.run, declared.mention) or seen
 
@@ -71,11 +85,21 @@ def _check_wanted(declared: Declared) -> Observation | None:
 def _claims_on_arguments(run: Invocation, scope: Scope, programs: Programs) -> Iterator[Claim]:
     if not run.passed or (path := programs.home_of(run)) is None:
         return
+    command = None
     for word in arguments_in(run.passed):
         if re.fullmatch(r"-\w", word.text):
-            yield Claim("script", word.mention(), Letter(scope.project, Home(path), word.text[1]).check)
+            letter = Letter(scope.project, Home(path), word.text[1])
+            yield Claim("script", word.mention(), partial(_under, command, letter.check))
         else:
             is_whole = word is run.passed[0] and not run.tool and "/" not in run.program.text and word.text[0] != "-"
             mention = word.mention(run.program if is_whole else None)
             argument = Argument(scope, Home(path), word, mention.text)
-            yield Claim("script", mention, argument.check, spellings(argument.name))
+            yield Claim("script", mention, partial(_under, command, argument.check), spellings(argument.name))
+            if word is run.passed[0] and word.text[0] != "-":
+                command = argument
+
+
+def _under(command: Argument | None, check: Callable[[], Observation | None]) -> Observation | None:
+    """What follows a sub-command that is not there may be declared, but only for another."""
+    seen = check()
+    return None if seen and seen.verdict == "holds" and command and not command.is_declared else seen

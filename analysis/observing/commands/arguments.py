@@ -55,7 +55,7 @@ _DERIVES_FLAG = (
     rb"|\0: [^\n]*(?:\n[^\n:]*){0,2}typer\.Option\(|\0: Flags\."
     rb"""|\0["']?: \{\s*type: ["'](?:string|boolean)["'](?![^{}]*description)"""
 )
-_DERIVES_COMMAND = rb"\.command(?:\(\))?\s+(?:@[^\n]*\s+)*(?:async )?def \0\("
+_DERIVES_COMMAND = rb"\.command(?:\((?![\"']|[^()]*\bname ?=)[^()]*\))?\s+(?:@[^\n]*\s+)*(?:async )?def \0\("
 _VARIANT = rb"\n    \0(?:,| \{|\()"
 _COMMENT = rb"\s*(?:#(?!\[)|//|\*|-- )"
 
@@ -136,6 +136,10 @@ class Argument(Struct, dict=True):
     def name(self) -> str:
         """Go takes one dash for two."""
         return re.sub(r"^-(?=\w)", "--", self.word.text)
+
+    @cached_property
+    def is_declared(self) -> bool:
+        return self._declared(self._traces_today(self.name)) is not None
 
     def check(self) -> Observation | None:
         traces = self._traces_today(self.name)

@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
 from functools import cached_property
 
 from msgspec import Struct
@@ -10,19 +9,22 @@ from msgspec import Struct
 from analysis.manifests import Manifest, Offer, is_manifest
 from analysis.observing.claim import Observation, not_here, on_branch
 from analysis.observing.commands.invocations import Invocation, Wanted
-from analysis.observing.commands.tools import ALSO_DECLARED_AS, DECLARING_FILES, IMPLIED
-from analysis.observing.following.words import differ_slightly, follow_word, replacements_of
+from analysis.observing.commands.tools import ALSO_DECLARED_AS, DECLARING_FILES, IMPLIED, TASK_FOLDER
+from analysis.observing.following.words import changed_with, differ_slightly, follow_word, replacements_of
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Mention
 from analysis.repository.files import File
 from analysis.repository.history import Departure, last_departure
 from analysis.repository.roles import is_peripheral
 from analysis.repository.sightings import Sighting, Use
-from analysis.repository.tree import folder_of
+from analysis.repository.tree import PathIndex, folder_of
 
 _ENTRY_NAME = rb"@?[\w:./-]*\w"
+_RUN_BY_SOMETHING = re.compile(r"(?i)\b(?:runs|calls|invokes|executes)\W*$")
+_OTHER_FOLDER = re.compile(r"(?<![\w.])(?:/Users/|/home/|~/|\.\./)\w")
 # Only of these do the manifests list every one, so that a name which no commit had is an alarm.
 _FULLY_LISTED = ("npm", "make", "just", "task", "composer")
+_INCLUDING = ("make", "just", "task", "mise", "gradle")
 # A workspace's members share these, wherever the command is run.
 _SHARED = ("npm package", "crate", "feature", "cargo target", "cargo", "gradle", "python", "extra", "group", "mise")
 
@@ -108,15 +110,19 @@ class Declared(Struct, dict=True):
         if declaring:
             return next((found for found in declaring if folder_of(found.file.path) == self._home), declaring[0])
         project = self.scope.project
-        paths = (path for end in self._file_ends(name) for path in project.tree.paths.ending_in(end))
+        paths = self._declaring_files(name, project.tree.paths)
         return next((Sighting(Use.TEXT, file, 1) for file in map(project.file, paths) if file), None)
 
-    def _file_ends(self, name: str) -> Iterator[str]:
-        return (end.format(name.replace(":", "/")) for end in DECLARING_FILES.get(self.wanted.sort, ()))
+    def _declaring_files(self, name: str, index: PathIndex) -> list[str]:
+        tail = name.replace(":", "/")
+        if self.wanted.sort == "mise":
+            task = re.compile(rf"{TASK_FOLDER}{re.escape(tail)}(?:/_default)?(?:\.\w+)?$")
+            return [path for path in index.files if "tasks/" in path and task.search(path)]
+        return [path for end in DECLARING_FILES.get(self.wanted.sort, ()) for path in index.ending_in(end.format(tail))]
 
     def _file_departure(self) -> Departure | None:
         history = self.scope.project.history
-        paths = (path for end in self._file_ends(self.name) for path in history.paths.ending_in(end))
+        paths = self._declaring_files(self.name, history.paths)
         return last_departure(sorted(change for path in paths for change in history.changes_of(path)), lambda *_: True)
 
     def _was_declared(self, path: str, blob: str) -> bool:
@@ -169,6 +175,8 @@ class Declared(Struct, dict=True):
 
     def _what_became_of_it(self, departure: Departure) -> Observation | None:
         project, path, sort = self.scope.project, departure.change.path, self.wanted.sort
+        if sort in _INCLUDING and self._went_to_an_unread_file(departure):
+            return None
         if not is_manifest(path):
             return Observation("gone", f"{path} was deleted.", departure=departure)
         if is_peripheral(path) and not (self.scope.path or "").startswith(f"{folder_of(path)}/"):
@@ -193,15 +201,34 @@ class Declared(Struct, dict=True):
         is_minor = is_weak or (sort in ("gradle", "rake") and self.name.isalpha() and self.name.islower())
         return Observation("gone", f"It was removed from {path}.", departure=departure, is_minor=is_minor)
 
+    def _went_to_an_unread_file(self, departure: Departure) -> bool:
+        """An included file or a build's own plugin may have any name."""
+        project, name = self.scope.project, re.escape(self.name)
+        declares = re.compile(rf"""(?m)^ {{0,2}}\[?"?{name}"?[\]:]|(?:alias|register|task)\b.{{0,30}}["']{name}["']""")
+        return any(
+            declares.search(project.files.text(project.tree.blobs.get(change.path, "")))
+            and not declares.search(project.files.text(change.old))
+            for change in changed_with(project, departure.change)
+            if not is_manifest(change.path) and not change.path.startswith((".github/", ".gitlab"))
+        )
+
     def _is_named_in(self, file: File) -> bool:
         pattern = rf"(?m)^[^#\n]*?(?<![\w:-]){re.escape(self.name)}(?![\w-])"
         return bool(re.search(pattern, self.scope.project.files.text(file.blob)))
+
+    def _is_not_for_this_manifest(self) -> bool:
+        """The note shows how to declare it, says what something else runs, or sends the reader to another folder."""
+        name, mention = re.escape(self.name), self.mention
+        if re.search(rf'(?m)^\s*"{name}": *"|^{name}:', self.scope.document.written):
+            return True
+        sentence = mention.block.text[slice(*mention.sentence)]
+        return bool(_RUN_BY_SOMETHING.search(mention.before) or _OTHER_FOLDER.search(sentence))
 
     def _never_declared(self) -> Observation | None:
         project, declarations = self.scope.project, self.scope.declarations
         if "/" in self.name:
             return None
-        if not self.scope.is_worth_asking(self.mention):
+        if not self.scope.is_worth_asking(self.mention) or self._is_not_for_this_manifest():
             return not_here()
         for branch, file in declarations.on_branches():
             if self.name.encode() in project.files.content(file.blob) and self._was_declared(*file):

@@ -95,10 +95,14 @@ class _Reader:
         is_sure, may_run = _among(word, tool.run), _among(word, tool.may_run)
         if is_sure or may_run:
             word = self._next()
-        elif _among(word, tool.built_in) or not (tool.bare or (tool.interprets and not tool.may_run)):
+        elif self._is_built_in(word) or not (tool.bare or (tool.interprets and not tool.may_run)):
             self._read_options()
             return run, []
         return run, self._read_names(word, is_sure or tool.bare == "always", may_run) if word else []
+
+    def _is_built_in(self, word: Word) -> bool:
+        tool = self._tool
+        return not _among(word, tool.bare_only) if tool.bare_only else _among(word, tool.built_in)
 
     def _read_names(self, word: Word, is_sure: bool, may_run: bool) -> Command:
         run, tool = self._run, self._tool

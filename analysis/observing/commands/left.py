@@ -5,7 +5,7 @@ import re
 from analysis.manifests import Dependency
 from analysis.observing.claim import Observation
 from analysis.observing.commands.invocations import Invocation
-from analysis.observing.commands.tools import INSTALLS, MANAGERS, RIVAL_PACKAGES
+from analysis.observing.commands.tools import INSTALLS, MANAGERS, RIVAL_PACKAGES, RUN_ANY_PROJECT
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Mention
 from analysis.repository.history import last_departure
@@ -13,13 +13,16 @@ from analysis.repository.roles import is_peripheral
 from analysis.repository.tree import folder_of, name_of
 from analysis.repository.words import holds_word
 
+_MONTH = 30 * 86_400
+
 
 def uses_the_manager(run: Invocation) -> bool:
     """As opposed to installing something elsewhere, asking a registry or running a file."""
     is_manager = any(run.tool in rivals for rivals in MANAGERS)
     if not is_manager or run.is_foreign or run.action is None or run.source:
         return False
-    return bool(run.wanted) or run.action.text in INSTALLS.split() or run.tool in ("mvn", "gradle")
+    runs_a_script = bool(run.wanted) and run.tool not in RUN_ANY_PROJECT
+    return runs_a_script or run.action.text in INSTALLS.split() or run.tool in ("mvn", "gradle")
 
 
 def left_manager(scope: Scope, run: Invocation, mention: Mention) -> Observation | None:
@@ -40,7 +43,10 @@ def left_manager(scope: Scope, run: Invocation, mention: Mention) -> Observation
     history = project.history
     paths = [path for name in rivals[run.tool].split() for path in history.paths.named(name)]
     # A package's own lock file gives way to the workspace's, but that says nothing of a command for the whole.
-    homes = {*scope.note_folder, run.folder or "", *(folder for folders in using.values() for folder in folders)}
+    managed = {folder for folders in using.values() for folder in folders}
+    start = run.folder or scope.package.rstrip("/")
+    above = {folder for folder in managed if f"{start}/".startswith(f"{folder}/") or not folder}
+    homes = {start, *(above or managed)}
     paths = [path for path in paths if folder_of(path) in homes]
     changes = sorted(change for path in paths if not is_peripheral(path) for change in history.changes_of(path))
     if (departure := last_departure(changes, lambda *_: True)) is None:
@@ -49,8 +55,6 @@ def left_manager(scope: Scope, run: Invocation, mention: Mention) -> Observation
     heir = max(using, key=lambda tool: (folder in using[tool], "" in using[tool]))
     if _offers_both(mention, heir) or name_of(departure.change.path) in mention.block.text:
         return None
-    # npm runs the scripts of any package.json, and a lock file may only have been a stray.
-    still_works = run.tool in ("npm", "bun") and run.action is not None and run.action.text not in INSTALLS.split()
     is_same_syntax = bool(re.fullmatch(r"(?:npm|pnpm|yarn|bun) (?:install|run [\w:.-]+)", mention.text))
     return Observation(
         "changed",
@@ -58,7 +62,8 @@ def left_manager(scope: Scope, run: Invocation, mention: Mention) -> Observation
         heir,
         departure,
         replacement=heir + mention.text.removeprefix(run.tool) if is_same_syntax and _stands_alone(mention) else None,
-        is_minor=still_works or departure.change.time <= scope.written(mention),
+        # Whoever wrote it after the move knew of it, and may mean another project.
+        is_a_guess=departure.change.time + _MONTH < scope.first_mentioned(mention),
     )
 
 

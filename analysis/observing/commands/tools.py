@@ -15,6 +15,8 @@ class Tool(NamedTuple):
     """Sub-commands after which such a name, or any program, can follow."""
     bare: str = ""
     """Whether its first word is `always` such a name or `maybe` one."""
+    bare_only: str = ""
+    """The only names that it runs without a sub-command, if there is such a list."""
     takes_many: bool = False
     built_in: str = ""
     valued: str = ""
@@ -57,7 +59,7 @@ TOOLS: dict[str, Tool] = {
         "npm",
         run="run run-script",
         bare="maybe",
-        built_in=f"{_NODE_BUILT_IN} docs search fund doctor explain pkg token tag ping query prefix root",
+        bare_only="test start stop restart",
         valued="--loglevel --registry --script-shell",
         folder="--prefix -C",
         package="-w --workspace",
@@ -202,9 +204,11 @@ DECLARING_FILES: dict[Offer, tuple[str, ...]] = {
         *(f"{folder}/{{}}{end}" for folder in ("bin", "examples", "tests", "benches") for end in (".rs", "/main.rs")),
     ),
     "mix": ("mix/tasks/{}.ex",),
-    "mise": ("mise-tasks/{}", "mise/tasks/{}", ".mise/tasks/{}", ".mise-tasks/{}"),
 }
 """The ends of the paths of files that declare a name by being there."""
+
+TASK_FOLDER = r"(?:^|/)[\w.-]*tasks/"
+"""Where mise makes a task of each script. Its settings may add any folder, and those are named alike."""
 
 IMPLIED: dict[tuple[Offer, str], str] = {
     ("npm", "env"): "package.json",
@@ -228,6 +232,15 @@ MANAGERS: tuple[dict[str, str], ...] = (
     {"mvn": "pom.xml", "gradle": "build.gradle build.gradle.kts"},
 )
 """Rival package managers, each with the files that show a project to use it."""
+
+RUN_ANY_PROJECT = ("npm", "bun")
+"""These run the scripts of a package.json, whichever manager installed its packages."""
+
+EVERYDAY_SCRIPTS = (
+    "build clean check ci coverage dev e2e fix fmt format install integration lint migrate db seed preview serve start"
+    " test tests type types typecheck unit watch deploy all run docs"
+)
+"""The words of which any project's scripts are named."""
 
 INSTALLS = "install i ci add remove sync lock shell"
 
