@@ -162,6 +162,8 @@ class Declared(Struct, dict=True):
         project, declarations, sort = self.scope.project, self.scope.declarations, self.wanted.sort
         if (beside := IMPLIED.get((sort, self.name))) and project.tree.paths.named(beside):
             return True
+        if sort == "mise" and self._is_a_scripts_alias():
+            return True
         if sort == "npm package":
             return bool(project.tree.paths.ending_in(self.name) or declarations.named(self.name))
         if sort == "make" and (re.search(r"[/.]", self.name) and project.tree.paths.ending_in(self.name)):
@@ -173,6 +175,14 @@ class Declared(Struct, dict=True):
         may_be_a_program = not self.wanted.is_sure and sort in ("npm", "python", "cargo", "composer", "mix")
         return may_be_a_program and self.run.tool != "npm" and bool(declarations.named(self.name))
 
+    def _is_a_scripts_alias(self) -> bool:
+        project = self.scope.project
+        header = re.compile(rf"""(?im)^(?:#|//) ?\[?mise\]? alias(?:es)? ?=.*["']{re.escape(self.name)}["']""")
+        scripts = (
+            blob for path, blob in project.tree.blobs.items() if "tasks/" in path and re.search(TASK_FOLDER, path)
+        )
+        return any(header.search(project.files.text(blob)) for blob in scripts)
+
     def _what_became_of_it(self, departure: Departure) -> Observation | None:
         project, path, sort = self.scope.project, departure.change.path, self.wanted.sort
         if sort in _INCLUDING and self._went_to_an_unread_file(departure):
@@ -181,11 +191,14 @@ class Declared(Struct, dict=True):
             return Observation("gone", f"{path} was deleted.", departure=departure)
         if is_peripheral(path) and not (self.scope.path or "").startswith(f"{folder_of(path)}/"):
             return None
+        name, before = re.escape(self.name), project.files.text(departure.change.old)
+        may_be_a_program = not self.wanted.is_sure and self.run.tool != "npm"
+        if may_be_a_program and project.file(path) and re.search(rf'"{name}": *"{name}[ "]', before):
+            # The script only ran a package's program, which the tool finds without it.
+            return None
         # In package.json the line holds the command too, so the rest of it being the same is proof enough.
         # Not so where the command has the name as well, and so is another command.
-        is_in_command = re.search(
-            rf'"{re.escape(self.name)}":.*{re.escape(self.name)}', project.files.text(departure.change.old)
-        )
+        is_in_command = re.search(rf'"{name}":.*{name}', before)
         is_provable = sort == "npm" and not is_in_command
         kept_its_command = is_provable and replacements_of(project, self.name, [departure.change], _ENTRY_NAME)
         now = follow_word(project, self.name, departure, _ENTRY_NAME, least_likeness=0 if kept_its_command else 0.5)

@@ -216,6 +216,10 @@ IMPLIED: dict[tuple[Offer, str], str] = {
     ("npm", "start"): "server.js",
     ("feature", "default"): "Cargo.toml",
     ("group", "main"): "pyproject.toml",
+    **{
+        ("gradle", task): "gradlew"
+        for task in ("assemble", "build", "check", "clean", "jar", "lint", "publish", "test")
+    },
 }
 """Names that need no declaration where this file is."""
 

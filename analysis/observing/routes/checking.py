@@ -1,5 +1,6 @@
 """Whether the project still serves a route, and which commit took it away."""
 
+import re
 from collections.abc import Iterator
 from functools import cached_property, partial
 
@@ -10,7 +11,7 @@ from analysis.manifests import is_manifest
 from analysis.observing.claim import Observation
 from analysis.observing.routes.by_file import routes_at
 from analysis.observing.routes.matching import Fit, Match, Matcher
-from analysis.observing.routes.patterns import REST, is_generic, is_literal
+from analysis.observing.routes.patterns import QUOTED_PATH, REST, is_generic, is_literal, same, segments_of
 from analysis.observing.routes.renaming import new_path
 from analysis.observing.routes.sources import may_declare_routes, paths_with
 from analysis.repository.declarations import package_key
@@ -19,6 +20,7 @@ from analysis.repository.history import Departure, last_departure
 from analysis.repository.sightings import Sighting, Use, sight
 
 _MAX_CHANGES = 200
+_COMMENT = re.compile(r"\s*(?://|#(?!\[)|/?\*)")
 
 
 class Route(Struct, dict=True):
@@ -87,7 +89,11 @@ class Route(Struct, dict=True):
 
     def _was_declared(self, path: str, blob: str) -> bool:
         match = self.matcher.best_in(File(path, blob))
-        return match is not None and match.fit >= (Fit.SHORTENED if self.matcher.methods else Fit.TIED)
+        if match is None or self.matcher.methods:
+            return match is not None and match.fit >= Fit.SHORTENED
+        # Where only the file's name has its last word, the note may as well mean the folder.
+        is_spelt = self.matcher.anchor not in match.unexplained or "api" in self.matcher.segments[:1]
+        return match.fit >= Fit.TIED and is_spelt
 
     def _took_over(self, match: Match, departure: Departure) -> bool:
         """A route that fits loosely may be the same one written anew, unless it was there all along."""
@@ -128,7 +134,7 @@ class Route(Struct, dict=True):
         """Then it may be declared in a way that is not known here, or be served by something else."""
         project = self.matcher.project
         if not all(map(is_literal, self.matcher.segments)):
-            return False
+            return self._is_still_requested()
         for file in project.files_with(self.matcher.written):
             content, word = project.files.content(file.blob), self.matcher.written.encode()
             is_whole = any(b"%s%s" % (quote + word, quote) in content for quote in (b'"', b"'", b"`"))
@@ -136,6 +142,15 @@ class Route(Struct, dict=True):
             if found and found.use > Use.IN_STRING:
                 return True
         return False
+
+    def _is_still_requested(self) -> bool:
+        """In a string with any spelling of its parameters. One word and a parameter could be anything."""
+        matcher = self.matcher
+        files = matcher.files_with(matcher.anchor) if sum(map(is_literal, matcher.segments)) > 1 else []
+        texts = (matcher.project.files.text(file.blob) for file in files)
+        lines = (line for text in texts for line in text.split("\n") if len(line) < 300 and not _COMMENT.match(line))
+        paths = (path for line in lines if matcher.anchor in line.lower() for path in QUOTED_PATH.findall(line))
+        return any(same(segments_of(path), matcher.segments) for path in paths)
 
     def _may_have_moved(self, departure: Departure) -> bool:
         """Whether its commit quoted the route's last word in a new place, or a catch-all stands in its way."""

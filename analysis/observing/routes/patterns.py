@@ -12,6 +12,7 @@ METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")
 
 Segments = tuple[str, ...]
 
+QUOTED_PATH = re.compile(r"""(?<=["'`])/[^"'`\s]+(?=["'`])""")
 _GROUPED = re.compile(r"\(\?P<\w+>[^()]*\)|(?<=\w)\([^()]*\)|\{[^{}]*(?:\{[^{}]*\}[^{}]*)*\}|<[^<>]*>")
 _CATCH_ALL = re.compile(r"\*\*?\w*|\[+\.\.\..*|\{\*.*|.*(?::path\}|\.\.\.\})|<path:.*|<.*\.\.>|:\w+[*+]|\$")
 

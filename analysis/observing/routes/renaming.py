@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator
 
 from analysis.observing.routes.matching import Matcher
-from analysis.observing.routes.patterns import Segments, is_literal, same, segments_of
+from analysis.observing.routes.patterns import QUOTED_PATH, Segments, is_literal, same, segments_of
 from analysis.repository.files import File
 from analysis.repository.history import Departure
 
-_QUOTED_PATH = re.compile(r"""(?<=["'`])/[^"'`\s]+(?=["'`])""")
 _HANDLER = re.compile(r"[A-Za-z_]\w{2,}")
 
 
@@ -34,7 +33,7 @@ def new_path(matcher: Matcher, departure: Departure) -> str | None:
 def _declarations(lines: list[str]) -> Iterator[tuple[int, str, str]]:
     """Each quoted path's line, the path, and what surrounds it up to the name of its handler."""
     for index, line in enumerate(lines):
-        if len(line) < 300 and (found := _QUOTED_PATH.search(line)):
+        if len(line) < 300 and (found := QUOTED_PATH.search(line)):
             is_handled_below = line.lstrip().startswith(("@", "[", "#[")) or line.rstrip().endswith(("{", "("))
             below = lines[index + 1 : index + 2] if is_handled_below else []
             tail = " ".join([line[found.end() :].strip(), *map(str.strip, below)])
