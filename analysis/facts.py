@@ -10,7 +10,7 @@ DefinitionKind = Literal[
 ]  # fmt: skip
 
 
-class Parameter(Struct, frozen=True, array_like=True):
+class Parameter(Struct, frozen=True, array_like=True, gc=False):
     """`label` is the name that callers use where that differs, as in Swift. Receivers such as `self` are left out."""
 
     name: str
@@ -20,7 +20,7 @@ class Parameter(Struct, frozen=True, array_like=True):
     label: str | None = None
 
 
-class Definition(Struct, frozen=True, array_like=True):
+class Definition(Struct, frozen=True, array_like=True, gc=False):
     """A named thing. Its range is a whole syntax node that holds the name; `line` is where the name stands.
 
     `container` lists the enclosing names, outermost first: classes, namespaces and functions, a Go receiver, a Rust
@@ -43,7 +43,7 @@ class Definition(Struct, frozen=True, array_like=True):
     local: bool = False
 
 
-class Import(Struct, frozen=True, array_like=True):
+class Import(Struct, frozen=True, array_like=True, gc=False):
     """Brings `name` from `module` in as `alias`. `name` is empty for the module itself and `*` for all of it."""
 
     module: str
@@ -54,7 +54,7 @@ class Import(Struct, frozen=True, array_like=True):
     line: int
 
 
-class FileFacts(Struct, frozen=True, array_like=True):
+class FileFacts(Struct, frozen=True, array_like=True, gc=False):
     """Definitions are in source order. `comments`, docstrings included, and `strings` are flat, sorted, disjoint
     lists of start and end bytes. `has_errors` says that the grammar could not read all of the file.
     """

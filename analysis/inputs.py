@@ -120,6 +120,9 @@ class Parser(Protocol):
 class Helper(Protocol):
     """A copy of this process on another core, with a cache and a parser of its own."""
 
+    def has_a_core(self) -> bool:
+        """Whether one has been idle of late. A copy repeats some of the work, so it slows a busy machine down."""
+
     def start(self, work: Generator[bytes, None, None]) -> None:
         """Only a new copy runs `work`, and closes it when it is stopped."""
 

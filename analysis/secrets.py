@@ -21,6 +21,8 @@ _SECRET_GIVEN = re.compile(
     rf"((?:{_SECRET_NAME.pattern})[\"']?(?:\s*[=:]\s*[\"']|=))(?!\d+\b|true\b|false\b|none\b|null\b)[^\s\"'`,)]+",
     re.IGNORECASE,
 )
+_QUOTED_VALUE = re.compile(r":\s*[\"']")
+_LONG_WORD = re.compile(r"(?<![\w.+-])[\w.+-]{15}")
 
 
 def is_secret_name(name: str) -> bool:
@@ -40,4 +42,7 @@ def masked(text: str, *secrets: str) -> str:
 
 @lru_cache(maxsize=1 << 14)
 def _without_likely_secrets(text: str) -> str:
-    return _SECRET_SHAPE.sub(MASK, _SECRET_GIVEN.sub(rf"\1{MASK}", text))
+    # Both patterns are slow, and few texts have what they need.
+    if "=" in text or _QUOTED_VALUE.search(text):
+        text = _SECRET_GIVEN.sub(rf"\1{MASK}", text)
+    return _SECRET_SHAPE.sub(MASK, text) if "@" in text or _LONG_WORD.search(text) else text

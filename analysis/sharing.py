@@ -6,7 +6,6 @@ then goes on from the block before.
 """
 
 import pickle
-import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -21,8 +20,6 @@ from analysis.repository.project import Project, Traces
 Observed = Iterable[tuple[Claim, Observation]]
 Observe = Callable[[list[Claim], Project], Observed]
 
-# A helper costs about as much as this to start and stop.
-ALONE_SECONDS = 0.05
 _MAX_HELPERS = 20
 
 
@@ -44,8 +41,7 @@ def observe_all(blocks: Sequence[list[Claim]], observe: Observe, project: Projec
         yield from (observe(claims, project) for claims in blocks)
         return
     handed: dict[int, _Handover] = {}
-    damage, start_at = len(project.objects.damaged), time.monotonic() + ALONE_SECONDS
-    end, helpers = len(blocks), 0
+    damage, end, helpers = len(project.objects.damaged), len(blocks), 0
     try:
         for place, claims in enumerate(blocks):
             for message in map(pickle.loads, helper.collect()):
@@ -55,7 +51,7 @@ def observe_all(blocks: Sequence[list[Claim]], observe: Observe, project: Projec
                     handed[message.place] = message
                 else:
                     end = message
-            if end > place + 1 and helpers < _MAX_HELPERS and time.monotonic() >= start_at:
+            if end > place + 1 and helpers < _MAX_HELPERS and helper.has_a_core():
                 helper.start(_from_the_end(blocks, range(end - 1, place, -1), observe, project))
                 end, helpers = 0, helpers + 1
             if place in handed and len(project.objects.damaged) == damage:

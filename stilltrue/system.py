@@ -52,6 +52,18 @@ def usable_cores() -> int:
     return cores
 
 
+def idle_seconds() -> float | None:
+    """How long, in all, the cores that this process may run on have had nothing to do. Only Linux tells."""
+    if sys.platform != "linux":
+        return None
+    with suppress(OSError, ValueError, IndexError):
+        ours = {f"cpu{core}" for core in os.sched_getaffinity(0)}
+        rows = map(str.split, Path("/proc/stat").read_text().splitlines())
+        # Some sandboxes show only zeros.
+        return sum(int(row[4]) for row in rows if row[0] in ours) / os.sysconf("SC_CLK_TCK") or None
+    return None
+
+
 def limit_memory_growth(extra_bytes: int) -> None:
     """Make allocations fail once this process has grown by `extra_bytes`. macOS enforces no such limit."""
     if sys.platform != "linux":

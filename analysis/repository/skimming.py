@@ -27,6 +27,7 @@ _DECLARES_MEMBERS = re.compile(rb"\b(?:constructor|__construct|class|record|stru
 
 _QUOTED = rb""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`[^`\n]*+`"""
 _STRING = re.compile(_QUOTED)
+_LONG_QUOTE = re.compile(b'"""')
 _PLAIN_CODE = re.compile(rb"""(?:[^"'`/#]++|(?<=[&<])'|%b|/(?![/*] |\*\*|//)|#(?! ))*+""" % _QUOTED)
 _INTERPOLATES = re.compile(rb"(?:\{[^}]*|\$|\\\([^)]*)$")
 _GIVES_A_VALUE = re.compile(rb"\s*[:=]")
@@ -75,18 +76,23 @@ def _is_in_a_body(content: bytes, start: int, line: bytes) -> bool:
 def best_use(name: str, content: bytes) -> Use:
     """The most that a parser could make of it, up to `Use.CODE`."""
     word, best = name.encode(), Use.COMMENT
+    reached, opening = 0, None
     for at in islice(offsets_of(word, content), MAX_OCCURRENCES):
-        if (best := max(best, _best_use_at(content, at, len(word)))) is Use.CODE:
+        for quote in _LONG_QUOTE.finditer(content, reached, at):
+            reached, opening = quote.end(), quote.start() if opening is None else None
+        reached = max(reached, at - 2)
+        use = _best_use_at(content, at, len(word), opening)
+        if (best := max(best, use)) is Use.CODE:
             break
     return best
 
 
-def _best_use_at(content: bytes, at: int, length: int) -> Use:
+def _best_use_at(content: bytes, at: int, length: int, opening: int | None) -> Use:
+    """`opening` is where the long string begins that it stands in."""
     start, end = line_around(content, at)
     if _LINE_COMMENT.match(content, start, at):
         return Use.COMMENT
-    if content.count(b'"""', 0, at) % 2:
-        opening = content.rfind(b'"""', 0, at)
+    if opening is not None:
         if content[max(0, opening - 40) : opening].rstrip()[-1:] in b":":
             return Use.COMMENT
         return Use.CODE if _INTERPOLATES.search(content, start, at) else Use.IN_STRING

@@ -2,6 +2,8 @@
 
 import os
 from contextlib import closing
+from itertools import count
+from types import SimpleNamespace
 
 import pytest
 from msgspec.structs import replace
@@ -28,6 +30,9 @@ NOTE = """# Shop
 class AwaitedHelper(ForkedHelper):
     """It always gets through its share before the analyst goes on."""
 
+    def has_a_core(self):
+        return True
+
     def start(self, work):
         super().start(work)
         while self._running:
@@ -48,7 +53,6 @@ def repo(tmp_path):
 def shared(repo, tmp_path, monkeypatch, helper_type=AwaitedHelper):
     """The result, and how many blocks came from a helper."""
     taken, take = [], sharing._taken_over
-    monkeypatch.setattr(sharing, "ALONE_SECONDS", 0)
     monkeypatch.setattr(sharing, "_taken_over", lambda *given: taken.append(given) or take(*given))
     parsers = ParserPool(extract_facts, cores=1, seconds=10, memory_bytes=1 << 30)
     with closing(FileCache(tmp_path / "cache.db", 1 << 30)) as cache, parsers.apart():
@@ -77,3 +81,10 @@ def test_a_helper_that_dies_leaves_its_share_to_the_analyst(repo, tmp_path, monk
             os._exit(9)
 
     assert shared(repo, tmp_path, monkeypatch, Dying) == (analyse(repo, NOTE), 0)
+
+
+@pytest.mark.parametrize(("idle", "has_a_core"), [((5.0, 5.1), False), ((5.0, 5.9), True), ((None, None), True)])
+def test_a_helper_is_started_only_where_a_core_has_been_idle(monkeypatch, idle, has_a_core):
+    monkeypatch.setattr("worker.child.helper.idle_seconds", iter(idle).__next__)
+    monkeypatch.setattr("worker.child.helper.time", SimpleNamespace(monotonic=count().__next__))
+    assert ForkedHelper(None, None, None).has_a_core() is has_a_core

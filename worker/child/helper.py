@@ -4,17 +4,22 @@ import gc
 import os
 import signal
 import sys
+import time
 from collections.abc import Callable, Generator, Mapping
 from contextlib import closing, suppress
 from typing import NoReturn
 
 from msgspec import msgpack
 
+from stilltrue.system import idle_seconds
 from worker.cache import FileCache
 from worker.channel import Channel
 from worker.child.parsers import ParserPool
 
 _decode = msgpack.Decoder(bytes | dict[str, bytes]).decode
+# A helper costs about as much as this to start and stop.
+_WATCH_SECONDS = 0.05
+_IDLE_SHARE = 0.5
 
 
 class ForkedHelper:
@@ -26,6 +31,14 @@ class ForkedHelper:
         self._in_copy = in_copy
         self._running: tuple[int, Channel] | None = None
         self._heard: list[bytes] = []
+        self._last_look = time.monotonic(), idle_seconds()
+
+    def has_a_core(self) -> bool:
+        (then, idle_before), now = self._last_look, time.monotonic()
+        if now - then < _WATCH_SECONDS:
+            return False
+        self._last_look = now, (idle := idle_seconds())
+        return idle is None or idle_before is None or idle - idle_before >= _IDLE_SHARE * (now - then)
 
     def start(self, work: Generator[bytes, None, None]) -> None:
         self.stop()
