@@ -11,7 +11,7 @@ from analysis.observing.commands.generic import is_everyday, is_for_any_project
 from analysis.observing.commands.invocations import Invocation, Wanted, invocations_in, tool_named
 from analysis.observing.commands.left import has_rivals, left_manager, left_package, uses_the_manager
 from analysis.observing.commands.letters import Letter
-from analysis.observing.commands.programs import Home, Programs, programs_of
+from analysis.observing.commands.programs import Programs, programs_of
 from analysis.observing.commands.shell import Line, lines_in
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Block
@@ -22,7 +22,7 @@ _FIRST_WORDS = re.compile(r"(?:^|[;&|(])\s*(?:\w+=\S*\s+)*([\w./\\-]+)(?=\s|$)")
 
 def find(block: Block, scope: Scope) -> Iterator[Claim]:
     programs = programs_of(scope.project, scope.declarations)
-    for line in lines_in(block):
+    for line in lines_in(block, programs.installed):
         for run in invocations_in(line.commands()) if _may_run_something(line, programs) else ():
             if not run.is_foreign:
                 yield from _claims_on_tool(run, scope)
@@ -83,23 +83,28 @@ def _check_wanted(declared: Declared) -> Observation | None:
 
 
 def _claims_on_arguments(run: Invocation, scope: Scope, programs: Programs) -> Iterator[Claim]:
-    if not run.passed or (path := programs.home_of(run)) is None:
+    if not run.passed or (home := programs.home_of(run)) is None:
         return
     command = None
     for word in arguments_in(run.passed):
         if re.fullmatch(r"-\w", word.text):
-            letter = Letter(scope.project, Home(path), word.text[1])
+            letter = Letter(scope.project, home, word.text[1])
             yield Claim("script", word.mention(), partial(_under, command, letter.check))
         else:
             is_whole = word is run.passed[0] and not run.tool and "/" not in run.program.text and word.text[0] != "-"
             mention = word.mention(run.program if is_whole else None)
-            argument = Argument(scope, Home(path), word, mention.text)
-            yield Claim("script", mention, partial(_under, command, argument.check), spellings(argument.name))
+            argument = Argument(scope, home, word, mention.text)
+            yield Claim("script", mention, partial(_under, command, argument.check, argument), spellings(argument.name))
             if word is run.passed[0] and word.text[0] != "-":
                 command = argument
 
 
-def _under(command: Argument | None, check: Callable[[], Observation | None]) -> Observation | None:
-    """What follows a sub-command that is not there may be declared, but only for another."""
+def _under(
+    command: Argument | None, check: Callable[[], Observation | None], argument: Argument | None = None
+) -> Observation | None:
+    """It may be declared only for another sub-command, where its own is not there or has lost it."""
     seen = check()
-    return None if seen and seen.verdict == "holds" and command and not command.is_declared else seen
+    if command is None or seen is None or seen.verdict != "holds":
+        return seen
+    own = command.declaration
+    return None if own is None or (argument and argument.has_left(own.file)) else seen

@@ -23,6 +23,7 @@ from analysis.repository.words import folded, offsets_of
 
 _MAX_DEPTH = 3
 _MAX_CHANGES = 300
+_MAX_VERSIONS = 30
 _MAX_OCCURRENCES = 2000
 
 _FLAG = re.compile(r"--?[a-z][a-z0-9]*(?:[-_][a-z0-9]+)*(?==|$)", re.IGNORECASE)
@@ -138,8 +139,15 @@ class Argument(Struct, dict=True):
         return re.sub(r"^-(?=\w)", "--", self.word.text)
 
     @cached_property
-    def is_declared(self) -> bool:
-        return self._declared(self._traces_today(self.name)) is not None
+    def declaration(self) -> Sighting | None:
+        return self._declared(self._traces_today(self.name))
+
+    def has_left(self, file: File) -> bool:
+        project = self.scope.project
+        if _trace_in(project.files, self.name, file.blob, self.home.is_entry(file.path)):
+            return False
+        versions = (change.old for change in project.history.changes_of(file.path)[:_MAX_VERSIONS] if change.old)
+        return any(self._was_declared(file.path, blob) for blob in versions)
 
     def check(self) -> Observation | None:
         traces = self._traces_today(self.name)

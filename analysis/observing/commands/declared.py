@@ -44,6 +44,8 @@ class Declared(Struct, dict=True):
 
     def check(self) -> Observation | None:
         if found := self._today(self.name):
+            if self._is_only_a_samples(found):
+                return None
             return self._left_the_nearest(found) or Observation(
                 "holds", f"It is declared in {found.file.path}.", found=[found]
             )
@@ -136,6 +138,14 @@ class Declared(Struct, dict=True):
         while folder and folder not in homes:
             folder = folder_of(folder)
         return folder if folder in homes else None
+
+    def _is_only_a_samples(self, found: Sighting) -> bool:
+        """An example's or a fixture's script vouches only for a note that points there."""
+        path = found.file.path
+        is_a_sample = is_peripheral(path) or bool(re.search(r"(?:^|/)(?:examples?|templates?)/", path))
+        if not is_a_sample or self.wanted.sort not in _FULLY_LISTED or self._places is not None:
+            return False
+        return folder_of(path) != self._home and not self._may_run_elsewhere(found)
 
     def _left_the_nearest(self, found: Sighting) -> Observation | None:
         """The note's own package had it when the line was written, and only another package has it now."""

@@ -7,6 +7,7 @@ from analysis.observing.resolving.scope import Scope
 from stilltrue.notes import purpose_of
 
 _SAMPLE = re.compile(r"(?i)[/_-](?:example|template|sample)s?[/_.-]")
+_STOCK_NAMES = frozenset(("backend", "client", "frontend", "monorepo", "project", "server", "website", "workspace"))
 
 
 def is_everyday(script: str) -> bool:
@@ -23,9 +24,9 @@ def is_for_any_project(scope: Scope) -> bool:
     files = (place.written.removeprefix("./") for place in places if place.located and not place.is_folder)
     if any("/" in path and not path.startswith(".") and not _is_its_own(path, scope) for path in files):
         return False
-    names = {scope.project.pinned.name, *(package.name for _, package in scope.declarations.own[:1])}
-    text = scope.document.written.lower()
-    return not any(name and len(name) > 4 and name.lower() in text for name in names)
+    names = {scope.project.pinned.name, *(package.name for _, package in scope.declarations.own[:1])} - _STOCK_NAMES
+    spellings = (re.sub(r"[\W_]+", "[-_ ./]?", name.strip("@")) for name in names if name and len(name) > 4)
+    return not any(re.search(rf"(?i)\b{each}\b", scope.document.written) for each in spellings)
 
 
 def _is_its_own(path: str, scope: Scope) -> bool:

@@ -24,6 +24,10 @@ class Home(NamedTuple):
     """A program's one script, or a folder in which its command line may be declared anywhere."""
 
     path: str
+    extension: str = ""
+    """Of its source, where its manifest tells."""
+    main: str = ""
+    """Its own folder in `cmd`, where Go keeps several programs side by side."""
 
     @property
     def prefix(self) -> str:
@@ -32,6 +36,9 @@ class Home(NamedTuple):
     def has(self, path: str) -> bool:
         if path == self.path or not path.startswith(self.prefix):
             return path == self.path
+        other = re.search(r"(?:^|/)cmd/([^/]+)/main\.go$", path)
+        if (self.main and other and other[1] != self.main) or self.extension not in ("", extension_of(path)):
+            return False
         # A helper script has a command line of its own.
         is_helper = extension_of(path) in ("sh", "bash") or path.startswith(("scripts/", "example/", "examples/"))
         return is_own_source(path) and (not is_helper or self.path.startswith(path[:7]))
@@ -48,7 +55,7 @@ def is_own_source(path: str) -> bool:
 
 
 class Programs:
-    """The path of each program's home."""
+    """Each program's home."""
 
     def __init__(self, paths: PathIndex, declarations: Declarations, recipes: Iterable[str]) -> None:
         self._paths = paths
@@ -56,7 +63,7 @@ class Programs:
         self._built = [found[1] for text in recipes for found in _GO_BUILD.finditer(text)]
 
     @cached_property
-    def installed(self) -> dict[str, str]:
+    def installed(self) -> dict[str, Home]:
         """By the name that it is run by."""
         homes = {}
         for file, manifest in reversed(self._today):
@@ -64,23 +71,27 @@ class Programs:
             is_compiled = name_of(file.path) in ("Cargo.toml", "go.mod")
             has_main = any(self._paths.exactly(posixpath.join(folder, main)) for main in ("src/main.rs", "main.go"))
             if own and own.name and is_compiled and has_main:
-                homes[own.name.rpartition("/")[2]] = folder
-            homes |= {each.name: folder for each in manifest.choices if each.sort == "program"}
+                homes[own.name.rpartition("/")[2]] = Home(folder)
+            home = Home(folder, "py" if name_of(file.path) == "pyproject.toml" else "")
+            homes |= {each.name: home for each in manifest.choices if each.sort == "program"}
         for parent in (*self._paths.named("cmd"), *self._paths.named("bin"), *self._paths.named("exe")):
             for path in self._paths.under(parent) if not is_peripheral(f"{parent}/") else ():
                 name, slash, _ = path[len(parent) + 1 :].partition("/")
                 if name_of(parent) == "cmd" and path.endswith("/main.go"):
-                    homes.setdefault(name if slash else name_of(folder_of(parent)), folder_of(parent))
+                    homes.setdefault(
+                        name if slash else name_of(folder_of(parent)),
+                        Home(folder_of(parent), main=name if slash else ""),
+                    )
                 elif name_of(parent) != "cmd" and not slash and (path.endswith(".rs") or "." not in name):
-                    homes.setdefault(stem_of(name), folder_of(parent) if name_of(parent) == "exe" else path)
+                    homes.setdefault(stem_of(name), Home(folder_of(parent) if name_of(parent) == "exe" else path))
         # Go names a program as it is built, or else its users call it what the module is called.
         modules = (each.package for file, each in self._today if file.path == "go.mod")
         for module in filter(None, modules) if self._paths.named("main.go") else ():
-            homes = dict.fromkeys([name_of(module.name or ""), *self._built], "") | homes
+            homes = dict.fromkeys([name_of(module.name or ""), *self._built], Home("")) | homes
         homes.pop("", None)
         return homes
 
-    def home_of(self, run: Invocation) -> str | None:
+    def home_of(self, run: Invocation) -> Home | None:
         if run.is_foreign:
             return None
         if run.tool == "cargo":
@@ -92,22 +103,23 @@ class Programs:
             return self.installed.get(written)
         path = posixpath.normpath(written)
         if run.tool == "go":
-            return "" if path == "." or self._paths.ending_in(path) else None
+            main = re.search(r"(?:^|/)cmd/([^/.]+)(?:/|$)", path)
+            return Home("", main=main[1] if main else "") if path == "." or self._paths.ending_in(path) else None
         ends = (path, f"{path}.py") if run.tool in ("python", "uv") else (path,)
         found = [each for end in ends for each in self._paths.ending_in(end)]
         at_root = [each for each in found if each in ends]
         if len(found := at_root or found) == 1:
             if found[0] in self._paths.folders:
-                return found[0] if run.tool else self.installed.get(name_of(path))
-            return folder_of(found[0]) if stem_of(found[0]) in _ENTRY_FILES else found[0]
+                return Home(found[0]) if run.tool else self.installed.get(name_of(path))
+            return Home(folder_of(found[0]) if stem_of(found[0]) in _ENTRY_FILES else found[0])
         # What is built is not committed, and is known by its name alone.
         return None if found or language_of(path) else self.installed.get(name_of(path))
 
-    def _crate_of(self, run: Invocation) -> str | None:
+    def _crate_of(self, run: Invocation) -> Home | None:
         if not run.action or run.action.text not in ("run", "r"):
             return None
         names = [wanted.word.text for wanted in run.wanted if wanted.sort != "feature"]
-        return next((self.installed[name] for name in names if name in self.installed), None) if names else ""
+        return next((self.installed[name] for name in names if name in self.installed), None) if names else Home("")
 
 
 _BY_PROJECT: WeakKeyDictionary[Project, Programs] = WeakKeyDictionary()

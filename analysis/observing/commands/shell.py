@@ -1,7 +1,7 @@
 """The commands that a block of a note spells out, as a shell would split them. Reads no repository."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -82,17 +82,21 @@ class Line(NamedTuple):
         raise IndexError(start)
 
 
-def lines_in(block: Block) -> Iterator[Line]:
+def lines_in(block: Block, own_programs: Container[str]) -> Iterator[Line]:
+    """What one of the project's own programs is given to run, it runs in its user's project."""
     is_shell = block.kind != "code" or block.language in _SHELL_FENCES
     marked = [] if not is_shell else [_without_comment(block)] if block.kind == "code" else block.code_spans
+    handed_over = []
     for start, end in marked:
         prompt = _PROMPT.match(block.text, start, end)
         start = prompt.end() if prompt else start
         if (" " in block.text[start:end] or block.kind == "code") and start < end < start + _MAX_LENGTH:
             yield _continued(block, start, end)
+            if block.text[start:end].partition(" ")[0] in own_programs:
+                handed_over.append(range(start, end))
     for found in _UNMARKED.finditer(block.text) if " run " in block.text else ():
         # A script's name is taken once it has been read.
-        if block.is_free(*found.span()):
+        if block.is_free(*found.span()) and not any(found.start() in each for each in handed_over):
             yield Line([(block, *found.span())])
 
 

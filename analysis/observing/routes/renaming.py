@@ -8,6 +8,7 @@ from analysis.observing.routes.patterns import QUOTED_PATH, Segments, is_literal
 from analysis.repository.files import File
 from analysis.repository.history import Departure
 
+_BODY_LINES = 5
 _HANDLER = re.compile(r"[A-Za-z_]\w{2,}")
 
 
@@ -34,8 +35,9 @@ def _declarations(lines: list[str]) -> Iterator[tuple[int, str, str]]:
     """Each quoted path's line, the path, and what surrounds it up to the name of its handler."""
     for index, line in enumerate(lines):
         if len(line) < 300 and (found := QUOTED_PATH.search(line)):
-            is_handled_below = line.lstrip().startswith(("@", "[", "#[")) or line.rstrip().endswith(("{", "("))
-            below = lines[index + 1 : index + 2] if is_handled_below else []
+            is_decorator, opens = line.lstrip().startswith(("@", "[", "#[")), line.rstrip().endswith(("{", "("))
+            # A handler without a name is known only by its body.
+            below = lines[index + 1 : index + 1 + (_BODY_LINES if opens else 1 if is_decorator else 0)]
             tail = " ".join([line[found.end() :].strip(), *map(str.strip, below)])
             if _HANDLER.search(tail):
                 yield index + 1, found[0], f"{line[: found.start()].strip()} {tail}"
