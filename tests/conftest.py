@@ -1,15 +1,23 @@
 import gc
+import itertools
 import os
 import signal
 import sys
+import tempfile
+from contextlib import ExitStack
 
 import pytest
 
 from hosts.registry import HOSTS
+from tests.support import forks
+from tests.support.statements import share_compiled_statements
+from worker.analysts import pool
 
 pytest_plugins = ["tests.support.databases", "tests.support.servers"]
 
 _HOST_PREFIXES = ("STILLTRUE_", "XDG_", "GIT_", *(host.name.upper() for host in HOSTS))
+_MEMORY = "/dev/shm"
+_home_numbers = itertools.count()
 # `make test-long` runs these, and any test that is marked `long`.
 _LONG = (
     "tests/analysis/test_mutations.py",
@@ -23,10 +31,17 @@ _LONG = (
 )
 
 
+@pytest.fixture(scope="session")
+def _homes(tmp_path_factory):
+    """Apart from pytest's own folders, all of which it lists to make one more."""
+    return tmp_path_factory.mktemp("homes")
+
+
 @pytest.fixture(autouse=True)
-def home(tmp_path_factory, monkeypatch):
+def home(_homes, monkeypatch):
     """No test sees this machine's agents, git configuration or Stilltrue state."""
-    path = tmp_path_factory.mktemp("home")
+    path = _homes / f"home{next(_home_numbers)}"
+    path.mkdir(mode=0o700)
     for name in list(os.environ):
         if name.startswith(_HOST_PREFIXES) or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
@@ -36,14 +51,38 @@ def home(tmp_path_factory, monkeypatch):
     return path
 
 
+@pytest.fixture
+def new_analysts(monkeypatch):
+    """Each analyst is a new interpreter, with its own hash seed, and the child of the process that starts it."""
+    monkeypatch.delenv(forks.ANALYSTS)
+    pool.close_idle()
+
+
+def _keep_files_in_memory():
+    """Unless TMPDIR says otherwise. In a container, the folder is often small or cannot hold programs."""
+    if "TMPDIR" not in os.environ and os.access(_MEMORY, os.W_OK):
+        disk = os.statvfs(_MEMORY)
+        if disk.f_bavail * disk.f_frsize > 4 << 30 and not disk.f_flag & os.ST_NOEXEC:
+            os.environ["TMPDIR"] = tempfile.tempdir = _MEMORY
+
+
 def pytest_configure(config):
     # Each worker and each child would compile again whatever has been edited.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     sys.dont_write_bytecode = False
+    gc.set_threshold(100_000)  # as in a command
     gc.set_threshold(100_000)
     # A shell ignores SIGINT in its background jobs, and every command that a test starts would inherit that.
     if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
         signal.signal(signal.SIGINT, signal.default_int_handler)
+    if not hasattr(config, "workerinput"):
+        _keep_files_in_memory()
+        stack = ExitStack()
+        config.add_cleanup(stack.close)
+        stack.enter_context(forks.zygotes())
+    forks.fork_analysts()
+    share_compiled_statements()
+    config.add_cleanup(pool.close_idle)
     config.addinivalue_line("markers", "long: a fault, fuzz or install run, which `make test` leaves to `test-long`")
     config.addinivalue_line("markers", "needs_servers: starts PostgreSQL or Redis from PATH")
     config.addinivalue_line("markers", "needs_browser: drives Chromium")
@@ -51,6 +90,12 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "needs_actionlint: runs actionlint")
     config.addinivalue_line("markers", "needs_agents: runs the commands of Claude Code, Codex and Gemini CLI")
     config.addinivalue_line("markers", "needs_compose: runs docker compose")
+
+
+def pytest_ignore_collect(collection_path, config):
+    """Schemathesis alone takes each worker a second to import."""
+    is_long = os.path.relpath(collection_path, config.rootpath) in _LONG
+    return (is_long and config.option.markexpr.startswith("not long")) or None
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -2,20 +2,26 @@
 
 import re
 from dataclasses import replace
+from functools import cache
 
 import pytest
 
-from api.http.app import OPEN_PATHS
+from api.http.app import OPEN_PATHS, create_app
 from service.projects.registry import add_project
+from stilltrue.settings import Settings
 from tests.support.api import job_body, ok, refusal, upload
 from tests.support.databases import context_of
 
 
-def operations(http):
+@cache
+def described():
+    """The routes are the same in every application, and describing them takes longer than calling them."""
+    return create_app(Settings.from_environment(), None).openapi()
+
+
+def operations():
     """Those that change least come first, so that the owner still finds what the later ones name."""
-    table = [
-        (method.upper(), path, each) for path, by in http.app.openapi()["paths"].items() for method, each in by.items()
-    ]
+    table = [(method.upper(), path, each) for path, by in described()["paths"].items() for method, each in by.items()]
     return sorted(table, key=lambda entry: (entry[0] != "GET", entry[0] == "DELETE", entry[1]))
 
 
@@ -30,7 +36,7 @@ def call(http, method, path, operation, owned):
     body = None
     if operation.get("requestBody", {}).get("required"):
         name = operation["requestBody"]["content"]["application/json"]["schema"]["$ref"].rpartition("/")[2]
-        body = {field: values[field] for field in http.app.openapi()["components"]["schemas"][name].get("required", [])}
+        body = {field: values[field] for field in described()["components"]["schemas"][name].get("required", [])}
     return http.request(method, path.format(**owned), params=query, json=body)
 
 
@@ -41,7 +47,7 @@ def stranger(request, http_as, context):
 
 
 def test_every_route_that_names_a_thing_gives_404_in_another_workspace(http, stranger, owned):
-    named = [entry for entry in operations(http) if "{" in entry[1]]
+    named = [entry for entry in operations() if "{" in entry[1]]
     assert {entry[:2]: call(stranger, *entry, owned).status_code for entry in named} == {
         entry[:2]: 404 for entry in named
     }
@@ -52,7 +58,7 @@ def test_every_route_that_names_a_thing_gives_404_in_another_workspace(http, str
 
 def test_no_list_shows_anything_of_another_workspace(http, stranger, owned):
     identifiers = {value for value in owned.values() if isinstance(value, str)}
-    for method, path, operation in operations(http):
+    for method, path, operation in operations():
         if method == "GET" and "{" not in path:
             assert not [value for value in identifiers if value in stranger.get(path).text], path
             for name in {each["name"] for each in operation.get("parameters", [])} & owned.keys():
@@ -83,7 +89,7 @@ def test_digests_and_idempotency_keys_do_not_cross_workspaces(http, context, htt
 def test_every_route_but_the_probes_needs_a_token(http_as, sqlite_context, header):
     http = http_as(sqlite_context)
     del http.headers["Authorization"]
-    for method, path, _ in operations(http):
+    for method, path, _ in operations():
         headers = {"Authorization": header} if header else {}
         response = http.request(method, re.sub(r"\{\w+\}", "1", path), headers=headers, content=b"{")
         assert response.status_code == (200 if path in OPEN_PATHS else 401), path

@@ -1,11 +1,12 @@
 import secrets
 from contextlib import ExitStack
+from functools import cache
 
 import pytest
 
 from service.context import local_context
 from stilltrue.settings import Settings
-from tests.support.browser import User, chromium
+from tests.support.browser import THRIFTY, User, chromium
 from tests.support.databases import context_of
 from tests.support.repos import Repo
 from tests.support.servers import Server
@@ -28,17 +29,38 @@ NOTE = """\
 - Totals come from `total_cents` in `app/cart.py`.
 """
 
+_launched = ExitStack()
+
 
 def pytest_itemcollected(item):
     if "browser" in item.fixturenames:
         item.add_marker("needs_browser")
 
 
-@pytest.fixture(scope="module")
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_teardown(item, nextitem):
+    """Playwright keeps an event loop running in this thread, which other folders' tests must not meet."""
+    try:
+        return (yield)
+    finally:
+        if not nextitem or nextitem.path.parent != item.path.parent:
+            _launch.cache_clear()
+            _launched.close()
+
+
+def pytest_unconfigure():
+    _launched.close()  # after an interrupt
+
+
+@cache
+def _launch():
+    return _launched.enter_context(chromium(*THRIFTY))
+
+
+@pytest.fixture
 def browser():
-    """Playwright keeps an event loop running in this thread, which other modules' tests must not meet."""
-    with chromium() as browser:
-        yield browser
+    """Shared by the tests that follow one another."""
+    return _launch()
 
 
 @pytest.fixture(scope="session")

@@ -1,28 +1,18 @@
 import hashlib
 import re
 import shutil
-import sys
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.support import hanging
 from tests.support.api import follow, ok, submit, upload
-from tests.support.processes import Daemon
 from tests.support.repos import Repo
 from tests.support.servers import Server
 
 # As an event of the job does.
 REDRAW = """() => void import(document.querySelector("[type=module]").src.replace("main.js", "dom.js"))
   .then((dom) => dom.refresh()).catch(() => {})"""
-
-
-class HangingServer(Server):
-    start_process = Daemon.start_process
-
-    def command(self):
-        settings = [f"{name}={value}" for name, value in self.settings.items()]
-        return ["env", *settings, sys.executable, "-m", hanging.__name__, "serve", "--port", str(self.port)]
 
 
 @pytest.fixture
@@ -33,9 +23,9 @@ def hung(tmp_path):
 
 
 @pytest.fixture
-def watcher(sqlite_context, sign_in, hung, pytestconfig):
+def watcher(sqlite_context, sign_in, hung):
     settings = {"STILLTRUE_PARSE_SECONDS": 600, "STILLTRUE_LEASE_SECONDS": 30, "STILLTRUE_CORES": 2}
-    with HangingServer(**settings, **{hanging.MARKERS: hung}, PYTHONPATH=pytestconfig.rootpath) as server:
+    with Server(**settings, **{hanging.MARKERS: hung}) as server:
         user = sign_in(server, sqlite_context)
         yield user
         user.page.close()

@@ -3,10 +3,9 @@
 import shutil
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache
 
 import httpx
-from axe_playwright_python.sync_playwright import Axe
+from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect, sync_playwright
 
 from service.admin.access import issue_link
@@ -17,6 +16,26 @@ from tests.support.api import follow, ok, submit
 
 PATIENCE_MS = 45_000
 SIZES = {"desktop": (1440, 900), "tablet": (1024, 768), "phone": (390, 844)}
+# Only the last list of features counts, so the last three lines repeat Playwright's.
+_UNWANTED_FEATURES = """
+    WebUIOmniboxPopup WebUIOmniboxAimPopup PreloadTopChromeWebUI InitialWebUI WebUIReloadButton
+    SpareRendererForSitePerProcess RenderDocument ProactivelySwapBrowsingInstance
+    AimEnabled AvoidCorsURLLoaderRestartOnRedirect AvoidUnnecessaryBeforeUnloadCheckSync DestroyProfileOnBrowserClose
+    HttpsFirstBalancedModeAutoEnable HttpsUpgrades LensOverlay MediaRouter NetworkTimeServiceQuerying OptimizationHints
+    PaintHolding PreconnectToSearch SuppressFullscreenFromUnfocusedView ThirdPartyStoragePartitioning
+""".split()  # noqa: SIM905
+# No page of Chromium's own in each window, fewer processes, and no optimising of scripts that run once.
+THRIFTY = (
+    f"--disable-features={','.join(_UNWANTED_FEATURES)}",
+    "--enable-features=NetworkServiceInProcess2",
+    "--in-process-gpu",
+    "--disable-site-isolation-trials",
+    "--js-flags=--no-maglev --no-turbofan",
+)
+# Handing axe's whole result to Python would take longer than the audit.
+_SERIOUS = """async () => (await axe.run({resultTypes: ["violations"]})).violations
+  .filter((each) => ["serious", "critical"].includes(each.impact))
+  .flatMap((each) => each.nodes.map((node) => [each.id, node.html, node.failureSummary]))"""
 
 # What sticks out of the window, or makes a pane scroll sideways. Tables in notes may scroll.
 OVERFLOWING = """() => [...document.querySelectorAll("html, main, main *, dialog[open], dialog[open] *")]
@@ -26,19 +45,16 @@ OVERFLOWING = """() => [...document.querySelectorAll("html, main, main *, dialog
 
 
 @contextmanager
-def chromium():
+def chromium(*switches):
     program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
     assert program, "Studio's tests need `chromium` on PATH."
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=["--disable-gpu", "--disable-quic"])
+        browser = playwright.chromium.launch(
+            executable_path=program, args=["--disable-gpu", "--disable-quic", *switches]
+        )
         yield browser
         browser.close()
-
-
-@cache
-def _axe():
-    return Axe()
 
 
 class Member:
@@ -109,9 +125,9 @@ class User(Member):
 
     def audit(self):
         self.settle()
-        found = _axe().run(self.page, options={"resultTypes": ["violations"]}).response["violations"]
-        serious = [each for each in found if each["impact"] in ("serious", "critical")]
-        assert not [(each["id"], node["html"], node["failureSummary"]) for each in serious for node in each["nodes"]]
+        if not self.page.evaluate("'axe' in window"):
+            self.page.evaluate(AXE_SCRIPT)
+        assert not self.page.evaluate(_SERIOUS)
         assert not self.page.evaluate(OVERFLOWING)
 
     def audit_everywhere(self):

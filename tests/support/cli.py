@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.support.forks import Fork
+from tests.support.forks import fork_command
 
 COMMAND = [sys.executable, "-m", "stilltrue"]
 PATIENCE = 150
@@ -36,7 +36,7 @@ def _run_fork(arguments, given, **options):
     with TemporaryDirectory() as folder:
         stdin, stdout, stderr = (Path(folder, name) for name in ("in", "out", "err"))
         stdin.write_bytes(given)
-        process = Fork(arguments, stdin=stdin, stdout=stdout, stderr=stderr, **options)
+        process = fork_command(arguments, stdin=stdin, stdout=stdout, stderr=stderr, **options)
         try:
             process.wait(PATIENCE)
         finally:

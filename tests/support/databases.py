@@ -1,7 +1,15 @@
 """A test that takes `database_url`, `database` or `context` runs on SQLite and on PostgreSQL."""
 
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
 import pytest
 
+from service.context import Caller, local_context
+from stilltrue.settings import Settings
+from store import access
+from store.schema import open_database
 from tests.support.processes import Postgres
 
 
@@ -15,11 +23,17 @@ def postgres():
 @pytest.fixture(scope="session")
 def postgres_template(postgres):
     """The name of a database that Stilltrue has just created its tables in."""
-    from store.schema import open_database
-
     url = postgres.create_database()
     open_database(url).close()
     return url.rpartition("/")[2]
+
+
+@pytest.fixture(scope="session")
+def sqlite_template(tmp_path_factory):
+    """A file that Stilltrue has just created its tables in."""
+    file = tmp_path_factory.mktemp("template") / "store"
+    open_database(f"sqlite:///{file}").close()
+    return file
 
 
 @pytest.fixture
@@ -35,28 +49,30 @@ def postgres_url(postgres, request):
 def database_url(request, home, monkeypatch):
     """An empty database, which processes that the test starts use too."""
     if request.param == "sqlite":
-        from stilltrue.settings import Settings
-
         return Settings.from_environment().database_url
     url = request.getfixturevalue("postgres_url")
     monkeypatch.setenv("STILLTRUE_DATABASE_URL", url)
     return url
 
 
-@pytest.fixture
-def sqlite_context(home):
-    """For tests whose subject is not the store."""
-    from service.context import local_context
+def _opened(sqlite_template):
+    url = Settings.from_environment().database_url
+    if url.startswith("sqlite") and not (file := Path(url.removeprefix("sqlite:///"))).exists():
+        file.parent.mkdir(mode=0o700, exist_ok=True)
+        shutil.copy(sqlite_template, file)
+    return local_context()
 
-    with local_context() as context:
+
+@pytest.fixture
+def sqlite_context(home, sqlite_template):
+    """For tests whose subject is not the store."""
+    with _opened(sqlite_template) as context:
         yield context
 
 
 @pytest.fixture
-def context(database_url):
-    from service.context import local_context
-
-    with local_context() as context:
+def context(database_url, sqlite_template):
+    with _opened(sqlite_template) as context:
         yield context
 
 
@@ -67,11 +83,6 @@ def database(context):
 
 def context_of(context, user, role="member", workspace="default"):
     """The same store, as another user reaches it over HTTP."""
-    from dataclasses import replace
-
-    from service.context import Caller
-    from store import access
-
     with context.database.write() as connection:
         owner = access.set_role(connection, access.add_workspace(connection, workspace), user, role)
     return replace(context, caller=Caller(owner.workspace_id, owner.user_id, role))

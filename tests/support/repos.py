@@ -44,5 +44,5 @@ class Repo:
         self.time += DAY
         self.write(files)
         self.git("add", "--all")
-        self.git("commit", "--quiet", "--allow-empty", "--message", message)
+        self.git("-c", "maintenance.auto=false", "commit", "--quiet", "--allow-empty", "--message", message)
         return self.git("rev-parse", "HEAD")

@@ -67,7 +67,7 @@ def download(context, job):
 
 
 @pytest.mark.parametrize(("kind", "records"), [("symbols", "symbols"), ("check", "findings")])
-def test_bytes_are_the_same_cold_cached_damaged_and_on_one_core_or_two(context, sound, kind, records):
+def test_bytes_are_the_same_cold_cached_damaged_and_on_one_core_or_two(context, sound, kind, records, new_analysts):
     def artifact(cores):
         pool.close_idle()
         return download(context, run(context, submit(context, sound, kind=kind), cores=cores))

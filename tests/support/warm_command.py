@@ -1,0 +1,74 @@
+"""What the zygote of commands has loaded."""
+
+import os
+import pkgutil
+from contextlib import chdir, redirect_stderr
+from importlib import import_module
+from io import StringIO
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from api.studio.rendering import environment
+from cli import root
+from stilltrue.__main__ import main
+from stilltrue.contract import Model
+from tests.support import hanging
+from tests.support.forks import ANALYSTS, fork_analysts
+from tests.support.repos import Repo
+from tests.support.statements import share_compiled_statements
+from worker import analysts
+
+# Those that only some commands load.
+LIBRARIES = (
+    "httpx",
+    "psycopg",
+    "sqlalchemy.dialects.postgresql.psycopg",
+    "anyio._backends._asyncio",
+    "uvicorn.protocols.http.h11_impl",
+    "uvicorn.lifespan.on",
+)
+PACKAGES = ("analysis", "api.http", "api.studio", "cli", "hosts", "local", "reports", "service", "stilltrue", "worker")
+# The model hub's client reads its address from the environment as it loads. MCP is slow to load, and needs pipes.
+LEFT_TO_EACH_FORK = ("service.items.embeddings", "cli.commands.mcp")
+REHEARSED = ("check", "check shop", "symbols", "job list", "inbox list", "item add Brief.", "recall cfg", "fix")
+
+
+def run():
+    if hanging.MARKERS in os.environ:
+        analysts._BOOT = hanging.analyst_boot()
+    main()
+
+
+def _build_models(parent):
+    for model in parent.__subclasses__():
+        model.model_rebuild(raise_errors=False)
+        _build_models(model)
+
+
+def _rehearse(home):
+    """The first use of a statement, pattern or decoder compiles it. No store, thread or child is left open."""
+    path, analysts_at = os.environ["PATH"], os.environ[ANALYSTS]
+    os.environ.clear()
+    os.environ.update({"PATH": path, ANALYSTS: analysts_at, "HOME": str(home), "STILLTRUE_HOME": str(home / "state")})
+    repo = Repo(home / "shop")
+    repo.commit({"CLAUDE.md": "- `load_cfg` is in `app/cfg.py`.\n", "app/cfg.py": "def load_cfg():\n    pass\n"})
+    repo.git("mv", "app/cfg.py", "app/settings.py")
+    with chdir(repo.path), redirect_stderr(StringIO()):
+        for command in REHEARSED:
+            root.run(command.split())
+    analysts.pool.close_idle()
+
+
+for name in LIBRARIES:
+    import_module(name)
+for package in PACKAGES:
+    for module in pkgutil.walk_packages(import_module(package).__path__, f"{package}."):
+        if module.name not in LEFT_TO_EACH_FORK:
+            import_module(module.name)
+fork_analysts()
+share_compiled_statements()
+_build_models(Model)
+for template in (english := environment("en")).list_templates():
+    english.get_template(template)
+with TemporaryDirectory() as folder:
+    _rehearse(Path(folder))
