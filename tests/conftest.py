@@ -9,6 +9,7 @@ from contextlib import ExitStack
 import pytest
 
 from hosts.registry import HOSTS
+from stilltrue.system import usable_cores
 from tests.support import forks
 from tests.support.statements import share_compiled_statements
 from worker.analysts import pool
@@ -92,10 +93,19 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "needs_compose: runs docker compose")
 
 
+def _leaves_out_long(config):
+    return config.option.markexpr.startswith("not long")
+
+
+def pytest_xdist_auto_num_workers(config):
+    """One more than the cores, since a worker often waits: for a lease, a deadline or a browser's next look."""
+    return usable_cores() + 1 if _leaves_out_long(config) else None
+
+
 def pytest_ignore_collect(collection_path, config):
     """Schemathesis alone takes each worker a second to import."""
     is_long = os.path.relpath(collection_path, config.rootpath) in _LONG
-    return (is_long and config.option.markexpr.startswith("not long")) or None
+    return (is_long and _leaves_out_long(config)) or None
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -63,13 +63,13 @@ def test_only_a_section_sign_on_its_own_line_separates_entries():
 PIECES = ["\n", "\n\n", "## User", "# x", "```", "- ", "---", "--", "  ", "\t", "\r", "\u2028", "\xa0", "\ufeff", "é"]
 PIECES += ['<!-- stilltrue {"id": "x"} -->', "-->", "1. ", "\x0c", "\x85"]
 TEXTS = st.lists(st.sampled_from(PIECES) | st.text(max_size=5), max_size=12).map("".join)
+stored = TypeAdapter(ItemText).validate_python
 
 
 @settings(derandomize=True, max_examples=400, deadline=None)
 @given(st.lists(st.tuples(st.sampled_from(CATEGORIES), TEXTS.filter(lambda text: text.strip() and "\0" not in text))))
 @example([("user", "\n  indented\n\n"), ("user", "--"), ("project", "```\n## User\n- x")])
 def test_any_text_survives_export_and_import_even_through_crlf(pairs):
-    stored = TypeAdapter(ItemText).validate_python
     items = [BundledItem(category, stored(text), Attribution(model="a --> b")) for category, text in pairs]
     items.sort(key=lambda item: CATEGORIES.index(item.category))
     for content in (write_bundle(items), "\ufeff" + write_bundle(items).replace("\n", "\r\n").rstrip()):

@@ -1,12 +1,12 @@
 import secrets
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import cache
 
 import pytest
 
 from service.context import local_context
 from stilltrue.settings import Settings
-from tests.support.browser import THRIFTY, User, chromium
+from tests.support.browser import THRIFTY, Member, User, chromium, new_tab
 from tests.support.databases import context_of
 from tests.support.repos import Repo
 from tests.support.servers import Server
@@ -30,6 +30,7 @@ NOTE = """\
 """
 
 _launched = ExitStack()
+_usual_tab = cache(new_tab)
 
 
 def pytest_itemcollected(item):
@@ -45,6 +46,7 @@ def pytest_runtest_teardown(item, nextitem):
     finally:
         if not nextitem or nextitem.path.parent != item.path.parent:
             _launch.cache_clear()
+            _usual_tab.cache_clear()
             _launched.close()
 
 
@@ -108,8 +110,17 @@ def join(shared_server, sign_in):
 
 
 @pytest.fixture
-def user(join):
-    return join()
+def user(join, browser, shared_server):
+    """In a tab that earlier tests have warmed. A test that leaves more than `reset_tab` undoes calls `join` itself."""
+    return join(tab=_usual_tab(browser, shared_server[0]))
+
+
+@pytest.fixture
+def member(shared_server):
+    """Has no browser."""
+    server, context = shared_server
+    with closing(Member(server, context_of(context, "ana", "operator", secrets.token_hex(4)))) as member:
+        yield member
 
 
 @pytest.fixture

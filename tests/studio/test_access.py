@@ -36,15 +36,15 @@ def test_after_signing_out_a_token_signs_in_to_the_page_that_was_wanted(user):
     expect(page).to_have_url("/projects?query=a")
 
 
-def test_pages_have_a_strict_policy_and_refuse_other_origins_and_hosts(user):
-    policy = user.http.get("/").headers["content-security-policy"]
+def test_pages_have_a_strict_policy_and_refuse_other_origins_and_hosts(member):
+    policy = member.http.get("/").headers["content-security-policy"]
     assert "default-src 'none'" in policy and "frame-ancestors 'none'" in policy and "unsafe" not in policy
-    assert user.http.get("/", headers={"Host": "rebound.invalid"}).status_code == 403
+    assert member.http.get("/", headers={"Host": "rebound.invalid"}).status_code == 403
     for path in ("/sign-out", "/preferences", "/sign-in"):
-        assert user.http.post(path, headers={"Origin": "https://other.invalid"}).status_code == 403
+        assert member.http.post(path, headers={"Origin": "https://other.invalid"}).status_code == 403
     for elsewhere in ("//other.invalid", "/\\other.invalid", "https://other.invalid", "/\t/other.invalid"):
-        assert user.http.get("/sign-in", params={"next": elsewhere}).headers["location"] == "/"
-    stranger = httpx.get(f"{user.server.url}/parts/items", verify=False)
+        assert member.http.get("/sign-in", params={"next": elsewhere}).headers["location"] == "/"
+    stranger = httpx.get(f"{member.server.url}/parts/items", verify=False)
     assert (stranger.status_code, stranger.text) == (303, "")
 
 
@@ -62,20 +62,20 @@ def test_a_reviewer_reads_but_is_offered_no_change_and_no_personal_result(user, 
     reviewer.audit()
 
 
-def test_a_wrong_address_gets_a_page(user):
+def test_a_wrong_address_gets_a_page(member):
     for path, status in {"/jobs/none": 404, "/projects/none": 404, "/?verdict=x": 422, "/jobs/compare": 422}.items():
-        answer = user.http.get(path)
+        answer = member.http.get(path)
         assert (answer.status_code, "Go to the Inbox" in answer.text) == (status, True)
 
 
-def test_an_address_with_no_route_is_a_page_for_a_browser_and_a_problem_for_a_program(user):
+def test_an_address_with_no_route_is_a_page_for_a_browser_and_a_problem_for_a_program(member):
     browser = {"Accept": "text/html,*/*;q=0.8"}
     for path, status in {"/nothing": 404, "/jobs/a/b": 404, "/static/none.css": 404, "/sign-out": 405}.items():
-        stranger = httpx.get(f"{user.server.url}{path}", headers=browser, verify=False)
-        for answer in (user.http.get(path, headers=browser), stranger):
+        stranger = httpx.get(f"{member.server.url}{path}", headers=browser, verify=False)
+        for answer in (member.http.get(path, headers=browser), stranger):
             assert (answer.status_code, "Go to the Inbox" in answer.text) == (status, True)
-        assert user.http.get(path).json()["status"] == status
-    assert user.http.get("/v1/nothing", headers=browser).json()["code"] == "not_found"
+        assert member.http.get(path).json()["status"] == status
+    assert member.http.get("/v1/nothing", headers=browser).json()["code"] == "not_found"
 
 
 def test_the_language_follows_the_browser_until_one_is_chosen(join, shop):

@@ -79,7 +79,7 @@ def test_a_job_takes_exactly_the_chosen_projects_revisions_and_snapshots(user, s
 
 
 def test_progress_resumes_after_a_reload_and_a_restart_and_a_job_can_be_cancelled(watcher, hung, shop, tmp_path):
-    stuck = Repo(tmp_path / "stuck")
+    requests, stuck = watcher.record_requests(), Repo(tmp_path / "stuck")
     stuck.commit({"hang.py": hanging.HANGS})
     page = watcher.open(f"/jobs/{start(watcher, stuck, kind='symbols')}")
     expect(state(page)).to_have_text("Running")
@@ -99,7 +99,7 @@ def test_progress_resumes_after_a_reload_and_a_restart_and_a_job_can_be_cancelle
     page.reload()
     expect(page.get_by_role("progressbar")).to_have_attribute("value", "1")
     watcher.audit_everywhere()
-    assert int(re.findall(r"/events\?after=(\d+)", " ".join(watcher.requests))[-1]) > 1
+    assert int(re.findall(r"/events\?after=(\d+)", " ".join(requests))[-1]) > 1
     with watcher.refused("net::"):
         watcher.server.stop()
         expect(page.locator("#reconnecting")).to_be_visible()

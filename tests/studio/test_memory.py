@@ -141,7 +141,8 @@ def test_an_export_is_imported_after_a_preview_with_a_choice_for_each_conflict(u
     expect(texts(drawer)).to_have_text(["Be kind.", TESTS, THEME.replace("dark", "light")])
 
 
-def test_a_proposal_asks_to_be_remembered(user):
+def test_a_proposal_asks_to_be_remembered(join):
+    user = join()
     user.page.clock.install()
     page = user.open("/jobs")
     for text in ("Later, perhaps.", TESTS, THEME):

@@ -55,7 +55,8 @@ def test_a_double_click_saves_one_proposal_and_an_items_draft_outlives_a_deletio
     assert [item["text"] for item in user.items(state="proposed")] == [TESTS]
 
 
-def test_each_tab_keeps_its_workspace_and_starts_one_job(user, shop):
+def test_each_tab_keeps_its_workspace_and_starts_one_job(join, shop):
+    user = join()
     user.add_project(shop)
     name = ok(user.http.get("/v1/me"))["name"]
     context_of(user.context, name, "member", f"other-{name}")

@@ -35,13 +35,14 @@ def owner(server, sqlite_context, sign_in, home, shop):
 
 
 def test_a_body_loads_only_on_a_click_is_never_stored_and_shows_its_verdicts(owner):
+    requests = owner.record_requests()
     page = owner.open("/sources")
     expect(page.locator("tr.group").first).to_contain_text(re.compile("Claude Code.*~/.claude/.*Available", re.DOTALL))
     document = page.get_by_role("button", name="MEMORY.md", exact=True)
     document.hover()
     owner.audit_everywhere()
     assert "Private words" not in page.content()
-    assert not [url for url in owner.requests if "/parts/" in url or "/documents" in url]
+    assert not [url for url in requests if "/parts/" in url or "/documents" in url]
     document.click()
     expect(page.get_by_role("dialog", name="Read MEMORY.md?")).to_be_visible()
     assert "Private words" not in page.content()
@@ -190,6 +191,7 @@ def test_a_read_that_returns_after_the_workspace_changed_is_dropped(user, shop):
 
 
 def test_notes_and_code_stay_text(user, shop):
+    requests = user.record_requests()
     shop.commit({"app/cfg.py": "# </code><script>document.title = 'taken'</script>\n"}, "<img src=x onerror=alert(1)>")
     user.check(shop, snapshots=[upload(user.http, HOSTILE, name="<i>note</i>.md")])
     page = user.open("/?verdict=gone&group=commit")
@@ -204,5 +206,5 @@ def test_notes_and_code_stay_text(user, shop):
     assert reader.locator("a").evaluate_all("all => all.map((a) => a.href)") == ["https://example.invalid/page"]
     expect(reader.locator("img, script, b, [style]")).to_have_count(0)
     assert page.title() == "Sources · Stilltrue"
-    assert not [url for url in user.requests if "pixel" in url or not url.startswith(user.server.url)]
+    assert not [url for url in requests if "pixel" in url or not url.startswith(user.server.url)]
     user.audit()

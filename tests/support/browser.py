@@ -1,7 +1,7 @@
 """Chromium from PATH, and a person who uses Studio in it."""
 
 import shutil
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
 import httpx
@@ -33,7 +33,7 @@ THRIFTY = (
     "--js-flags=--no-maglev --no-turbofan",
 )
 # Handing axe's whole result to Python would take longer than the audit.
-_SERIOUS = """async () => (await axe.run({resultTypes: ["violations"]})).violations
+_SERIOUS = """async () => (await axe.run({resultTypes: ["violations"], selectors: false})).violations
   .filter((each) => ["serious", "critical"].includes(each.impact))
   .flatMap((each) => each.nodes.map((node) => [each.id, node.html, node.failureSummary]))"""
 
@@ -87,24 +87,58 @@ class Member:
         return ok(self.http.get("/v1/items", params=query))["items"]
 
 
-class User(Member):
-    """Signed in by link. `errors` holds what the console complained of, and `requests` every URL asked for."""
+def new_tab(browser, server, **options):
+    """In a window of its own, which shares no cookie with another."""
+    options = {"viewport": _viewport("desktop"), "locale": "en-GB", "reduced_motion": "reduce"} | options
+    window = browser.new_context(base_url=server.url, **options)
+    window.set_default_timeout(PATIENCE_MS)
+    return window.new_page()
 
-    def __init__(self, browser, server, context, **options):
+
+def reset_tab(page):
+    """As new, but for its process and its caches."""
+    page.unroute_all(behavior="ignoreErrors")
+    page.context.set_offline(False)
+    page.evaluate("if (origin !== 'null') { localStorage.clear(); sessionStorage.clear() }")
+    page.goto("about:blank")
+    page.context.clear_cookies()
+    page.set_viewport_size(_viewport("desktop"))
+    page.emulate_media(color_scheme="light")
+    page.mouse.move(0, 0)
+
+
+def _viewport(size):
+    return dict(zip(("width", "height"), SIZES[size], strict=True))
+
+
+class User(Member):
+    """Signed in by link, in `tab` or else a new one. `errors` holds what the console complained of."""
+
+    def __init__(self, browser, server, context, tab=None, **options):
         super().__init__(server, context)
-        options = {"viewport": {"width": 1440, "height": 900}, "locale": "en-GB", "reduced_motion": "reduce"} | options
-        self.window = browser.new_context(base_url=server.url, **options)
-        self.window.set_default_timeout(PATIENCE_MS)
-        self.page = page = self.window.new_page()
-        self.errors, self.requests = [], []
-        page.on("console", lambda message: message.type == "error" and self.errors.append(message.text))
-        page.on("pageerror", lambda error: self.errors.append(str(error)))
-        page.on("request", lambda request: self.requests.append(request.url))
+        self.page = tab or new_tab(browser, server, **options)
+        self.window, self.errors, self._undoing = self.page.context, [], ExitStack()
+        if tab:
+            self._undoing.callback(reset_tab, tab)
+        else:
+            self._undoing.callback(self.window.close)
+        self._listen("console", lambda message: message.type == "error" and self.errors.append(message.text))
+        self._listen("pageerror", lambda error: self.errors.append(str(error)))
         self.window.request.get(self.link, max_redirects=0)
 
     def close(self):
-        self.window.close()
+        self._undoing.close()
         super().close()
+
+    def _listen(self, event, listener):
+        self.page.on(event, listener)
+        self._undoing.callback(self.page.remove_listener, event, listener)
+
+    def record_requests(self):
+        """A list that gains every URL that is asked for from now on."""
+        urls = []
+        self._listen("request", lambda request: urls.append(request.url))
+        return urls
 
     def open(self, path):
         self.page.goto(path)
@@ -138,4 +172,4 @@ class User(Member):
             self.audit()
 
     def resize(self, size):
-        self.page.set_viewport_size(dict(zip(("width", "height"), SIZES[size], strict=True)))
+        self.page.set_viewport_size(_viewport(size))

@@ -13,7 +13,9 @@ class Repo:
         self.path = Path(path)
         self.path.mkdir(parents=True, exist_ok=True)
         self.time = START
-        self.git("init", "--quiet", "--initial-branch=main", *init_options)
+        self.git("init", "--quiet", "--initial-branch=main", "--template=", *init_options)
+        for folder in ("hooks", "info") if self.git_dir.is_dir() else ():  # without the samples, which take a while
+            (self.git_dir / folder).mkdir(exist_ok=True)
 
     @property
     def git_dir(self):
@@ -45,4 +47,12 @@ class Repo:
         self.write(files)
         self.git("add", "--all")
         self.git("-c", "maintenance.auto=false", "commit", "--quiet", "--allow-empty", "--message", message)
-        return self.git("rev-parse", "HEAD")
+        return self._head()
+
+    def _head(self):
+        """Spares a third of a commit's processes, unless HEAD is detached or this is a linked work tree."""
+        try:
+            branch = (self.git_dir / "HEAD").read_text().strip().removeprefix("ref: ")
+            return (self.git_dir / branch).read_text().strip()
+        except OSError:
+            return self.git("rev-parse", "HEAD")
