@@ -2,19 +2,16 @@
 
 import os
 import pkgutil
-from contextlib import chdir, redirect_stderr
+from contextlib import redirect_stderr
 from importlib import import_module
 from io import StringIO
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from api.studio.rendering import environment
 from cli import root
 from stilltrue.__main__ import main
 from stilltrue.contract import Model
-from tests.support import hanging
-from tests.support.forks import ANALYSTS, fork_analysts
-from tests.support.repos import Repo
+from tests.support import hanging, rehearsal
+from tests.support.forks import fork_analysts
 from tests.support.statements import share_compiled_statements
 from worker import analysts
 
@@ -45,20 +42,6 @@ def _build_models(parent):
         _build_models(model)
 
 
-def _rehearse(home):
-    """The first use of a statement, pattern or decoder compiles it. No store, thread or child is left open."""
-    path, analysts_at = os.environ["PATH"], os.environ[ANALYSTS]
-    os.environ.clear()
-    os.environ.update({"PATH": path, ANALYSTS: analysts_at, "HOME": str(home), "STILLTRUE_HOME": str(home / "state")})
-    repo = Repo(home / "shop")
-    repo.commit({"CLAUDE.md": "- `load_cfg` is in `app/cfg.py`.\n", "app/cfg.py": "def load_cfg():\n    pass\n"})
-    repo.git("mv", "app/cfg.py", "app/settings.py")
-    with chdir(repo.path), redirect_stderr(StringIO()):
-        for command in REHEARSED:
-            root.run(command.split())
-    analysts.pool.close_idle()
-
-
 for name in LIBRARIES:
     import_module(name)
 for package in PACKAGES:
@@ -70,5 +53,7 @@ share_compiled_statements()
 _build_models(Model)
 for template in (english := environment("en")).list_templates():
     english.get_template(template)
-with TemporaryDirectory() as folder:
-    _rehearse(Path(folder))
+with rehearsal.stage(), redirect_stderr(StringIO()):
+    for command in REHEARSED:
+        root.run(command.split())
+    analysts.pool.close_idle()  # no store, thread or child may be open at a fork
