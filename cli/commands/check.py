@@ -40,6 +40,6 @@ def command(output_format: str, verbose: bool, explain: bool, allow_partial: boo
     print_report(result, output_format, verbose=verbose, explain=explain)
     if output_format == "text" and (lines := result.stale_memory_lines(_STALE_MEMORY_SHOWN)):
         print_text("\n".join(["", *lines]))
-    if output_format == "text" and (fixable := sum("replacement" in each for each in result.report.alarms)):
+    if output_format == "text" and (fixable := result.writable_fixes):
         print_notice(f"With the same projects and notes, `stilltrue fix --write` repairs {plural(fixable, 'finding')}.")
     finish_with(result, allow_partial=allow_partial)

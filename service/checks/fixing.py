@@ -71,7 +71,6 @@ def plan_fix(result: CheckResult, corrections: Sequence["Correction"] = ()) -> F
     for finding in result.report.alarms + result.report.baselined:
         alarms[result.file_of(finding)].append(finding)
     holding = [finding for finding in result.artifact.get("findings", []) if finding["verdict"] == "holds"]
-    memory = {note.path.resolve() for note in result.notes.read if note.host}
     fix = Fix(left_out=_left_out(alarms[None], "the note is not a file here"))
     for file in sorted(filter(None, alarms)):
         with file.open("rb") as opened:
@@ -86,14 +85,14 @@ def plan_fix(result: CheckResult, corrections: Sequence["Correction"] = ()) -> F
                 content, current, corrections, [each for each in same_text if result.file_of(each) == file]
             )
             fix.left_out += rewrite.left_out
-            fix.notes += [FixedNote(file, content, rewrite, file in memory)] if rewrite.fixed else []
+            fix.notes += [FixedNote(file, content, rewrite, file in result.memory_files)] if rewrite.fixed else []
     return fix
 
 
 def write_notes(result: CheckResult, fix: Fix) -> list[FixedNote]:
     """Writes the notes that are files of a work tree, and takes them out of `fix`. What stays there needs a patch."""
     written = []
-    for note in [each for each in fix.notes if not each.is_memory and _is_in_a_work_tree(result, each.file)]:
+    for note in [each for each in fix.notes if result.may_write(each.file)]:
         fix.notes.remove(note)
         try:
             save(note.file, note.before, note.rewrite.content)
@@ -106,7 +105,7 @@ def write_notes(result: CheckResult, fix: Fix) -> list[FixedNote]:
 
 def make_patch(result: CheckResult, notes: Sequence[FixedNote]) -> Patch:
     # An agent's memory would move the root out of the repository, and `git apply` would then fix nothing at all.
-    outside = [note for note in notes if note.is_memory and not _is_in_a_work_tree(result, note.file)]
+    outside = [note for note in notes if note.is_memory and not result.is_in_a_work_tree(note.file)]
     postponed = outside if len(outside) < len(notes) else []
     patched = [note for note in notes if note not in postponed]
     root, command = _root_and_command(result, [note.file for note in patched])
@@ -116,11 +115,6 @@ def make_patch(result: CheckResult, notes: Sequence[FixedNote]) -> Patch:
 
 def _left_out(alarms: Sequence[Finding], reason: str) -> list[LeftOut]:
     return [LeftOut(each, reason) for each in alarms if "replacement" in each]
-
-
-def _is_in_a_work_tree(result: CheckResult, file: Path) -> bool:
-    trees = [(site, site.work_tree) for site in result.sites if site.work_tree]
-    return any(site.file_on_disk(str(file.relative_to(tree))) for site, tree in trees if file.is_relative_to(tree))
 
 
 def _root_and_command(result: CheckResult, files: Sequence[Path]) -> tuple[Path, list[str]]:

@@ -1,6 +1,7 @@
 """A published job, joined to what only this machine knows: where the notes are, and what was set aside."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -155,6 +156,23 @@ class CheckResult:
             return note[1]
         site = self.site_of(finding)
         return site.read(finding["claim"]["note"]) if site and self._is_committed(finding) else None
+
+    def may_write(self, file: Path) -> bool:
+        """Whether `fix --write` would change that note: a file of a work tree, and no agent's own memory."""
+        return file not in self.memory_files and self.is_in_a_work_tree(file)
+
+    def is_in_a_work_tree(self, file: Path) -> bool:
+        trees = [(site, site.work_tree) for site in self.sites if site.work_tree]
+        return any(site.file_on_disk(str(file.relative_to(tree))) for site, tree in trees if file.is_relative_to(tree))
+
+    @cached_property
+    def memory_files(self) -> set[Path]:
+        return {note.path.resolve() for note in self.notes.read if note.host}
+
+    @property
+    def writable_fixes(self) -> int:
+        files = Counter(self.file_of(each) for each in self.report.alarms if "replacement" in each)
+        return sum(count for file, count in files.items() if file and self.may_write(file))
 
     def file_of(self, finding: Finding) -> Path | None:
         if note := self._given.get((finding["claim"]["note"], finding["claim"]["snapshotDigest"])):

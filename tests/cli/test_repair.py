@@ -21,6 +21,15 @@ def test_write_changes_notes_in_the_work_tree_and_leaves_memory_to_a_patch(shop,
     assert shop.git("status", "--porcelain") == "M CLAUDE.md"
 
 
+def test_a_check_promises_only_the_repairs_that_write_makes(shop, home):
+    index = claude_memory(home, shop.path, {"MEMORY.md": "- Settings are in `app/config.py`.\n"}) / "MEMORY.md"
+    os.utime(index, (shop.time - 60, shop.time - 60))
+    done = stilltrue("check", "--include-memory-content", status=1)
+    assert "MEMORY.md" in done.stdout
+    promised = done.stderr.split(" repairs ")[1].split()[0]
+    assert f"Fixed {promised} finding" in stilltrue("fix", "--write", "--include-memory-content", status=0).stderr
+
+
 def test_write_leaves_a_read_only_note_and_one_outside_alone(shop, tmp_path):
     (shop.path / "CLAUDE.md").chmod(0o444)
     assert "read-only" in stilltrue("fix", "--write", status=0).stderr
