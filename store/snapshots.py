@@ -1,7 +1,7 @@
 """Snapshots and the grants that authorise them. Each belongs to one owner, even where bytes are equal."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
 from typing import NamedTuple
 
@@ -16,6 +16,8 @@ from store.owner import Owner
 from store.paging import read_page
 from store.tables import grants, job_snapshots, jobs, snapshots
 from store.transitions import UNFINISHED, cancel_jobs
+
+_DIGESTS_AT_ONCE = 500
 
 
 @dataclass(frozen=True)
@@ -117,6 +119,15 @@ def read_snapshot(connection: Connection, owner: Owner, digest: str) -> StoredNo
     if name is None or (content := Contents(connection, owner, "note").get(digest)) is None:
         raise unknown_snapshot(digest)
     return StoredNote(name, content)
+
+
+def read_granted(connection: Connection, owner: Owner, digests: Collection[str]) -> dict[str, bytes]:
+    """The contents of those that are granted."""
+    listed, granted = list(digests), set[str]()
+    for start in range(0, len(listed), _DIGESTS_AT_ONCE):
+        among = grants.c.digest.in_(listed[start : start + _DIGESTS_AT_ONCE])
+        granted.update(connection.scalars(select(grants.c.digest).where(owner.owns(grants), among)))
+    return Contents(connection, owner, "note").get_many(granted)
 
 
 def unknown_snapshot(digest: str) -> StilltrueError:

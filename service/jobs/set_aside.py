@@ -19,7 +19,7 @@ from stilltrue.pinned import (
 from stilltrue.project_settings import SETTINGS_FILE
 from store.artifacts import find_artifact, read_outline
 from store.owner import Owner
-from store.snapshots import read_snapshot
+from store.snapshots import read_granted
 
 _ALARMS = [verdict for verdict in get_args(Verdict) if verdict not in QUIET_VERDICTS]
 _EVERY_FINDING = 1 << 31
@@ -52,26 +52,27 @@ class CheckedRules:
         return [finding for finding in findings if self.standing_of(finding) != "dismissed"]
 
     def _read(self, project: ProjectSummary | None) -> Rules:
-        notes: dict[str, bytes] = {}
+        notes: dict[str, bytes | None] = {}
         contents: dict[str, bytes | None] = {}
         if project:
             seconds = FETCH_SECONDS if self._deadline is None else max(self._deadline - time.monotonic(), 0)
             files = ProjectFiles(self._context, self._artifact, project, seconds)
             with unless_out_of_reach(self.problems.append):
-                notes = files.committed_notes(project["notes"]) | files.uncommitted_notes(project["notes"])
+                notes |= files.committed_notes(project["notes"]) | files.uncommitted_notes(project["notes"])
                 for name in (SETTINGS_FILE, BASELINE_FILE):
                     contents[name] = files.find(name)
         forgiving = partial(unless_out_of_reach, self.problems.append)
-        return read_rules(contents.get, partial(self._note_of, notes), forgiving=forgiving)
+        return read_rules(contents.get, partial(self._note_of, project, notes), forgiving=forgiving)
 
-    def _note_of(self, notes: dict[str, bytes], finding: Finding) -> bytes | None:
-        if (digest := finding["claim"]["snapshotDigest"]) in notes:
-            return notes[digest]
-        with self._context.database.read() as connection:
-            try:
-                return bytes(read_snapshot(connection, Owner.of(self._artifact), digest).content)
-            except StilltrueError:  # it has been revoked
-                return None
+    def _note_of(
+        self, project: ProjectSummary | None, notes: dict[str, bytes | None], finding: Finding
+    ) -> bytes | None:
+        """The first snapshot that is needed brings all of the project's. One that has been revoked is None."""
+        if (digest := finding["claim"]["snapshotDigest"]) not in notes:
+            wanted = {digest, *(note["snapshotDigest"] for note in (project["notes"] if project else ()))} - set(notes)
+            with self._context.database.read() as connection:
+                notes |= dict.fromkeys(wanted) | read_granted(connection, Owner.of(self._artifact), wanted)
+        return notes[digest]
 
 
 def list_set_aside(
