@@ -110,6 +110,8 @@ def pytest_ignore_collect(collection_path, config):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    # Studio's are the slowest. At the front they fall to one worker, with one browser, and do not hold up the end.
+    items.sort(key=lambda item: not item.nodeid.startswith("tests/studio/"))
     for item in items:
         if item.nodeid.startswith(_LONG) or any(map(item.get_closest_marker, ("needs_actionlint", "needs_agents"))):
             item.add_marker("long")
