@@ -162,4 +162,6 @@ def _rank(claim: Claim, seen: Observation) -> int:
         return 2 if is_stray else 0
     if seen.verdict == "unchecked":
         return 4
-    return {"signature": 0, "dependency": 1 if seen.departure else 3}.get(claim.kind, 3)
+    if claim.kind in ("dependency", "route", "script") and seen.departure:
+        return 1
+    return 0 if claim.kind == "signature" else 3

@@ -65,6 +65,7 @@ _READERS = {
     "containers.dockerfile": "Dockerfile Dockerfile.* Dockerfile-* *.Dockerfile *.dockerfile Containerfile",
     "tools.tool_versions": ".tool-versions",
     "tools.mise": "mise.toml .mise.toml mise/config.toml .mise/config.toml",
+    "tools.mise_tasks": "tasks.toml",
     "tools.version_file": ".nvmrc .node-version .python-version .ruby-version .go-version .java-version .swift-version"
     " .php-version .bun-version .terraform-version",
     "environment.example": "*.env*.example *.env*.sample *.env*.template *.env*.dist .env.example.* .env.defaults"

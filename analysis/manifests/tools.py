@@ -16,14 +16,23 @@ def tool_versions(reading: Reading) -> None:
         reading.tool(match[1], _without_vendor(match[2]), line)
 
 
-def mise(reading: Reading) -> None:
-    settings = reading.toml()
-    for name, task in table(settings, "tasks").items():
+def mise_tasks(reading: Reading) -> None:
+    """An included file, which holds nothing else."""
+    _add_tasks(reading, reading.toml())
+
+
+def _add_tasks(reading: Reading, settings: object, *keys: str) -> None:
+    for name, task in table(settings, *keys).items():
         alias = dig(task, "alias")
         for each in (name, *([alias] if isinstance(alias, str) else listed(task, "alias"))):
-            reading.script("mise", str(each), reading.line_of("tasks", name))
+            reading.script("mise", str(each), reading.line_of(*keys, name))
             # Files are tasks too.
             reading.open_ended = True
+
+
+def mise(reading: Reading) -> None:
+    settings = reading.toml()
+    _add_tasks(reading, settings, "tasks")
     for key, entry in table(settings, "tools").items():
         # A key may name a backend and an owner, as in `aqua:owner/tool`.
         name = re.split("[:/]", key)[-1]
