@@ -1,7 +1,7 @@
 """Withdraw the verdicts that an object which could not be read might have changed."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from analysis.inputs import Note
 from analysis.merging import leave_unchecked
@@ -10,24 +10,22 @@ from analysis.repository.objects import MISSING
 from analysis.repository.project import Project
 from stilltrue.artifact import QUIET_VERDICTS, Finding
 
-T = TypeVar("T")
-
 
 class Blindness:
     def __init__(self, project: Project, notes: Sequence[Note]) -> None:
         self._project = project
         self._note_paths = {note.repository_path for note in notes}
         self._met: dict[int, set[str]] = {}
+        self._written = self._known = 0
 
-    def watch(self, decisions: Iterable[T]) -> Iterator[T]:
-        """Notes which blobs were missed while each was made. One finding is to be written for each."""
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Around the writing of each finding, in order. It is charged with the blobs missed since the one before."""
         blind_spots = self._project.files.blind_spots
-        known = len(blind_spots)
-        for index, decision in enumerate(decisions):
-            if len(blind_spots) > known:
-                self._met[index] = set(blind_spots[known:])
-            yield decision
-            known = len(blind_spots)
+        if len(blind_spots) > self._known:
+            self._met[self._written] = set(blind_spots[self._known :])
+        yield
+        self._written, self._known = self._written + 1, len(blind_spots)
 
     def withdraw(self, findings: Sequence[Finding]) -> None:
         everywhere = self._where_anything_may_be()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, islice
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -30,13 +31,13 @@ from analysis.observing.forms import (
 from analysis.observing.forms.presence import sources_among
 from analysis.observing.resolving.homing import read_references
 from analysis.observing.resolving.placing import read_places
+from analysis.observing.resolving.references import Reference
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Block
 from analysis.reading.markdown import ParsedNote
 from analysis.repository.declarations import Declarations
 from analysis.repository.project import Project
 from analysis.repository.sightings import Use, could_define, likely_definers
-from analysis.sharing import observe_all
 
 MAX_CLAIMS_PER_NOTE = 20_000
 _VOUCHED, _ALARM = 1, 2
@@ -49,37 +50,39 @@ _READ_NEXT = (paths, lines, signatures, shapes, environment, enums, symbols, val
 _GROUNDED = (stack, lengths, counts, numbers, quotes)
 
 
-def check_notes(project: Project, notes: Sequence[Note]) -> Iterator[tuple[Scope, Decision]]:
-    declarations = Declarations(project)
-    claims_by_scope = {}
-    for note in notes:
-        try:
-            document = _document_of(note, project)
-        except UnicodeDecodeError:
-            project.skip(note.name, "note_not_utf8")
-            continue
-        if document.oversized:
-            project.skip(note.name, "paragraph_too_long")
-        scope = Scope(project, declarations, note, document, could_alarm_without_history)
-        claims_by_scope[scope] = _read_claims(scope)
-    project.expect({name for claims in claims_by_scope.values() for claim in claims for name in claim.names})
-    _parse_ahead(project, claims_by_scope)
-    blocks = [
-        (scope, list(of_block))
-        for scope, claims in claims_by_scope.items()
-        for _, of_block in groupby(sorted(claims, key=lambda each: each.mention.block.start), key=_block_of)
-    ]
-    for place, observed in enumerate(observe_all([claims for _, claims in blocks], _observe_block, project)):
-        scope = blocks[place][0]
-        for claim, seen in observed:
-            yield scope, decide(replace(claim, mention=seen.words) if seen.words else claim, seen, scope)
+class NoteClaims(NamedTuple):
+    scope: Scope
+    blocks: list[list[Claim]]
+
+
+def read_note(project: Project, declarations: Declarations, note: Note) -> NoteClaims | None:
+    try:
+        document = _document_of(note, project)
+    except UnicodeDecodeError:
+        project.skip(note.name, "note_not_utf8")
+        return None
+    if document.oversized:
+        project.skip(note.name, "paragraph_too_long")
+    scope = Scope(project, declarations, note, document, could_alarm_without_history)
+    claims = sorted(_read_claims(scope), key=lambda each: each.mention.block.start)
+    return NoteClaims(scope, [list(of_block) for _, of_block in groupby(claims, key=_block_of)])
+
+
+def prepare(project: Project, blocks: Sequence[tuple[Scope, list[Claim]]]) -> None:
+    """For all the blocks that will be observed."""
+    project.expect({name for _, claims in blocks for claim in claims for name in claim.names})
+    _parse_ahead(project, (each for scope, claims in blocks for each in scope.references.get(_block_of(claims[0]), ())))
+
+
+def decide_claim(claim: Claim, seen: Observation, scope: Scope) -> Decision:
+    return decide(replace(claim, mention=seen.words) if seen.words else claim, seen, scope)
 
 
 def _block_of(claim: Claim) -> Block:
     return claim.mention.block
 
 
-def _observe_block(claims: list[Claim], project: Project) -> Iterator[tuple[Claim, Observation]]:
+def observe_block(claims: list[Claim], project: Project) -> Iterator[tuple[Claim, Observation]]:
     settled = bytearray(len(claims[0].mention.block.source))
     for _, rivals in groupby(sorted((claim for claim in claims if not claim.is_grounded), key=_span), key=_span):
         project.services.progress(0)
@@ -107,9 +110,8 @@ def _document_of(note: Note, project: Project) -> ParsedNote:
     return documents[note.content]
 
 
-def _parse_ahead(project: Project, scopes: Iterable[Scope]) -> None:
+def _parse_ahead(project: Project, references: Iterable[Reference]) -> None:
     """Checks ask for one file at a time. The file that each will ask for first can be parsed now, on all cores."""
-    references = (reference for scope in scopes for found in scope.references.values() for reference in found)
     names = dict.fromkeys(one.name for one in references if one.is_distinctive and len(one.parts) == 1 and not one.home)
     definers = ((name, likely_definers(project, name, sources_among(project.files_with(name)))) for name in names)
     first = ((name, file) for name, files in definers for file in islice(files, 1))

@@ -29,9 +29,9 @@ class FindingWriter:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._seen: Counter[str] = Counter()
-        self._causes: dict[str, artifact.Cause] = {}
 
-    def of_claim(self, scope: Scope, decision: Decision) -> Finding:
+    def of_claim(self, scope: Scope, decision: Decision) -> tuple[str, Finding]:
+        """With the identity of its mention."""
         claim, seen = decision.claim, decision.result
         mention, note = claim.mention, scope.note
         line, column = scope.document.position(mention.block.start + mention.start)
@@ -56,19 +56,32 @@ class FindingWriter:
         finding["explanation"] = _explanation(decision, scope, secrets)
         if record["text"] != text or len(text) < mention.end - mention.start or MASK in finding.get("replacement", ""):
             finding.pop("replacement", None)
+        return identity, finding
+
+    def stamp(self, identity: str, finding: Finding) -> Finding:
+        """Gives a finding, which may be of an earlier check, its id and today's revision and work tree."""
+        pinned = self._project.pinned
+        self._seen[identity] += 1
+        finding["id"], finding["revision"] = fingerprint(identity, self._seen[identity]), pinned.revision
+        finding.pop("workingTreeDigest", None)
+        if pinned.overlay:
+            finding["workingTreeDigest"] = pinned.overlay.digest
+        for record in finding["evidence"]:
+            record["revision"] = pinned.revision
+            if pinned.overlay and "workingTreeDigest" in record:
+                record["workingTreeDigest"] = pinned.overlay.digest
         return finding
 
     def write(
         self, identity: str, claim: artifact.Claim, seen: Observation, severity: Severity, secrets: Sequence[str] = ()
     ) -> Finding:
         project = self._project
-        self._seen[identity] += 1
         now = masked(seen.now, *secrets) if seen.now else None
         since = seen.departure.since if seen.departure else None
         locations: list[Location] = [{"path": path} for path in seen.paths]
         locations += [{"path": found.file.path, "line": found.line} for found in seen.found if not found.definition]
         finding: Finding = {
-            "id": fingerprint(identity, self._seen[identity]),
+            "id": "",
             "projectId": project.pinned.project_id,
             "revision": project.pinned.revision,
             "verdict": seen.verdict,
@@ -85,8 +98,6 @@ class FindingWriter:
                 for record in evidence_for(project, found.file, [found.definition])
             ],
         }
-        if project.pinned.overlay:
-            finding["workingTreeDigest"] = project.pinned.overlay.digest
         if since == WORK_TREE:
             finding["message"] = finding["message"].removesuffix(".") + ", by an edit that is not committed."
         elif since:
@@ -107,16 +118,14 @@ class FindingWriter:
             finding["splitInto"] = list(seen.split_into)
         if seen.branch:
             finding["branch"] = seen.branch
-        return finding
+        return self.stamp(identity, finding)
 
     def _cause(self, commit: str) -> artifact.Cause:
-        if commit not in self._causes:
-            message = self._project.files.content(commit).partition(b"\n\n")[2].decode(errors="replace")
-            self._causes[commit] = {
-                "subject": masked(message.strip().partition("\n")[0][:200]),
-                "committedAt": _as_date(self._project.history.time_of(commit)),
-            }
-        return self._causes[commit]
+        message = self._project.files.content(commit).partition(b"\n\n")[2].decode(errors="replace")
+        return {
+            "subject": masked(message.strip().partition("\n")[0][:200]),
+            "committedAt": _as_date(self._project.history.time_of(commit)),
+        }
 
 
 def _explanation(decision: Decision, scope: Scope, secrets: list[str]) -> Explanation:

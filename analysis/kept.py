@@ -14,6 +14,8 @@ from typing import Any, Protocol, TypeVar, TypeVarTuple, cast, get_type_hints
 
 from msgspec import msgpack
 
+from analysis.asked import Asked, Footprint, of_lines_with
+
 _MAX_KEPT_BYTES = 128 << 20
 _MAX_REPOSITORIES = 24
 _BYTES_PER_ANSWER = 300
@@ -34,16 +36,15 @@ _STORED: dict[str, Callable[..., Any]] = {}
 
 
 class Disk(Protocol):
+    keeps_unused: bool
+
     def read(self, name: str, kind: Any) -> Any: ...
 
     def save(self, name: str, value: Callable[[], object]) -> None: ...
 
 
 class Kept:
-    """`answers` has a table for each question. They stand for one `epoch` of the repository.
-
-    Whoever meets an unreadable object, or a failure that may pass, such as a parser's deadline, adds to `doubts`.
-    """
+    """`answers` has a table for each question. They stand for one `epoch` of the repository."""
 
     def __init__(self, epoch: bytes = b"") -> None:
         self.epoch = epoch
@@ -52,7 +53,8 @@ class Kept:
         self.content_bytes = 0
         self.disk: Disk | None = None
         self.entry_bytes: dict[str, int] = {}
-        self.doubts = 0
+        self.asked = Asked()
+        self.of_this_task: dict[Hashable, tuple[Any, Footprint]] = {}
 
     def forget_contents(self) -> None:
         self.contents.clear()
@@ -79,7 +81,7 @@ class Kept:
                 known, spare = self.answers[function], self.spare(name)
                 for key, answer in answers:
                     if spare.pop(key, known) is known and key not in known and self.disk:
-                        self.disk.save(name, partial(_worth_storing, known, spare))
+                        self.disk.save(name, partial(_worth_storing, known, spare, self.disk))
                     known[key] = answer
 
     def spare(self, name: str) -> dict[Any, Any]:
@@ -115,13 +117,15 @@ def kept(function: Callable[[Keeper, *Arguments], Answer]) -> Callable[[Keeper, 
     @wraps(function)
     def answer(keeper: Keeper, *arguments: *Arguments) -> Answer:
         state = keeper.kept
-        known = state.answers[function]
+        known, asked = state.answers[function], state.asked
         found: Any = known.get(arguments, known)
         if found is known:
-            doubts = state.doubts
+            doubts, start = asked.doubts, len(asked)
             found = function(keeper, *arguments)
-            if state.doubts == doubts:
+            del asked[start:]
+            if asked.doubts == doubts:
                 known[arguments] = found
+        asked.append(arguments)
         return found  # type: ignore[no-any-return]  # a cast is a call, and this is the hottest path
 
     return answer
@@ -129,26 +133,61 @@ def kept(function: Callable[[Keeper, *Arguments], Answer]) -> Callable[[Keeper, 
 
 def stored(function: Callable[[Keeper, *Arguments], Answer]) -> Callable[[Keeper, *Arguments], Answer]:
     """As `kept`, and on disk too. msgspec must encode the arguments, and decode the answer by its annotation."""
+    return _stored(function, by_lines=False)
+
+
+def stored_by_lines(function: Callable[[Keeper, *Arguments], Answer]) -> Callable[[Keeper, *Arguments], Answer]:
+    """As `stored`, where the first argument is a name, and only the text of the lines that hold it matters."""
+    return _stored(function, by_lines=True)
+
+
+def _stored(
+    function: Callable[[Keeper, *Arguments], Answer], *, by_lines: bool
+) -> Callable[[Keeper, *Arguments], Answer]:
     name = f"answers:{function.__module__}.{function.__qualname__}"
     _STORED[name] = function
 
     @wraps(function)
     def answer(keeper: Keeper, *arguments: *Arguments) -> Answer:
         state, key = keeper.kept, digest_of(_encode(arguments))
-        known = state.answers[function]
+        known, asked = state.answers[function], state.asked
+        question = of_lines_with(arguments[0]) if by_lines else arguments  # type: ignore[misc]
+        if not asked or asked[-1] is not question:
+            asked.append(question)
         found: Any = known.get(key, known)
         if found is known:
             spare = state.spare(name)
             found = spare.pop(key, known)
             if found is known:
-                doubts = state.doubts
+                doubts, start = asked.doubts, len(asked)
                 found = function(keeper, *arguments)
-                if state.doubts != doubts:
+                del asked[start:]
+                if asked.doubts != doubts:
                     return cast(Answer, found)
                 if state.disk:
-                    state.disk.save(name, partial(_worth_storing, known, spare))
+                    state.disk.save(name, partial(_worth_storing, known, spare, state.disk))
             known[key] = found
         return found  # type: ignore[no-any-return]
+
+    return answer
+
+
+def once_a_task(function: Callable[[Keeper, *Arguments], Answer]) -> Callable[[Keeper, *Arguments], Answer]:
+    """For an answer about today that several blocks need. Each of them then rests on all that it asked.
+
+    Any other memo that outlives a block hides that from all but the first.
+    """
+
+    @wraps(function)
+    def answer(keeper: Keeper, *arguments: *Arguments) -> Answer:
+        state, key = keeper.kept, (answer, *arguments)
+        if key not in state.of_this_task:
+            with state.asked.apart() as footprint:
+                found = function(keeper, *arguments)
+            state.of_this_task[key] = found, footprint
+        found, footprint = state.of_this_task[key]
+        state.asked.append(footprint)
+        return found
 
     return answer
 
@@ -158,8 +197,8 @@ def digest_of(question: bytes) -> bytes:
     return blake2b(question, digest_size=12).digest()
 
 
-def _worth_storing(used: dict[Any, Any], spare: dict[Any, Any]) -> dict[Any, Any]:
-    return used | dict(islice(spare.items(), max(len(used), _MIN_SPARE_ANSWERS)))
+def _worth_storing(used: dict[Any, Any], spare: dict[Any, Any], disk: Disk) -> dict[Any, Any]:
+    return used | dict(islice(spare.items(), None if disk.keeps_unused else max(len(used), _MIN_SPARE_ANSWERS)))
 
 
 class Shelf:
@@ -174,10 +213,10 @@ class Shelf:
         last = self._by_repository.pop(repository, None)
         lent = last if last and last.epoch == epoch else Kept(epoch)
         yield lent
-        lent.disk = None
+        has_doubts, lent.disk, lent.asked, lent.of_this_task = lent.asked.doubts, None, Asked(), {}
         if lent.size > _MAX_KEPT_BYTES // 2:
             lent.forget_contents()
-        if not lent.doubts:
+        if not has_doubts:
             shelved = self._by_repository
             shelved[repository] = lent
             while len(shelved) > _MAX_REPOSITORIES or sum(each.size for each in shelved.values()) > _MAX_KEPT_BYTES:

@@ -25,24 +25,23 @@ _MAX_TRACE_ITEMS = 400
 class Trace(Struct, array_like=True):
     """Enough of a file or a definition that left one project to know it in another."""
 
-    finding: int
     name: str
     extension: str
     content: list[bytes]
     is_file: bool
 
 
-def trace_of(index: int, seen: Observation, project: Project) -> Trace | None:
+def trace_of(seen: Observation, project: Project) -> Trace | None:
     if seen.verdict != "gone":
         return None
     if lost := seen.lost:
         body = body_of(project, lost.file, lost.definition)[:_MAX_TRACE_ITEMS]
-        return Trace(index, lost.definition.name, extension_of(lost.file.path), body, is_file=False)
+        return Trace(lost.definition.name, extension_of(lost.file.path), body, is_file=False)
     # Unrelated projects have near-identical manifests and tool settings, from the same generators.
     if seen.last and (is_manifest(seen.last.path) or role_of(seen.last.path) in (Role.CONFIG, Role.TEXT)):
         return None
     if seen.last and (lines := sorted(substance(project.files, seen.last.blob))[:_MAX_TRACE_ITEMS]):
-        return Trace(index, name_of(seen.last.path), extension_of(seen.last.path), lines, is_file=True)
+        return Trace(name_of(seen.last.path), extension_of(seen.last.path), lines, is_file=True)
     return None
 
 

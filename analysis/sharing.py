@@ -6,12 +6,13 @@ then goes on from the block before.
 """
 
 import pickle
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from itertools import islice
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from analysis.asked import Footprint
 from analysis.kept import News
 from analysis.observing.claim import Claim, Observation
 from analysis.reading.blocks import Mention
@@ -28,13 +29,14 @@ class _Handover(NamedTuple):
 
     place: int
     observations: list[tuple[int, Observation, tuple[int, int] | None]]
+    footprint: Footprint
     traces: Traces
     news: News
     absent: dict[str, str]
     """The objects newly found unreadable. The news may be stored only together with them."""
 
 
-def observe_all(blocks: Sequence[list[Claim]], observe: Observe, project: Project) -> Iterator[Observed]:
+def observe_all(blocks: Sequence[list[Claim]], observe: Observe, project: Project) -> Generator[Observed, None, None]:
     """For each block in order, what `observe` gives."""
     helper = project.services.helper
     if helper is None:
@@ -57,7 +59,7 @@ def observe_all(blocks: Sequence[list[Claim]], observe: Observe, project: Projec
             if place in handed and len(project.objects.damaged) == damage:
                 helper.stop()
                 project.absorb(handed[place].traces)
-                yield _taken_over(handed.pop(place), claims)
+                yield _taken_over(handed.pop(place), claims, project)
             else:
                 yield observe(claims, project)
     finally:
@@ -81,7 +83,8 @@ def _from_the_end(
                 {id(claim): index for index, claim in enumerate(blocks[place])},
                 blocks[place][0].mention.block,
             )
-            observed = list(observe(blocks[place], project))
+            with project.kept.asked.apart() as footprint:
+                observed = list(observe(blocks[place], project))
             if gaps_met() != known or any(seen.words and seen.words.block is not block for _, seen in observed):
                 yield pickle.dumps(place)
                 return
@@ -94,9 +97,10 @@ def _from_the_end(
                 for claim, seen in observed
             ]
             absent, told = dict(islice(reversed(unreadable.items()), len(unreadable) - told)), len(unreadable)
-            yield pickle.dumps(_Handover(place, observations, project.traces(), news(), absent))
+            yield pickle.dumps(_Handover(place, observations, footprint, project.traces(), news(), absent))
 
 
-def _taken_over(handover: _Handover, claims: list[Claim]) -> Observed:
+def _taken_over(handover: _Handover, claims: list[Claim], project: Project) -> Observed:
+    project.kept.asked.append(handover.footprint)
     for index, seen, span in handover.observations:
         yield claims[index], replace(seen, words=Mention.at(claims[index].mention.block, *span)) if span else seen

@@ -8,7 +8,6 @@ import msgspec
 from msgspec import Struct
 
 from analysis.blindness import Blindness
-from analysis.checking import check_notes
 from analysis.findings import FindingWriter, fingerprint
 from analysis.inputs import ProjectTask, Services
 from analysis.merging import Trace, follow_into, quiet_what_holds_elsewhere, trace_of
@@ -16,6 +15,7 @@ from analysis.notes.account import add_account
 from analysis.notes.committed import committed_notes
 from analysis.observing.forms.records import follow_record
 from analysis.outline import FileSymbols, outline
+from analysis.rechecking import Recheck
 from analysis.repository.project import Project, open_project
 from stilltrue.artifact import QUIET_VERDICTS, Claim, Evidence, Finding, NoteRead, ProjectSummary
 
@@ -47,28 +47,28 @@ def analyse_project(task: ProjectTask, git_dir: Path, services: Services) -> Pro
 
 
 def _check(task: ProjectTask, project: Project) -> ProjectResult:
-    notes = [*task.notes, *committed_notes(project, task.notes)]
-    writer = FindingWriter(project)
-    findings, observations = [], []
-    blindness = Blindness(project, notes)
-    for scope, decision in blindness.watch(check_notes(project, notes)):
-        findings.append(writer.of_claim(scope, decision))
-        observations.append(decision.result)
+    own = list(committed_notes(project, task.notes))
+    notes = [*task.notes, *own]
+    writer, blindness = FindingWriter(project), Blindness(project, notes)
+    recheck = Recheck(project, own, writer, blindness)
+    outcomes = list(recheck.outcomes(notes))
     project.expect({record["symbol"] for record in task.evidence if "symbol" in record})
     for record in task.evidence:
-        observations.append(follow_record(record, project))
+        seen = follow_record(record, project)
         identity = fingerprint(
             record["path"], record.get("symbol"), record["contentDigest"], record["range"]["startByte"]
         )
-        is_quiet = observations[-1].verdict in QUIET_VERDICTS
-        findings.append(writer.write(identity, _claim_of(record), observations[-1], "none" if is_quiet else "error"))
-    traces = [trace for index, seen in enumerate(observations) if (trace := trace_of(index, seen, project))]
+        finding = writer.write(identity, _claim_of(record), seen, "none" if seen.verdict in QUIET_VERDICTS else "error")
+        outcomes.append((finding, trace_of(seen, project)))
+    findings = [finding for finding, _ in outcomes]
+    traces = {index: trace for index, (_, trace) in enumerate(outcomes) if trace}
     blindness.withdraw(findings)
     read: list[NoteRead] = [{"note": note.name, "snapshotDigest": note.digest} for note in notes]
     for entry, note in zip(read, notes, strict=True):
         if note.repository_path and task.project.project_id in note.project_ids:
             entry["path"] = note.repository_path
     summary = add_account(_summary(project, read), project, notes)
+    recheck.keep()
     return ProjectResult(summary, findings, handover=msgspec.msgpack.encode(traces))
 
 
@@ -110,9 +110,9 @@ def merge_findings(
     """
     done = [(task, result) for task, result in zip(tasks, results, strict=True) if result]
     lost = [
-        (trace, result.findings[trace.finding])
+        (trace, result.findings[index])
         for _, result in done
-        for trace in msgspec.msgpack.decode(result.handover, type=list[Trace])
+        for index, trace in msgspec.msgpack.decode(result.handover, type=dict[int, Trace]).items()
     ]
     for task, result in done:
         strays = [

@@ -46,10 +46,23 @@ class Branches:
         return self.newest if len(self._names) <= _NEWEST else self._read(self._names, "all branches")
 
     @cached_property
-    def _names(self) -> dict[str, str]:
-        """The shortest name of each tip that is not in the revision's history, newest first."""
+    def other_tips(self) -> dict[str, str]:
+        """The shortest name of each tip that is not in the revision's history."""
         by_length = sorted(self._pinned.branches.items(), key=lambda item: -len(item[0]))
-        names = {tip: name for name, tip in by_length if tip not in self._log.commit_numbers}
+        return {tip: name for name, tip in by_length if tip not in self._log.commit_numbers}
+
+    def share_commits_after(self, earlier: str) -> bool:
+        """Whether any has a commit that the revision has gained since an `earlier` one of its line."""
+        gained = len(self._log.commit_ids) - (self._log.length_at(earlier) or 0)
+        if not (gained and self.other_tips):
+            return False
+        others = (f"^{tip}" for tip in (earlier, *filter(self._objects.holds, self.other_tips)))
+        return len(list_commits(self._objects, [self._pinned.revision, *others])[0]) != gained
+
+    @cached_property
+    def _names(self) -> dict[str, str]:
+        """Those of `other_tips` that git can read, newest first."""
+        names = self.other_tips
         times: dict[str, int] = self._ledger.load("tips", dict[str, int], dict)
         if unknown := [tip for tip in names if tip not in times and self._objects.holds(tip)]:
             for tip in times.keys() - names.keys():

@@ -169,6 +169,11 @@ def _dropped_lines(files: Files, old: str, new: str) -> bytes:
     return _squeezed(b"\n".join(filterfalse(set(after).__contains__, before)))
 
 
+def bears_on_declarations(path: str) -> bool:
+    """`Declarations` reads these once for all who ask, and no others."""
+    return _counts(path) or is_lock_file(path)
+
+
 @lru_cache(maxsize=1 << 16)
 def _counts(path: str) -> bool:
     return is_manifest(path) and not is_borrowed(path)

@@ -11,7 +11,7 @@ import msgspec
 
 from analysis.facts import FileFacts
 from analysis.inputs import Services
-from analysis.kept import Kept, kept, stored
+from analysis.kept import Kept, kept, stored, stored_by_lines
 from analysis.languages.registry import facts_version, language_by_shebang, language_of, may_be_script
 from analysis.repository.declaring import Odds, declarations, is_python, odds_of_defining
 from analysis.repository.ledger import Ledger
@@ -43,7 +43,7 @@ class Files:
     def __init__(
         self, objects: GitObjects, uncommitted: dict[str, bytes], services: Services, kept: Kept, ledger: Ledger | None
     ) -> None:
-        self.kept = kept
+        self.kept, self._asked = kept, kept.asked
         self.blind_spots: list[str] = []
         self._objects = objects
         self._uncommitted = uncommitted
@@ -60,13 +60,14 @@ class Files:
 
     def content(self, blob: str) -> bytes:
         """Empty where the blob cannot be read."""
+        self._asked.append(blob)
         content = self._read_ahead.get(blob) or self._contents.get(blob)
         if content is None:
             if blob in self._uncommitted or len(blob) < 2:
                 return self._uncommitted.get(blob, b"")
             content = self._objects.read(blob)
             if content is None:
-                self.kept.doubts += 1
+                self._asked.doubts += 1
                 if self._objects.unreadable[blob] != TOO_LARGE:
                     self.blind_spots.append(blob)
                 return b""
@@ -80,7 +81,10 @@ class Files:
         return self.content(blob).decode("utf-8-sig", errors="replace")
 
     def stream(self, blobs: Collection[str], *, hold: bool = True) -> Iterator[tuple[str, bytes]]:
-        """In order. With `hold`, what is read stays at hand while there is room, for it is wanted again soon."""
+        """In order, for a search, which notes what was asked for itself.
+
+        With `hold`, what is read stays at hand while there is room, for it is wanted again soon.
+        """
         places = self._uncommitted, self._contents, self._read_ahead
         at_hand = {blob: place[blob] for place in places if place for blob in blobs if blob in place}
         from_git = self._objects.read_many([blob for blob in blobs if blob not in at_hand])
@@ -108,6 +112,7 @@ class Files:
 
     def lines(self, blob: str) -> list[bytes]:
         """Stripped, so that indentation and line endings never tell two lines apart."""
+        self._asked.append(blob)
         if (lines := self._lines.get(blob)) is None:
             content = self.content(blob)
             lines = list(map(bytes.strip, content.split(b"\n")))
@@ -118,7 +123,7 @@ class Files:
                 self._split_bytes += len(content)
         return lines
 
-    @stored
+    @stored_by_lines
     def holds_word(self, name: str, blob: str) -> bool:
         return holds_word(name.encode(), self.content(blob))
 
@@ -126,7 +131,7 @@ class Files:
         """`path` tells the language, by which more lines can be ruled out."""
         return self._odds_of_defining(name, blob, is_python(path))
 
-    @stored
+    @stored_by_lines
     def _odds_of_defining(self, name: str, blob: str, in_python: bool) -> Odds | None:
         return odds_of_defining(name, self.content(blob), in_python)
 
@@ -160,13 +165,14 @@ class Files:
         return found if isinstance(found, str) else None
 
     def _facts_or_reason(self, file: File) -> FileFacts | str | None:
+        self._asked.append(file.blob)
         key = self.facts_key(file)
         if key and key not in self._facts:
             if key not in self._failures:
                 self._get_facts({key: file})
             if key in self._failures:
                 self.content(file.blob)  # meets the blind spot again, if that is what it was
-                self.kept.doubts += 1
+                self._asked.doubts += 1
                 return self._failures[key]
         return self._facts.get(key)
 

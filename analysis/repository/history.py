@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from analysis.asked import BRANCHES, TIP, WORK_TREE_EDITS, path_key
 from analysis.inputs import PinnedProject
 from analysis.kept import Kept
 from analysis.repository.branches import Branches
@@ -50,13 +51,13 @@ class History:
 
     def __init__(self, pinned: PinnedProject, tree: Tree, objects: GitObjects, ledger: Ledger, kept: Kept) -> None:
         self._revision = pinned.revision
-        self._kept = kept
+        self._kept, self._asked = kept, kept.asked
         self.log = log = ledger.load("log", Log, Log)
         was_empty = not log.commit_ids
         self.complete = log.move_to(pinned.revision, objects)
         if not self.complete:
             ledger.forget("log")
-            kept.doubts += 1
+            kept.asked.doubts += 1
             if not objects.is_partial:
                 objects.note_unreadable(pinned.revision, MISSING)
         elif was_empty or log.unsaved > _MAX_UNSAVED_COMMITS:
@@ -93,12 +94,19 @@ class History:
     def time_of(self, commit_id: str) -> int:
         return _END_OF_TIME if commit_id == WORK_TREE else self.log.times[self.log.commit_numbers[commit_id]]
 
+    def no_later_than_revision(self, time: int) -> int:
+        if time <= (newest := self.time_of(self._revision) if self.complete else 0):
+            return time
+        self._asked.key(TIP)
+        return newest
+
     def parent_of(self, commit_id: str) -> str | None:
         if commit_id == WORK_TREE:
             return self._revision
         return self.log.first_parents[self.log.commit_numbers[commit_id]] or None
 
     def changes_of(self, path: str) -> list[FileChange]:
+        self._asked.key(path_key(path))
         if path not in self._changes_of:
             newest = [self.uncommitted[path]] if path in self.uncommitted else []
             self._changes_of[path] = newest + self.changes(self.log.edits_of(path))
@@ -108,19 +116,27 @@ class History:
         """When a file first appeared."""
         if (first := min(self.log.edits_of(path), default=None)) is not None:
             return self.log.times[self.log.commit_of(first)]
+        self._asked.key(path_key(path))
         return _END_OF_TIME if path in self.uncommitted else 0
 
     def changes_in(self, commit_id: str) -> list[FileChange]:
-        if commit_id not in self._changes_in:
+        if commit_id == WORK_TREE:
+            self._asked.key(WORK_TREE_EDITS)
+        elif commit_id not in self._changes_in:
             commit = self.log.commit_numbers[commit_id]
             self._changes_in[commit_id] = self.changes(
                 reversed(range(self.log.start_of(commit), self.log.ends[commit]))
             )
         return self._changes_in[commit_id]
 
-    @cached_property
+    @property
     def other_branches(self) -> list[tuple[str, dict[str, str]]]:
         """Each of the newest branches with commits of its own, and the files that those leave added or changed."""
+        self._asked.key(BRANCHES)
+        return self._other_branches
+
+    @cached_property
+    def _other_branches(self) -> list[tuple[str, dict[str, str]]]:
         branches = self.branches.newest
         return [(branch.name, {path: edit.new for path, edit in branch.edits.items()}) for branch in branches]
 

@@ -35,9 +35,13 @@ class _Head(Struct):
 
 
 class Ledger:
-    """Nothing is written until `close`, and nothing at all of a repository that turned out to be damaged."""
+    """Nothing is written until `close`, and nothing at all of a repository that turned out to be damaged.
+
+    `keeps_unused` is for a task that takes findings over: what it does not ask for is still needed.
+    """
 
     def __init__(self, cache: Cache, objects: GitObjects, analyser: str, revision: str) -> None:
+        self.keeps_unused = False
         self._cache = cache
         self._objects = objects
         self._prefix = f"ledger:{hashlib.sha256(os.fsencode(common_dir(objects.git_dir))).hexdigest()[:32]}:"

@@ -25,6 +25,7 @@ MAX_HISTORY_BYTES = 384 << 20
 
 _ALWAYS_RECENT_BYTES = 48 << 20
 _RECENT_SECONDS = 2 * 365 * 86_400
+_STRIDES = 32
 _EDITS_AT_ONCE = 8192
 _HELD_BYTES = 40 << 20
 _RECENT_BYTES = 8 << 20
@@ -109,12 +110,18 @@ class Past:
         if not self._history.complete:
             return self._within(MAX_HISTORY_BYTES, 0)
         horizon = self._first_edit_at(self._log.times[self._log.landings[-1]] - _RECENT_SECONDS)
+        horizon -= horizon % self._stride_at(horizon)
         return min(self._within(MAX_HISTORY_BYTES, horizon), self._within(_ALWAYS_RECENT_BYTES, 0))
 
     @property
     def is_whole(self) -> bool:
         """Whether every earlier version of every source file can be searched."""
         return self._within(MAX_HISTORY_BYTES, 0) == 0 and not (self._searched.absent or self._searched.oversized)
+
+    @property
+    def reach(self) -> tuple[int, ...]:
+        """All that decides which of the old edits a search meets."""
+        return self.recent_start, self._within(MAX_HISTORY_BYTES, 0), int(self.is_whole)
 
     @cached_property
     def recent_gaps(self) -> tuple[int, int]:
@@ -144,7 +151,7 @@ class Past:
 
     @cached_property
     def _index(self) -> Index:
-        return Index(self._searched.hits, self._expected)
+        return Index(self._searched.hits, self._expected, self._ledger)
 
     def _anchors(self) -> list[str]:
         log = self._log
@@ -171,7 +178,13 @@ class Past:
                 self._save()
             weights = _weights_of(range(lower, counted), searched)
             totals += accumulate(reversed(weights), initial=totals.pop())
-        return max(start, self._top + 1 - bisect_right(totals, budget))
+        if (oldest := self._top + 1 - bisect_right(totals, budget)) > start:
+            oldest += -oldest % self._stride_at(oldest)
+        return max(start, oldest)
+
+    def _stride_at(self, edit: int) -> int:
+        """The far end of a search moves in strides, since no finding can be taken over once it has."""
+        return 1 << ((self._top - edit) // _STRIDES).bit_length() >> 1 or 1
 
     def _weigh(self, numbers: range, searched: _Searched) -> bytes:
         log = self._log

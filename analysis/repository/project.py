@@ -5,8 +5,9 @@ from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from analysis.asked import ANYTHING, BRANCHES, Footprint, of_lines_with
 from analysis.identity import analyser_digest
 from analysis.inputs import Limits, PinnedProject, Services
 from analysis.kept import Kept, kept, stored
@@ -31,14 +32,13 @@ from analysis.repository.past import Past, size_limit
 from analysis.repository.roles import Role, prominence, role_of
 from analysis.repository.scan import Scan, term_of
 from analysis.repository.store_state import common_dir
-from analysis.repository.tree import extension_of, kept_index, name_of, path_patterns, read_tree
-from analysis.repository.uses import Sighting
+from analysis.repository.tree import WatchedBlobs, extension_of, kept_index, name_of, path_patterns, read_tree
 from stilltrue.artifact import Coverage, GapExtent
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
-__all__ = ["LIMIT_REASONS", "Project", "Traces", "open_project"]
+__all__ = ["LIMIT_REASONS", "Project", "Traces", "open_project", "size_class"]
 
 # Finding an old blob's path takes a pass over the log.
 _MAX_NAMED_OBJECTS = 200
@@ -54,7 +54,7 @@ class Project:
         self, pinned: PinnedProject, limits: Limits, objects: GitObjects, services: Services, kept: Kept, ledger: Ledger
     ) -> None:
         self.pinned = pinned
-        self.kept = kept
+        self.kept, self._asked = kept, kept.asked
         self.objects = objects
         self.services = services
         self.tree = read_tree(objects, pinned.revision, pinned.overlay)
@@ -62,10 +62,10 @@ class Project:
         self.files = Files(objects, self.tree.uncommitted, services, kept, ledger)
         self.absent: list[str] = []
         self.unread = {path: reason for path, reason in self.tree.opaque.items() if _is_unread_source(path, reason)}
-        self.searchable = self._within(limits)
-        self.best_sightings: dict[str, Sighting | None] = {}
-        self.fates: dict[str, Any] = {}
-        self._ledger = ledger
+        self._searchable = self._within(limits)
+        self._asked.today = set(self.tree.blobs.values())
+        self.tree.blobs = WatchedBlobs(self.tree.blobs, self._asked)
+        self.ledger = ledger
         self._gaps: dict[str, Gap] = {
             path: (why, "project") for path, why in self.unread.items() if why in LIMIT_REASONS
         }
@@ -80,7 +80,7 @@ class Project:
         paths = sorted(path for path in self.tree.blobs if role_of(path) is not Role.INERT)
         sizes = self.files.sizes({self.tree.blobs[path] for path in paths})
         # Among equals the shortest comes first, since it is the quickest to parse.
-        paths.sort(key=lambda path: (prominence(path)[:-1], sizes.get(self.tree.blobs[path], 0)))
+        paths.sort(key=lambda path: (prominence(path)[:-1], size_class(sizes.get(self.tree.blobs[path], 0))))
         searchable: dict[str, list[File]] = defaultdict(list)
         count = total = 0
         for path in paths:
@@ -99,25 +99,30 @@ class Project:
                 searchable[blob].append(File(path, blob))
         return searchable
 
+    @property
+    def searchable(self) -> dict[str, list[File]]:
+        self._asked.key(ANYTHING)
+        return self._searchable
+
     def file(self, path: str) -> File | None:
         """The readable file at `path` today."""
         return File(path, self.tree.blobs[path]) if path in self.tree.blobs and path not in self.unread else None
 
     @cached_property
     def history(self) -> History:
-        return History(self.pinned, self.tree, self.objects, self._ledger, self.kept)
+        return History(self.pinned, self.tree, self.objects, self.ledger, self.kept)
 
     @cached_property
     def _today(self) -> Scan:
-        return Scan(self._scan_entry, self.searchable, self.files.stream, self._expected, self._ledger)
+        return Scan(self._scan_entry, self._searchable, self.files.stream, self._expected, self.ledger)
 
     @cached_property
     def _past(self) -> Past:
-        return Past(self.history, self.files, self.objects, self._expected, self._ledger)
+        return Past(self.history, self.files, self.objects, self._expected, self.ledger)
 
     @cached_property
     def _elsewhere(self) -> dict[bool, Elsewhere]:
-        parts = self.history.branches, self.files, self._expected, self._ledger
+        parts = self.history.branches, self.files, self._expected, self.ledger
         return {everywhere: Elsewhere(everywhere, *parts) for everywhere in (False, True)}
 
     @property
@@ -136,7 +141,23 @@ class Project:
 
     @property
     def lacks_many_files(self) -> bool:
-        return is_much(len(self.absent), len(self.searchable))
+        return is_much(len(self.absent), len(self._searchable))
+
+    @property
+    def has_read_history(self) -> bool:
+        return "history" in vars(self)
+
+    @property
+    def has_searched_history(self) -> bool:
+        return "_past" in vars(self)
+
+    def reach(self) -> tuple[int, ...]:
+        return *self._past.reach, int(self.lacks_history)
+
+    def forget_history(self) -> None:
+        """Before any claim has asked. The coverage tells of history only if one does."""
+        for name in ("history", "_past"):
+            vars(self).pop(name, None)
 
     def expect(self, names: Collection[str]) -> None:
         """Announce names before asking for them, so that one pass over the files serves them all."""
@@ -145,16 +166,17 @@ class Project:
     def search_only(self, extensions: Collection[str]) -> None:
         """Spare reading the other files, where nothing that is looked for could be in them. Before any search."""
         self._scan_entry = "some of today"
-        self.searchable = {
-            blob: files for blob, files in self.searchable.items() if extension_of(files[0].path) in extensions
+        self._searchable = {
+            blob: files for blob, files in self._searchable.items() if extension_of(files[0].path) in extensions
         }
 
     def files_with(self, name: str) -> list[File]:
         """Today's files that may hold `name`, the most prominent first."""
+        self._asked.append(of_lines_with(name))
         if name not in self._files_with:
-            self._files_with[name] = [file for blob in self._today.keys_with(name) for file in self.searchable[blob]]
-            for blob in self.objects.damaged & self.searchable.keys() if self.objects.damaged else ():
-                self.unread |= {file.path: self.objects.unreadable[blob] for file in self.searchable[blob]}
+            self._files_with[name] = [file for blob in self._today.keys_with(name) for file in self._searchable[blob]]
+            for blob in self.objects.damaged & self._searchable.keys() if self.objects.damaged else ():
+                self.unread |= {file.path: self.objects.unreadable[blob] for file in self._searchable[blob]}
         return self._files_with[name]
 
     def changes_with(self, name: str, since: int | None = None) -> list[FileChange]:
@@ -178,6 +200,7 @@ class Project:
         return self._past.may_drop_a_definition(name, change.old, change.new, is_python(change.path))
 
     def _changes(self, name: str, since: int | None, *, only_dropping: bool) -> list[FileChange]:
+        self._asked.append(of_lines_with(name, or_near=not only_dropping))
         if (key := (name, since, only_dropping)) not in self._changes_with:
             self._changes_with[key] = self._past.changes_with(name, since, only_dropping=only_dropping)
         return self._changes_with[key]
@@ -188,6 +211,7 @@ class Project:
 
     def may_have_had(self, name: str, change: FileChange, since: int | None = None) -> bool:
         """As far as can be told from its path, which costs next to nothing."""
+        self._asked.append(of_lines_with(name))
         if (name, since) not in self._paths_with:
             # Whatever a file held is still in it, or some later change dropped it.
             today, earlier = self.files_with(name), self.changes_dropping(name, since)
@@ -200,10 +224,12 @@ class Project:
 
     def branch_files_with(self, name: str, *, everywhere: bool = False) -> list[tuple[str, File]]:
         """The files in which the newest other branches, or all of them, may have added `name`."""
+        self._asked.key(BRANCHES)
         return self._elsewhere[everywhere].files_with(name)
 
     def branch_with_path(self, path: str, *, everywhere: bool = False) -> tuple[str, str] | None:
         """The newest other branch that adds or changes a file with these segments in its path, and that file."""
+        self._asked.key(BRANCHES)
         return self._elsewhere[everywhere].with_path(path)
 
     def is_ignored(self, path: str) -> bool:
@@ -238,11 +264,12 @@ class Project:
     def forget_texts(self) -> None:
         """Makes room for encoding what was learnt."""
         self.files.forget_read_ahead()
-        if "_past" in vars(self):
+        if self.has_searched_history:
             self._past.forget_texts()
 
     def skip(self, path: str, reason: str, hides: GapExtent | None = None) -> None:
         """Record that something which could have changed the result was left out."""
+        self._asked.append(Footprint(skips=[(path, reason, hides)]))
         self._gaps[path] = wider(self._gaps.get(path), (reason, hides or extent_of(reason)))
 
     def traces(self) -> Traces:
@@ -256,17 +283,13 @@ class Project:
 
     @property
     def unread_branches(self) -> Collection[str]:
-        return self.history.branches.unread if self._has_read_history else ()
-
-    @property
-    def _has_read_history(self) -> bool:
-        return "history" in vars(self)
+        return self.history.branches.unread if self.has_read_history else ()
 
     def name_of_object(self, object_id: str) -> str:
         """A path or a branch that has it. The revision's history, and whatever else has no name, is `.`."""
         if name := self._names_by_object.get(object_id):
             return name
-        return (self._has_read_history and self.history.log.path_with(object_id)) or "."
+        return (self.has_read_history and self.history.log.path_with(object_id)) or "."
 
     @cached_property
     def _names_by_object(self) -> dict[str, str]:
@@ -278,7 +301,7 @@ class Project:
         unsupported = Counter(f".{extension_of(path)}" for path in self.tree.blobs if role_of(path) is Role.UNSUPPORTED)
         return {
             "state": "partial" if self._gaps else "available",
-            "files": sum(map(len, self.searchable.values())),
+            "files": sum(map(len, self._searchable.values())),
             "unsupported": dict(sorted(unsupported.items())),
             "skipped": listed(self._gaps),
         }
@@ -287,7 +310,7 @@ class Project:
         unreadable, blind_spots = self.objects.unreadable, set(self.files.blind_spots)
         for path in self.absent:
             self.skip(path, unreadable[self.tree.blobs[path]], "project" if self.lacks_many_files else "claim")
-        if self._has_read_history and self._lacks_most_history(len(blind_spots - self._names_by_object.keys())):
+        if self.has_read_history and self.lacks_most_history(len(blind_spots - self._names_by_object.keys())):
             self.skip(".", INCOMPLETE_HISTORY, "history")
             blind_spots &= self._names_by_object.keys()
         for object_id in sorted(self.objects.damaged)[:_MAX_NAMED_OBJECTS]:
@@ -297,13 +320,19 @@ class Project:
         for branch in self.unread_branches:
             self.skip(branch, MISSING_BRANCH)
 
-    def _lacks_most_history(self, missed_versions: int) -> bool:
+    def lacks_most_history(self, missed_versions: int = 0) -> bool:
         if not self.knows_all_paths or not self.objects.is_partial:
             return not self.knows_all_paths
-        if not missed_versions and "_past" not in vars(self):
+        if not missed_versions and not self.has_searched_history:
             return False
         absent, present = self._past.recent_gaps
         return is_much(max(absent, missed_versions), present)
+
+
+def size_class(size: int) -> int:
+    """Rounded to three binary digits, so that an edit seldom changes which of two files comes first."""
+    dropped = max(size.bit_length() - 3, 0)
+    return size >> dropped << dropped
 
 
 def _is_unread_source(path: str, reason: str) -> bool:

@@ -13,6 +13,7 @@ from analysis.repository.ledger import Ledger
 from analysis.repository.words import WORD_BYTES
 
 _SPACE_OUT = bytes(byte if byte in WORD_BYTES or byte > 127 else 32 for byte in range(256))
+_SPACE_OUT_LINES = b"%b\n%b" % (_SPACE_OUT[:10], _SPACE_OUT[11:])
 # Searching a text for each of this many words is quicker than splitting it.
 _FEW_TERMS = 12
 _MAX_DFA_TERMS = 5000
@@ -64,7 +65,8 @@ class Matcher:
 
 
 def _spaced_out(text: bytes) -> bytes:
-    return b" %s " % text.removeprefix(BOM_UTF8).translate(_SPACE_OUT)
+    """No term reaches over the end of a line."""
+    return b" %s " % text.removeprefix(BOM_UTF8).translate(_SPACE_OUT_LINES).replace(b"\n", b" \n ")
 
 
 class Hits(Struct, array_like=True, gc=False):
@@ -78,12 +80,12 @@ class Hits(Struct, array_like=True, gc=False):
 class Index:
     """The hits of the terms that are asked for. On disk they are kept under a digest of the term."""
 
-    def __init__(self, by_digest: dict[bytes, Hits], expected: set[bytes]) -> None:
+    def __init__(self, by_digest: dict[bytes, Hits], expected: set[bytes], ledger: Ledger) -> None:
         self._by_digest = by_digest
         self._by_term: dict[bytes, Hits] = {}
         self._expected = expected
         # Terms that no note asks for any longer make every task load and store more.
-        if len(by_digest) > 2 * len(expected) + _SPARE_TERMS:
+        if len(by_digest) > 2 * len(expected) + _SPARE_TERMS and not ledger.keeps_unused:
             for digest in by_digest.keys() - map(digest_of, expected):
                 del by_digest[digest]
 
@@ -131,7 +133,7 @@ class Scan:
         known = set(scanned.keys)
         scanned.keys += [key for key in keys if key not in known]
         self._keys = scanned.keys
-        self._index = Index(scanned.hits, expected)
+        self._index = Index(scanned.hits, expected, ledger)
 
     def keys_with(self, name: str) -> list[str]:
         """In the order in which they were given."""

@@ -7,10 +7,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
+from analysis.asked import ANYTHING, Asked, path_key
 from analysis.inputs import Overlay
 from analysis.kept import Kept
 from analysis.repository.objects import MISSING, GitObjects, algorithm_of, decode_path, object_id_of
@@ -115,6 +116,30 @@ def kept_index(kept: Kept, purpose: str, files: Iterable[str]) -> PathIndex:
     if purpose not in last or last[purpose].files != paths:
         last[purpose] = PathIndex(paths)
     return last[purpose]
+
+
+class WatchedBlobs(dict[str, str]):
+    """Notes whose blob is asked for. Which paths there are is asked freely."""
+
+    def __init__(self, blobs: dict[str, str], asked: Asked) -> None:
+        super().__init__(blobs)
+        self._asked = asked
+
+    def __getitem__(self, path: str) -> str:
+        self._asked.key(path_key(path))
+        return super().__getitem__(path)
+
+    def get(self, path: str, default: Any = None) -> Any:
+        self._asked.key(path_key(path))
+        return super().get(path, default)
+
+    def items(self) -> Any:
+        self._asked.key(ANYTHING)
+        return super().items()
+
+    def values(self) -> Any:
+        self._asked.key(ANYTHING)
+        return super().values()
 
 
 class Tree(Struct, dict=True):

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
+from analysis.kept import once_a_task
 from analysis.languages.registry import language_of
 from analysis.observing.commands.invocations import Invocation
 from analysis.repository.declarations import Declarations
@@ -122,12 +122,7 @@ class Programs:
         return next((self.installed[name] for name in names if name in self.installed), None) if names else Home("")
 
 
-_BY_PROJECT: WeakKeyDictionary[Project, Programs] = WeakKeyDictionary()
-
-
+@once_a_task
 def programs_of(project: Project, declarations: Declarations) -> Programs:
-    if project not in _BY_PROJECT:
-        recipes = filter(None, map(project.file, _RECIPES)) if "go.mod" in project.tree.blobs else ()
-        texts = [project.files.text(file.blob) for file in recipes]
-        _BY_PROJECT[project] = Programs(project.tree.paths, declarations, texts)
-    return _BY_PROJECT[project]
+    recipes = filter(None, map(project.file, _RECIPES)) if "go.mod" in project.tree.blobs else ()
+    return Programs(project.tree.paths, declarations, [project.files.text(file.blob) for file in recipes])

@@ -6,7 +6,7 @@ from itertools import dropwhile
 
 from msgspec import Struct
 
-from analysis.kept import stored
+from analysis.kept import once_a_task, stored
 from analysis.repository.files import File, Files
 from analysis.repository.history import WORK_TREE, Departure, FileChange, last_departure
 from analysis.repository.project import Project
@@ -54,16 +54,14 @@ def departure_of(project: Project, path: str) -> Departure | None:
 
 def follow_path(project: Project, path: str) -> Fate | None:
     """None where no commit removed it. A trail with a blind spot is followed anew, so that each claim meets that."""
-    fates: dict[str, Fate | None] = project.fates
-    if path in fates:
-        return fates[path]
     known = len(project.files.blind_spots)
     fate = _follow_path(project, path)
-    if len(project.files.blind_spots) == known:
-        fates[path] = fate
+    if len(project.files.blind_spots) > known:
+        del project.kept.of_this_task[_follow_path, path]
     return fate
 
 
+@once_a_task
 def _follow_path(project: Project, path: str) -> Fate | None:
     departure = departure_of(project, path)
     if departure is None:

@@ -5,6 +5,7 @@ from collections.abc import Container, Iterable, Iterator
 from itertools import islice
 
 from analysis.facts import Definition
+from analysis.kept import once_a_task
 from analysis.languages.registry import language_of
 from analysis.observing.claim import Observation, unchecked
 from analysis.observing.following.definitions import follow_definition
@@ -38,11 +39,12 @@ def sources_among(files: Iterable[File]) -> Iterator[File]:
 
 def best_sighting(project: Project, name: str, files: Iterable[File] | None = None) -> Sighting | None:
     """The strongest occurrence today outside comments, the program's own before its tests'."""
-    if files is not None:
-        return _best_among(project, name, list(files))
-    if name not in project.best_sightings:
-        project.best_sightings[name] = _best_among(project, name, project.files_with(name))
-    return project.best_sightings[name]
+    return _best_anywhere(project, name) if files is None else _best_among(project, name, list(files))
+
+
+@once_a_task
+def _best_anywhere(project: Project, name: str) -> Sighting | None:
+    return _best_among(project, name, project.files_with(name))
 
 
 def _best_among(project: Project, name: str, files: list[File]) -> Sighting | None:

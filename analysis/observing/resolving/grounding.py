@@ -24,9 +24,7 @@ def earliest(mention: Mention, scope: Scope) -> int:
     """What had left by this time is not what its writer was looking at."""
     if scope.is_dated_exactly and scope.first_mention(mention):
         return scope.first_mentioned(mention) - _COMMITTED_LATE
-    history = scope.project.history
-    newest = history.time_of(scope.project.pinned.revision) if history.complete else 0
-    return min(scope.written(mention), newest) - _EDITED_SINCE
+    return scope.project.history.no_later_than_revision(scope.written(mention)) - _EDITED_SINCE
 
 
 def standing_at(mention: Mention, scope: Scope) -> int:

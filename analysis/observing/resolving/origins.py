@@ -3,11 +3,13 @@
 from collections import Counter
 from itertools import islice
 
+from analysis.kept import once_a_task
 from analysis.observing.resolving.grounding import changes_since, earliest, line_with, version_at
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Block, Mention
 from analysis.reading.tokens import words_of
 from analysis.repository.files import File
+from analysis.repository.project import Project
 from analysis.repository.roles import Role, is_borrowed, role_of
 
 NOT_CODE = frozenset(
@@ -44,9 +46,12 @@ def origin_of(line: Block, scope: Scope) -> File | None:
     """The version that had most of the fence's lines when they were written."""
     if line.kind != "code" or line.language in NOT_CODE:
         return None
-    if line.group[0] not in scope.origins:
-        scope.origins[line.group[0]] = _best_fit(line.group, scope)
-    return scope.origins[line.group[0]]
+    return _origin_of_fence(scope.project, line.group[0], scope)
+
+
+@once_a_task
+def _origin_of_fence(_: Project, first: Block, scope: Scope) -> File | None:
+    return _best_fit(first.group, scope)
 
 
 def is_a_copy(line: Block, origin: File, scope: Scope) -> bool:

@@ -12,7 +12,6 @@ from analysis.observing.resolving.references import Reference
 from analysis.reading.blocks import Block, Mention
 from analysis.reading.markdown import ParsedNote
 from analysis.repository.declarations import Declarations
-from analysis.repository.files import File
 from analysis.repository.history import FileChange
 from analysis.repository.project import Project
 from analysis.repository.tree import folder_of
@@ -43,7 +42,6 @@ class Scope:
         self.note_folder = [folder_of(self.path)] if self.path else []
         self.places: dict[Block, list[Place]] = {}
         self.references: dict[Block, list[Reference]] = {}
-        self.origins: dict[Block, File | None] = {}
         self.list_tops: dict[Block, str | None] = {}
         self.tree_tops: dict[Block, str | None] = {}
         self.declared_shares: dict[Block, float] = {}

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 from functools import partial
-from weakref import WeakKeyDictionary
 
+from analysis.kept import once_a_task
 from analysis.observing.claim import Claim, Observation
 from analysis.observing.resolving.scope import Scope
 from analysis.observing.schema.replay import Exit, Schema, is_among_migrations, replay, steps_of
@@ -16,7 +16,6 @@ from analysis.repository.sightings import Use, sight
 from analysis.repository.tree import extension_of
 
 _NAME = re.compile(r"(?:public\.)?([A-Za-z_]\w{2,}(?:\.[A-Za-z_]\w*)?)(?:\(\))?")
-_SCHEMAS: WeakKeyDictionary[Project, list[Schema]] = WeakKeyDictionary()
 
 
 def find(block: Block, scope: Scope) -> Iterator[Claim]:
@@ -31,10 +30,9 @@ def find(block: Block, scope: Scope) -> Iterator[Claim]:
                 yield Claim("symbol", Mention.at(block, *found.span(1)), partial(_check, project, found[1], left))
 
 
+@once_a_task
 def _schemas(project: Project) -> list[Schema]:
-    if project not in _SCHEMAS:
-        _SCHEMAS[project] = replay(project)
-    return _SCHEMAS[project]
+    return replay(project)
 
 
 def _exit_of(project: Project, name: str) -> Exit | None:

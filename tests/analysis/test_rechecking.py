@@ -1,0 +1,142 @@
+"""A check takes over the findings that a change leaves untouched, and no result shows it."""
+
+import random
+import re
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from analysis import rechecking
+from analysis.inputs import OverlayFile
+from analysis.overlays import make_overlay
+from tests.support.checks import DirectParser, MemoryCache, analyse, services, verdicts
+from tests.support.repos import Repo
+
+CASES = {
+    f"{path.stem}-{name}": case
+    for path in sorted((Path(__file__).parent / "cases").glob("*.toml"))
+    for name, case in tomllib.loads(path.read_text("utf-8")).items()
+}
+QUICK = random.Random(0).sample(sorted(CASES), 12)
+NOTES = ("CLAUDE.md", "AGENTS.md")
+
+
+def random_edit(chance, files, versions, words):
+    """Mostly to the lines of files that stay, after which findings can be taken over."""
+    path, other = (chance.choice(sorted(files)) for _ in range(2))
+    text, lines = files[path], files[path].splitlines(keepends=True) or ["\n"]
+    at, word = chance.randrange(len(lines)), chance.choice(re.findall(r"\w+", text) or ["x"])
+    without = "".join(lines[:at] + lines[at + 1 :])
+    return chance.choice(
+        [
+            {path: chance.choice(versions[path])},
+            {path: chance.choice(versions[path])},
+            {path: "\n" + text},
+            {path: text * 3},
+            {path: without},
+            {path: without, other: files[other] + lines[at]},
+            {path: text.replace(word, chance.choice(words))},
+            {path: re.sub(r"\d+", "77", text)},
+            {path: f"{text}\n{chance.choice(words)} = 1\n"},
+            {other: text},
+            {chance.choice(sorted(versions)): text},
+        ]
+    )
+
+
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=() if name in QUICK else pytest.mark.long) for name in CASES]
+)
+def test_any_commits_and_edits_give_the_results_of_a_cold_start(tmp_path, name):
+    case, chance, repo, cache = CASES[name], random.Random(name), Repo(tmp_path / "shop"), MemoryCache()
+    files, versions = {}, {}
+    for number, commit in enumerate(case["commits"]):
+        edit = {path: None if text is False else text for path, text in commit.items()}
+        if number == case.get("written", 0):
+            # What is said again finds every memo filled.
+            edit |= {"CLAUDE.md": f"{case['note']}\n\n{case['note']}", "AGENTS.md": case["note"]}
+        repo.commit(edit)
+        files = {path: text for path, text in (files | edit).items() if text is not None}
+        for path in files:
+            versions.setdefault(path, []).append(files[path])
+    if "branch" in case:
+        repo.git("switch", "--quiet", "--create", "topic")
+        repo.commit(case["branch"])
+        repo.git("switch", "--quiet", "main")
+    words, uncommitted = re.findall(r"\w+", case["note"]) or ["x"], {}
+    for _ in range(8):
+        edited = {path: OverlayFile(text.encode()) for path, text in uncommitted.items() if text != files.get(path)}
+        options = {"note_globs": NOTES, "overlay": make_overlay(edited, []) if edited else None}
+        assert analyse(repo, using=services(cache), **options) == analyse(repo, **options)
+        code = {
+            path: text for path, text in (files | uncommitted).items() if path not in NOTES or chance.random() < 0.2
+        }
+        uncommitted = (uncommitted if chance.random() < 0.7 else {}) | random_edit(
+            chance, code or files, versions, words
+        )
+        if chance.random() < 0.4:
+            repo.commit(committed := dict(chance.sample(sorted(uncommitted.items()), 1)))
+            files |= committed
+
+
+def function(name):
+    return f"def {name}(order):\n    return order.total + order.tax + order.shipping\n"
+
+
+@pytest.fixture
+def repo(tmp_path):
+    repo = Repo(tmp_path / "shop")
+    notes = {"CLAUDE.md": "- `load_cart()`\n- `send_mail()`\n- `old_price()`\n", "AGENTS.md": "- `send_mail()`\n"}
+    code = {"app/cart.py": function("load_cart"), "app/mail.py": function("send_mail")}
+    repo.commit(notes | code | {"app/price.py": function("old_price")})
+    repo.commit({"app/price.py": None})
+    return repo
+
+
+@pytest.fixture
+def redone(monkeypatch):
+    """The notes that are read, and the blocks that are observed."""
+    done, read, observe = [], rechecking.read_note, rechecking.observe_block
+    monkeypatch.setattr(rechecking, "read_note", lambda *given: done.append(given[2].name) or read(*given))
+    monkeypatch.setattr(
+        rechecking,
+        "observe_block",
+        lambda claims, project: done.append(claims[0].mention.text) or observe(claims, project),
+    )
+    return done
+
+
+def test_only_the_blocks_that_a_change_touches_are_observed_again(repo, redone):
+    cache = MemoryCache()
+    analyse(repo, using=services(cache), note_globs=NOTES)
+    repo.commit({"app/cart.py": function("read_cart")})
+    redone.clear()
+    found = verdicts(analyse(repo, using=services(cache), note_globs=NOTES).findings)
+    assert found == {"load_cart()": "renamed read_cart", "send_mail()": "holds", "old_price()": "gone"}
+    assert redone == ["CLAUDE.md", "load_cart()"]
+
+
+def test_a_branch_that_comes_is_seen(repo):
+    cache = MemoryCache()
+    repo.commit({"AGENTS.md": "Call our helper `refund_order()` in `app/cart.py`.\n"})
+    before = analyse(repo, using=services(cache), note_globs=NOTES)
+    repo.git("switch", "--quiet", "--create", "topic")
+    repo.commit({"app/cart.py": function("load_cart") + function("refund_order")})
+    after = analyse(repo, using=services(cache), note_globs=NOTES, revision="main")
+    assert [verdicts(each.findings)["refund_order()"] for each in (before, after)] == ["never_existed", "other_branch"]
+
+
+def test_what_a_parser_gave_up_on_is_not_taken_over(repo):
+    cache = MemoryCache()
+    first = analyse(repo, using=services(cache, DirectParser(refuses=b"load_cart")), note_globs=NOTES)
+    assert verdicts(first.findings)["load_cart()"] == "unchecked"
+    assert analyse(repo, using=services(cache), note_globs=NOTES) == analyse(repo, note_globs=NOTES)
+
+
+def test_the_cache_holds_no_word_of_a_note_that_is_not_committed(repo):
+    cache, overlay = MemoryCache(), make_overlay({"AGENTS.md": OverlayFile(b"- `private_word()`\n")}, [])
+    assert "private_word()" in verdicts(
+        analyse(repo, using=services(cache), note_globs=NOTES, overlay=overlay).findings
+    )
+    assert not any(b"private_word" in value for value in cache.entries.values())
