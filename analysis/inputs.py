@@ -120,6 +120,10 @@ class Parser(Protocol):
 class Helper(Protocol):
     """A copy of this process on another core, with a cache and a parser of its own."""
 
+    @property
+    def is_running(self) -> bool:
+        """Or has yielded what is yet to be collected."""
+
     def has_a_core(self) -> bool:
         """Whether one has been idle of late. A copy repeats some of the work, so it slows a busy machine down."""
 

@@ -2,7 +2,7 @@
 
 The result never depends on where they meet. The helper hands over only what this process would have observed itself,
 and gives up at an object that git cannot give, since a gap is charged to the first claim that meets it. A fresh helper
-then goes on from the block before.
+then goes on from the block before. So it does after a long search of history, which it would otherwise repeat.
 """
 
 import pickle
@@ -50,12 +50,12 @@ def observe_all(blocks: Sequence[list[Claim]], observe: Observe, project: Projec
                 if isinstance(message, _Handover):
                     project.objects.unreadable.update(message.absent)
                     project.kept.learn(message.news)
-                    handed[message.place] = message
+                    handed[end := message.place] = message
                 else:
                     end = message
-            if end > place + 1 and helpers < _MAX_HELPERS and helper.has_a_core():
+            if not helper.is_running and end > place + 1 and helpers < _MAX_HELPERS and helper.has_a_core():
                 helper.start(_from_the_end(blocks, range(end - 1, place, -1), observe, project))
-                end, helpers = 0, helpers + 1
+                helpers += 1
             if place in handed and len(project.objects.damaged) == damage:
                 helper.stop()
                 project.absorb(handed[place].traces)

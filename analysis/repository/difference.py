@@ -62,7 +62,7 @@ def dirty_keys(then: State, project: Project) -> Keys | None:
         return None
     numbers = range(log.start_of(length), len(log.edit_paths))
     before, now = [edit for edit, _ in then.uncommitted], _uncommitted(project)
-    same = [edit for edit in now if edit in before] if revision == then.revision else []
+    same = [edit for edit in now if edit in before]
     if len(numbers) + len(now) > _MAX_EDITS:
         return None
     edits = [*map(log.edit, numbers), *(edit for edit in now if edit not in same)]

@@ -102,6 +102,7 @@ class History:
 
     def parent_of(self, commit_id: str) -> str | None:
         if commit_id == WORK_TREE:
+            self._asked.key(TIP)
             return self._revision
         return self.log.first_parents[self.log.commit_numbers[commit_id]] or None
 

@@ -3,7 +3,7 @@
 from array import array
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property, partial
 from itertools import accumulate
 
@@ -26,6 +26,7 @@ MAX_HISTORY_BYTES = 384 << 20
 _ALWAYS_RECENT_BYTES = 48 << 20
 _RECENT_SECONDS = 2 * 365 * 86_400
 _STRIDES = 32
+_LONG_SEARCH_BYTES = 16 << 20
 _EDITS_AT_ONCE = 8192
 _HELD_BYTES = 40 << 20
 _RECENT_BYTES = 8 << 20
@@ -60,8 +61,15 @@ class Past:
     """`expected` is the live set of the terms that will be asked for."""
 
     def __init__(
-        self, history: History, files: Files, objects: GitObjects, expected: set[bytes], ledger: Ledger
+        self,
+        history: History,
+        files: Files,
+        objects: GitObjects,
+        expected: set[bytes],
+        ledger: Ledger,
+        before_a_long_search: Callable[[], None],
     ) -> None:
+        self._before_a_long_search = before_a_long_search
         self._history, self._log = history, history.log
         self._files, self._objects = files, objects
         self._expected = expected
@@ -233,6 +241,10 @@ class Past:
                 if (key := edit_key(edit.old, edit.new)) not in by_key:
                     by_path[edit.path].append(key)
                 by_key[key].append(number)
+        if sum(_weights_of(numbers, searched)) > _LONG_SEARCH_BYTES and len(by_key.keys() - self._held) * 2 > len(
+            by_key
+        ):
+            self._before_a_long_search()
         matcher = Matcher(hits)
         for key, text in self._touched(key for keys in by_path.values() for key in keys):
             dropped = matcher.terms_in(text.dropped)

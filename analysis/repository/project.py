@@ -118,7 +118,12 @@ class Project:
 
     @cached_property
     def _past(self) -> Past:
-        return Past(self.history, self.files, self.objects, self._expected, self.ledger)
+        return Past(self.history, self.files, self.objects, self._expected, self.ledger, self._stop_helper)
+
+    def _stop_helper(self) -> None:
+        """It would soon make the same search. The next one inherits the outcome."""
+        if self.services.helper:
+            self.services.helper.stop()
 
     @cached_property
     def _elsewhere(self) -> dict[bool, Elsewhere]:

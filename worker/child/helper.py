@@ -33,6 +33,10 @@ class ForkedHelper:
         self._heard: list[bytes] = []
         self._last_look = time.monotonic(), idle_seconds()
 
+    @property
+    def is_running(self) -> bool:
+        return bool(self._running or self._heard)
+
     def has_a_core(self) -> bool:
         (then, idle_before), now = self._last_look, time.monotonic()
         if now - then < _WATCH_SECONDS:
