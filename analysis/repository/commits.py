@@ -1,6 +1,8 @@
 """Ask git for commits and for what each one changed."""
 
+import re
 from collections.abc import Iterable, Sequence
+from sys import intern
 from threading import Thread
 
 from msgspec import Struct
@@ -13,6 +15,8 @@ NOT_A_BLOB = "-"
 
 _BLOB_BY_MODE = {"000000": "", SYMLINK_MODE: NOT_A_BLOB, SUBMODULE_MODE: NOT_A_BLOB}
 _DIFF = ("diff-tree", "--stdin", "-r", "-z", "--root", "--raw", "--no-abbrev", "--no-renames")
+# The last may be cut short.
+_ROW = re.compile(r":(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]*)\0|(\w+)\0|.+", re.DOTALL)
 _COMMITS_WORTH_A_CORE = 500
 
 
@@ -67,11 +71,10 @@ def read_edits(objects: GitObjects, commits: dict[str, Commit]) -> bool:
 
 
 def _fill_in(commits: dict[str, Commit], output: bytes) -> None:
-    fields = iter(decode_path(output).split("\0")[:-1])
     edits: list[Edit] = []
-    for field in fields:
-        if field[0] != ":":
-            edits = commits[field].edits
-        elif path := next(fields, None):
-            old_mode, new_mode, old, new, _ = field[1:].split()
-            edits.append(Edit(path, _BLOB_BY_MODE.get(old_mode, old), _BLOB_BY_MODE.get(new_mode, new)))
+    for row in _ROW.finditer(decode_path(output)):
+        old_mode, new_mode, old, new, path, commit_id = row.groups()
+        if commit_id:
+            edits = commits[commit_id].edits
+        elif path:
+            edits.append(Edit(intern(path), _BLOB_BY_MODE.get(old_mode, old), _BLOB_BY_MODE.get(new_mode, new)))

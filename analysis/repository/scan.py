@@ -4,6 +4,7 @@ from array import array
 from codecs import BOM_UTF8
 from collections.abc import Callable, Collection, Iterable
 from functools import cached_property, lru_cache
+from operator import itemgetter
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 from msgspec import Struct, field
@@ -14,8 +15,8 @@ from analysis.repository.words import WORD_BYTES
 
 _SPACE_OUT = bytes(byte if byte in WORD_BYTES or byte > 127 else 32 for byte in range(256))
 _SPACE_OUT_LINES = b"%b\n%b" % (_SPACE_OUT[:10], _SPACE_OUT[11:])
-# Searching a text for each of this many words is quicker than splitting it.
-_FEW_TERMS = 12
+# Searching a text for each of this many words is quicker than an automaton.
+_FEW_TERMS = 4
 _MAX_DFA_TERMS = 5000
 _SLICE_BYTES = 1 << 20
 _SPARE_TERMS = 3000
@@ -31,20 +32,17 @@ def term_of(name: str) -> bytes:
 
 
 class Matcher:
-    """Single words are looked up in a set. An automaton would report each of their many occurrences."""
+    """Finds which of some terms a text holds."""
 
     def __init__(self, terms: Iterable[bytes]) -> None:
-        self._words = set(filter(None, terms))
-        self._few = (
-            {term: max(term.split(), key=len) for term in self._words} if len(self._words) <= _FEW_TERMS else None
-        )
-        self._phrases = [term for term in self._words if b" " in term]
-        self._overlap = 2 + max(map(len, self._phrases), default=0)
+        self._terms = wanted = list(filter(None, terms))
+        self._few = {term: max(term.split(), key=len) for term in wanted} if len(wanted) <= _FEW_TERMS else None
+        self._overlap = 2 + max(map(len, self._terms), default=0)
 
     @cached_property
     def _automaton(self) -> BytesAhoCorasick:
-        kind = Implementation.DFA if len(self._phrases) < _MAX_DFA_TERMS else Implementation.ContiguousNFA
-        return BytesAhoCorasick([b" %s " % term for term in self._phrases], implementation=kind)
+        kind = Implementation.DFA if len(self._terms) < _MAX_DFA_TERMS else Implementation.ContiguousNFA
+        return BytesAhoCorasick([b" %s " % term for term in self._terms], implementation=kind)
 
     def terms_in(self, text: bytes) -> set[bytes]:
         if self._few is not None:
@@ -53,13 +51,11 @@ class Matcher:
             return {term for term in likely if b" %s " % term in spaced}
         spaced, start = _spaced_out(text), 0
         found: set[bytes] = set()
-        # Slices bound the lists of words and matches.
+        # Slices bound the list of matches.
         while start < len(spaced) - 2:
             end = max(spaced.find(b" ", start + _SLICE_BYTES), 0) or len(spaced)
-            found |= self._words.intersection(spaced[start:end].split())
-            if self._phrases:
-                matches = self._automaton.find_matches_as_indexes(spaced[start : end + self._overlap], overlapping=True)
-                found.update([self._phrases[index] for index, _, _ in matches])
+            matches = self._automaton.find_matches_as_indexes(spaced[start : end + self._overlap], overlapping=True)
+            found.update(map(self._terms.__getitem__, map(itemgetter(0), matches)))
             start = end
         return found
 
