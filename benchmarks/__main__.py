@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks import checks, scale
 from benchmarks.bench import Bench, NotMeasured
-from benchmarks.measuring import CommandFailed
+from benchmarks.measuring import CommandFailed, count_cpu_time
 from stilltrue.system import usable_cores
 
 ROWS = {
@@ -43,6 +43,7 @@ def _arguments() -> argparse.Namespace:
     add("--only", action="append", default=[], metavar="TEXT", help="only the clones with this in their name")
     add("--runs", type=int, default=3, metavar="N", help="how many times a warm check runs (default: 3)")
     add("--cold-runs", type=int, default=1, metavar="N", help="how many times a cold check runs (default: 1)")
+    add("--cpu", action="store_true", help="count the CPU time of commands, not the clock (Linux; not for `mcp`)")
     add("--downloads", type=_path, default=Path(__file__).parents[1] / ".benchmarks", help="where docrot is installed")
     arguments = parser.parse_intermixed_args()
     if unknown := set(arguments.rows) - {*ROWS, *OTHER_ROWS, *SUBJECTS}:
@@ -56,6 +57,8 @@ def _path(text: str) -> Path:
 
 def main() -> None:
     arguments = _arguments()
+    if arguments.cpu:
+        count_cpu_time()
     status, load = 0, os.getloadavg()[0]
     print(f"{platform.platform()}, {usable_cores()} cores, Python {platform.python_version()}, load {load:.1f}")
     with tempfile.TemporaryDirectory() as name:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from analysis.repository.roles import Role, role_of
 from benchmarks import repositories
 from benchmarks.bench import Bench
-from benchmarks.measuring import STILLTRUE, CommandFailed, Figure, environment, in_turns, report, run, total
+from benchmarks.measuring import STILLTRUE, CommandFailed, Figure, environment, in_turns, report, run, seconds_of, total
 from benchmarks.repositories import Checkout, commit_an_edit, git
 
 _MAX_CACHE_MB = 200
@@ -166,5 +166,5 @@ def mcp(bench: Bench) -> None:
                 raise CommandFailed("`stilltrue mcp` did not answer")
             return time.perf_counter() - started
 
-    library = partial(run, sys.executable, "-c", "import mcp.server.mcpserver")
+    library = partial(seconds_of, partial(run, sys.executable, "-c", "import mcp.server.mcpserver"))
     report("initialize", *in_turns(bench.runs, initialize, library), within=1.5)

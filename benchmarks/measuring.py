@@ -1,6 +1,8 @@
 """Time commands in turns, and print each ratio beside its target."""
 
+import ctypes
 import os
+import resource
 import statistics
 import subprocess
 import sys
@@ -17,6 +19,9 @@ import psutil
 STILLTRUE = Path(sys.executable).with_name("stilltrue")
 MAX_PEAK_MB = 500
 _TIMEOUT_SECONDS = 900
+_PR_SET_CHILD_SUBREAPER = 36
+
+_clock = time.perf_counter
 
 
 class CommandFailed(Exception):
@@ -43,13 +48,28 @@ def environment(home) -> dict[str, str]:
     return {"PATH": os.environ["PATH"], "HOME": str(home), "STILLTRUE_HOME": str(home), "LC_ALL": "C.UTF-8"}
 
 
+def count_cpu_time() -> None:
+    """For a busy machine, on Linux: a command's time becomes the CPU time of all the processes that it starts."""
+    global _clock
+    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1)  # those that outlive their parent become our children
+    _clock = _cpu_time_of_descendants
+
+
+def _cpu_time_of_descendants() -> float:
+    with suppress(ChildProcessError):
+        while os.wait():
+            pass
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def run(*command, home=None, cwd=None, statuses=(0, 1, 3), output=subprocess.DEVNULL, given=b"") -> float:
     """The seconds that a command takes. Without a `home` it gets an empty one."""
     with tempfile.TemporaryDirectory() as empty:
         options = {"env": environment(home or empty), "cwd": cwd or empty, "timeout": _TIMEOUT_SECONDS}
-        started = time.perf_counter()
+        started = _clock()
         done = subprocess.run(command, input=given, stdout=output, stderr=subprocess.PIPE, **options)
-        seconds = time.perf_counter() - started
+        seconds = _clock() - started
     if done.returncode not in statuses or b"Traceback" in done.stderr:
         raise CommandFailed(f"{command[:3]} ended with {done.returncode}: {done.stderr.decode()[-600:]}")
     return seconds
