@@ -18,6 +18,7 @@ ANYTHING, TIP, WORK_TREE_EDITS, BRANCHES = range(4)
 """Dirty after any change, a commit, a change to the uncommitted edits, and one to what other branches alone have."""
 
 WORD = re.compile(rb"\w+")
+_COLLECTIONS = (tuple, list, frozenset)
 
 Skip = tuple[str, str, GapExtent | None]
 
@@ -83,14 +84,14 @@ class Asked(list[object]):
 
     def _sift(self, values: Iterable[object], into: Footprint) -> None:
         for value in values:
-            if isinstance(value, str):
+            if type(value) is str:
                 if value in self.today:
                     into.keys.add(blob_key(value))
             elif isinstance(value, Footprint):
                 into.keys |= value.keys
                 into.skips += value.skips
                 into.has_doubts |= value.has_doubts
-            elif isinstance(value, tuple | list | frozenset):
+            elif isinstance(value, _COLLECTIONS):
                 self._sift(value, into)
             elif isinstance(value, Struct):
                 self._sift(structs.astuple(value), into)

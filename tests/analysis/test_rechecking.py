@@ -48,14 +48,18 @@ def random_edit(chance, files, versions, words):
 @pytest.mark.parametrize(
     "name", [pytest.param(name, marks=() if name in QUICK else pytest.mark.long) for name in CASES]
 )
-def test_any_commits_and_edits_give_the_results_of_a_cold_start(tmp_path, name):
+def test_any_commits_and_edits_give_the_results_of_a_cold_start(tmp_path, monkeypatch, name):
     case, chance, repo, cache = CASES[name], random.Random(name), Repo(tmp_path / "shop"), MemoryCache()
+    if chance.random() < 0.7:  # as for large files, which an edit leaves in their place
+        for module in ("project", "difference"):
+            monkeypatch.setattr(f"analysis.repository.{module}.size_class", lambda _: 0)
     files, versions = {}, {}
     for number, commit in enumerate(case["commits"]):
         edit = {path: None if text is False else text for path, text in commit.items()}
         if number == case.get("written", 0):
             # What is said again finds every memo filled.
             edit |= {"CLAUDE.md": f"{case['note']}\n\n{case['note']}", "AGENTS.md": case["note"]}
+            edit |= {"bystander.py": "FIRST = 1\n\nLAST = 2\n"}
         repo.commit(edit)
         files = {path: text for path, text in (files | edit).items() if text is not None}
         for path in files:
@@ -64,20 +68,36 @@ def test_any_commits_and_edits_give_the_results_of_a_cold_start(tmp_path, name):
         repo.git("switch", "--quiet", "--create", "topic")
         repo.commit(case["branch"])
         repo.git("switch", "--quiet", "main")
-    words, uncommitted = re.findall(r"\w+", case["note"]) or ["x"], {}
+    words, uncommitted, revisions = re.findall(r"\w+", case["note"]) or ["x"], {}, [repo.git("rev-parse", "HEAD")]
+    lasting = chance.choice([None, services(cache)])
+
+    def assert_warm_is_cold(**options):
+        options["note_globs"] = NOTES
+        assert analyse(repo, using=lasting or services(cache), **options) == analyse(repo, **options)
+
     for _ in range(8):
         edited = {path: OverlayFile(text.encode()) for path, text in uncommitted.items() if text != files.get(path)}
-        options = {"note_globs": NOTES, "overlay": make_overlay(edited, []) if edited else None}
-        assert analyse(repo, using=services(cache), **options) == analyse(repo, **options)
+        assert_warm_is_cold(overlay=make_overlay(edited, []) if edited else None)
         code = {
             path: text for path, text in (files | uncommitted).items() if path not in NOTES or chance.random() < 0.2
         }
-        uncommitted = (uncommitted if chance.random() < 0.7 else {}) | random_edit(
-            chance, code or files, versions, words
-        )
+        edit = random_edit(chance, code or files, versions, words)
+        uncommitted = (uncommitted if chance.random() < 0.7 else {}) | edit
         if chance.random() < 0.4:
-            repo.commit(committed := dict(chance.sample(sorted(uncommitted.items()), 1)))
+            committed = dict(chance.sample(sorted(uncommitted.items()), 1))
+            revisions.append(merge(repo, committed) if chance.random() < 0.3 else repo.commit(committed))
             files |= committed
+    # Now the branch is ahead, and each step takes commits from it.
+    for revision in revisions[:3]:
+        assert_warm_is_cold(revision=revision)
+
+
+def merge(repo, files):
+    repo.git("switch", "--quiet", "--detach")
+    side = repo.commit(files)
+    repo.git("switch", "--quiet", "main")
+    repo.git("merge", "--quiet", "--no-ff", "--no-edit", side)
+    return repo.git("rev-parse", "HEAD")
 
 
 def function(name):
@@ -115,6 +135,14 @@ def test_only_the_blocks_that_a_change_touches_are_observed_again(repo, redone):
     found = verdicts(analyse(repo, using=services(cache), note_globs=NOTES).findings)
     assert found == {"load_cart()": "renamed read_cart", "send_mail()": "holds", "old_price()": "gone"}
     assert redone == ["CLAUDE.md", "load_cart()"]
+
+
+def test_a_name_that_returns_in_a_file_that_no_note_cites_is_seen(repo):
+    cache, filler = MemoryCache(), function("add_up") * 40
+    repo.commit({"app/sums.py": filler + function("new_price")})
+    assert verdicts(analyse(repo, using=services(cache), note_globs=NOTES).findings)["old_price()"] == "gone"
+    repo.commit({"app/sums.py": filler + function("old_price")})
+    assert verdicts(analyse(repo, using=services(cache), note_globs=NOTES).findings)["old_price()"] == "holds"
 
 
 def test_a_branch_that_comes_is_seen(repo):

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from analysis import sharing
 from analysis.inputs import Services
 from analysis.languages.extract import extract_facts
-from tests.support.checks import analyse, services
+from tests.support.checks import analyse, services, verdicts
 from tests.support.repos import Repo
 from worker.cache import FileCache
 from worker.child.helper import ForkedHelper
@@ -50,14 +50,16 @@ def repo(tmp_path):
     return repo
 
 
-def shared(repo, tmp_path, monkeypatch, helper_type=AwaitedHelper):
+def shared(repo, tmp_path, monkeypatch, helper_type=AwaitedHelper, notes=(NOTE,), **options):
     """The result, and how many blocks came from a helper."""
     taken, take = [], sharing._taken_over
     monkeypatch.setattr(sharing, "_taken_over", lambda *given: taken.append(given) or take(*given))
     parsers = ParserPool(extract_facts, cores=1, seconds=10, memory_bytes=1 << 30)
     with closing(FileCache(tmp_path / "cache.db", 1 << 30)) as cache, parsers.apart():
         helper = helper_type(cache, parsers, lambda: None)
-        return analyse(repo, NOTE, using=Services(cache, parsers, lambda _: None, helper=helper)), len(taken)
+        return analyse(repo, *notes, using=Services(cache, parsers, lambda _: None, helper=helper), **options), len(
+            taken
+        )
 
 
 def test_the_helper_observes_what_the_analyst_would_and_its_answers_are_kept(repo, tmp_path, monkeypatch):
@@ -65,6 +67,16 @@ def test_the_helper_observes_what_the_analyst_would_and_its_answers_are_kept(rep
     assert shared(repo, tmp_path, monkeypatch) == (alone, 4)
     with closing(FileCache(tmp_path / "cache.db", 1 << 30)) as cache:
         assert analyse(repo, NOTE, using=replace(services(cache), parser=None)) == alone
+
+
+def test_what_the_helper_observed_is_redone_once_its_code_changes(repo, tmp_path, monkeypatch):
+    repo.commit({"CLAUDE.md": NOTE})
+    before, taken = shared(repo, tmp_path, monkeypatch, notes=(), note_globs=("CLAUDE.md",))
+    repo.commit({"app/mail.py": "\ndef post_mail():\n    pass\n"})
+    with closing(FileCache(tmp_path / "cache.db", 1 << 30)) as cache:
+        after = analyse(repo, using=services(cache), note_globs=("CLAUDE.md",))
+    assert taken == 4 and verdicts(before.findings) != verdicts(after.findings)
+    assert after == analyse(repo, note_globs=("CLAUDE.md",))
 
 
 def test_an_object_that_is_lost_is_met_by_the_analyst_itself(repo, tmp_path, monkeypatch):
