@@ -25,6 +25,7 @@ from analysis.observing.forms import (
     signatures,
     stack,
     symbols,
+    terms,
     values,
     versions,
 )
@@ -47,7 +48,7 @@ _READ_FIRST = (links, commands, routes, schema, versions, packages)
 # Where several read the same words, `_rank` chooses; between equals, the first is kept.
 _READ_NEXT = (paths, lines, signatures, shapes, environment, enums, symbols, values, literals)
 # These ground any span, and speak only of what no sharper reading has settled.
-_GROUNDED = (stack, lengths, counts, numbers, quotes)
+_GROUNDED = (stack, lengths, counts, numbers, quotes, terms)
 
 
 class NoteClaims(NamedTuple):
@@ -89,10 +90,14 @@ def observe_block(claims: list[Claim], project: Project) -> Iterator[tuple[Claim
         if observed := _observe(list(rivals)):
             yield _settle(settled, *observed)
     for claim in (claim for claim in claims if claim.is_grounded):
-        marks = settled[claim.mention.start : claim.mention.end]
-        is_open = _ALARM not in marks and (_VOUCHED not in marks or (claim.kind == "quote" and 0 in marks))
-        if is_open and (seen := claim.check()):
+        if _is_open(claim, settled[claim.mention.start : claim.mention.end]) and (seen := claim.check()):
             yield _settle(settled, claim, seen)
+
+
+def _is_open(claim: Claim, marks: bytearray) -> bool:
+    """A quote or a term says more than a part of it that holds. A number or a product does not."""
+    is_more = claim.stated is None and claim.kind != "dependency" and 0 in marks
+    return _ALARM not in marks and (_VOUCHED not in marks or is_more)
 
 
 def _settle(settled: bytearray, claim: Claim, seen: Observation) -> tuple[Claim, Observation]:

@@ -19,6 +19,7 @@ from stilltrue.notes import purpose_of
 
 _FIXTURE_FOLDER = re.compile(r"(?:^|/)_*(?:fixtures?|testdata|test[-_]data|templates?|snapshots?|scaffolds?)_*/(.*)")
 
+_PROGRAM = (Role.SOURCE, Role.UNSUPPORTED)
 _VERSION = re.compile(r"\bv\d|\d\.\d+\.\d")
 
 
@@ -76,7 +77,7 @@ class Case:
     @property
     def was_true_when_first_said(self) -> bool:
         """Editing a line does not make it true."""
-        first, departure = self.scope.first_mention(self.mention), self.seen.departure
+        first, departure = self.scope.first_wording(self.mention), self.seen.departure
         return first is not None and departure is not None and departure.change.age < first.age
 
     @property
@@ -138,9 +139,14 @@ class Case:
         """What a guide to a library or a protocol names as readily as one to this project."""
         departure = self.seen.departure
         was_at_the_edge = self.kind == "symbol" and departure is not None and is_at_the_edge(departure.change.path)
+        is_a_field = self.was_a("field", "key") and not self.seen.scope and "." not in self.mention.text
         is_in_reference = "/references/" in (self.scope.path or "")
         is_an_address = self.kind == "route" and self.mention.style is Style.CODE
-        return was_at_the_edge or is_an_address or (is_in_reference and self.kind in ("dependency", "value"))
+        is_a_setting = is_in_reference and self.kind in ("dependency", "value")
+        return was_at_the_edge or is_a_field or is_an_address or is_a_setting
+
+    def was_a(self, *kinds: str) -> bool:
+        return self.seen.lost is not None and self.seen.lost.definition.kind in kinds
 
     @property
     def is_a_version(self) -> bool:
@@ -149,7 +155,7 @@ class Case:
 
     @property
     def is_source_file(self) -> bool:
-        return self.seen.departure is not None and role_of(self.seen.departure.change.path) is Role.SOURCE
+        return self.seen.departure is not None and role_of(self.seen.departure.change.path) in _PROGRAM
 
     @property
     def is_unmistakable(self) -> bool:

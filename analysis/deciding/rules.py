@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from analysis.deciding.case import Case, Timing
 from analysis.reading.blocks import Style
+from analysis.reading.tokens import parts_of
 from analysis.repository.tree import extension_of
 
 _DAY = 86_400
@@ -46,9 +47,7 @@ def fixture_note(case: Case) -> bool:
 
 @_rule("not_in_repository", "A skill or a manual is held only to what was true here when it was written.")
 def guide(case: Case) -> bool:
-    is_a_likeness = (
-        case.kind == "line" or case.seen.is_circumstantial or (case.claim.is_grounded and not case.seen.scope)
-    )
+    is_a_likeness = case.seen.is_circumstantial or (case.claim.is_grounded and not case.seen.scope)
     is_unsure = not case.is_proved or is_a_likeness or case.is_in_illustration or case.is_of_anybodys_code
     return case.is_in_guide and (is_unsure or case.scope.share_of_strangers > _MANY)
 
@@ -100,7 +99,7 @@ def ban(case: Case) -> bool:
 
 @_rule("not_asserted", "The note proposes it, or says what to do if it is there.")
 def plan(case: Case) -> bool:
-    is_a_draft = case.mention.block.kind == "code" and case.is_in_plan
+    is_a_draft = case.is_in_plan and (case.mention.block.kind == "code" or not case.is_proved)
     return is_a_draft or case.has("to_be_made", "proposed")
 
 
@@ -114,20 +113,26 @@ def figure_of_its_day(case: Case) -> bool:
     if case.is_a_version and case.has("version_of_its_day"):
         return True
     is_figure = case.is_memory and case.seen.verdict == "changed" and case.seen.is_minor and case.kind != "quote"
-    is_dated = is_figure and (case.is_in_note_of_one_occasion or case.has("under_occasion", "beside_occasion"))
+    is_followed = case.kind == "line" and case.timing is Timing.AFTER and not case.has("past_tense")
+    is_dated = is_figure and (
+        case.is_in_note_of_one_occasion or (not is_followed and case.has("under_occasion", "beside_occasion"))
+    )
     return is_dated and not case.has("open_issue")
 
 
 @_rule("example", "It is, or shows, a way to spell names.")
 def naming_example(case: Case) -> bool:
-    return case.kind in ("symbol", "path") and "/" not in case.mention.text and case.has("naming")
+    is_bare = "/" not in case.mention.text.rstrip("/") and (case.kind == "path" or "." not in case.mention.text)
+    return (case.kind in ("symbol", "path") and is_bare and case.has("naming")) or case.has("affix")
 
 
 @_rule("example", "It is only an example.")
 def example(case: Case) -> bool:
     was_real = case.is_proved and not case.seen.is_circumstantial and case.kind not in ("value", "dependency", "quote")
     is_a_figure = case.claim.is_grounded and case.kind == "value"
-    return (not was_real and case.has("for_instance")) or (is_a_figure and case.has("example_word"))
+    is_a_likeness = case.seen.is_minor and case.kind in ("quote", "symbol", "line") and not case.is_memory
+    is_shown = (is_a_figure or is_a_likeness) and case.has("example_word")
+    return is_shown or case.has("good_or_bad") or (not was_real and case.has("for_instance"))
 
 
 @_rule("not_asserted", "The note says what to set it to, not what it is.")
@@ -140,9 +145,8 @@ def instruction(case: Case) -> bool:
 def generated(case: Case) -> bool:
     if case.kind != "path":
         return False
-    is_unproved = case.seen.verdict != "moved" and (
-        not (case.is_proved and case.is_source_file) or "generated" in case.mention.text
-    )
+    is_gone_for_good = case.is_proved and (case.is_source_file or case.seen.verdict == "moved")
+    is_unproved = not is_gone_for_good or (case.seen.verdict != "moved" and "generated" in case.mention.text)
     return case.has("said_untracked") or (is_unproved and case.has("said_generated"))
 
 
@@ -171,12 +175,23 @@ def hedged(case: Case) -> bool:
 
 @_rule("historical", "It had left when the line was written, and the note may record that.")
 def recalled(case: Case) -> bool:
-    return not case.is_proved and (case.has("past_word") or case.is_disowned_elsewhere)
+    return not case.is_proved and (case.has("past_word", "past_tense") or case.is_disowned_elsewhere)
+
+
+@_rule("historical", "Git shows little, and the sentence tells of the past.")
+def story(case: Case) -> bool:
+    is_faint = case.seen.is_minor or case.seen.is_circumstantial
+    return is_faint and case.kind != "line" and case.has("past_tense") and not case.has("open_issue")
+
+
+@_rule("not_asserted", "The note says what to do at that version, not that the project has it.")
+def version_in_condition(case: Case) -> bool:
+    return case.is_a_version and case.has("conditional")
 
 
 @_rule("example", "It had left when the line was written, and may only be an example.")
 def vague_example(case: Case) -> bool:
-    is_vague = case.mention.style < Style.CODE and case.claim.stated is None
+    is_vague = case.mention.style < Style.CODE if case.claim.stated is None else case.kind == "value"
     return not case.is_proved and ((is_vague and case.has("example_word")) or case.has("declared_by_sample", "formula"))
 
 
@@ -198,18 +213,28 @@ def lost_use(case: Case) -> bool:
 
 @_rule("doubtful", "The sample looks like that code, but may never have been meant as a copy of it.")
 def likeness(case: Case) -> bool:
-    is_a_stray_quote = case.kind == "quote" and case.seen.verdict == "gone" and case.seen.is_minor
+    return case.seen.is_a_guess
+
+
+@_rule("doubtful", "The code had these words, which may not be where the note took them from.")
+def stray_quote(case: Case) -> bool:
     is_a_statement = case.mention.block.kind == "code" or any(mark in case.mention.text for mark in "(=")
-    is_in_settings = case.kind == "script" and case.mention.block.language in ("json", "jsonc", "yaml", "yml")
-    return case.seen.is_a_guess or is_in_settings or (is_a_stray_quote and not is_a_statement)
+    return case.kind == "quote" and case.seen.verdict == "gone" and case.seen.is_minor and not is_a_statement
+
+
+@_rule("doubtful", "The command stands in a sample of settings, which may be any project's.")
+def command_in_settings(case: Case) -> bool:
+    return case.kind == "script" and case.mention.block.language in ("json", "jsonc", "yaml", "yml")
 
 
 @_rule("doubtful", "The code only used it, and the note may be describing something that is not the code's.")
 def used_in_passing(case: Case) -> bool:
     name = case.mention.text.rpartition(".")[2]
-    is_a_word = case.seen.is_circumstantial and case.kind == "symbol" and not name.isupper()
-    is_a_key = name.islower() and "_" in name and "(" not in name
-    return is_a_word and case.seen.verdict == "gone" and (not is_a_key or case.has("third_party"))
+    if case.kind != "symbol" or case.seen.verdict != "gone" or name.isupper() or case.seen.was_local:
+        return False
+    is_a_word = case.seen.is_circumstantial or (case.was_a("key") and not case.seen.scope)
+    is_a_key = name.islower() and "_" in name.strip("_") and "(" not in name and case.is_source_file
+    return is_a_word and (not is_a_key or case.has("third_party"))
 
 
 @_rule("doubtful", "It is a lower bound, and is not known to have been the project's own when the line was written.")
@@ -228,7 +253,11 @@ def old_sample(case: Case) -> bool:
 def long_gone(case: Case) -> bool:
     is_old = case.timing is Timing.BEFORE and case.lead < -_DAY and not case.was_true_when_first_said
     is_in_text = case.kind == "path" and case.mention.block.kind == "paragraph" and bool(case.mention.before.strip())
-    is_vague = not case.is_unmistakable and "/" not in case.mention.text.strip("/")
+    if case.kind == "symbol":
+        is_short = len(parts_of(case.mention.text.partition("(")[0])) < 3
+        return is_old and is_short and not case.seen.scope and not case.was_a("function", "method")
+    is_in_text = is_in_text and not case.mention.text.startswith("./")
+    is_vague = not (case.is_unmistakable or case.is_source_file) and "/" not in case.mention.text.strip("/")
     # A folder may well be made at run time, or by the reader.
     return is_old and is_in_text and (is_vague or not extension_of(case.mention.text.rstrip("/")))
 

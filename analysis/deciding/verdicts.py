@@ -4,7 +4,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from analysis.deciding.case import Case, Timing
-from analysis.deciding.rules import RULES, had_left, maybe_a_record, only_used, sample
+from analysis.deciding.rules import RULES, Rule, had_left, maybe_a_record, only_used, sample
 from analysis.disclosure import without_uncommitted_strings
 from analysis.observing.claim import Claim, Observation, too_little_history, unchecked
 from analysis.observing.forms.absence import arrival
@@ -15,7 +15,7 @@ from stilltrue.artifact import Severity
 
 AS_OBSERVED = "as_observed"
 _DOUBTS: tuple[Sign, ...] = ("hedged", "past_word")
-_TOO_WEAK_TO_PATCH = (only_used, sample, maybe_a_record)
+_TOO_WEAK_TO_PATCH = (had_left, only_used, sample, maybe_a_record)
 
 
 class Decision(Struct):
@@ -50,10 +50,7 @@ def _by_rules(case: Case) -> Decision:
     rule = next(rule for rule in RULES if rule.applies(case))
     decision = Decision(case.claim, case.seen, case.seen, rule.name, rule.because)
     if rule.effect in ("error", "warning"):
-        is_one_answer = case.is_read_by_a_host or (case.kind == "value" and case.mention.style is Style.CODE)
-        is_a_marked_name = case.kind in ("path", "symbol") and case.mention.style is Style.CODE
-        is_loose = rule.applies is had_left and (case.mention.block.kind == "tree" or not is_a_marked_name)
-        if (case.timing is Timing.NEVER and not is_one_answer) or is_loose or rule.applies in _TOO_WEAK_TO_PATCH:
+        if not _is_safe_to_patch(case, rule):
             decision.result = replace(case.seen, replacement=None)
         decision.severity = "error" if rule.effect == "error" else "warning"
     elif rule.effect == "doubtful":
@@ -61,6 +58,14 @@ def _by_rules(case: Case) -> Decision:
     else:
         decision.result = unchecked(rule.effect, rule.because)
     return decision
+
+
+def _is_safe_to_patch(case: Case, rule: Rule) -> bool:
+    if case.timing is Timing.NEVER:
+        return case.is_read_by_a_host or (case.kind == "value" and case.mention.style is Style.CODE)
+    # A name that is changed in one line of a sample no longer fits the others.
+    is_part_of_a_sample = case.kind == "symbol" and case.is_in_illustration and "import" not in case.mention.block.text
+    return rule.applies not in _TOO_WEAK_TO_PATCH and not is_part_of_a_sample
 
 
 def _of_presence(case: Case) -> Decision:

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import accumulate, islice
 
+from rapidfuzz import fuzz
+
 from analysis.inputs import Note
 from analysis.repository.history import WORK_TREE, FileChange
 from analysis.repository.project import Project
@@ -18,6 +20,8 @@ SAME_SITTING = 3600
 """A note is often committed this long before or after the change that it already describes."""
 _MAX_VERSIONS = 300
 _MAX_ORIGINS = 12
+_MAX_WORDINGS = 50
+_ALIKE = 80
 
 
 class NoteAge:
@@ -40,9 +44,18 @@ class NoteAge:
 
     def first_mention(self, text: str) -> FileChange | None:
         """The change that first had these words, whatever was edited around them since."""
+        return next((change for _, change in self._mentions(text)), None)
+
+    def first_wording(self, text: str, line: str) -> FileChange | None:
+        """The change that first had these words in a line much like this one."""
+        mentions = islice(self._mentions(text), _MAX_WORDINGS)
+        return next((change for old, change in mentions if fuzz.ratio(old, line.encode().strip()) > _ALIKE), None)
+
+    def _mentions(self, text: str) -> Iterator[tuple[bytes, FileChange]]:
         lines, ends, changes = self._oldest_first
-        at = next(offsets_of(text.encode(), lines), None) if text else None
-        return None if at is None else changes[bisect_right(ends, at)]
+        for at in offsets_of(text.encode(), lines) if text else ():
+            index = bisect_right(ends, at)
+            yield lines[ends[index - 1] if index else 0 : ends[index] - 1], changes[index]
 
     @property
     def is_exact(self) -> bool:

@@ -39,7 +39,7 @@ _REMOVED = _words(
     r"""(?<!be\s)(?:removed|deleted|dropped|retired|eliminated|decommissioned|purged|uninstalled) gone ripped_out
     removid[oa]s? eliminad[oa]s? exclu[ií]d[oa]s? borrad[oa]s? desinstalad[oa]s? supprim[ée]e?s? entfernt gelöscht
     rimoss[oaie] удал[её]н\w* usunięt\w+""",
-    "删除 刪除 移除 删掉 已删 去掉 退役 废弃 下线 削除 廃止 삭제 제거",
+    "删除 刪除 移除 删掉 已删 删(?=\\s) 去掉 退役 废弃 下线 削除 廃止 삭제 제거",
 )
 _REPLACED = _words(
     r"""(?<!be\s)(?:renamed|replaced|superseded|moved|migrated|relocated|merged|folded|consolidated|absorbed|inlined)
@@ -60,7 +60,7 @@ _CHANGED = _words(
 _NEGATION = _words(
     r"""no not never without neither nor cannot \w+n't avoid forbidden banned missing absent lacks? non-?existent
     instead_of rather_than unlike não nunca sem sin nicht kein\w* pas не нет""",
-    "不存在 没有 不要 不用 不是 禁止 别再 勿 ない 禁止 없 않",
+    "不存在 不含 没有 不要 不用 不是 禁止 别再 勿 ない 禁止 없 않",
 )
 _PLANNED = _words(
     r"""will would should could might may plan_to plans_to planned planning propos\w+ todo tbd future later eventually
@@ -115,7 +115,8 @@ IF_PRESENT = _Cue(r"\b(?:if|when|where) (?:\w+ ){0,2}(?:present|exists?|availabl
 CONDITIONAL = _Cue(r"\b(?:if|when|unless|whether|until|once|after|before)\b")
 FORMER_BEFORE = _Cue(
     rf"(?:{_FORMERLY}|{_words('replaces replacing supersedes remove delete drop')}|{_REPLACED}(?:\s+from)?"
-    rf"|{_words('extracted_from split_from ported_from ports?_of adapted_from')}):?{_GLUE}{_KIND}{_GLUE}$"
+    rf"|{_words('extracted_from split_from ported_from ports?_of adapted_from')}"
+    rf"|used to \w+ (?:in|at|under)):?{_GLUE}{_KIND}{_GLUE}$"
 )
 FORMER_AFTER = _Cue(rf"{_GLUE}{_FEW_WORDS}(?:{_WAS}+|[—–:|(-]+\s*|已经?|被)?(?:{_REPLACED}|no longer\b)")
 NEGATED_BEFORE = _Cue(rf"{_NEGATION}:?\s*(?:(?:use|using|call|import|add|create|need|have)\s)?{_GLUE}$")
@@ -146,12 +147,15 @@ RETIRED_BANNER = _Cue(
 )
 
 TO_CREATE_BEFORE = _Cue(
-    r"(?:(?:^|[.:;,—–]|\b(?:to|then|and|should|must|will))[\s*\d.)\]-]*(?:create|criar|crear|создать)|(?:创建|新建)\w{0,4})"
-    r":?\s(?:(?:an?|the|new|file|class|module)\s+)*$"
+    r"(?:(?:^|[.:;,—–→]|\b(?:to|then|and|should|must|will))[\s*\d.)\]-]*(?:create|criar|crear|создать)|(?:创建|新建)\w{0,4})"
+    r"(?:/\w+)?:?\s(?:(?:an?|the|new|file|class|module)\s+)*$"
+    r"|(?:^[\W\d]*|[,:] |\b(?:then|and) )(?:write|save|output) (?:\w+ ){0,5}(?:to|into|as) (?:an? (?:\w+ ){1,3})?\"?$"
 )
 IF_BEFORE = _Cue(r"\b(?:if|when|unless)\s+(?:\w+\s+){0,2}$")
 EXISTS_AFTER = _Cue(r"\s*(?:files?\s+)?(?:exists?|(?:is|are)\s+(?:present|available|missing|absent))\b")
-UNUSED_AFTER = _Cue(r"\s+(?:is|are) (?:disabled|not used|not set|turned off)\b|.{0,60}(?:未定義|存在しない|使えない)")
+UNUSED_AFTER = _Cue(
+    r"\s+(?:is|are) (?:disabled|not used|not set|turned off)\b|.{0,60}(?:未定義|存在しない|使えない)|\s*ではな"
+)
 FORBIDS = _Cue(r"\W*?(?:❌|(?:do not|don't|never|avoid|forbidden)\b)")
 _USE = r"(?:use|using|call|calling|import|add|create|(?:re-?)?introduce|bring back|mention|rely on|reach for)"
 FORBIDS_USE = _Cue(
@@ -160,7 +164,10 @@ FORBIDS_USE = _Cue(
 )
 LEADS_OR_USES = _Cue(rf"[|\s]*(?:{_USE}\b[^,:]*)?$")
 INSTRUCTS = _Cue(r"\b(?:set(?:s|ting)?|pass(?:ing)?|with|when|if|override|use|export|try|unless|while)\b")
-GENERATED = _Cue(r"\b(?:auto-?)?generat(?:ed|es?)\b|\bbuild (?:time|outputs?|artifacts?)\b|自动生成|自動生成")
+GENERATED = _Cue(
+    r"\b(?:auto-?)?generat(?:ed|es?)\b|\bbuild (?:time|outputs?|artifacts?)\b"
+    r"|\b(?:ephemeral|transient|runtime copy)\b|自动生成|自動生成"
+)
 UNTRACKED = _Cue(r"\bgit-?ignored\b|\buntracked\b|\bnot (?:committed|tracked)\b")
 NOT_YET = _Cue(_words("future planned todo tbd not_yet coming_soon stretch_goal", "未実装 未实现 待实现 미구현 예정"))
 THIRD_PARTY = _Cue(
@@ -211,11 +218,15 @@ SAID_SOLVED = _Cue(r"(?<!not )(?<!ly )(?<!yet )\b(?-i:FIXED|RESOLVED)\b|✅ (?-i
 PROPOSAL_TITLE = _Cue(
     r"^[\W\d]*(?:proposed|proposal|planned|(?:todo\W+)?future (?:improvements|enhancements|work))\b"
     r"|\b(?:implementation|refactor\w*|migration|action|rollout) plan\b"
-    r"|\bto (?:integrate|implement|create)\W*$"
+    r"|\bto (?:integrate|implement|create)\W*$|^\W*(?:待实现|未实现|未実装|미구현)"
     r"|^\W*(?:(?:suggested|recommended) |建议|推荐)\S{0,10} ?(?:structure|layout|结构)"
 )
 ADVISES = _Cue(r"\W*(?:use|prefer|favou?r|minimi[sz]e|always)\b|\W*使用")
 NAMING = _Cue(r"(?:snake|camel|pascal|kebab)[-_ ]?case|\b(?:naming|suffix|prefix)\b|命名")
+AFFIX_BEFORE = _Cue(r"\b(?:suffix|prefix)(?:ed with|es)?:?\s+$")
+AFFIX_AFTER = _Cue(r"\s+(?:suffix|prefix)\b")
+GOOD_OR_BAD = _Cue(rf"\s*[✅❌]\s*(?:good|bad|wrong|correct|right)\b|\s*❌\s*{CODE}")
+OR_EARLIER = _Cue(r"\s+(?:or|and) (?:earlier|older|lower|below)\b")
 MARKED_WRONG = _Cue(r"\s*(?://|#|--|/\*)\W*?(?:❌|(?:wrong|bad|incorrect|don't|do not|never|avoid|before|old)\b)")
 OCCASION = _Cue(rf"{_DATE}|\bPR[ -]#?\d|(?<![\w#/.-])(?-i:(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{{7,10}})\b")
 TICK = _Cue("✅")

@@ -20,7 +20,7 @@ _ARCHIVED = re.compile(
     re.IGNORECASE,
 )
 _STORY = 600
-_PLAN = re.compile(r"(?:^|[/_-])(?:plans?|proposal)\.\w+$|(?:^|/)plan[-_][^/]*$", re.IGNORECASE)
+_PLAN = re.compile(r"(?:^|[/_-])(?:plans?|proposal|prd)\.\w+$|(?:^|/)plan[-_][^/]*$", re.IGNORECASE)
 _OF_ONE_OCCASION = re.compile(
     r"(?:20\d\d[-_]?\d\d[-_]?\d\d|(?<![a-z])(?:pr|issue|phase|sprint|round)[-_]?\d|(?<![a-z])(?:bug|fix|plan|design)(?![a-z]))[^/]*$",
     re.IGNORECASE,

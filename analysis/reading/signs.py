@@ -10,7 +10,8 @@ Sign = Literal[
     "said_removed", "said_former", "listed_as_removed", "negated", "banned", "denied", "found_missing", "for_instance",
     "to_be_made", "proposed", "in_log", "open_issue", "under_occasion", "beside_occasion", "past_tense", "past_word",
     "example_word", "plan_word", "hedged", "naming", "advice", "instruction", "said_generated", "said_untracked",
-    "formula", "declared_by_sample", "running_text", "third_party", "version_of_its_day",
+    "formula", "declared_by_sample", "running_text", "third_party", "version_of_its_day", "affix", "good_or_bad",
+    "conditional",
 ]  # fmt: skip
 
 READERS: dict[Sign, Callable[[Mention], bool]] = {
@@ -35,6 +36,9 @@ READERS: dict[Sign, Callable[[Mention], bool]] = {
     "plan_word": stance.is_near_a_plan,
     "hedged": stance.is_hedged,
     "naming": stance.is_about_style,
+    "affix": stance.is_an_affix,
+    "good_or_bad": stance.is_shown_as_good_or_bad,
+    "conditional": stance.is_in_a_condition,
     "advice": stance.is_advice,
     "instruction": stance.is_an_instruction,
     "said_generated": stance.is_said_generated,

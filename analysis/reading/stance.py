@@ -78,6 +78,19 @@ def is_about_style(mention: Mention) -> bool:
     return is_naming and (is_shown or cues.NAMING.search(mention.text))
 
 
+def is_an_affix(mention: Mention) -> bool:
+    before, after = _near(mention)
+    return cues.AFFIX_BEFORE.search(before) or cues.AFFIX_AFTER.match(after)
+
+
+def is_shown_as_good_or_bad(mention: Mention) -> bool:
+    return mention.block.kind == "paragraph" and cues.GOOD_OR_BAD.match(mention.block.prose[:REACH])
+
+
+def is_in_a_condition(mention: Mention) -> bool:
+    return cues.IF_BEFORE.search(mention.before[-REACH:]) or cues.OR_EARLIER.match(mention.after)
+
+
 def is_advice(mention: Mention) -> bool:
     """Advice may well name what the code does not use today."""
     return cues.ADVISES.match(mention.before)

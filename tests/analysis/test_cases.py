@@ -4,7 +4,7 @@
 written just after commit number `written` (0 unless given). `expect` maps a mention to its verdict and its `now`, or
 to `unchecked` and the reason; an alarm on any other mention fails the case. `since` is the commit that every alarm
 blames, `rules` maps mentions to the rules that decide them, and `fixed` is the note after each replacement is made.
-`unclaimed` lists mentions that get no finding at all.
+That leaves no alarm, unless the case `stays_stale`. `unclaimed` lists mentions that get no finding at all.
 """
 
 import tomllib
@@ -66,4 +66,5 @@ def test_the_verdicts_are_the_right_ones(case, tmp_path):
             assert finding["since"] == commits[case["since"]]
     if "fixed" in case:
         assert with_replacements(case["note"], findings) == case["fixed"]
-        assert alarms(analyse(repo, note_of(case["fixed"], written_at=repo.time + 60)).findings) == {}
+        left = alarms(analyse(repo, note_of(case["fixed"], written_at=repo.time + 60)).findings)
+        assert bool(left) == case.get("stays_stale", False)

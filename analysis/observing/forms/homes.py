@@ -59,6 +59,8 @@ def check_at_home(reference: Reference, scope: Scope) -> Observation | None:
         # With a namesake elsewhere, only the list says that this one was meant.
         has_namesake = best_sighting(project, name) is not None
         return replace(seen, is_minor=True, scope=lost.file.path) if has_namesake and not had_left else None
+    # Only the list says that it is in that file.
+    seen.is_minor = seen.verdict == "moved" and home.tie is not Tie.STATED
     if seen.verdict == "renamed" and seen.now and seen.found[0].file.path == lost.file.path:
         seen.replacement = reference.with_name(name, seen.now)
     return seen

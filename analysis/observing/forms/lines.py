@@ -177,16 +177,19 @@ class _Line:
         replaced = max((index for index, change in enumerate(changes) if change.old == then.blob), default=0)
         return last_departure(changes[: replaced + 1], lambda _, blob: self._files.lines(blob)[at] == content)
 
-    def _is_of_a_guessed_file(self) -> bool:
-        """Neither its sentence nor a name at the line says which file the number is of."""
-        return not self._numbers.is_beside and not self._anchors.nearest_first
+    def _is_confirmed(self, cited: list[bytes]) -> bool:
+        """Lines that merely moved may never have been the right ones. A name of the sentence shows that they were."""
+        names = [anchor.name.encode() for anchor in self._anchors.telling]
+        if names:
+            return any(holds_word(name, b"\n".join(cited)) for name in names)
+        return self._numbers.is_attached
 
     def _renumbered(self, today: File, now: int, then: File | None) -> str | None:
         """Only where the very same lines stand at the new place, and nowhere else."""
         old, new = self._files.lines(then.blob) if then else [], self._files.lines(today.blob)
         cited = old[self._first - 1 : self._last]
         is_same = bool(cited) and new[now - 1 : now - 1 + len(cited)] == cited and new.count(max(cited, key=len)) == 1
-        if len(self._numbers.ranges) > 1 or not is_same or self._is_of_a_guessed_file():
+        if len(self._numbers.ranges) > 1 or not is_same or not self._is_confirmed(cited):
             return None
         new_numbers = iter((now, now + self._last - self._first))
         mention, (start, stop) = self._numbers.mention, self._numbers.numbers

@@ -83,8 +83,11 @@ def _check(literal: str, project: Project) -> Observation | None:
     if departure is None:
         return None
     now = follow_word(project, literal, departure, _SHAPE)
+    if now and now.lower() == literal.lower():
+        return None
     if now and (found := best_sighting(project, now)):
-        return Observation(
-            "changed", f"{now} took its place in {found.file.path}.", now, departure, [found], replacement=now
-        )
+        # Other words in its place may mean another thing, where other digits are only its next version.
+        is_same_thing = literal.startswith("--") or bool(re.search(r"\d", literal))
+        message, replacement = f"{now} took its place in {found.file.path}.", now if is_same_thing else None
+        return Observation("changed", message, now, departure, [found], replacement=replacement)
     return no_longer_used(project, literal, departure)

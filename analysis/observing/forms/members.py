@@ -126,7 +126,14 @@ def _on_instance(reference: Reference, scope: Scope) -> Observation | None:
     owner = reference.parts[-2]
     alone = replace(reference, parts=(reference.name,), home=None)
     if scope.project.files_with(owner) and (seen := check_name(alone, scope)):
-        is_defined = seen.verdict == "holds" and any(found.definition for found in seen.found)
+        # What stands before a type is its module, and that has been ruled out.
+        kinds = {found.definition.kind for found in seen.found if found.definition} - {
+            "class",
+            "interface",
+            "enum",
+            "type",
+        }
+        is_defined = seen.verdict == "holds" and bool(kinds)
         has_left = seen.verdict in ("gone", "renamed") and not seen.is_circumstantial
         if (is_defined and owner[0].islower()) or (has_left and reference.is_distinctive):
             return seen

@@ -221,6 +221,9 @@ def wherever_it_went(lost: Lost, reference: Reference, project: Project) -> Obse
     is_sure = heir is not None and (
         heir.kind in _MAJOR_KINDS or (heir.container == old.container and differ_slightly(old.name, heir.name))
     )
-    if seen.verdict == "renamed" and seen.now and is_sure:
+    has_the_rest = old.name == reference.name or any(
+        project.files.holds_word(reference.name, found.file.blob) for found in seen.found
+    )
+    if seen.verdict == "renamed" and seen.now and is_sure and has_the_rest:
         return replace(seen, replacement=reference.with_name(lost.definition.name, seen.now))
     return seen

@@ -11,7 +11,7 @@ from analysis.manifests import is_manifest
 from analysis.observing.claim import Claim, Observation
 from analysis.observing.following.periphery import is_at_the_edge
 from analysis.observing.resolving.grounding import changes_since, earliest, edits_since, today_of
-from analysis.observing.resolving.homing import subjects
+from analysis.observing.resolving.homing import files_named
 from analysis.observing.resolving.origins import NOT_CODE
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Block, Mention, Style
@@ -20,7 +20,6 @@ from analysis.reading.quantities import Stated
 from analysis.repository.edits import touched
 from analysis.repository.files import Files
 from analysis.repository.history import Departure, FileChange
-from analysis.repository.roles import Role, is_peripheral, role_of
 from analysis.repository.sightings import Sighting, Use
 from analysis.repository.tree import name_of, stem_of
 from analysis.repository.words import offsets_of
@@ -91,14 +90,7 @@ class _Tied:
 
     @cached_property
     def _named(self) -> list[str]:
-        """The files that the note puts it in."""
-        block, scope = self._number.mention.block, self._scope
-        places = [place for place in scope.places[block] if not place.is_folder] or list(subjects(block, scope))[:1]
-        paths = [place.located.today[0] for place in places[:4] if len(place.located.today) == 1]
-        for reference in scope.references[block][:6]:
-            files = [file for file in self._project.files_with(reference.name) if not is_peripheral(file.path)]
-            paths += [file.path for file in files] if reference.is_distinctive and len(files) < 4 else []
-        return [path for path in dict.fromkeys(paths) if role_of(path) is not Role.INERT]
+        return files_named(self._number.mention.block, self._scope)
 
     def check(self) -> Observation | None:
         fit, change, old = max(self._edits(), key=lambda edit: (edit[0], -edit[1].age), default=(0, None, ""))

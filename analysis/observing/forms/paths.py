@@ -9,6 +9,7 @@ from itertools import groupby
 
 from analysis.observing.claim import Claim, Observation, not_here, on_branch, too_little_history, unchecked
 from analysis.observing.following.files import Fate
+from analysis.observing.following.words import name_likeness
 from analysis.observing.resolving.locate import is_pattern, join
 from analysis.observing.resolving.places import Place
 from analysis.observing.resolving.scope import Scope
@@ -26,7 +27,7 @@ _PLACEHOLDER = re.compile(
 )
 
 
-_PLACEHOLDER_IN_PATH = re.compile(r"[<{$%*]|YYYY|(?:^|/)(?:path/|\[\w+\]$)")
+_PLACEHOLDER_IN_PATH = re.compile(r"[<{$%*]|YYYY|(?:^|/)(?:path/|\[\w+\]$|\[(?:file|name|module|feature)\w*\])")
 _VARIABLE = re.compile(r"<[\w-]+>|\{[\w-]+\}")
 _IN_AN_IMAGE = re.compile(r"\s*(?:WORKDIR |(?:COPY|ADD) +(?:--from|(?:--\S+ +)*[^-\s]\S* +$))")
 _OF_A_ROUTER = re.compile(r"(?:page|layout|loading|error|template|default|route)\.[jt]sx?")
@@ -73,9 +74,9 @@ def _behind_opaque(place: Place, project: Project) -> str | None:
 def _departed(place: Place, former: str, fate: Fate, project: Project) -> Observation | None:
     if on_disk := _made_locally(place, former, fate, project):
         return on_disk
+    if "/" not in place.written and place.written.startswith("*."):
+        return None
     if not fate.places:
-        if "/" not in place.written and place.written.startswith("*."):
-            return None
         if _is_a_convention(place, project) or _is_made_to_a_pattern(place, former, project):
             return unchecked("placeholder", "Many files are named so, and it may mean any of them.")
         return Observation("gone", f"{former} was removed.", departure=fate.departure, last=fate.last)
@@ -91,9 +92,13 @@ def _departed(place: Place, former: str, fate: Fate, project: Project) -> Observ
         return Observation("gone", "Nothing matches it any longer.", departure=fate.departure)
     if place.is_module and (module := rewritten(place, former, now)):
         return Observation("renamed", f"It is {module} now.", module, fate.departure, paths=[now], replacement=module)
-    return Observation(
-        "moved", f"It moved to {now}.", now, fate.departure, paths=[now], replacement=rewritten(place, former, now)
-    )
+    seen = Observation("moved", f"It moved to {now}.", now, fate.departure, paths=[now])
+    # From the folder that it was put in, the old path still leads there.
+    seen.is_minor = "/" in name and now.rstrip("/").endswith(f"/{name}")
+    is_merged = name_of(now) != name_of(former) and 0 < project.history.born(now) < fate.departure.change.time
+    if not is_merged:
+        seen.replacement = rewritten(place, former, now)
+    return seen
 
 
 def _is_made_to_a_pattern(place: Place, former: str, project: Project) -> bool:
@@ -110,6 +115,8 @@ def _is_made_to_a_pattern(place: Place, former: str, project: Project) -> bool:
 
 
 def _is_a_convention(place: Place, project: Project) -> bool:
+    if "*" in name_of(place.written) and extension_of(place.written) in DOCUMENTS:
+        return folder_of(place.written) in project.tree.paths.folders
     is_everyday = "/" not in place.written and stem_of(place.written).isalpha() and place.written.islower()
     if is_everyday and place.within is None and _OF_A_ROUTER.fullmatch(place.written):
         return True
@@ -133,7 +140,8 @@ def rewritten(place: Place, former: str, now: str) -> str | None:
     base = former.removesuffix(written)
     if place.is_module:
         return now.removeprefix(base).replace("/", ".") if now.startswith(base) else None
-    if base == former or (place.within is not None and not now.startswith(base)):
+    # A bare name may stand in a list of one folder's files, or for many files.
+    if base == former or ((place.within is not None or "/" not in written) and not now.startswith(base)):
         return None
     inner = now.removeprefix(base)
     new = "./" * text.startswith("./") + inner + "/" * text.endswith(("/", "\\"))
@@ -148,7 +156,8 @@ def _made_locally(place: Place, path: str, fate: Fate, project: Project) -> Obse
             return unchecked("generated", f"It is made from {path}.{ending}.")
     # What was a submodule is a file to history, and a folder on disk.
     is_ignored = project.is_ignored(path + "/" * (place.is_folder or not extension_of(path)))
-    is_followed = bool(fate.places) and "/" in place.written.strip("/")
+    is_converted = len(fate.places) == 1 and fate.places[0].rpartition(".")[0] == path.rpartition(".")[0] != ""
+    is_followed = is_converted or (bool(fate.places) and "/" in place.written.strip("/"))
     is_ignored = is_ignored or (place.is_folder and project.ignores_within(path))
     if is_ignored and not is_followed and (not is_document or project.was_only_untracked(fate.departure.change)):
         return unchecked("ignored_by_git", "Git ignores it, so it may well exist on disk.")
@@ -191,9 +200,10 @@ def _never_seen(place: Place, scope: Scope) -> Observation | None:
     if is_specific and (there := project.branch_with_path(path)):
         return on_branch(*there)
     namesakes = project.tree.paths.named(name_of(path.rstrip("/")))
-    is_misplaced = (
-        len(namesakes) == 1 and role_of(path) is Role.SOURCE and is_distinctive(stem_of(path).replace("-", "_"))
-    )
+    twins = [other for other in namesakes[:_COMPANY] if _is_a_slip(path, other)]
+    namesakes = twins if len(twins) == 1 else namesakes
+    is_telling = role_of(path) is Role.SOURCE and is_distinctive(stem_of(path).replace("-", "_"))
+    is_misplaced = len(namesakes) == 1 and (is_telling or bool(twins))
     is_in_company = _is_among_real_paths(place, scope)
     if not _is_tied(place, path, scope, is_in_company) and not (
         is_misplaced and path.split("/")[0] in project.history.paths.folders
@@ -212,15 +222,23 @@ def _never_seen(place: Place, scope: Scope) -> Observation | None:
     )
 
 
+def _is_a_slip(path: str, real: str) -> bool:
+    """Whether a long path is a real one but for the spelling of one folder."""
+    ones, others = path.rstrip("/").split("/"), real.split("/")
+    differing = [(one, other) for one, other in zip(ones, others, strict=False) if one != other]
+    return len(ones) == len(others) > 2 and len(differing) == 1 and name_likeness(*differing[0]) >= 0.8
+
+
 def _is_part_of_a_name(place: Place) -> bool:
     """`_test.go` and `###_name.sql` give endings. Brackets are to be filled in, unless the project routes by them."""
     written, mention = place.written, place.mention
     files = place.project.history.paths.files
     if written.count("[") != written.count("]") or ("[" in written and not any("[" in file for file in files)):
         return True
-    return written.startswith("_") and (
-        mention.block.text.endswith("#", 0, mention.start) or any(file.endswith(written) for file in files)
-    )
+    if written.startswith("_") and mention.block.text.endswith("#", 0, mention.start):
+        return True
+    ending = f"_{written.removeprefix('_')}"
+    return (written[0] == "_" or written[0].isdigit()) and any(file.endswith(ending) for file in files)
 
 
 def _is_among_real_paths(place: Place, scope: Scope) -> bool:

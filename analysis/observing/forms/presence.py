@@ -14,7 +14,7 @@ from analysis.observing.following.periphery import is_at_the_edge
 from analysis.repository.files import File
 from analysis.repository.history import Departure, last_departure
 from analysis.repository.project import LIMIT_REASONS, Project
-from analysis.repository.roles import Role, is_borrowed, is_test, is_tool_setting, role_of
+from analysis.repository.roles import Role, is_borrowed, is_test, role_of
 from analysis.repository.sightings import Sighting, Use, find_definitions, sight, strongest
 
 QUOTED = (Use.TEXT, Use.STRING, Use.DEFINED)
@@ -127,7 +127,7 @@ def last_use(project: Project, name: str, uses: Container[Use]) -> Departure | N
     changes = (
         change
         for change in project.changes_dropping(name)
-        if not (is_test(change.path) or is_tool_setting(change.path))
+        if not is_at_the_edge(change.path)
         and (project.tree.blobs.get(change.path) == change.new or not project.files.holds_word(name, change.new))
     )
     return last_departure(islice(changes, _MAX_FORMER_USES), was_used)

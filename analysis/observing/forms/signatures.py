@@ -19,6 +19,7 @@ from analysis.repository.roles import is_test
 _NESTED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}|<[^<>]*>|\"[^\"]*\"|'[^']*'")
 _KEYWORD = re.compile(r"(\w+)\??\s*[=:](?![=:])")
 _TYPED = re.compile(r"\w+\??\s*:\s*&?(?!(?i:true|false|nil|null)\b)[A-Za-z]")
+_NAME_THEN_TYPE = re.compile(r"\b([a-z]\w*) [*\[\]\w.]+(?=,|$)")
 _DECLARED = re.compile(r"(?:[\w:.*&]+\s+)*[*&]*([A-Za-z_]\w*)\??")
 
 
@@ -58,7 +59,9 @@ def _is_optional(parameter: Parameter) -> bool:
     return "?" in (parameter.type or "") or parameter.name.endswith("?")
 
 
-def _read(arguments: str) -> _Arguments:
+def _read(arguments: str, *, types_follow: bool) -> _Arguments:
+    if types_follow:
+        arguments = _NAME_THEN_TYPE.sub(r"\1: T", arguments)
     for _ in range(4):
         arguments = _NESTED.sub("", arguments) if _NESTED.sub("", arguments).strip() else "0"
     pieces = [piece.strip() for piece in arguments.split(",")]
@@ -80,10 +83,10 @@ def find(block: Block, scope: Scope) -> Iterator[Claim]:
 
 def _check(reference: Reference, scope: Scope) -> Observation | None:
     project, name = scope.project, reference.name
-    arguments = _read(reference.arguments or "")
-    if not any(arguments.names):
+    if not any(_read(reference.arguments or "", types_follow=False).names):
         return None
     today = [found for found in islice(find_members(project, reference.parts), 30) if not is_test(found.file.path)]
+    arguments = _read(reference.arguments or "", types_follow=all(found.file.path.endswith(".go") for found in today))
     signatures = [found.definition.parameters for found in today]
     for found, parameters in zip(today, signatures, strict=True):
         if parameters is not None and arguments.spell_out(parameters) and all(arguments.names):
@@ -102,7 +105,9 @@ def _check(reference: Reference, scope: Scope) -> Observation | None:
         return None
     is_declaration = len(arguments.names) == len(lost.definition.parameters or ()) > 1
     still_fits = any(arguments.fit(parameters or ()) for parameters in signatures)
-    if still_fits and not is_declaration:
+    leading = (tuple(one.name for one in each or ())[: len(arguments.names)] for each in signatures)
+    only_gained = any(names == arguments.names for names in leading)
+    if still_fits and (only_gained or not is_declaration):
         return None
     if any(parameter.variadic for parameters in signatures for parameter in parameters or ()):
         return None

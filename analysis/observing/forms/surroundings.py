@@ -99,6 +99,15 @@ def _no_longer_used_there(reference: Reference, changes: list[FileChange], scope
     project, name, home = scope.project, reference.name, reference.home
     if not changes or not home or home.place.mention.block is not reference.mention.block or reference.is_word:
         return None
+    block = reference.mention.block
+    beside = {
+        path
+        for outer in (block, *block.context())
+        for each in scope.places.get(outer, ())
+        for path in each.located.today
+    }
+    if any(file.path in beside for file in project.files_with(name)):
+        return None
     departure = left(changes, lambda blob: project.files.holds_word(name, blob))
     found = sight(project, File(departure.change.path, departure.change.old), name) if departure else None
     if departure is None or found is None or found.use < Use.TEXT:

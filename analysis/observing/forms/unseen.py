@@ -61,6 +61,7 @@ def never_seen(
         not (is_tied or company)
         or _PLACEHOLDER.search(name)
         or _is_label_of_a_file(reference, scope)
+        or (nearest_name(name, near, project) or "").lstrip("_") == name
         or project.ever_had(name)
     ):
         return not_here()

@@ -3,6 +3,8 @@
 import re
 from itertools import islice
 
+from msgspec.structs import replace
+
 from analysis.kept import stored
 from analysis.observing.claim import Observation, unchecked
 from analysis.observing.following.words import differ_slightly, follow_word
@@ -15,7 +17,7 @@ from analysis.observing.forms.presence import (
 )
 from analysis.observing.resolving.references import Reference
 from analysis.reading.blocks import Style
-from analysis.repository.files import Files
+from analysis.repository.files import File, Files
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, role_of
 from analysis.repository.sightings import Use
@@ -84,7 +86,21 @@ def once_used(reference: Reference, project: Project) -> Observation | None:
     if (now := follow_word(project, name, departure)) and (found := best_sighting(project, now)):
         replacement = reference.with_name(name, now) if name.isupper() or differ_slightly(name, now) else None
         return Observation("renamed", f"It was renamed to {now}.", now, departure, [found], replacement=replacement)
-    return no_longer_used(project, name, departure)
+    was_local = _was_local(name, File(path, departure.change.old), project)
+    return replace(no_longer_used(project, name, departure), was_local=was_local)
+
+
+def _was_local(name: str, file: File, project: Project) -> bool:
+    facts = project.files.facts(file) if role_of(file.path) is Role.SOURCE else None
+    if facts is None or any(name in (each.name, each.alias) for each in facts.imports):
+        return False
+    parameters = (parameter.name for each in facts.definitions for parameter in each.parameters or ())
+    word = re.escape(name.encode())
+    binds = rb"\b(?:const|let|var|val|def|function|final)\b[^=\n(]{0,80}\b%b\b|^\s*(?:\w+, )*%b(?:, \w+)* :?= " % (
+        word,
+        word,
+    )
+    return name in parameters or bool(re.search(binds, project.files.content(file.blob), re.MULTILINE))
 
 
 def is_of_a_shell(reference: Reference) -> bool:

@@ -28,6 +28,7 @@ from analysis.repository.words import offsets_of
 _GIVEN = re.compile(r"[\"'\])]*\s*(?::[^=]{1,40}=|:-|[=:,]|\?\?|\|\||or\b)\s*([^;#]+)")
 _NEXT_ARGUMENT = re.compile(r",\s*\w+\s*[=:]")
 _CONSTANT = re.compile(r"\b[A-Z][A-Z\d]*_[A-Z\d_]+\b")
+_EXPLAINED = re.compile(r"\s*,?\s*(?:means|meaning|so|which|because|since|to|for|[—–]|\([a-z\d]+ [a-z]+)(?!\w)")
 _MAX_FILES = 30
 _MAX_VERSIONS = 60
 
@@ -214,6 +215,8 @@ class _Value:
     def _with_value(self, actual: str) -> str | None:
         stated, mention, (start, end) = self._stated, self._value.mention, self._value.span
         if sort_of(actual) != stated.sort or stated.sort in ("list", "expression") or stated.has_unit:
+            return None
+        if _EXPLAINED.match(mention.after):
             return None
         quote = stated.text[0] if stated.sort == "string" else ""
         source = mention.block.source

@@ -23,7 +23,8 @@ _VERSION = re.compile(
     r"(?![\w%/]|[.,:-]\d|-[a-z])"
 )
 _NAME_BEFORE = re.compile(
-    rf"(?P<name>(?<![\w@/.-])(?:[a-z]?[A-Z][\w.+#-]*+ ){{0,2}}{PACKAGE})(?:\[[\w,]+\])?[`\"']*"
+    rf"(?P<name>(?<![\w@/.-])(?:[a-z]?[A-Z][\w.+#-]*+ {{1,3}}){{0,2}}{PACKAGE})"
+    r"(?:\[[\w,]+\]|\]\( *\))?[`\"']*"
     r"(?:\s*(?:[(:—–=]|-\s|\bversion\b:?|\bat\b|\bis\b|\bpinned (?:to|at)\b))*[\s`\"'@]*$"
 )
 _SINCE = re.compile(
@@ -32,6 +33,7 @@ _SINCE = re.compile(
 _COUNTED = re.compile(r"\s+(?:[a-z]+\s+)?[a-z]+s\b")
 _VERSION_COLUMN = re.compile(r"vers|版本|バージョン", re.IGNORECASE)
 _CELL = re.compile(rf"(?:^|\|)[\s`]*(?P<name>{PACKAGE}(?: [A-Z]\w*)*)")
+_WORD = re.compile(r"\S+")
 _OTHER_SENSE = re.compile(
     r" +(?:and (?:up|above|later)|APIs?\b|(?!(?:and|with|for|is|on|in|via|required|as|using)\b)[a-z])"
 )
@@ -59,12 +61,10 @@ def find(block: Block, scope: Scope) -> Iterator[Claim]:
         else:
             name, start = _NAME_BEFORE.search(text, max(0, found.start() - 120), found.start()), None
         if name and block.is_free(*found.span()) and not _SINCE.search(text, max(0, name.start() - 20), name.start()):
-            for offset in (0, *(space.end() for space in re.finditer(" ", name["name"]))):
-                name_start = name.start("name") + offset
-                if declared := _declared(name["name"][offset:], scope, is_loose="." in found["number"]):
-                    is_by_family = (
-                        not scope.declarations.named(name["name"][offset:]) and declared[0][1].ecosystem != "image"
-                    )
+            for word in _WORD.finditer(text, *name.span("name")):
+                name_start, package = word.start(), text[word.start() : name.end("name")].removesuffix(" version")
+                if declared := _declared(package, scope, is_loose="." in found["number"]):
+                    is_by_family = not scope.declarations.named(package) and declared[0][1].ecosystem != "image"
                     mention = Mention.spanning(block, start or name_start, found.end())
                     check = _Version(
                         scope, mention, declared, found["version"], found.span("number"), is_by_family
@@ -81,7 +81,12 @@ def _versions_in(block: Block) -> list[re.Match[str]]:
 
 def _package_in_row(row: str, scope: Scope) -> re.Match[str] | None:
     """Of the cells before a version, the last that names a package: the first may be a label, such as CORS."""
-    cells = list(_CELL.finditer(row, 0, len(row.rpartition("|")[0])))
+    ends = [
+        (cell.start(), word.end())
+        for cell in _CELL.finditer(row.rpartition("|")[0])
+        for word in _WORD.finditer(row, *cell.span("name"))
+    ]
+    cells = [cell for span in ends if (cell := _CELL.fullmatch(row, *span))]
     return next(
         (cell for cell in reversed(cells) if scope.declarations.named(cell["name"])), cells[-1] if cells else None
     )
@@ -148,13 +153,18 @@ class _Version(Struct):
         now = bare_version(dependency.version or "") or ""
         source = self.mention.block.source
         seen = declared_in(file, dependency)
+        stated = source[slice(*self.number)]
+        is_plain = stated.replace(".", "").isdigit()
+        written = ".".join(now.split(".")[: stated.count(".") + 1]) if is_plain and "-" not in now else now
         return Observation(
             "changed",
             f"{file.path} declares {dependency.name} {dependency.version}.",
             now,
             departure,
             seen.found,
-            replacement=source[self.mention.start : self.number[0]] + now + source[self.number[1] : self.mention.end],
+            replacement=source[self.mention.start : self.number[0]]
+            + written
+            + source[self.number[1] : self.mention.end],
             is_minor=departure is None or self._compare(dependency) == "patch",
         )
 
@@ -180,7 +190,8 @@ class _Version(Struct):
         """`2.1+` is true of any later version, but no longer says what is required once 2.1 was and is not."""
         seen = replace(self, stated=self.stated.removesuffix("+")).check()
         is_package = declared[0][1].ecosystem != "tool"
-        is_same_major = seen is not None and (seen.now or "").startswith(f"{self.stated.partition('.')[0]}.")
+        major = self.stated.partition(".")[0]
+        is_same_major = seen is not None and major != "0" and (seen.now or "").startswith(f"{major}.")
         if is_package and is_same_major and self.stated.count(".") < 2:
             return None
         return replace(seen, is_minor=True) if seen and seen.departure else None

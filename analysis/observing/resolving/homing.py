@@ -10,7 +10,7 @@ from analysis.observing.resolving.references import Home, Reference, Tie
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import CODE, Block, Mention, Style
 from analysis.reading.names import is_distinctive, names_in
-from analysis.repository.roles import Role, role_of
+from analysis.repository.roles import Role, is_peripheral, role_of
 
 _SIBLINGS = rf"(?:[\s,/+&{CODE}]|\b(?:and|or)\b)*+"
 _STATES = r"(?:(?:is|are)\s+)?(?:defined|declared|implemented|lives?|located)\s+(?:in|at)|(?:is|are)\s+(?:in|at)"
@@ -87,3 +87,13 @@ def subjects(block: Block, scope: Scope) -> Iterator[Place]:
             yield files[0]
         elif files:
             return
+
+
+def files_named(block: Block, scope: Scope) -> list[str]:
+    """The files that a block is about: by their paths, or by names that few others have."""
+    places = [place for place in scope.places[block] if not place.is_folder] or list(subjects(block, scope))[:1]
+    paths = [place.located.today[0] for place in places[:4] if len(place.located.today) == 1]
+    for reference in scope.references[block][:6]:
+        files = [file for file in scope.project.files_with(reference.name) if not is_peripheral(file.path)]
+        paths += [file.path for file in files] if reference.is_distinctive and len(files) < 4 else []
+    return [path for path in dict.fromkeys(paths) if role_of(path) is not Role.INERT]

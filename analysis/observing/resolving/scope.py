@@ -73,6 +73,9 @@ class Scope:
     def first_mention(self, mention: Mention) -> FileChange | None:
         return self._age.first_mention(mention.text)
 
+    def first_wording(self, mention: Mention) -> FileChange | None:
+        return self._age.first_wording(mention.text, self.document.line(self.line_of(mention)))
+
     def first_mentioned(self, mention: Mention) -> int:
         first = self.first_mention(mention)
         return min(first.time if first else UNKNOWN, self.written(mention))
