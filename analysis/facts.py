@@ -1,8 +1,9 @@
 """What a parser learns from one file, in the same terms for every language."""
 
+from functools import cached_property
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Raw, Struct, msgpack
 
 DefinitionKind = Literal[
     "module", "class", "interface", "enum", "type", "extension", "function", "method", "constructor", "macro",
@@ -64,3 +65,54 @@ class FileFacts(Struct, frozen=True, array_like=True, gc=False):
     comments: tuple[int, ...] = ()
     strings: tuple[int, ...] = ()
     has_errors: bool = False
+
+
+class _Parts(Struct, array_like=True):
+    definitions: Raw
+    imports: Raw
+    comments: Raw
+    strings: Raw
+    has_errors: bool
+
+
+_decode_parts = msgpack.Decoder(_Parts).decode
+_decode_rows = msgpack.Decoder(list[Raw]).decode
+_decode_definition = msgpack.Decoder(Definition).decode
+_decode_definitions = msgpack.Decoder(tuple[Definition, ...]).decode
+_decode_imports = msgpack.Decoder(tuple[Import, ...]).decode
+_decode_edges = msgpack.Decoder(tuple[int, ...]).decode
+
+
+class PackedFacts:
+    """`FileFacts` as they are encoded. Unpacked they take ten times the room, so each part waits to be asked for."""
+
+    def __init__(self, encoded: bytes) -> None:
+        self.encoded = encoded
+        self._parts = _decode_parts(encoded)
+        self.has_errors = self._parts.has_errors
+
+    def named(self, name: str) -> list[Definition]:
+        wanted = msgpack.encode(name)
+        rows = _decode_rows(self._parts.definitions) if wanted in self.encoded else ()
+        # A row is one byte that counts its fields, and then its name.
+        return [_decode_definition(row) for row in rows if bytes(row).startswith(wanted, 1)]
+
+    @cached_property
+    def definitions(self) -> tuple[Definition, ...]:
+        return _decode_definitions(self._parts.definitions)
+
+    @cached_property
+    def imports(self) -> tuple[Import, ...]:
+        return _decode_imports(self._parts.imports)
+
+    @cached_property
+    def comments(self) -> tuple[int, ...]:
+        return _decode_edges(self._parts.comments)
+
+    @cached_property
+    def strings(self) -> tuple[int, ...]:
+        return _decode_edges(self._parts.strings)
+
+
+def packed(facts: FileFacts | PackedFacts) -> PackedFacts:
+    return facts if isinstance(facts, PackedFacts) else PackedFacts(msgpack.encode(facts))

@@ -5,7 +5,7 @@ from typing import Literal, Protocol
 
 from msgspec import Struct, field
 
-from analysis.facts import FileFacts
+from analysis.facts import FileFacts, PackedFacts
 from analysis.kept import Shelf
 from stilltrue.artifact import Evidence
 from stilltrue.pinned import USUAL_LIMITS
@@ -113,7 +113,7 @@ ParseOrder = tuple[str, bytes, bool]
 
 
 class Parser(Protocol):
-    def parse_many(self, sources: Sequence[ParseOrder]) -> list[FileFacts | str]:
+    def parse_many(self, sources: Sequence[ParseOrder]) -> Sequence[FileFacts | PackedFacts | str]:
         """For each, in order: its facts, or why there are none, such as `parser_deadline`."""
 
 

@@ -59,14 +59,13 @@ def read_edits(objects: GitObjects, commits: dict[str, Commit]) -> bool:
     if len(questions) < _COMMITS_WORTH_A_CORE:
         read(questions)
         return outcomes == [True]
-    # Later commits have the larger trees.
-    middle = len(questions) * 2 // 5
-    older = Thread(target=read, args=(questions[middle:],))
-    older.start()
+    middle = len(questions) // 2
+    other = Thread(target=read, args=(questions[middle:],))
+    other.start()
     try:
         read(questions[:middle])
     finally:
-        older.join()
+        other.join()
     return outcomes == [True, True]
 
 

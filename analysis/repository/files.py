@@ -7,9 +7,7 @@ from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
-import msgspec
-
-from analysis.facts import FileFacts
+from analysis.facts import PackedFacts, packed
 from analysis.inputs import Services
 from analysis.kept import Kept, kept, stored, stored_by_lines
 from analysis.languages.registry import facts_version, language_by_shebang, language_of, may_be_script
@@ -22,12 +20,10 @@ MAX_PARSED_BYTES = 4 << 20
 _HELD_BYTES = 48 << 20
 _RECENT_BYTES = 16 << 20
 _SPLIT_BYTES = 4 << 20
-# As they are encoded. In memory they take ten times as much.
-_HELD_FACTS_BYTES = 4 << 20
+_HELD_FACTS_BYTES = 8 << 20
 _FILES_AT_ONCE = 200
 _MAX_REMEMBERED_BLOBS = 250_000
 _LASTING_REASONS = (TOO_LARGE, "lfs_pointer", "binary")
-_decode_facts = msgspec.msgpack.Decoder(FileFacts).decode
 
 
 class File(NamedTuple):
@@ -50,7 +46,7 @@ class Files:
         self._services = services
         self._ledger = ledger
         self._contents = kept.contents
-        self._facts: dict[str, FileFacts | str] = kept.answers["facts"]
+        self._facts: dict[str, PackedFacts | str] = kept.answers["facts"]
         self._facts_bytes = 0
         self._failures: dict[str, str] = {}
         self._read_ahead: dict[str, bytes] = {}
@@ -154,7 +150,7 @@ class Files:
         language = self.language(file)
         return f"facts:2:{language}:{facts_version(language)}:{file.blob}" if language else ""
 
-    def facts(self, file: File) -> FileFacts | None:
+    def facts(self, file: File) -> PackedFacts | None:
         found = self._facts_or_reason(file)
         return None if isinstance(found, str) else found
 
@@ -164,7 +160,7 @@ class Files:
         found = self._facts_or_reason(file)
         return found if isinstance(found, str) else None
 
-    def _facts_or_reason(self, file: File) -> FileFacts | str | None:
+    def _facts_or_reason(self, file: File) -> PackedFacts | str | None:
         self._asked.append(file.blob)
         key = self.facts_key(file)
         if key and key not in self._facts:
@@ -195,16 +191,15 @@ class Files:
         for key, found in self._services.cache.get_many(
             [key for key in wanted if wanted[key].blob in readable]
         ).items():
-            self._hold_facts(key, _decode_facts(encoded := zlib.decompress(found)), len(encoded))
+            self._hold_facts(key, PackedFacts(zlib.decompress(found)))
         self._services.progress(len(wanted))
         fresh = {}
         for key, facts in self.run_parser(
             {key: file for key, file in wanted.items() if key not in self._facts}
         ).items():
             if not isinstance(facts, str):
-                encoded = msgspec.msgpack.encode(facts)
-                fresh[key] = zlib.compress(encoded, 1)
-                self._hold_facts(key, facts, len(encoded))
+                fresh[key] = zlib.compress(facts.encoded, 1)
+                self._hold_facts(key, facts)
             elif facts in _LASTING_REASONS and wanted[key].blob in readable:
                 self._facts[key] = facts
             else:
@@ -212,9 +207,9 @@ class Files:
         self._services.cache.put_many(fresh)
         self._remember("parsed", [key for key in wanted if key in self._facts])
 
-    def _hold_facts(self, key: str, facts: FileFacts, size: int) -> None:
+    def _hold_facts(self, key: str, facts: PackedFacts) -> None:
         self._facts[key] = facts
-        self._facts_bytes += size
+        self._facts_bytes += len(facts.encoded)
 
     def readable(self, blobs: Collection[str]) -> Collection[str]:
         """Holds those of `blobs` that the repository can give. Each is tried once in an epoch."""
@@ -241,9 +236,9 @@ class Files:
         if self._ledger:
             self._ledger.save(name, value)
 
-    def run_parser(self, files: Mapping[str, File], *, outline_only: bool = False) -> dict[str, FileFacts | str]:
+    def run_parser(self, files: Mapping[str, File], *, outline_only: bool = False) -> dict[str, PackedFacts | str]:
         """Under each key, the file's facts or why there are none. No cache is asked."""
-        answers: dict[str, FileFacts | str] = {}
+        answers: dict[str, PackedFacts | str] = {}
         sources = {}
         for key, file in files.items():
             content = self.content(file.blob)
@@ -252,7 +247,8 @@ class Files:
             else:
                 sources[key] = (self.language(file) or "", content, outline_only)
         parsed = self._services.parser.parse_many(list(sources.values())) if sources else []
-        return answers | dict(zip(sources, parsed, strict=True))
+        pairs = zip(sources, parsed, strict=True)
+        return answers | {key: facts if isinstance(facts, str) else packed(facts) for key, facts in pairs}
 
     def forget_read_ahead(self) -> None:
         self._read_ahead.clear()

@@ -14,6 +14,8 @@ from analysis.repository.commits import NOT_A_BLOB, Commit, Edit, list_commits, 
 from analysis.repository.objects import GitObjects
 
 NONE = -1
+# Their edits take several times as much memory before they are in the log.
+_COMMITS_AT_ONCE = 2000
 
 
 class Log(Struct, dict=True):
@@ -109,11 +111,12 @@ class Log(Struct, dict=True):
             if base != revision:
                 found, is_whole = list_commits(objects, _since(base, revision))
         found = {commit_id: commit for commit_id, commit in found.items() if commit_id not in self.commit_numbers}
-        is_whole &= read_edits(objects, found)
-        for group in _groups(revision, found):
-            landing = len(self.commit_ids)
-            for commit_id in group:
-                self._push(commit_id, found.pop(commit_id), landing)
+        order = [(commit_id, group[0]) for group in _groups(revision, found) for commit_id in group]
+        for start in range(0, len(order), _COMMITS_AT_ONCE):
+            batch = order[start : start + _COMMITS_AT_ONCE]
+            is_whole &= read_edits(objects, {commit_id: found[commit_id] for commit_id, _ in batch})
+            for commit_id, landing in batch:
+                self._push(commit_id, found.pop(commit_id), self.commit_numbers.get(landing, len(self.commit_ids)))
         return is_whole and revision in self.commit_numbers
 
     def _push(self, commit_id: str, commit: Commit, landing: int) -> None:

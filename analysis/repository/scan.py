@@ -18,7 +18,7 @@ _SPACE_OUT_LINES = b"%b\n%b" % (_SPACE_OUT[:10], _SPACE_OUT[11:])
 # Searching a text for each of this many words is quicker than an automaton.
 _FEW_TERMS = 4
 _MAX_DFA_TERMS = 5000
-_SLICE_BYTES = 1 << 20
+_SLICE_BYTES = 128 << 10
 _SPARE_TERMS = 3000
 _SPARE_TEXTS = 1000
 

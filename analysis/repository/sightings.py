@@ -43,7 +43,7 @@ def definitions_in(project: Project, file: File, name: str) -> list[Definition]:
 
 def _parsed_definitions(project: Project, file: File, name: str) -> list[Definition]:
     facts = project.files.facts(file)
-    found = [definition for definition in facts.definitions if definition.name == name] if facts else []
+    found = facts.named(name) if facts else []
     return sorted(found, key=lambda definition: (definition.local, definition.kind in ("extension", "constructor")))
 
 

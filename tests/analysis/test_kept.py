@@ -81,6 +81,7 @@ def random_history(chance, repo):
 @pytest.mark.parametrize("seed", range(4))
 def test_the_disk_alone_gives_the_results_of_a_cold_start_for_any_revision_and_notes(tmp_path, monkeypatch, seed):
     monkeypatch.setattr("analysis.repository.history._MAX_UNSAVED_COMMITS", seed)
+    monkeypatch.setattr("analysis.repository.log._COMMITS_AT_ONCE", 1 + seed)
     chance, repo, cache = random.Random(seed), Repo(tmp_path / "shop"), MemoryCache()
     commits, lines = random_history(chance, repo), [*NOTE.splitlines(), "- `serve_1()`", "- `serve_2()`"]
     for _ in range(10):

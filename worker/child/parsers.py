@@ -11,7 +11,7 @@ from typing import NoReturn
 
 from msgspec import msgpack
 
-from analysis.facts import FileFacts
+from analysis.facts import FileFacts, PackedFacts
 from analysis.inputs import ParseOrder
 from stilltrue.system import close_descriptors_except, die_after, limit_memory_growth, peak_memory_bytes, readable
 from worker.channel import Channel
@@ -26,7 +26,7 @@ _SMALL_BYTES = 64 << 10
 _BYTES_PER_CHILD = 768 << 10
 
 _decode_batch = msgpack.Decoder(list[ParseOrder]).decode
-_decode_answer = msgpack.Decoder(tuple[FileFacts | str, bool]).decode
+_decode_answer = msgpack.Decoder(tuple[bytes, str, bool]).decode
 
 
 class _ParserChild:
@@ -60,17 +60,14 @@ def _serve(channel: Channel, extract: Extract, seconds: float, memory_bytes: int
             for number, order in enumerate(batch, 1):
                 die_after(seconds)
                 try:
-                    answer: FileFacts | str = extract(*order)
+                    facts, fault = msgpack.encode(extract(*order)), ""
                 except MemoryError:
-                    answer = "parser_memory"
+                    facts, fault = b"", "parser_memory"
                 except Exception:
-                    answer = "parser_crashed"
+                    facts, fault = b"", "parser_crashed"
                 die_after(0)
-                channel.send(
-                    msgpack.encode(
-                        (answer, number == len(batch) and may_have_grown and peak_memory_bytes() > retire_at)
-                    )
-                )
+                is_spent = number == len(batch) and may_have_grown and peak_memory_bytes() > retire_at
+                channel.send(msgpack.encode((facts, fault, is_spent)))
     finally:
         os._exit(1)
 
@@ -84,8 +81,8 @@ class ParserPool:
         self._children: list[_ParserChild] = []
         self._parsed_bytes = 0
 
-    def parse_many(self, sources: Sequence[ParseOrder]) -> list[FileFacts | str]:
-        answers: list[FileFacts | str] = [""] * len(sources)
+    def parse_many(self, sources: Sequence[ParseOrder]) -> list[PackedFacts | str]:
+        answers: list[PackedFacts | str] = [""] * len(sources)
         # Largest first, so that no child is left alone with a long file at the end.
         waiting = deque(sorted(range(len(sources)), key=lambda index: -len(sources[index][1])))
         by_descriptor = {child.channel.fileno(): child for child in self._children}
@@ -143,13 +140,14 @@ class ParserPool:
         busy = {child.channel.fileno(): child for child in self._children if child.pending}
         return [busy[descriptor] for descriptor in (readable(busy, None) if len(busy) > 1 else busy)]
 
-    def _collect(self, child: _ParserChild, waiting: deque[int], answers: list[FileFacts | str]) -> None:
+    def _collect(self, child: _ParserChild, waiting: deque[int], answers: list[PackedFacts | str]) -> None:
         index = child.pending.popleft()
         try:
-            answers[index], is_spent = _decode_answer(child.channel.receive())
+            facts, fault, is_spent = _decode_answer(child.channel.receive())
         except EOFError:
             answers[index] = self._replace(child, waiting)
         else:
+            answers[index] = fault or PackedFacts(facts)
             if is_spent:
                 self._replace(child, waiting)
 
