@@ -10,7 +10,7 @@ from analysis.observing.following.periphery import is_at_the_edge
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Style
 from analysis.reading.names import is_distinctive
-from analysis.reading.records import is_a_plan, is_log, is_of_one_occasion, is_retired
+from analysis.reading.records import is_a_diary, is_a_plan, is_log, is_of_one_occasion, is_retired
 from analysis.reading.signs import Sign, has_sign
 from analysis.repository.roles import Role, role_of
 from analysis.repository.tree import name_of, stem_of
@@ -108,6 +108,10 @@ class Case:
         return self.is_memory and is_of_one_occasion(self._note_path)
 
     @property
+    def is_in_diary(self) -> bool:
+        return self.is_memory and is_a_diary(self.scope.document)
+
+    @property
     def is_in_plan(self) -> bool:
         return is_a_plan(self._note_path)
 
@@ -129,10 +133,10 @@ class Case:
 
     @property
     def is_in_illustration(self) -> bool:
-        """Fenced text that is neither a command to run nor a drawing of the project."""
+        """Fenced text that is neither a command to run nor a drawing of the project, or a skill's sample dialogue."""
         block = self.mention.block
         is_a_command = self.kind == "script" or block.is_shell
-        return block.kind == "code" and not is_a_command
+        return (block.kind == "code" and not is_a_command) or (block.kind == "front_matter" and "\\n" in block.text)
 
     @property
     def is_of_anybodys_code(self) -> bool:

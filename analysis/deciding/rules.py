@@ -178,15 +178,17 @@ def recalled(case: Case) -> bool:
     return not case.is_proved and (case.has("past_word", "past_tense") or case.is_disowned_elsewhere)
 
 
-@_rule("historical", "Git shows little, and the sentence tells of the past.")
+@_rule("historical", "It tells of the past, in a dated note or where git shows little.")
 def story(case: Case) -> bool:
     is_faint = case.seen.is_minor or case.seen.is_circumstantial
-    return is_faint and case.kind != "line" and case.has("past_tense") and not case.has("open_issue")
+    is_weak = is_faint or not case.is_proved or case.is_in_diary
+    is_told = (is_faint and case.has("past_tense")) or (is_weak and case.has("narrative"))
+    return case.kind != "line" and is_told and not case.has("open_issue")
 
 
-@_rule("not_asserted", "The note says what to do at that version, not that the project has it.")
-def version_in_condition(case: Case) -> bool:
-    return case.is_a_version and case.has("conditional")
+@_rule("not_asserted", "The note says what goes for that version, not that the project has it.")
+def about_a_version(case: Case) -> bool:
+    return case.is_a_version and (case.has("conditional") or (case.kind == "dependency" and case.has("generation")))
 
 
 @_rule("example", "It had left when the line was written, and may only be an example.")
@@ -211,7 +213,7 @@ def lost_use(case: Case) -> bool:
     )
 
 
-@_rule("doubtful", "The sample looks like that code, but may never have been meant as a copy of it.")
+@_rule("doubtful", "Only a likeness ties it to that code, which the note may never have meant.")
 def likeness(case: Case) -> bool:
     return case.seen.is_a_guess
 
@@ -235,6 +237,20 @@ def used_in_passing(case: Case) -> bool:
     is_a_word = case.seen.is_circumstantial or (case.was_a("key") and not case.seen.scope)
     is_a_key = name.islower() and "_" in name.strip("_") and "(" not in name and case.is_source_file
     return is_a_word and (not is_a_key or case.has("third_party"))
+
+
+@_rule("doubtful", "Git shows little, and a sample is free to differ from the code.")
+def slight_in_sample(case: Case) -> bool:
+    is_unproved = case.timing is Timing.NEVER or (case.seen.is_minor and case.kind not in ("quote", "signature"))
+    is_sample = case.is_in_illustration and bool(case.mention.block.language) and case.kind in ("symbol", "value")
+    return is_sample and is_unproved and not case.seen.scope and case.claim.stated is None
+
+
+@_rule("doubtful", "It is off by one, and may have been counted in another way.")
+def counted_otherwise(case: Case) -> bool:
+    stated, now = case.claim.stated or "", case.seen.now or ""
+    is_close = case.kind == "count" and stated.isdigit() and now.isdigit() and abs(int(stated) - int(now)) == 1
+    return is_close and not case.is_proved
 
 
 @_rule("doubtful", "It is a lower bound, and is not known to have been the project's own when the line was written.")
@@ -295,8 +311,18 @@ def sample(case: Case) -> bool:
 
 @_rule("warning", "It broke after the line was written, but the note may be telling of its own day.")
 def maybe_a_record(case: Case) -> bool:
-    is_dated = case.is_in_note_of_one_occasion or case.has("under_occasion", "beside_occasion", "past_tense")
+    is_of_a_day = case.is_in_note_of_one_occasion or (case.is_in_diary and case.has("running_text", "past_word"))
+    is_dated = is_of_a_day or case.has("under_occasion", "beside_occasion", "past_tense")
     return (is_dated and not case.has("open_issue")) or (case.timing < Timing.AFTER and case.has("past_word"))
+
+
+@_rule("warning", "It broke after the line was written, but the note may mean any file of that name.")
+def maybe_a_convention(case: Case) -> bool:
+    text = case.mention.text
+    if case.kind != "path" or "/" in text.strip("./"):
+        return False
+    is_any_such_file = not case.is_source_file and case.seen.verdict == "gone" and case.has("hedged", "advice")
+    return case.is_in_guide or is_any_such_file
 
 
 @_rule("error", "It was true, and a later change broke it.")

@@ -4,7 +4,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from analysis.deciding.case import Case, Timing
-from analysis.deciding.rules import RULES, Rule, had_left, maybe_a_record, only_used, sample
+from analysis.deciding.rules import RULES, Rule, had_left, maybe_a_convention, maybe_a_record, only_used, sample
 from analysis.disclosure import without_uncommitted_strings
 from analysis.observing.claim import Claim, Observation, too_little_history, unchecked
 from analysis.observing.forms.absence import arrival
@@ -15,7 +15,7 @@ from stilltrue.artifact import Severity
 
 AS_OBSERVED = "as_observed"
 _DOUBTS: tuple[Sign, ...] = ("hedged", "past_word")
-_TOO_WEAK_TO_PATCH = (had_left, only_used, sample, maybe_a_record)
+_TOO_WEAK_TO_PATCH = (only_used, sample, maybe_a_record, maybe_a_convention)
 
 
 class Decision(Struct):
@@ -63,6 +63,9 @@ def _by_rules(case: Case) -> Decision:
 def _is_safe_to_patch(case: Case, rule: Rule) -> bool:
     if case.timing is Timing.NEVER:
         return case.is_read_by_a_host or (case.kind == "value" and case.mention.style is Style.CODE)
+    if rule.applies is had_left:
+        is_a_whole_name = case.kind == "symbol" or (case.kind == "path" and "/" in case.mention.text.strip("/"))
+        return is_a_whole_name and case.mention.style is Style.CODE and case.mention.block.kind not in ("code", "tree")
     # A name that is changed in one line of a sample no longer fits the others.
     is_part_of_a_sample = case.kind == "symbol" and case.is_in_illustration and "import" not in case.mention.block.text
     return rule.applies not in _TOO_WEAK_TO_PATCH and not is_part_of_a_sample

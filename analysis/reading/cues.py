@@ -226,9 +226,15 @@ NAMING = _Cue(r"(?:snake|camel|pascal|kebab)[-_ ]?case|\b(?:naming|suffix|prefix
 AFFIX_BEFORE = _Cue(r"\b(?:suffix|prefix)(?:ed with|es)?:?\s+$")
 AFFIX_AFTER = _Cue(r"\s+(?:suffix|prefix)\b")
 GOOD_OR_BAD = _Cue(rf"\s*[✅❌]\s*(?:good|bad|wrong|correct|right)\b|\s*❌\s*{CODE}")
+NAMES_A_FEATURE = _Cue(r"\s+(?:APIs?|only)\b")
 OR_EARLIER = _Cue(r"\s+(?:or|and) (?:earlier|older|lower|below)\b")
 MARKED_WRONG = _Cue(r"\s*(?://|#|--|/\*)\W*?(?:❌|(?:wrong|bad|incorrect|don't|do not|never|avoid|before|old)\b)")
-OCCASION = _Cue(rf"{_DATE}|\bPR[ -]#?\d|(?<![\w#/.-])(?-i:(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{{7,10}})\b")
+_TICKET = r"\b(?!(?:UTF|SHA|ISO|RFC|AES|GPT|ADR|WCAG|CVE|ECMA)-)(?-i:[A-Z]{2,6})-\d{1,4}\b(?![.-]\d)"
+OF_A_DAY = _Cue(rf"{_DATE}|{_TICKET}")
+OCCASION = _Cue(
+    rf"{_DATE}|\({_MONTH} 20\d\d\)|{_TICKET}|^v\d+\.\d|\b(?:PR[ -]#?|round )\d"
+    r"|(?<![\w#/.-])(?-i:(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{{7,10}})\b"
+)
 TICK = _Cue("✅")
 DECLARED_DONE = _Cue(r"[^.\n]{0,80}?(?<!NOT )(?<!not )\b(?-i:DONE|BUILT|SHIPPED)\b")
 TICKED_WORK = _Cue(r"\[x\] (?:create|add|write|move|build|implement)\b")
@@ -237,5 +243,8 @@ VERSION_OF_ITS_DAY = _Cue(
     r"\b(?:from|since|as of|(?:new|added|introduced|fixed|removed|shipped) in|(?:validated|verified) on(?: the)?)\s+$"
 )
 SPELLING_LEADS_IN = _Cue(r"(?:snake|camel|pascal|kebab)[-_ ]?case\b[^.:]{0,60}:")
-PAST_TENSE = _Cue(r"\b(?:was|were|had|did|didn't|wasn't|used to|turned out|root cause)\b")
+PAST_TENSE = _Cue(
+    r"\b(?:was|were|had|did|didn't|wasn't|used to|turned out|root cause|grew out|first (?:seen|observed))\b"
+    rf"|(?:^|{CODE})\s+(?:used|passed|called|imported|returned)\s+{CODE}"
+)
 OPEN_TITLE = _Cue(r"\b(?:open|known|current|remaining|outstanding|unresolved|unfixed|persisting|active)\b")

@@ -81,7 +81,7 @@ def _is_fragment(text: str, start: int, end: int) -> bool:
     """Part of a pattern, a placeholder or a hyphenated word."""
     before, after = text[max(0, start - 2) : start], text[end : end + 3]
     is_open_ended = text[end - 1] == "_" and not text[start:end].startswith("__")
-    is_tail = before.endswith(("*", "}", "…", "`/")) or (text[start] == "_" and before.endswith(">"))
+    is_tail = before.endswith(("*", "}", "…", "`/")) or (text[start] == "_" and before.endswith((">", "/`")))
     is_hyphenated = bool(re.match(r"-\w", after) or re.fullmatch(r"[\w-]-", before))
     is_a_blank = before.endswith("<") and after.startswith(">") and text[start:end].islower()
     return is_open_ended or is_tail or is_a_blank or is_hyphenated or after.startswith(("*", "…", "{"))

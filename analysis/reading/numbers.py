@@ -10,7 +10,7 @@ from analysis.reading.tokens import parts_of
 
 _DIGITS = r"\d{1,3}(?:,\d{3})+(?!\d)|\d[\d_]{0,11}(?:\.\d{1,6}){0,3}"
 _NUMBER = re.compile(
-    rf"(?<![\w.#/§$])(?<!\d[-:,])(?P<prefix>[A-Za-z][A-Za-z+#]{{0,14}}?-?)?(?P<digits>{_DIGITS})(?:{UNIT}(?!\w)|\+)?"
+    rf"(?<![\w.#/§$\[])(?<!\d[-:,])(?P<prefix>[A-Za-z][A-Za-z+#]{{0,14}}?-?)?(?P<digits>{_DIGITS})(?:{UNIT}(?!\w)|\+)?"
     r"(?![\w/]|[.:]\d|-\d\d-)"
 )
 _ORDINAL = re.compile(

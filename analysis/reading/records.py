@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import islice
 
 from analysis.reading import cues
 from analysis.reading.blocks import Block, Mention
 from analysis.reading.cues import REACH
+from analysis.reading.markdown import ParsedNote
 
 # Only a folder of the agent's own counts: `src/sessions/CLAUDE.md` is about sessions.
 _ARCHIVED = re.compile(
@@ -20,6 +22,8 @@ _ARCHIVED = re.compile(
     re.IGNORECASE,
 )
 _STORY = 600
+_PAST_VERB = re.compile(r"\b(?:[A-Za-z]{3,}ed|was|were|had)\b")
+_VERBS_OF_A_STORY = 3
 _PLAN = re.compile(r"(?:^|[/_-])(?:plans?|proposal|prd)\.\w+$|(?:^|/)plan[-_][^/]*$", re.IGNORECASE)
 _OF_ONE_OCCASION = re.compile(
     r"(?:20\d\d[-_]?\d\d[-_]?\d\d|(?<![a-z])(?:pr|issue|phase|sprint|round)[-_]?\d|(?<![a-z])(?:bug|fix|plan|design)(?![a-z]))[^/]*$",
@@ -46,6 +50,12 @@ def is_retired(blocks: Sequence[Block]) -> bool:
     body = islice((block for block in blocks if block.kind != "setting"), 4)
     opening = next((block for block in body if block.kind == "paragraph" and not block.is_item), None)
     return opening is not None and cues.RETIRED_BANNER.match(opening.prose[:REACH])
+
+
+@lru_cache(maxsize=16)
+def is_a_diary(document: ParsedNote) -> bool:
+    """Whether it speaks of days or tickets anywhere."""
+    return any(cues.OF_A_DAY.search(block.prose) for block in document.blocks if block.kind != "setting")
 
 
 def is_in_log(mention: Mention) -> bool:
@@ -94,6 +104,12 @@ def is_beside_an_occasion(mention: Mention) -> bool:
 
 def is_told_in_the_past(mention: Mention) -> bool:
     return mention.block.kind != "code" and cues.PAST_TENSE.search(f"{mention.before} {mention.after}")
+
+
+def is_in_a_narrative(mention: Mention) -> bool:
+    """One such word may be an adjective. Several in one paragraph tell a story."""
+    near = mention.block.prose[max(0, mention.start - _STORY) : mention.end + _STORY]
+    return len(_PAST_VERB.findall(near)) >= _VERBS_OF_A_STORY
 
 
 def is_version_of_its_day(mention: Mention) -> bool:

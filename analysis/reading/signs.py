@@ -11,7 +11,7 @@ Sign = Literal[
     "to_be_made", "proposed", "in_log", "open_issue", "under_occasion", "beside_occasion", "past_tense", "past_word",
     "example_word", "plan_word", "hedged", "naming", "advice", "instruction", "said_generated", "said_untracked",
     "formula", "declared_by_sample", "running_text", "third_party", "version_of_its_day", "affix", "good_or_bad",
-    "conditional",
+    "conditional", "generation", "narrative",
 ]  # fmt: skip
 
 READERS: dict[Sign, Callable[[Mention], bool]] = {
@@ -31,6 +31,7 @@ READERS: dict[Sign, Callable[[Mention], bool]] = {
     "beside_occasion": records.is_beside_an_occasion,
     "version_of_its_day": records.is_version_of_its_day,
     "past_tense": records.is_told_in_the_past,
+    "narrative": records.is_in_a_narrative,
     "past_word": stance.may_recall_the_past,
     "example_word": stance.is_near_an_example,
     "plan_word": stance.is_near_a_plan,
@@ -39,6 +40,7 @@ READERS: dict[Sign, Callable[[Mention], bool]] = {
     "affix": stance.is_an_affix,
     "good_or_bad": stance.is_shown_as_good_or_bad,
     "conditional": stance.is_in_a_condition,
+    "generation": stance.names_a_generation,
     "advice": stance.is_advice,
     "instruction": stance.is_an_instruction,
     "said_generated": stance.is_said_generated,

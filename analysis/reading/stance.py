@@ -91,6 +91,12 @@ def is_in_a_condition(mention: Mention) -> bool:
     return cues.IF_BEFORE.search(mention.before[-REACH:]) or cues.OR_EARLIER.match(mention.after)
 
 
+def names_a_generation(mention: Mention) -> bool:
+    """As "React 19 APIs" does, which is true of React 19 whatever the project has."""
+    is_in_title = mention.block.kind == "heading" and (mention.block.heading is None or bool(mention.after.strip()))
+    return is_in_title or cues.NAMES_A_FEATURE.match(mention.after)
+
+
 def is_advice(mention: Mention) -> bool:
     """Advice may well name what the code does not use today."""
     return cues.ADVISES.match(mention.before)

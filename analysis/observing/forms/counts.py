@@ -36,6 +36,8 @@ _FILES = parts_of(
     "files modules scripts packages crates folders directories subdirectories apps projects documents docs"
 )
 _MEMBERS = parts_of("variants members values cases entries items options fields properties methods types kinds states")
+_PLAINLY_FILES = (parts_of("files"), parts_of("modules"))
+_FAR = 0.2
 _NO_MEMBERS = ("index", "__init__", "mod", "readme", "claude", "agents", "")
 _NESTED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}|\"[^\"]*\"|'[^']*'|(?://|#).*")
 _MAX_FILES = 3000
@@ -69,7 +71,9 @@ def _check(mention: Mention, count: int, nouns: frozenset[str], scope: Scope) ->
         is_one_folder = is_pattern or (place.is_folder and len(place.located.today) == 1)
         is_of_files = not nouns or nouns & _FILES or nouns & (parts_of(folder) - {"test"})
         if is_one_folder and is_of_files and len(project.tree.paths.under(folder)) <= _MAX_FILES:
-            return _compare(count, folder, _files_over_time(project, folder, time))
+            seen = _compare(count, folder, _files_over_time(project, folder, time))
+            is_plain = place.leads and nouns in _PLAINLY_FILES and len(scope.places[block]) == 1
+            return seen or (_far_off(count, folder, project) if is_plain else None)
     for reference in sorted(scope.references[block], key=lambda reference: distance(reference.mention))[:2]:
         is_of_members = nouns & (_MEMBERS | parts_of(reference.name)) or (
             not nouns and not block.columns and distance(reference.mention) < 4
@@ -95,6 +99,15 @@ def _compare(count: int, path: str, tallies: Iterable[tuple[Tally, FileChange | 
             message = f"{path} now has {now} {what}."
             return Observation("changed", message, now, departure, paths=[path], is_minor=True, scope=path)
     return None
+
+
+def _far_off(count: int, folder: str, project: Project) -> Observation | None:
+    """For a number that was never right, where no way of counting comes near it today."""
+    tally = _tally_files(set(project.tree.paths.under(folder)), folder)
+    if any(abs(number - count) <= max(1, count * _FAR) for number in tally.values()):
+        return None
+    now = str(tally["files in all"])
+    return Observation("changed", f"{folder} has {now} files in all.", now, paths=[folder], is_minor=True, scope=folder)
 
 
 def _files_over_time(project: Project, folder: str, time: int) -> Iterator[tuple[Tally, FileChange | None]]:

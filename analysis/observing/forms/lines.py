@@ -24,6 +24,7 @@ from analysis.repository.tree import stem_of
 from analysis.repository.words import holds_word
 
 _MAX_VERSIONS = 40
+_LONG_RANGE = 20
 _DAY = 86_400
 _WORD = re.compile(r"[A-Za-z_][\w-]*")
 
@@ -94,10 +95,16 @@ class _Line:
         lines = self._files.lines(today.blob)
         if reason := project.objects.unreadable.get(today.blob):
             return skipped(project, today.path, reason)
-        if any(anchors.stands_in(anchor, today) for anchor in anchors.telling):
+        standing = next((anchor for anchor in anchors.telling if anchors.stands_in(anchor, today)), None)
+        if standing and self._last - self._first < _LONG_RANGE:
             return self._holds(today)
         changes = project.history.changes_of(former_path)
         versions = self._versions(changes)
+        if standing:
+            # A long range may still reach the head of a definition that has mostly moved out of it.
+            now = anchors.followed(standing, versions[0], today) if versions else None
+            has_moved = now is not None and not self._is_near(now)
+            return self._changed(today, now, versions[0], changes) if has_moved else self._holds(today)
         for anchor in anchors.telling:
             if then := next((old for old in versions if anchors.stands_in(anchor, old)), None):
                 now = anchors.followed(anchor, then, today) or self._follow(then, today) or anchors.line_today(today)

@@ -61,7 +61,7 @@ def check_name(reference: Reference, scope: Scope) -> Observation | None:
         return seen
     if seen := _left_with_its_file(reference, found, scope):
         return seen
-    if _is_coincidence(reference, found) or _is_missing_from_company(reference, scope):
+    if _is_coincidence(reference, found, scope) or _is_missing_from_company(reference, scope):
         return unchecked("other_owner", "Something of that name exists, but it may not be the one that the note means.")
     is_firm = reference.is_word or (found.definition is not None and is_own(found.file, found.definition))
     if not is_firm and (seen := _left(reference, found, scope)):
@@ -188,10 +188,11 @@ def _imports_of(file: File, project: Project) -> Sequence[Import]:
     return facts.imports if facts else ()
 
 
-def _is_coincidence(reference: Reference, found: Sighting) -> bool:
-    """A mere use does not vouch for an everyday word."""
+def _is_coincidence(reference: Reference, found: Sighting, scope: Scope) -> bool:
+    """A mere use does not vouch for an everyday word, nor does any one of a project's many fields."""
     if found.definition:
-        return False
+        is_one_of_many = reference.is_word and found.definition.kind in ("field", "key", "variable")
+        return is_one_of_many and not _is_among_its_kind(reference, scope)
     if reference.is_word and role_of(found.file.path) is Role.UNSUPPORTED:
         return True
     return (
@@ -199,6 +200,16 @@ def _is_coincidence(reference: Reference, found: Sighting) -> bool:
         and reference.name.islower()
         and (found.use is not Use.STRING or is_tool_setting(found.file.path))
     )
+
+
+def _is_among_its_kind(reference: Reference, scope: Scope) -> bool:
+    """Whether some file has it together with a telling name or a file that stands near it."""
+    project, block = scope.project, reference.mention.block
+    near = (block, *islice(block.context(), 2))
+    names = [other.name for each in near for other in scope.references.get(each, ()) if other.is_distinctive]
+    paths = {path for each in near for place in scope.places.get(each, ()) for path in place.located.today}
+    paths.update(file.path for name in names[:_MANY_FILES] for file in project.files_with(name))
+    return any(file.path in paths for file in project.files_with(reference.name))
 
 
 def _is_missing_from_company(reference: Reference, scope: Scope) -> bool:

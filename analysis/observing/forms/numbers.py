@@ -104,6 +104,8 @@ class _Tied:
         if today is None or not (self._number.is_distinctive or today[0] > _ONE_WORD):
             return None
         _, found, line = today
+        if self._named and found.file.path not in self._named and self._number.mention.text.endswith("+"):
+            return None
         return Observation("holds", f"It is in {found.file.path}.", found=[found], words=self._with_its_word(line))
 
     def _changed(self, change: FileChange, old: str) -> Observation | None:

@@ -31,6 +31,8 @@ _PLACEHOLDER_IN_PATH = re.compile(r"[<{$%*]|YYYY|(?:^|/)(?:path/|\[\w+\]$|\[(?:f
 _VARIABLE = re.compile(r"<[\w-]+>|\{[\w-]+\}")
 _IN_AN_IMAGE = re.compile(r"\s*(?:WORKDIR |(?:COPY|ADD) +(?:--from|(?:--\S+ +)*[^-\s]\S* +$))")
 _OF_A_ROUTER = re.compile(r"(?:page|layout|loading|error|template|default|route)\.[jt]sx?")
+_PUT_AWAY = re.compile(r"(?:^|/)[._]?(?:archived?|deprecated|legacy|old|backups?|attic)/", re.IGNORECASE)
+_PRODUCT = re.compile(r"(?:Node|Next|Nuxt|Nest|Vue|React|Express|Three|Chart|D3)\.js")
 _COMPANY = 10
 
 
@@ -55,6 +57,8 @@ def check_place(place: Place, scope: Scope) -> Observation | None:
     project = scope.project
     if today := place.located.today:
         return Observation("holds", "It is there.", paths=today[:3])
+    if _PRODUCT.fullmatch(place.mention.text) and place.mention.block.kind != "tree":
+        return None
     if _IN_AN_IMAGE.match(place.mention.block.text, 0, place.mention.start):
         return unchecked("outside_repository", "It is a path inside a container.")
     if hidden := _behind_opaque(place, project):
@@ -96,7 +100,7 @@ def _departed(place: Place, former: str, fate: Fate, project: Project) -> Observ
     # From the folder that it was put in, the old path still leads there.
     seen.is_minor = "/" in name and now.rstrip("/").endswith(f"/{name}")
     is_merged = name_of(now) != name_of(former) and 0 < project.history.born(now) < fate.departure.change.time
-    if not is_merged:
+    if not is_merged and not _PUT_AWAY.search(now.removeprefix(posixpath.commonpath([former, now]))):
         seen.replacement = rewritten(place, former, now)
     return seen
 
@@ -190,10 +194,11 @@ def _never_seen(place: Place, scope: Scope) -> Observation | None:
         return unchecked("placeholder", "It is a pattern or a placeholder.")
     if project.is_ignored(path + "/" * place.is_folder):
         return unchecked("ignored_by_git", "Git ignores it.")
+    is_in_company = _is_among_real_paths(place, scope)
     if (
         not scope.is_worth_asking(mention)
         and not mention.block.text.endswith("](", 0, mention.start)
-        and not _is_among_real_paths(place, scope)
+        and not is_in_company
     ):
         return not_here()
     is_specific = "/" in path or role_of(path) is Role.SOURCE
@@ -204,7 +209,6 @@ def _never_seen(place: Place, scope: Scope) -> Observation | None:
     namesakes = twins if len(twins) == 1 else namesakes
     is_telling = role_of(path) is Role.SOURCE and is_distinctive(stem_of(path).replace("-", "_"))
     is_misplaced = len(namesakes) == 1 and (is_telling or bool(twins))
-    is_in_company = _is_among_real_paths(place, scope)
     if not _is_tied(place, path, scope, is_in_company) and not (
         is_misplaced and path.split("/")[0] in project.history.paths.folders
     ):
@@ -223,8 +227,10 @@ def _never_seen(place: Place, scope: Scope) -> Observation | None:
 
 
 def _is_a_slip(path: str, real: str) -> bool:
-    """Whether a long path is a real one but for the spelling of one folder."""
+    """Whether a long path is a real one but for the spelling of one folder, or the lack of one."""
     ones, others = path.rstrip("/").split("/"), real.split("/")
+    if len(ones) > 3 and any(ones == others[:at] + others[at + 1 :] for at in range(1, len(others))):
+        return True
     differing = [(one, other) for one, other in zip(ones, others, strict=False) if one != other]
     return len(ones) == len(others) > 2 and len(differing) == 1 and name_likeness(*differing[0]) >= 0.8
 
@@ -273,7 +279,9 @@ def _is_tied(place: Place, path: str, scope: Scope, is_in_company: bool) -> bool
     if place.mention.style is not Style.CODE and place.mention.block.kind == "code":
         return False
     is_titled = place.leads and place.mention.block.is_item and place.mention.style is not Style.PROSE
-    if is_pattern(written) or (is_own_language and (is_in_company or (is_titled and bool(scope.package)))):
+    is_everyday = "/" not in path and path.islower() and not is_distinctive(stem_of(path))
+    is_titled = is_titled and bool(scope.package) and not is_everyday
+    if is_pattern(written) or (is_own_language and (is_in_company or is_titled)):
         return is_own_language
     if "/" not in path or place.is_folder:
         return is_own_language and is_distinctive(stem_of(path)) and not _is_named_by_code(stem_of(path), project)

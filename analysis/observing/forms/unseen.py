@@ -61,7 +61,6 @@ def never_seen(
         not (is_tied or company)
         or _PLACEHOLDER.search(name)
         or _is_label_of_a_file(reference, scope)
-        or (nearest_name(name, near, project) or "").lstrip("_") == name
         or project.ever_had(name)
     ):
         return not_here()
@@ -126,6 +125,8 @@ def _is_called_ours(reference: Reference) -> bool:
 def invented(name: str, message: str, files: Iterable[File], project: Project) -> Observation:
     """Names the nearest real name in `files`. That is a guess, so nothing is offered to write in its place."""
     nearest = nearest_name(name, files, project)
+    if nearest and nearest.strip("_") == name:
+        return not_here()  # notes leave out the underscore of a private name
     return Observation(
         "never_existed", f"{message} The nearest name is {nearest}." if nearest else message, is_in_company=True
     )

@@ -28,7 +28,7 @@ from analysis.repository.words import offsets_of
 _GIVEN = re.compile(r"[\"'\])]*\s*(?::[^=]{1,40}=|:-|[=:,]|\?\?|\|\||or\b)\s*([^;#]+)")
 _NEXT_ARGUMENT = re.compile(r",\s*\w+\s*[=:]")
 _CONSTANT = re.compile(r"\b[A-Z][A-Z\d]*_[A-Z\d_]+\b")
-_EXPLAINED = re.compile(r"\s*,?\s*(?:means|meaning|so|which|because|since|to|for|[—–]|\([a-z\d]+ [a-z]+)(?!\w)")
+_EXPLAINED = re.compile(r"\s*,?\s*(?:means|meaning|so|\([a-z\d]+ [a-z]+)(?!\w)")
 _MAX_FILES = 30
 _MAX_VERSIONS = 60
 

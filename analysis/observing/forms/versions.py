@@ -95,6 +95,8 @@ def _package_in_row(row: str, scope: Scope) -> re.Match[str] | None:
 def _declared(name: str, scope: Scope, *, is_loose: bool) -> Declared:
     declarations = scope.declarations
     name = _SAME_TOOL.get(package_key(name), name)
+    if name.lower() == "version":
+        return []
     is_product = name[0].isupper() and is_loose
     declared = in_package(declarations.named(name), scope)
     if any(found.version for _, found in declared) or not is_product:

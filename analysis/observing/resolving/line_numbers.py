@@ -39,7 +39,7 @@ class LineNumbers(Struct, frozen=True):
         """By how many lines it may be off and still be right."""
         is_rough = "~" in self.mention.text or self.mention.before.endswith(("around ", "about ", "near ", "~"))
         first, last = self.ranges[0]
-        return 10 if is_rough else 2 * (last > first)
+        return 10 if is_rough else min(max(2, (last - first) // 5), 10) * (last > first)
 
 
 def read_line_numbers(block: Block, scope: Scope) -> Iterator[LineNumbers]:
