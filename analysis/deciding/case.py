@@ -10,7 +10,7 @@ from analysis.observing.following.periphery import is_at_the_edge
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Style
 from analysis.reading.names import is_distinctive
-from analysis.reading.records import is_a_diary, is_a_plan, is_log, is_of_one_occasion, is_retired
+from analysis.reading.records import is_a_plan, is_log, is_of_one_occasion, is_retired
 from analysis.reading.signs import Sign, has_sign
 from analysis.repository.roles import Role, role_of
 from analysis.repository.tree import name_of, stem_of
@@ -109,7 +109,8 @@ class Case:
 
     @property
     def is_in_diary(self) -> bool:
-        return self.is_memory and is_a_diary(self.scope.document)
+        start = self.scope.diary_start if self.is_memory else None
+        return start is not None and start <= self.mention.block.start
 
     @property
     def is_in_plan(self) -> bool:

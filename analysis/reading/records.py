@@ -2,13 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 from itertools import islice
 
 from analysis.reading import cues
 from analysis.reading.blocks import Block, Mention
 from analysis.reading.cues import REACH
-from analysis.reading.markdown import ParsedNote
 
 # Only a folder of the agent's own counts: `src/sessions/CLAUDE.md` is about sessions.
 _ARCHIVED = re.compile(
@@ -52,10 +50,9 @@ def is_retired(blocks: Sequence[Block]) -> bool:
     return opening is not None and cues.RETIRED_BANNER.match(opening.prose[:REACH])
 
 
-@lru_cache(maxsize=16)
-def is_a_diary(document: ParsedNote) -> bool:
-    """Whether it speaks of days or tickets anywhere."""
-    return any(cues.OF_A_DAY.search(block.prose) for block in document.blocks if block.kind != "setting")
+def diary_start(blocks: Sequence[Block]) -> int | None:
+    """Where a note first speaks of a day or a ticket. What is appended says nothing of the lines before it."""
+    return next((each.start for each in blocks if each.kind != "setting" and cues.OF_A_DAY.search(each.prose)), None)
 
 
 def is_in_log(mention: Mention) -> bool:

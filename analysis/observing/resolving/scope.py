@@ -11,6 +11,7 @@ from analysis.observing.resolving.places import Place
 from analysis.observing.resolving.references import Reference
 from analysis.reading.blocks import Block, Mention
 from analysis.reading.markdown import ParsedNote
+from analysis.reading.records import diary_start
 from analysis.repository.declarations import Declarations
 from analysis.repository.history import FileChange
 from analysis.repository.project import Project
@@ -53,6 +54,10 @@ class Scope:
         """A note that lies among code is about that code. This is its folder with a slash, or else empty."""
         folder = "".join(self.note_folder)
         return f"{folder}/" if folder and "/." not in f"/{folder}" and "memory" not in folder else ""
+
+    @cached_property
+    def diary_start(self) -> int | None:
+        return diary_start(self.document.blocks)
 
     def is_surely_about_project(self, mention: Mention) -> bool:
         """An agent's global memory speaks of every repository that it ever worked in."""
