@@ -16,8 +16,13 @@ from stilltrue.artifact import GapExtent
 
 ANYTHING, TIP, WORK_TREE_EDITS, BRANCHES = range(4)
 """Dirty after any change, a commit, a change to the uncommitted edits, and one to what other branches alone have."""
+PATHS, EXTENSIONS = range(4, 6)
+"""Dirty when any path comes or goes, and when any extension does."""
+MANIFESTS, PROGRAMS, MANY_DECLARATIONS = range(6, 9)
+"""Dirty when a manifest or lock file changes, when what one installs does, and when one loses many lines."""
 
 WORD = re.compile(rb"\w+")
+_KEYED_LETTERS = 8
 _COLLECTIONS = (tuple, list, frozenset)
 
 Skip = tuple[str, str, GapExtent | None]
@@ -41,6 +46,24 @@ def word_key(word: bytes) -> int:
 def nearby_key(word: bytes) -> int:
     """For the edits that were made near a word."""
     return crc32(word, 3)
+
+
+@lru_cache(maxsize=1 << 16)
+def named_key(question: str, text: str) -> int:
+    """For any other question about a text, such as which paths end in it."""
+    return crc32(f"{question}\0{text}".encode(errors="surrogatepass"), 4)
+
+
+def part_key(question: str, part: str) -> int:
+    """For the texts that hold `part` anywhere."""
+    return named_key(question, part[-_KEYED_LETTERS:])
+
+
+def part_keys(question: str, text: str) -> set[int]:
+    """Those of every part of the text."""
+    ends = range(len(text) + 1)
+    parts = {text[start:end] for end in ends for start in range(max(0, end - _KEYED_LETTERS), end + 1)}
+    return {named_key(question, part) for part in parts}
 
 
 class Footprint(Struct):

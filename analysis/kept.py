@@ -180,7 +180,7 @@ def once_a_task(function: Callable[[Keeper, *Arguments], Answer]) -> Callable[[K
 
     @wraps(function)
     def answer(keeper: Keeper, *arguments: *Arguments) -> Answer:
-        state, key = keeper.kept, (answer, *arguments)
+        state, key = keeper.kept, (answer, id(keeper), *arguments)
         if key not in state.of_this_task:
             with state.asked.apart() as footprint:
                 found = function(keeper, *arguments)
@@ -190,6 +190,11 @@ def once_a_task(function: Callable[[Keeper, *Arguments], Answer]) -> Callable[[K
         return found
 
     return answer
+
+
+def forget_answer(function: Callable[[Keeper, *Arguments], object], keeper: Keeper, *arguments: *Arguments) -> None:
+    """That of a function marked `once_a_task`, so that whoever asks next works it out again."""
+    del keeper.kept.of_this_task[function, id(keeper), *arguments]
 
 
 def digest_of(question: bytes) -> bytes:

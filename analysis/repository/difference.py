@@ -1,8 +1,9 @@
 """Which answers may differ from those that the project gave at an earlier check.
 
-Only edits to files that stay where they are can be told apart. After any other change, every answer may differ.
+Files that come, go or change can be told apart. After a change to what cannot be read, every answer may differ.
 """
 
+import zlib
 from collections import Counter
 from contextlib import closing
 from hashlib import sha256
@@ -10,14 +11,16 @@ from hashlib import sha256
 from msgspec import Struct, msgpack
 
 from analysis import asked
+from analysis.manifests import is_manifest
 from analysis.repository.commits import Edit
-from analysis.repository.declarations import bears_on_declarations
+from analysis.repository.declarations import declaration_keys, declaration_limits
 from analysis.repository.edits import touched
 from analysis.repository.files import is_binary
 from analysis.repository.objects import GitObjects
 from analysis.repository.past import size_limit
 from analysis.repository.project import Project, size_class
 from analysis.repository.roles import Role, role_of
+from analysis.repository.tree import PathIndex
 
 # After more than these, next to nothing is left untouched.
 _MAX_EDITS = 200
@@ -29,6 +32,7 @@ class State(Struct):
     """`frame` is a digest of what no key stands for, and `reach` says how far back history was searched, if it was.
 
     Git has no uncommitted file, so each such edit comes with its keys, or with None where it has none.
+    `paths` are those of today and those that ever were, compressed.
     """
 
     revision: str
@@ -36,6 +40,7 @@ class State(Struct):
     reach: tuple[int, ...] | None
     other_tips: dict[str, str]
     uncommitted: list[tuple[Edit, Keys | None]]
+    paths: list[bytes]
 
 
 def state_of(project: Project) -> State | None:
@@ -48,7 +53,8 @@ def state_of(project: Project) -> State | None:
     if project.lacks_most_history():
         return None
     keys, tips = _keys_of(edits, [], project), project.history.branches.other_tips
-    return State(project.pinned.revision, _frame(project), reach, tips, list(zip(edits, keys, strict=True)))
+    paths = [zlib.compress(msgpack.encode(index.files), 1) for index in _indexes(project)]
+    return State(project.pinned.revision, _frame(project), reach, tips, list(zip(edits, keys, strict=True)), paths)
 
 
 def dirty_keys(then: State, project: Project) -> Keys | None:
@@ -70,6 +76,8 @@ def dirty_keys(then: State, project: Project) -> Keys | None:
     if None in changed or (then.reach and (then.reach != project.reach() or project.lacks_most_history())):
         return None
     dirty = {key for keys in changed for key in keys or ()}
+    for index, paths in zip(_indexes(project), then.paths, strict=True):
+        dirty |= index.keys_since(msgpack.decode(zlib.decompress(paths), type=list[str]))
     if changed:
         dirty |= {asked.ANYTHING, asked.WORK_TREE_EDITS}
     if revision != then.revision:
@@ -79,9 +87,13 @@ def dirty_keys(then: State, project: Project) -> Keys | None:
     return dirty
 
 
+def _indexes(project: Project) -> tuple[PathIndex, PathIndex]:
+    return project.tree.paths, project.history.paths
+
+
 def _frame(project: Project) -> bytes:
     tree, pinned = project.tree, project.pinned
-    paths = tree.paths.files, project.history.paths.files, tree.opaque, tree.links, project.unread, project.absent
+    paths = tree.opaque, tree.links, project.unread, project.absent, declaration_limits(project)
     return sha256(msgpack.encode((pinned.project_id, pinned.repository_identity, paths))).digest()
 
 
@@ -100,13 +112,13 @@ def _keys_of(edits: list[Edit], others: list[Edit], project: Project) -> list[Ke
 
     def keys_of(edit: Edit) -> Keys | None:
         keys = {asked.path_key(edit.path), *map(asked.blob_key, _versions(edit))}
-        if bears_on_declarations(edit.path):
+        is_searched = role_of(edit.path) is not Role.INERT
+        old, new = (content(blob) if is_searched or is_manifest(edit.path) else b"" for blob in (edit.old, edit.new))
+        if old is None or new is None:
             return None
-        if role_of(edit.path) is Role.INERT:
-            return keys
-        old, new = content(edit.old), content(edit.new)
+        keys |= declaration_keys(edit.path, old if len(edit.old) > 1 else None, new if len(edit.new) > 1 else None)
         has_copy = any(copies[blob] > 1 for blob in _versions(edit))
-        return None if old is None or new is None else keys | _keys_of_words(edit.path, old, new, has_copy=has_copy)
+        return keys | _keys_of_words(edit.path, old, new, has_copy=has_copy) if is_searched else keys
 
     # An object that only this reading misses must not count as a gap of the check.
     with closing(GitObjects(project.objects.git_dir)) as probe:
@@ -121,6 +133,6 @@ def _keys_of_words(path: str, old: bytes, new: bytes, *, has_copy: bool) -> Keys
     """Where the file changes its place among those with a word, all of its words count."""
     standings = {(size_class(len(each)), len(each) > size_limit(role_of(path)), is_binary(each)) for each in (old, new)}
     edit = touched(old, new)
-    is_plain = len(standings) == 1 and not has_copy and not is_binary(old)
+    is_plain = old and new and len(standings) == 1 and not has_copy and not is_binary(old)
     words = set(asked.WORD.findall(b"\n".join((edit.dropped, edit.added) if is_plain else (old, new))))
     return {*map(asked.word_key, words), *map(asked.nearby_key, set(asked.WORD.findall(edit.near)))}

@@ -1,15 +1,19 @@
 """A check takes over the findings that a change leaves untouched, and no result shows it."""
 
+import json
 import random
 import re
 import tomllib
+from itertools import product
 from pathlib import Path
 
 import pytest
 
 from analysis import rechecking
 from analysis.inputs import OverlayFile
+from analysis.kept import Kept
 from analysis.overlays import make_overlay
+from analysis.repository.tree import PathIndex
 from tests.support.checks import DirectParser, MemoryCache, analyse, services, verdicts
 from tests.support.repos import Repo
 
@@ -22,16 +26,51 @@ QUICK = random.Random(0).sample(sorted(CASES), 12)
 NOTES = ("CLAUDE.md", "AGENTS.md")
 
 
-def random_edit(chance, files, versions, words):
-    """Mostly to the lines of files that stay, after which findings can be taken over."""
+def random_edit(chance, files, versions, words, note):
+    return (
+        random_move(chance, files, versions, note)
+        if chance.random() < 0.5
+        else random_rewrite(chance, files, versions, words)
+    )
+
+
+def random_move(chance, files, versions, note):
+    """Files come and go, mostly at paths that the note or history has. None deletes one."""
+    path, former = chance.choice(sorted(files)), chance.choice(sorted(versions))
+    named = chance.choice(re.findall(r"\w[\w-]*(?:[./][\w-]+)*", note) or ["x"])
+    folder, _, name = path.rpartition("/")
+    new = chance.choice([named, f"{named}/{name}", f"{folder or 'lib'}/{named}", f"pkg/{path}", f"pkg/{former}", name])
+    manifest = json.dumps({"name": "shop", chance.choice(["dependencies", "scripts", "bin"]): {named: "1.2.3"}})
+    return chance.choice(
+        [
+            {path: None},
+            {path: None},
+            {each: None for each in files if folder and each.startswith(f"{folder}/")} or {path: None},
+            {former: chance.choice(versions[former])},
+            {path: None, new: files[path]},
+            {new: chance.choice(versions[former])},
+            {new: ""},
+            {chance.choice(["package.json", "web/package.json"]): manifest},
+        ]
+    )
+
+
+def fits(edit, paths):
+    """No file may lie inside another."""
+    return not any(
+        path.startswith(f"{each}/") or each.startswith(f"{path}/") for path in edit for each in (*paths, *edit)
+    )
+
+
+def random_rewrite(chance, files, versions, words):
     path, other = (chance.choice(sorted(files)) for _ in range(2))
     text, lines = files[path], files[path].splitlines(keepends=True) or ["\n"]
     at, word = chance.randrange(len(lines)), chance.choice(re.findall(r"\w+", text) or ["x"])
     without = "".join(lines[:at] + lines[at + 1 :])
     return chance.choice(
         [
-            {path: chance.choice(versions[path])},
-            {path: chance.choice(versions[path])},
+            {path: chance.choice(versions.get(path, [""]))},
+            {path: chance.choice(versions.get(path, [""]))},
             {path: "\n" + text},
             {path: text * 3},
             {path: without},
@@ -53,7 +92,15 @@ def test_any_commits_and_edits_give_the_results_of_a_cold_start(tmp_path, monkey
     if chance.random() < 0.7:  # as for large files, which an edit leaves in their place
         for module in ("project", "difference"):
             monkeypatch.setattr(f"analysis.repository.{module}.size_class", lambda _: 0)
-    files, versions = {}, {}
+    if chance.random() < 0.2:
+        monkeypatch.setattr("analysis.repository.declarations._MAX_MANIFESTS", 1)
+        monkeypatch.setattr("analysis.repository.declarations._MAX_CHANGES", 2)
+    files, versions, lasting = {}, {}, chance.choice([None, services(cache)])
+
+    def assert_warm_is_cold(**options):
+        options["note_globs"] = NOTES
+        assert analyse(repo, using=lasting or services(cache), **options) == analyse(repo, **options)
+
     for number, commit in enumerate(case["commits"]):
         edit = {path: None if text is False else text for path, text in commit.items()}
         if number == case.get("written", 0):
@@ -61,7 +108,8 @@ def test_any_commits_and_edits_give_the_results_of_a_cold_start(tmp_path, monkey
             edit |= {"CLAUDE.md": f"{case['note']}\n\n{case['note']}", "AGENTS.md": case["note"]}
             edit |= {"bystander.py": "FIRST = 1\n\nLAST = 2\n"}
         repo.commit(edit)
-        files = {path: text for path, text in (files | edit).items() if text is not None}
+        assert_warm_is_cold()
+        files = present(files | edit)
         for path in files:
             versions.setdefault(path, []).append(files[path])
     if "branch" in case:
@@ -69,27 +117,46 @@ def test_any_commits_and_edits_give_the_results_of_a_cold_start(tmp_path, monkey
         repo.commit(case["branch"])
         repo.git("switch", "--quiet", "main")
     words, uncommitted, revisions = re.findall(r"\w+", case["note"]) or ["x"], {}, [repo.git("rev-parse", "HEAD")]
-    lasting = chance.choice([None, services(cache)])
-
-    def assert_warm_is_cold(**options):
-        options["note_globs"] = NOTES
-        assert analyse(repo, using=lasting or services(cache), **options) == analyse(repo, **options)
-
-    for _ in range(8):
-        edited = {path: OverlayFile(text.encode()) for path, text in uncommitted.items() if text != files.get(path)}
-        assert_warm_is_cold(overlay=make_overlay(edited, []) if edited else None)
+    paths = set(versions)
+    for _ in range(10):
+        changed = {path: text for path, text in uncommitted.items() if text != files.get(path)}
+        edited = {path: OverlayFile(text.encode()) for path, text in present(changed).items()}
+        assert_warm_is_cold(overlay=make_overlay(edited, sorted(changed.keys() - edited)) if changed else None)
         code = {
-            path: text for path, text in (files | uncommitted).items() if path not in NOTES or chance.random() < 0.2
+            path: text
+            for path, text in present(files | uncommitted).items()
+            if path not in NOTES or chance.random() < 0.2
         }
-        edit = random_edit(chance, code or files, versions, words)
-        uncommitted = (uncommitted if chance.random() < 0.7 else {}) | edit
-        if chance.random() < 0.4:
-            committed = dict(chance.sample(sorted(uncommitted.items()), 1))
+        edit = random_edit(chance, code or {"bystander.py": ""}, versions, words, case["note"])
+        if fits(edit, paths):
+            paths |= edit.keys()
+            uncommitted = (uncommitted if chance.random() < 0.7 else {}) | edit
+        if changed and chance.random() < 0.5:
+            committed = dict(chance.sample(sorted(changed.items()), chance.randint(1, len(changed))))
             revisions.append(merge(repo, committed) if chance.random() < 0.3 else repo.commit(committed))
-            files |= committed
+            files = present(files | committed)
     # Now the branch is ahead, and each step takes commits from it.
     for revision in revisions[:3]:
         assert_warm_is_cold(revision=revision)
+
+
+def present(files):
+    return {path: text for path, text in files.items() if text is not None}
+
+
+def test_every_answer_about_paths_that_differs_has_a_dirty_key():
+    chance, kept, names = random.Random(0), Kept(), ("a", "b", "a.py", "b.md", "caf\u00e9", "cafe\u0301")
+    paths = ["/".join(segments) for depth in (1, 2, 3) for segments in product(names, repeat=depth)]
+    questions = [PathIndex.named, PathIndex.exactly, PathIndex.ending_in, PathIndex.with_stem, PathIndex.under]
+    questions += [PathIndex.containing, lambda index, path: path in index.folders, lambda index, _: index.extensions]
+    for _ in range(60):
+        before = set(chance.sample(paths, 12))
+        then, now = PathIndex(before, kept), PathIndex(before ^ {*chance.sample(sorted(before) * 20 + paths, 2)}, kept)
+        dirty = now.keys_since(then.files)
+        for question, text in product(questions, ["", "/b", ".p", *paths[:42], *sorted(before)]):
+            with kept.asked.apart() as footprint:
+                answer = question(then, text)
+            assert answer == question(now, text) or footprint.keys & dirty
 
 
 def merge(repo, files):
@@ -135,6 +202,33 @@ def test_only_the_blocks_that_a_change_touches_are_observed_again(repo, redone):
     found = verdicts(analyse(repo, using=services(cache), note_globs=NOTES).findings)
     assert found == {"load_cart()": "renamed read_cart", "send_mail()": "holds", "old_price()": "gone"}
     assert redone == ["CLAUDE.md", "load_cart()"]
+
+
+@pytest.mark.parametrize(
+    ("edit", "blocks"),
+    [
+        ({"app/tax.py": function("add_tax")}, []),
+        ({"app/cart.py": None}, ["CLAUDE.md", "load_cart()"]),
+        ({"package.json": '{"dependencies": {"left-pad": "2.0.0"}}'}, []),
+    ],
+)
+def test_a_file_that_comes_or_goes_or_a_manifest_leaves_the_other_blocks_alone(repo, redone, edit, blocks):
+    cache = MemoryCache()
+    repo.commit({"package.json": '{"dependencies": {"left-pad": "1.0.0"}}'})
+    analyse(repo, using=services(cache), note_globs=NOTES)
+    repo.commit(edit)
+    redone.clear()
+    warm = analyse(repo, using=services(cache), note_globs=NOTES)
+    assert redone == blocks
+    assert warm == analyse(repo, note_globs=NOTES)
+
+
+def test_a_list_is_read_anew_when_its_other_items_become_declared_packages(repo):
+    cache, names = MemoryCache(), ["left-pad", "right-pad", "top-pad", "low-pad"]
+    repo.commit({"CLAUDE.md": "".join(f"- `{name}`: pads\n" for name in [*names, "made-up-pad"])})
+    for declared in ([], names):
+        repo.commit({"package.json": json.dumps({"dependencies": dict.fromkeys(declared, "1.0.0")})})
+        assert analyse(repo, using=services(cache), note_globs=NOTES) == analyse(repo, note_globs=NOTES)
 
 
 def test_a_name_that_returns_in_a_file_that_no_note_cites_is_seen(repo):
