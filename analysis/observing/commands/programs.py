@@ -3,7 +3,6 @@
 import posixpath
 import re
 from collections.abc import Iterable
-from functools import cached_property
 from typing import NamedTuple
 
 from analysis.kept import once_a_task
@@ -59,21 +58,19 @@ class Programs:
 
     def __init__(self, paths: PathIndex, declarations: Declarations, recipes: Iterable[str]) -> None:
         self._paths = paths
-        self._today = declarations.today
+        self._installers = declarations.installers
         self._built = [found[1] for text in recipes for found in _GO_BUILD.finditer(text)]
+        self.installed = self._homes()
 
-    @cached_property
-    def installed(self) -> dict[str, Home]:
+    def _homes(self) -> dict[str, Home]:
         """By the name that it is run by."""
         homes = {}
-        for file, manifest in reversed(self._today):
-            folder, own = folder_of(file.path), manifest.package
-            is_compiled = name_of(file.path) in ("Cargo.toml", "go.mod")
-            has_main = any(self._paths.exactly(posixpath.join(folder, main)) for main in ("src/main.rs", "main.go"))
-            if own and own.name and is_compiled and has_main:
-                homes[own.name.rpartition("/")[2]] = Home(folder)
-            home = Home(folder, "py" if name_of(file.path) == "pyproject.toml" else "")
-            homes |= {each.name: home for each in manifest.choices if each.sort == "program"}
+        for manifest, package, programs in reversed(self._installers):
+            folder, mains = folder_of(manifest), ("src/main.rs", "main.go")
+            is_compiled = name_of(manifest) in ("Cargo.toml", "go.mod")
+            if package and is_compiled and any(self._paths.exactly(posixpath.join(folder, main)) for main in mains):
+                homes[package.rpartition("/")[2]] = Home(folder)
+            homes |= dict.fromkeys(programs, Home(folder, "py" if name_of(manifest) == "pyproject.toml" else ""))
         for parent in (*self._paths.named("cmd"), *self._paths.named("bin"), *self._paths.named("exe")):
             for path in self._paths.under(parent) if not is_peripheral(f"{parent}/") else ():
                 name, slash, _ = path[len(parent) + 1 :].partition("/")
@@ -85,9 +82,9 @@ class Programs:
                 elif name_of(parent) != "cmd" and not slash and (path.endswith(".rs") or "." not in name):
                     homes.setdefault(stem_of(name), Home(folder_of(parent) if name_of(parent) == "exe" else path))
         # Go names a program as it is built, or else its users call it what the module is called.
-        modules = (each.package for file, each in self._today if file.path == "go.mod")
+        modules = (each.package for each in self._installers if each.path == "go.mod")
         for module in filter(None, modules) if self._paths.named("main.go") else ():
-            homes = dict.fromkeys([name_of(module.name or ""), *self._built], Home("")) | homes
+            homes = dict.fromkeys([name_of(module), *self._built], Home("")) | homes
         homes.pop("", None)
         return homes
 

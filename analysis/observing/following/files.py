@@ -6,7 +6,7 @@ from itertools import dropwhile
 
 from msgspec import Struct
 
-from analysis.kept import once_a_task, stored
+from analysis.kept import forget_answer, once_a_task, stored
 from analysis.repository.files import File, Files
 from analysis.repository.history import WORK_TREE, Departure, FileChange, last_departure
 from analysis.repository.project import Project
@@ -57,7 +57,7 @@ def follow_path(project: Project, path: str) -> Fate | None:
     known = len(project.files.blind_spots)
     fate = _follow_path(project, path)
     if len(project.files.blind_spots) > known:
-        del project.kept.of_this_task[_follow_path, path]
+        forget_answer(_follow_path, project, path)
     return fate
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import islice
 
-from analysis.kept import stored
+from analysis.kept import once_a_task, stored
 from analysis.manifests import Dependency, is_manifest
 from analysis.observing.claim import Claim, Observation
 from analysis.observing.following.words import name_likeness
@@ -16,6 +16,7 @@ from analysis.repository.declarations import package_key
 from analysis.repository.declaring import line_around
 from analysis.repository.files import File, Files
 from analysis.repository.history import Departure, last_departure
+from analysis.repository.project import Project
 from analysis.repository.roles import Role, role_of
 from analysis.repository.sightings import Sighting, Use
 from analysis.repository.words import offsets_of
@@ -211,12 +212,14 @@ def is_in_dependency_list(block: Block, scope: Scope) -> bool:
 
 def _declared_share(block: Block, scope: Scope) -> float:
     """How many of the items beside it begin with a declared package."""
-    group = block.group[:60]
-    if group[0] not in scope.declared_shares:
-        names = [first["name"] for other in group if (first := _leading_name(other))]
-        declared = sum(bool(scope.declarations.named(name)) for name in names)
-        scope.declared_shares[group[0]] = declared / max(len(group), 4)
-    return scope.declared_shares[group[0]]
+    return _share_of_list(scope.project, block.group[0], scope)
+
+
+@once_a_task
+def _share_of_list(_: Project, top: Block, scope: Scope) -> float:
+    group = top.group[:60]
+    names = [first["name"] for other in group if (first := _leading_name(other))]
+    return sum(bool(scope.declarations.named(name)) for name in names) / max(len(group), 4)
 
 
 def _successor(name: str, departure: Departure, scope: Scope) -> tuple[File, Dependency] | None:

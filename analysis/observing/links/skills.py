@@ -6,9 +6,10 @@ Users and plugins bring their own, so a name is a claim only if the repository h
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import lru_cache, partial
+from functools import partial
 from itertools import islice
 
+from analysis.kept import once_a_task
 from analysis.observing.claim import Claim, Observation, unchecked
 from analysis.observing.following.files import departure_of, follow_path
 from analysis.observing.links.settings import values_of
@@ -17,7 +18,7 @@ from analysis.reading.blocks import Block, Mention, Style
 from analysis.repository.history import FileChange
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, role_of
-from analysis.repository.tree import PathIndex
+from analysis.repository.tree import PathIndex, sort_of_path
 
 _FILE = re.compile(
     r"(?:^|/)(?P<skill>[^/]+)/SKILL\.md$"
@@ -82,16 +83,21 @@ def _stands_for_nothing_else(mention: Mention, project: Project) -> bool:
     return all(_LOADED.search(f"{path}/") for path in (*ever.named(mention.text), *ever.with_stem(mention.text)))
 
 
-@lru_cache(maxsize=4)
+@sort_of_path
+def _may_be_one(path: str) -> bool:
+    return path.endswith((".md", ".toml")) and bool(_FILE.search(path))
+
+
 def _by_name(index: PathIndex, *, loaded_only: bool) -> dict[str, list[str]]:
+    return _files_by_name(index, loaded_only)
+
+
+@once_a_task
+def _files_by_name(index: PathIndex, loaded_only: bool) -> dict[str, list[str]]:
     """Outside a host's folder, one may still be linked in, or be installed as a plugin."""
     found = defaultdict(list)
-    for path in index.files:
-        if (
-            path.endswith((".md", ".toml"))
-            and (not loaded_only or _LOADED.search(path))
-            and (file := _FILE.search(path))
-        ):
+    for path in index.of_sort(_may_be_one):
+        if (not loaded_only or _LOADED.search(path)) and (file := _FILE.search(path)):
             name = file["skill"] or file["command"] or file["agent"]
             for each in {name, (file["group"] or "").replace("/", ":") + name}:
                 found[each].append(path)

@@ -170,7 +170,7 @@ def _matching(index: PathIndex, pattern: str) -> list[str]:
     if literal.count("*") > 6:
         return []
     telling = max(re.split(r"\*+/?", pattern), key=len)
-    paths = index.named(last) if "*" not in last else [*index.files, *sorted(index.folders)]
+    paths = index.named(last) if "*" not in last else index.containing(telling)
     return [
         path
         for path in paths

@@ -45,7 +45,6 @@ class Scope:
         self.references: dict[Block, list[Reference]] = {}
         self.list_tops: dict[Block, str | None] = {}
         self.tree_tops: dict[Block, str | None] = {}
-        self.declared_shares: dict[Block, float] = {}
         self._section_files: dict[Block | None, list[Place]] = defaultdict(list)
         self._age = NoteAge(note, project, self.path)
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from analysis.kept import stored
+from analysis.kept import once_a_task, stored
 from analysis.observing.routes.by_code import may_hold_pieces, pieces_in
 from analysis.observing.routes.constants import constants_in, spelt_out
 from analysis.observing.routes.patterns import Piece, segments_of
@@ -36,7 +36,7 @@ def may_declare_routes(path: str) -> bool:
     return is_source and not is_peripheral(path) and not _STAND_IN.search(path)
 
 
-@lru_cache(maxsize=4)
+@once_a_task
 def _folded_paths(index: PathIndex) -> list[tuple[str, str]]:
     return [(folded(path), path) for path in index.files]
 

@@ -10,7 +10,7 @@ from analysis.observing.schema.steps import Step, forward_part, steps_in
 from analysis.repository.files import File, Files
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, is_peripheral, role_of
-from analysis.repository.tree import extension_of, folder_of
+from analysis.repository.tree import extension_of, folder_of, sort_of_path
 from analysis.repository.words import holds_word
 
 _MAX_MIGRATIONS = 3000
@@ -72,12 +72,16 @@ def steps_of(files: Files, blob: str, is_sql: bool) -> list[Step]:
     return steps_in(files.content(blob), is_sql)
 
 
+@sort_of_path
+def _is_forward(path: str) -> bool:
+    return is_among_migrations(path) and not _NOT_FORWARD.search(path) and not is_peripheral(path)
+
+
 def replay(project: Project) -> list[Schema]:
     """One for each folder of migrations, since a project may have several databases."""
     runs: dict[str, list[File]] = defaultdict(list)
-    for path in project.tree.blobs:
-        is_forward = is_among_migrations(path) and not _NOT_FORWARD.search(path) and not is_peripheral(path)
-        if is_forward and role_of(path) is Role.SOURCE and (file := project.file(path)):
+    for path in project.tree.paths.of_sort(_is_forward):
+        if role_of(path) is Role.SOURCE and (file := project.file(path)):
             number = _NUMBERED.search(path)
             runs[path[: number.start()] if number else folder_of(path)].append(file)
     if sum(map(len, runs.values())) > _MAX_MIGRATIONS:
