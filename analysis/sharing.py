@@ -7,6 +7,7 @@ then goes on from the block before. So it does after a long search of history, w
 
 import pickle
 from collections.abc import Callable, Generator, Iterable, Sequence
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -38,7 +39,7 @@ class _Handover(NamedTuple):
 
 def observe_all(blocks: Sequence[list[Claim]], observe: Observe, project: Project) -> Generator[Observed, None, None]:
     """For each block in order, what `observe` gives."""
-    helper = project.services.helper
+    helper, observe = project.services.helper, partial(_sparingly, observe)
     if helper is None:
         yield from (observe(claims, project) for claims in blocks)
         return
@@ -64,6 +65,11 @@ def observe_all(blocks: Sequence[list[Claim]], observe: Observe, project: Projec
                 yield observe(claims, project)
     finally:
         helper.stop()
+
+
+def _sparingly(observe: Observe, claims: list[Claim], project: Project) -> Observed:
+    project.spare_memory()
+    return observe(claims, project)
 
 
 def _from_the_end(

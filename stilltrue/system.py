@@ -95,6 +95,14 @@ def close_descriptors_except(kept: int) -> None:
                 os.close(descriptor)
 
 
+def return_freed_memory() -> None:
+    """glibc keeps the gaps in its heap, and Python's small objects cannot use them."""
+    import ctypes  # few runs get here
+
+    with suppress(OSError, AttributeError):
+        ctypes.CDLL(None).malloc_trim(0)
+
+
 def peak_memory_bytes() -> int:
     # Linux carries the figure of `getrusage` over from the parent, across exec.
     with suppress(OSError, IndexError):

@@ -20,7 +20,8 @@ MAX_PARSED_BYTES = 4 << 20
 _HELD_BYTES = 48 << 20
 _RECENT_BYTES = 16 << 20
 _SPLIT_BYTES = 4 << 20
-_HELD_FACTS_BYTES = 8 << 20
+# What is unpacked of them takes up to ten times as much.
+_HELD_FACTS_BYTES = 4 << 20
 _FILES_AT_ONCE = 200
 _MAX_REMEMBERED_BLOBS = 250_000
 _LASTING_REASONS = (TOO_LARGE, "lfs_pointer", "binary")
@@ -51,6 +52,7 @@ class Files:
         self._failures: dict[str, str] = {}
         self._read_ahead: dict[str, bytes] = {}
         self._read_ahead_bytes = 0
+        self._read_ahead_room = _HELD_BYTES
         self._lines: dict[str, list[bytes]] = {}
         self._split_bytes = 0
 
@@ -86,7 +88,12 @@ class Files:
         from_git = self._objects.read_many([blob for blob in blobs if blob not in at_hand])
         for blob in blobs:
             content = at_hand.get(blob)
-            if content is None and (content := next(from_git)) and hold and self._read_ahead_bytes < _HELD_BYTES:
+            if (
+                content is None
+                and (content := next(from_git))
+                and hold
+                and self._read_ahead_bytes < self._read_ahead_room
+            ):
                 self._read_ahead[blob] = content
                 self._read_ahead_bytes += len(content)
             self._services.progress(0)
@@ -249,6 +256,12 @@ class Files:
         parsed = self._services.parser.parse_many(list(sources.values())) if sources else []
         pairs = zip(sources, parsed, strict=True)
         return answers | {key: facts if isinstance(facts, str) else packed(facts) for key, facts in pairs}
+
+    def hold_less(self) -> None:
+        """From now on. Whatever is dropped can be read again."""
+        self._read_ahead_room = _HELD_BYTES // 8
+        self.forget_read_ahead()
+        self.kept.forget_contents()
 
     def forget_read_ahead(self) -> None:
         self._read_ahead.clear()

@@ -1,5 +1,6 @@
 """One project at one revision: everything that a claim is checked against."""
 
+import time
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
@@ -34,6 +35,7 @@ from analysis.repository.scan import Scan, term_of
 from analysis.repository.store_state import common_dir
 from analysis.repository.tree import WatchedBlobs, extension_of, kept_index, name_of, path_patterns, read_tree
 from stilltrue.artifact import Coverage, GapExtent
+from stilltrue.system import peak_memory_bytes, return_freed_memory
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -42,6 +44,8 @@ __all__ = ["LIMIT_REASONS", "Project", "Traces", "open_project", "size_class"]
 
 # Finding an old blob's path takes a pass over the log.
 _MAX_NAMED_OBJECTS = 200
+_AMPLE_BYTES = 340 << 20
+_WATCH_SECONDS = 0.25
 
 Traces = tuple[dict[str, Gap], list[str]]
 """What a copy of this process did that bears on the coverage: its gaps, and which parts of history it opened."""
@@ -71,6 +75,7 @@ class Project:
         }
         self._expected: set[bytes] = set()
         self._scan_entry = "today"
+        self._is_short_of_memory, self._next_look = False, 0.0
         self._files_with: dict[str, list[File]] = {}
         self._paths_with: dict[tuple[str, int | None], set[str]] = {}
         self._changes_with: dict[tuple[str, int | None, bool], list[FileChange]] = {}
@@ -265,6 +270,17 @@ class Project:
             self._ignores(edit.path, edit.new, deletion.path) > self._ignores(edit.path, edit.old, deletion.path)
             for edit in edits
         )
+
+    def spare_memory(self) -> None:
+        """Between blocks. A process that has grown large reads files again rather than hold them."""
+        if (now := time.monotonic()) < self._next_look:
+            return
+        self._next_look = now + _WATCH_SECONDS
+        if not self._is_short_of_memory and peak_memory_bytes() > _AMPLE_BYTES:
+            self._is_short_of_memory = True
+            self.files.hold_less()
+        if self._is_short_of_memory:
+            return_freed_memory()
 
     def forget_texts(self) -> None:
         """Makes room for encoding what was learnt."""

@@ -19,6 +19,7 @@ _SPACE_OUT_LINES = b"%b\n%b" % (_SPACE_OUT[:10], _SPACE_OUT[11:])
 _FEW_TERMS = 4
 _MAX_DFA_TERMS = 5000
 _SLICE_BYTES = 128 << 10
+_COPIED_BYTES = 512 << 10
 _SPARE_TERMS = 3000
 _SPARE_TEXTS = 1000
 
@@ -45,6 +46,14 @@ class Matcher:
         return BytesAhoCorasick([b" %s " % term for term in self._terms], implementation=kind)
 
     def terms_in(self, text: bytes) -> set[bytes]:
+        """A large text is taken some lines at a time, since searching makes several copies of it."""
+        found, start = set(), 0
+        while (end := text.find(b"\n", start + _COPIED_BYTES)) > 0:
+            found |= self._terms_in_lines(text[start:end])
+            start = end
+        return found | self._terms_in_lines(text[start:])
+
+    def _terms_in_lines(self, text: bytes) -> set[bytes]:
         if self._few is not None:
             likely = [term for term, word in self._few.items() if word in text]
             spaced = _spaced_out(text) if likely else b""
