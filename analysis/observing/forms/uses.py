@@ -23,6 +23,7 @@ from analysis.repository.roles import Role, role_of
 from analysis.repository.sightings import Use
 
 _AFTER_A_BRAND = re.compile(r"[a-z] [A-Z][a-z]+ $")
+_BINDS = rb"\b(?:const|let|var|val|def|function|final)\b[^=\n(]{0,80}\bNAME\b|^\s*(?:\w+, )*NAME(?:, \w+)* :?= "
 _OF_THE_SYSTEM = frozenset(
     [
         "XDG",
@@ -95,11 +96,7 @@ def _was_local(name: str, file: File, project: Project) -> bool:
     if facts is None or any(name in (each.name, each.alias) for each in facts.imports):
         return False
     parameters = (parameter.name for each in facts.definitions for parameter in each.parameters or ())
-    word = re.escape(name.encode())
-    binds = rb"\b(?:const|let|var|val|def|function|final)\b[^=\n(]{0,80}\b%b\b|^\s*(?:\w+, )*%b(?:, \w+)* :?= " % (
-        word,
-        word,
-    )
+    binds = _BINDS.replace(b"NAME", re.escape(name.encode()))
     return name in parameters or bool(re.search(binds, project.files.content(file.blob), re.MULTILINE))
 
 

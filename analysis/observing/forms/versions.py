@@ -153,22 +153,23 @@ class _Version(Struct):
         elif not self._is_beyond_doubt(declared):
             return None
         now = bare_version(dependency.version or "") or ""
-        source = self.mention.block.source
         seen = declared_in(file, dependency)
-        stated = source[slice(*self.number)]
-        is_plain = stated.replace(".", "").isdigit()
-        written = ".".join(now.split(".")[: stated.count(".") + 1]) if is_plain and "-" not in now else now
         return Observation(
             "changed",
             f"{file.path} declares {dependency.name} {dependency.version}.",
             now,
             departure,
             seen.found,
-            replacement=source[self.mention.start : self.number[0]]
-            + written
-            + source[self.number[1] : self.mention.end],
+            replacement=self._rewritten(now),
             is_minor=departure is None or self._compare(dependency) == "patch",
         )
+
+    def _rewritten(self, now: str) -> str:
+        """With as many parts as the note gives."""
+        source, (start, end) = self.mention.block.source, self.number
+        if source[start:end].replace(".", "").isdigit() and "-" not in now:
+            now = ".".join(now.split(".")[: source.count(".", start, end) + 1])
+        return source[self.mention.start : start] + now + source[end : self.mention.end]
 
     def _starts_at(self, dependency: Dependency) -> bool:
         return f"{bare_version(dependency.version or '')}.0.0.".startswith(
