@@ -21,6 +21,7 @@ from analysis.observing.forms import (
     packages,
     paths,
     quotes,
+    releases,
     shapes,
     signatures,
     stack,
@@ -48,7 +49,7 @@ _READ_FIRST = (links, commands, routes, schema, versions, packages)
 # Where several read the same words, `_rank` chooses; between equals, the first is kept.
 _READ_NEXT = (paths, lines, signatures, shapes, environment, enums, symbols, values, literals)
 # These ground any span, and speak only of what no sharper reading has settled.
-_GROUNDED = (stack, lengths, counts, numbers, quotes, terms)
+_GROUNDED = (stack, lengths, counts, numbers, releases, quotes, terms)
 
 
 class NoteClaims(NamedTuple):
@@ -139,7 +140,7 @@ def _read_claims(scope: Scope) -> list[Claim]:
             break
         block.begin_reading()
         if block.kind == "setting":
-            claims += links.find(block, scope)
+            claims += [*links.find(block, scope), *releases.find(block, scope)]
             continue
         early = [claim for kind in _READ_FIRST for claim in kind.find(block, scope)]
         scope.add_places(block, read_places(block, scope))

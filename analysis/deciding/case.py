@@ -75,6 +75,12 @@ class Case:
         return self.timing >= Timing.JUST_AFTER
 
     @property
+    def has_an_heir(self) -> bool:
+        """Whether a real name got another later. An example of it was then no invention."""
+        is_a_name = self.kind in ("symbol", "value") and self.claim.stated is None
+        return is_a_name and self.is_proved and self.seen.verdict in ("renamed", "changed") and bool(self.seen.now)
+
+    @property
     def was_true_when_first_said(self) -> bool:
         """Editing a line does not make it true."""
         first, departure = self.scope.first_wording(self.mention), self.seen.departure
@@ -120,7 +126,8 @@ class Case:
     def is_read_by_a_host(self) -> bool:
         """A rule's pattern or an import, which no wording can make harmless."""
         block, start = self.mention.block, self.mention.start
-        return block.kind == "setting" or (self.kind == "link" and block.text[start - 1 : start] == "@")
+        is_a_setting = block.kind == "setting" and self.kind != "value"
+        return is_a_setting or (self.kind == "link" and block.text[start - 1 : start] == "@")
 
     @property
     def is_link_target(self) -> bool:

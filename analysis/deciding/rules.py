@@ -48,7 +48,8 @@ def fixture_note(case: Case) -> bool:
 @_rule("not_in_repository", "A skill or a manual is held only to what was true here when it was written.")
 def guide(case: Case) -> bool:
     is_a_likeness = case.seen.is_circumstantial or (case.claim.is_grounded and not case.seen.scope)
-    is_unsure = not case.is_proved or is_a_likeness or case.is_in_illustration or case.is_of_anybodys_code
+    is_made_up = case.is_in_illustration and not case.has_an_heir
+    is_unsure = not case.is_proved or is_a_likeness or is_made_up or case.is_of_anybodys_code
     return case.is_in_guide and (is_unsure or case.scope.share_of_strangers > _MANY)
 
 
@@ -132,7 +133,8 @@ def example(case: Case) -> bool:
     is_a_figure = case.claim.is_grounded and case.kind == "value"
     is_a_likeness = case.seen.is_minor and case.kind in ("quote", "symbol", "line") and not case.is_memory
     is_shown = (is_a_figure or is_a_likeness) and case.has("example_word")
-    return is_shown or case.has("good_or_bad") or (not was_real and case.has("for_instance"))
+    is_an_example = is_shown or case.has("good_or_bad") or (not was_real and case.has("for_instance"))
+    return is_an_example and not case.has_an_heir
 
 
 @_rule("not_asserted", "The note says what to set it to, not what it is.")
@@ -243,7 +245,7 @@ def used_in_passing(case: Case) -> bool:
 def slight_in_sample(case: Case) -> bool:
     is_unproved = case.timing is Timing.NEVER or (case.seen.is_minor and case.kind not in ("quote", "signature"))
     is_sample = case.is_in_illustration and bool(case.mention.block.language) and case.kind in ("symbol", "value")
-    return is_sample and is_unproved and not case.seen.scope and case.claim.stated is None
+    return is_sample and is_unproved and not case.seen.scope and case.claim.stated is None and not case.has_an_heir
 
 
 @_rule("doubtful", "It is off by one, and may have been counted in another way.")

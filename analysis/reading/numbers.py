@@ -11,7 +11,7 @@ from analysis.reading.tokens import parts_of
 _DIGITS = r"\d{1,3}(?:,\d{3})+(?!\d)|\d[\d_]{0,11}(?:\.\d{1,6}){0,3}"
 _NUMBER = re.compile(
     rf"(?<![\w.#/§$\[])(?<!\d[-:,])(?P<prefix>[A-Za-z][A-Za-z+#]{{0,14}}?-?)?(?P<digits>{_DIGITS})(?:{UNIT}(?!\w)|\+)?"
-    r"(?![\w/]|[.:]\d|-\d\d-)"
+    r"(?![\w/]|[.:]\d|-\d\d-|-(?:alpha|beta|rc))"
 )
 _ORDINAL = re.compile(
     r"(?:\b(?:step|phase|line|rule|section|issue|pr|part|stage|item|task|adr|no|tier|level)s?[ .-]*|\bL)$",

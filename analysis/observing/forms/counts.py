@@ -52,6 +52,8 @@ def find(block: Block, scope: Scope) -> Iterator[Claim]:
         is_bare = found["bare"] is not None
         if is_bare and not block.text[: found.start()].rstrip().endswith(("(", "|")):
             continue
+        if is_bare and block.columns and block.cell_at(found.start()) == 0:
+            continue  # it numbers the row
         count = int(found["count"]) if found["count"].isdigit() else _SPELT.index(found["count"].lower()) + 2
         mention, nouns = Mention.at(block, *found.span()), parts_of(found["nouns"] or "")
         if count > 1 and (scope.places[block] or scope.references[block]):

@@ -20,10 +20,21 @@ def only_elsewhere(reference: Reference, found: Sighting, scope: Scope) -> Obser
         if is_firm and found.definition and not found.definition.local and role_of(there) is Role.SOURCE:
             return Observation("moved", f"It is in {path}, not in {there}.", path, found=[found], scope=there)
         return unchecked("other_owner", f"It is in {path}, but was not found in {there}.")
+    if reference.is_distinctive and (folder := _leading_folder_without(reference, scope)):
+        return unchecked("other_owner", f"It is in {path}, but was not found in {folder}.")
     is_about_tests = _TESTING.search(f"{scope.path} {block.heading and block.heading.text} {block.text}")
     if not found.definition and (is_left_over(path) or (is_at_the_edge(path) and not is_about_tests)):
         return unchecked("other_owner", f"It occurs only outside the program itself, as in {path}.")
     return None
+
+
+def _leading_folder_without(reference: Reference, scope: Scope) -> str | None:
+    block, places = reference.mention.block, scope.places[reference.mention.block]
+    if not block.is_item or len(places) != 1 or not (places[0].leads and places[0].is_folder):
+        return None
+    folders = tuple(f"{path}/" for path in places[0].located.today)
+    is_inside = any(file.path.startswith(folders) for file in scope.project.files_with(reference.name))
+    return folders[0] if folders and not is_inside else None
 
 
 def _named_place_without(reference: Reference, project: Project) -> str | None:

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import groupby
 
 from analysis.observing.claim import Claim, Observation, not_here, on_branch, too_little_history, unchecked
-from analysis.observing.following.files import Fate
+from analysis.observing.following.files import Fate, follow_path
 from analysis.observing.following.words import name_likeness
 from analysis.observing.resolving.locate import is_pattern, join
 from analysis.observing.resolving.places import Place
@@ -88,6 +88,8 @@ def _departed(place: Place, former: str, fate: Fate, project: Project) -> Observ
         message = f"It was split into {', '.join(fate.places)}."
         return Observation("moved", message, fate.places[0], fate.departure, reason="split", split_into=fate.places)
     now, name = fate.places[0], place.written.strip("/")
+    if _moved_with_its_folder(place, now, project):
+        return unchecked("moved_with_folder", f"It is {now}: the folder that it is drawn under has moved.")
     if place.is_folder and name == name_of(now.rstrip("/")) and place.within is None and not place.leads:
         return Observation("holds", "It is there.", paths=[now.rstrip("/")])
     if "*" in name_of(place.written) and not now.endswith("/"):
@@ -103,6 +105,12 @@ def _departed(place: Place, former: str, fate: Fate, project: Project) -> Observ
     if not is_merged and not _PUT_AWAY.search(now.removeprefix(posixpath.commonpath([former, now]))):
         seen.replacement = rewritten(place, former, now)
     return seen
+
+
+def _moved_with_its_folder(place: Place, now: str, project: Project) -> bool:
+    """The entry is still right below the folder that it is drawn under. That folder's own line is what is wrong."""
+    fate = follow_path(project, place.within) if place.within and place.within not in project.tree else None
+    return fate is not None and any(now.rstrip("/") == join(each, place.written) for each in fate.places)
 
 
 def _is_made_to_a_pattern(place: Place, former: str, project: Project) -> bool:

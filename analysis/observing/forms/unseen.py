@@ -21,7 +21,7 @@ from analysis.repository.tree import stem_of
 from analysis.repository.words import folded
 
 _CALLED_OURS_BEFORE = re.compile(r"\b(?:our|helper:?)\s*$", re.IGNORECASE)
-_PLACEHOLDER = re.compile(r"[a-z][NX](?![a-z])|^X[A-Z][a-z]|(?:Foo|^Bar|Xxx|XXX|^[Mm]y|^[Yy]our)(?![a-z])")
+_PLACEHOLDER = re.compile(r"[a-z][NX](?![a-z])|^X[A-Z][a-z]|(?:Foo|^Bar|Xxx|XXX|^xxx|^[Mm]y|^[Yy]our)(?![a-z])")
 _KIND_AFTER = re.compile(r"\s+(?:\w+\s)?(?:class|enum|interface|method|function|constant)\b")
 _ALMOST = 88
 _CALLED_OURS_AFTER = re.compile(r"\s*helper\b")
