@@ -23,7 +23,7 @@ from analysis.repository.roles import Role, role_of
 from analysis.repository.sightings import Use
 
 _AFTER_A_BRAND = re.compile(r"[a-z] [A-Z][a-z]+ $")
-_BINDS = rb"\b(?:const|let|var|val|def|function|final)\b[^=\n(]{0,80}\bNAME\b|^\s*(?:\w+, )*NAME(?:, \w+)* :?= "
+_BINDS = rb"\b(?:const|let|var|val|def|function|final)\b[^=\n(]{0,80}\bNAME\b|^[ \t]*(?:\w+, )*NAME(?:, \w+)* :?= "
 _OF_THE_SYSTEM = frozenset(
     [
         "XDG",
