@@ -12,14 +12,12 @@ from analysis.reading.blocks import Style
 from analysis.reading.names import is_distinctive
 from analysis.reading.records import is_a_plan, is_log, is_of_one_occasion, is_retired
 from analysis.reading.signs import Sign, has_sign
-from analysis.repository.roles import Role, role_of
+from analysis.repository.roles import PROGRAM_ROLES, role_of
 from analysis.repository.tree import name_of, stem_of
 from analysis.repository.words import holds_word
 from stilltrue.notes import purpose_of
 
 _FIXTURE_FOLDER = re.compile(r"(?:^|/)_*(?:fixtures?|testdata|test[-_]data|templates?|snapshots?|scaffolds?)_*/(.*)")
-
-_PROGRAM = (Role.SOURCE, Role.UNSUPPORTED)
 _VERSION = re.compile(r"\bv\d|\d\.\d+\.\d")
 
 
@@ -167,7 +165,7 @@ class Case:
 
     @property
     def is_source_file(self) -> bool:
-        return self.seen.departure is not None and role_of(self.seen.departure.change.path) in _PROGRAM
+        return self.seen.departure is not None and role_of(self.seen.departure.change.path) in PROGRAM_ROLES
 
     @property
     def is_unmistakable(self) -> bool:

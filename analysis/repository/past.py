@@ -16,7 +16,7 @@ from analysis.repository.files import Files
 from analysis.repository.history import FileChange, History
 from analysis.repository.ledger import Ledger
 from analysis.repository.objects import MAX_BLOB_BYTES, GitObjects
-from analysis.repository.roles import Role, is_borrowed, role_of
+from analysis.repository.roles import PROGRAM_ROLES, Role, is_borrowed, role_of
 from analysis.repository.scan import Hits, Index, Matcher, Scan, add_hits, numbers_in, term_of
 
 MAX_DATA_BYTES = 512 << 10
@@ -34,7 +34,7 @@ _WEIGHT_BYTES = array("I").itemsize
 
 
 def size_limit(role: Role) -> int:
-    return MAX_BLOB_BYTES if role in (Role.SOURCE, Role.UNSUPPORTED) else MAX_DATA_BYTES
+    return MAX_BLOB_BYTES if role in PROGRAM_ROLES else MAX_DATA_BYTES
 
 
 def _is_searched(path: str) -> bool:

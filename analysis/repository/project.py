@@ -30,7 +30,7 @@ from analysis.repository.history import FileChange, History
 from analysis.repository.ledger import Ledger
 from analysis.repository.objects import MISSING, TOO_LARGE, GitObjects
 from analysis.repository.past import Past, size_limit
-from analysis.repository.roles import Role, prominence, role_of
+from analysis.repository.roles import PROGRAM_ROLES, Role, prominence, role_of
 from analysis.repository.scan import Scan, term_of
 from analysis.repository.store_state import common_dir
 from analysis.repository.tree import WatchedBlobs, extension_of, kept_index, name_of, path_patterns, read_tree
@@ -91,7 +91,7 @@ class Project:
         for path in paths:
             blob = self.tree.blobs[path]
             size = sizes.get(blob)
-            is_program = role_of(path) in (Role.SOURCE, Role.UNSUPPORTED)
+            is_program = role_of(path) in PROGRAM_ROLES
             if size is None or size > size_limit(role_of(path)):
                 if size is None:
                     self.absent.append(path)

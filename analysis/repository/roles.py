@@ -20,6 +20,9 @@ class Role(Enum):
     """Documents, lock files, logs and binaries. A name that survives only here does not hold."""
 
 
+PROGRAM_ROLES = (Role.SOURCE, Role.UNSUPPORTED)
+
+
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
@@ -90,6 +93,10 @@ def is_tool_setting(path: str) -> bool:
 @lru_cache(maxsize=1 << 16)
 def is_peripheral(path: str) -> bool:
     return is_test(path) or is_borrowed(path)
+
+
+def is_own_source(path: str) -> bool:
+    return role_of(path) in PROGRAM_ROLES and not is_peripheral(path)
 
 
 @lru_cache(maxsize=1 << 16)

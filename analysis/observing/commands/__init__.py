@@ -15,6 +15,7 @@ from analysis.observing.commands.programs import Programs, programs_of
 from analysis.observing.commands.shell import Line, lines_in
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Block
+from stilltrue.artifact import QUIET_VERDICTS
 
 # The first word of each command in a line, as far as can be told without a parser.
 _FIRST_WORDS = re.compile(r"(?:^|[;&|(])\s*(?:\w+=\S*\s+)*([\w./\\-]+)(?=\s|$)")
@@ -66,7 +67,7 @@ def _is_no_path(wanted: Wanted) -> bool:
 
 
 def _is_alarm(seen: Observation | None) -> bool:
-    return seen is not None and seen.verdict not in ("holds", "unchecked")
+    return seen is not None and seen.verdict not in QUIET_VERDICTS
 
 
 def _if_meant_here(scope: Scope, check: Callable[[], Observation | None]) -> Observation | None:

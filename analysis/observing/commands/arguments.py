@@ -10,14 +10,14 @@ from msgspec import Struct
 
 from analysis.kept import stored
 from analysis.observing.claim import Observation
-from analysis.observing.commands.programs import Home, is_own_source
+from analysis.observing.commands.programs import Home
 from analysis.observing.commands.shell import Word
 from analysis.observing.following.words import follow_word
 from analysis.observing.resolving.scope import Scope
 from analysis.repository.declaring import line_around
 from analysis.repository.files import File, Files
 from analysis.repository.history import Departure, last_departure
-from analysis.repository.roles import is_peripheral
+from analysis.repository.roles import is_own_source, is_peripheral
 from analysis.repository.sightings import Sighting, Use
 from analysis.repository.words import folded, offsets_of
 

@@ -10,7 +10,7 @@ from analysis.languages.registry import language_of
 from analysis.observing.commands.invocations import Invocation
 from analysis.repository.declarations import Declarations
 from analysis.repository.project import Project
-from analysis.repository.roles import Role, is_peripheral, role_of
+from analysis.repository.roles import is_own_source, is_peripheral
 from analysis.repository.tree import PathIndex, extension_of, folder_of, name_of, stem_of
 
 _ENTRY_FILES = ("main", "__main__", "index", "cli")
@@ -47,10 +47,6 @@ class Home(NamedTuple):
 
     def is_command_line(self, path: str) -> bool:
         return self.has(path) and self.is_entry(path)
-
-
-def is_own_source(path: str) -> bool:
-    return role_of(path) in (Role.SOURCE, Role.UNSUPPORTED) and not is_peripheral(path)
 
 
 class Programs:

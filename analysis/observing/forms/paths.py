@@ -16,7 +16,7 @@ from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Block, Style
 from analysis.reading.names import is_distinctive
 from analysis.repository.project import Project
-from analysis.repository.roles import DOCUMENTS, Role, is_peripheral, role_of
+from analysis.repository.roles import DOCUMENTS, PROGRAM_ROLES, Role, is_peripheral, role_of
 from analysis.repository.sightings import Use, sight
 from analysis.repository.tree import extension_of, folder_of, name_of, stem_of
 
@@ -173,7 +173,7 @@ def _made_locally(place: Place, path: str, fate: Fate, project: Project) -> Obse
     is_ignored = is_ignored or (place.is_folder and project.ignores_within(path))
     if is_ignored and not is_followed and (not is_document or project.was_only_untracked(fate.departure.change)):
         return unchecked("ignored_by_git", "Git ignores it, so it may well exist on disk.")
-    if role_of(path) in (Role.SOURCE, Role.UNSUPPORTED) or place.is_folder or place.within is not None:
+    if role_of(path) in PROGRAM_ROLES or place.is_folder or place.within is not None:
         return None
     is_made = not is_followed and ("/" not in place.written or (role_of(path) is Role.INERT and not is_document))
     if is_made and _is_named_by_code(name_of(path), project, Role.SOURCE):

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from analysis.observing.following.files import departure_of, follow_path
 from analysis.repository.project import Project
-from analysis.repository.roles import Role, is_borrowed, is_peripheral, prominence, role_of
+from analysis.repository.roles import PROGRAM_ROLES, is_borrowed, is_peripheral, prominence, role_of
 from analysis.repository.tree import PathIndex, extension_of, name_of, stem_of
 
 _ELLIPSIS = re.compile(r"(?<![^/])(?:\.{3}|…)(?![^/])")
@@ -192,5 +192,5 @@ def locate_module(project: Project, path: str) -> Located:
 
 
 def _is_module(file: str, path: str) -> bool:
-    is_code = role_of(file) in (Role.SOURCE, Role.UNSUPPORTED)
+    is_code = role_of(file) in PROGRAM_ROLES
     return is_code and f"/{file}".endswith(f"/{path}.{extension_of(file)}")

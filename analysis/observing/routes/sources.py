@@ -10,7 +10,7 @@ from analysis.observing.routes.constants import constants_in, spelt_out
 from analysis.observing.routes.patterns import Piece, segments_of
 from analysis.repository.files import File, Files
 from analysis.repository.project import Project
-from analysis.repository.roles import Role, is_peripheral, role_of
+from analysis.repository.roles import is_own_source
 from analysis.repository.tree import PathIndex, stem_of
 from analysis.repository.words import folded, offsets_of
 
@@ -32,8 +32,7 @@ Named = tuple[str, str]
 
 @lru_cache(maxsize=1 << 16)
 def may_declare_routes(path: str) -> bool:
-    is_source = role_of(path) in (Role.SOURCE, Role.UNSUPPORTED)
-    return is_source and not is_peripheral(path) and not _STAND_IN.search(path)
+    return is_own_source(path) and not _STAND_IN.search(path)
 
 
 @once_a_task
