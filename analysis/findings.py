@@ -25,6 +25,10 @@ def fingerprint(*parts: object) -> str:
     return hashlib.sha256("\0".join(map(str, parts)).encode()).hexdigest()[:16]
 
 
+def words_of_line(line: str) -> str:
+    return " ".join(as_typed(line).split())
+
+
 class FindingWriter:
     def __init__(self, project: Project) -> None:
         self._project = project
@@ -50,7 +54,7 @@ class FindingWriter:
         if claim.subject and claim.stated:
             record |= {"subject": claim.subject, "stated": masked(bare(claim.stated), *secrets)}
         # The line's own words tell repeats of a mention apart, so that adding one elsewhere renumbers nothing.
-        words = masked(" ".join(as_typed(written).split()), *secrets)
+        words = masked(words_of_line(written), *secrets)
         identity = fingerprint(scope.path or name_of(note.name.replace("\\", "/")), as_typed(record["text"]), words)
         finding = self.write(identity, record, seen, decision.severity, secrets)
         finding["explanation"] = _explanation(decision, scope, secrets)

@@ -90,7 +90,8 @@ class Limits(Struct, frozen=True, rename="camel"):
 
 class ProjectTask(Struct, frozen=True):
     """`notes` holds those that are bound, or have a passage bound, to this project or to none;
-    `evidence`, the records that name it.
+    `evidence`, the records that name it. With `since`, the findings that the change after that commit does not concern
+    may be left out.
     """
 
     kind: Literal["check", "symbols"]
@@ -98,6 +99,7 @@ class ProjectTask(Struct, frozen=True):
     notes: tuple[Note, ...] = ()
     evidence: tuple[Evidence, ...] = ()
     limits: Limits = Limits()
+    since: str | None = None
 
 
 class Cache(Protocol):

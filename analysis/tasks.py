@@ -8,14 +8,16 @@ import msgspec
 from msgspec import Struct
 
 from analysis.blindness import Blindness
+from analysis.concerns import findings_near
 from analysis.findings import FindingWriter, fingerprint
-from analysis.inputs import ProjectTask, Services
+from analysis.inputs import Note, ProjectTask, Services
 from analysis.merging import Trace, follow_into, quiet_what_holds_elsewhere, trace_of
 from analysis.notes.account import add_account
 from analysis.notes.committed import committed_notes
 from analysis.observing.forms.records import follow_record
 from analysis.outline import FileSymbols, outline
 from analysis.rechecking import Recheck
+from analysis.repository.change import change_after
 from analysis.repository.project import Project, open_project
 from stilltrue.artifact import QUIET_VERDICTS, Claim, Evidence, Finding, NoteRead, ProjectSummary
 
@@ -36,6 +38,10 @@ class ProjectResult(Struct):
 
 def analyse_project(task: ProjectTask, git_dir: Path, services: Services) -> ProjectResult:
     """Raises StilltrueError where the project cannot be read at all."""
+    if task.since and not task.evidence:
+        with open_project(task.project, task.limits, git_dir, services) as project:
+            if near := _check_change(task, task.since, project):
+                return near
     with open_project(task.project, task.limits, git_dir, services) as project:
         if task.kind == "symbols":
             symbols = outline(project)
@@ -63,13 +69,29 @@ def _check(task: ProjectTask, project: Project) -> ProjectResult:
     findings = [finding for finding, _ in outcomes]
     traces = {index: trace for index, (_, trace) in enumerate(outcomes) if trace}
     blindness.withdraw(findings)
-    read: list[NoteRead] = [{"note": note.name, "snapshotDigest": note.digest} for note in notes]
-    for entry, note in zip(read, notes, strict=True):
-        if note.repository_path and task.project.project_id in note.project_ids:
-            entry["path"] = note.repository_path
-    summary = add_account(_summary(project, read), project, notes)
+    summary = _summary_of_check(project, notes)
     recheck.keep()
     return ProjectResult(summary, findings, handover=msgspec.msgpack.encode(traces))
+
+
+def _check_change(task: ProjectTask, base: str, project: Project) -> ProjectResult | None:
+    """None where only a whole check will do. Which findings an unreadable object withdraws depends on their order."""
+    if (change := change_after(base, project)) is None:
+        return None
+    notes = [*task.notes, *committed_notes(project, task.notes)]
+    findings = findings_near(change, project, notes, FindingWriter(project))
+    if project.files.blind_spots or project.objects.damaged:
+        return None
+    Blindness(project, notes).withdraw(findings)
+    return ProjectResult(_summary_of_check(project, notes), findings, handover=msgspec.msgpack.encode({}))
+
+
+def _summary_of_check(project: Project, notes: Sequence[Note]) -> ProjectSummary:
+    read: list[NoteRead] = [{"note": note.name, "snapshotDigest": note.digest} for note in notes]
+    for entry, note in zip(read, notes, strict=True):
+        if note.repository_path and project.pinned.project_id in note.project_ids:
+            entry["path"] = note.repository_path
+    return add_account(_summary(project, read), project, notes)
 
 
 def _claim_of(record: Evidence) -> Claim:

@@ -99,6 +99,7 @@ class JobArguments:
     homes: Mapping[str, Path] = field(default_factory=dict)
     evidence: str | None = None
     baseline: str | None = None
+    is_narrow: bool = False
 
     def run(self, kind: Literal["check", "symbols"] = "check") -> CheckResult:
         if self.no_memory and self.include_memory_content:
@@ -117,6 +118,7 @@ class JobArguments:
             memory=self._memory() if kind == "check" else None,
             staged=self.staged,
             since=self.since,
+            is_narrow=self.is_narrow,
             send=self.send,
             evidence=evidence_in(read_artifact(self.evidence)) if self.evidence else [],
             limits=limits,

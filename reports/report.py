@@ -54,7 +54,8 @@ class ChangeReport:
 class Report:
     """`folders` says where each project is on this machine, relative to the reader's working directory.
 
-    With a `change`, the alarms are only those that it raised.
+    With a `change`, the alarms are only those that it raised. One that `is_narrow` tells of no other claim, since the
+    artifact may lack them.
     """
 
     artifact: Artifact
@@ -64,6 +65,7 @@ class Report:
     folders: Mapping[str, str] = field(default_factory=dict)
     unread: list[UnreadNote] = field(default_factory=list)
     change: ChangeReport | None = None
+    is_narrow: bool = False
 
     @classmethod
     def of_everything(cls, artifact: Artifact) -> "Report":
@@ -183,6 +185,10 @@ def line_span(evidence: Evidence) -> str:
 
 def tally(report: Report) -> str:
     """Such as `40 claims: 31 hold, 5 stale, 4 unchecked`."""
+    if report.is_narrow:
+        set_aside = {"dismissed": report.dismissed, "in the baseline": report.baselined}
+        others = "".join(f"{len(each):,} {label}. " for label, each in set_aside.items() if each)
+        return f"{others}Older alarms were not looked for"
     verdicts = Counter(finding["verdict"] for finding in report.artifact.get("findings", []))
     parts = {
         "holds" if verdicts["holds"] == 1 else "hold": verdicts["holds"],

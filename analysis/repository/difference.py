@@ -47,7 +47,7 @@ def state_of(project: Project) -> State | None:
     """None where much of history is missing: what a check then says of its gaps depends on all that it asked."""
     if not (project.has_read_history and project.knows_all_paths) or project.unread_branches:
         return None
-    if len(edits := _uncommitted(project)) > _MAX_EDITS:
+    if len(edits := uncommitted_edits(project)) > _MAX_EDITS:
         return None
     reach = project.reach() if project.has_searched_history else None
     if project.lacks_most_history():
@@ -67,7 +67,7 @@ def dirty_keys(then: State, project: Project) -> Keys | None:
     if history.time_of(revision) < history.time_of(then.revision):
         return None
     numbers = range(log.start_of(length), len(log.edit_paths))
-    before, now = [edit for edit, _ in then.uncommitted], _uncommitted(project)
+    before, now = [edit for edit, _ in then.uncommitted], uncommitted_edits(project)
     same = [edit for edit in now if edit in before]
     if len(numbers) + len(now) > _MAX_EDITS:
         return None
@@ -97,13 +97,13 @@ def _frame(project: Project) -> bytes:
     return sha256(msgpack.encode((pinned.project_id, pinned.repository_identity, paths))).digest()
 
 
-def _uncommitted(project: Project) -> list[Edit]:
+def uncommitted_edits(project: Project) -> list[Edit]:
     return [Edit(change.path, change.old, change.new) for change in project.history.uncommitted.values()]
 
 
 def _keys_of(edits: list[Edit], others: list[Edit], project: Project) -> list[Keys | None]:
     """`others` may have had the same content as one of the `edits`."""
-    owners = {(edit.path, blob) for edit in (*edits, *others) for blob in _versions(edit)}
+    owners = {(edit.path, blob) for edit in (*edits, *others) for blob in versions_of(edit)}
     owners.update([file for _, blob in owners for file in project.searchable.get(blob, ())])
     copies, uncommitted = Counter(blob for _, blob in owners), project.tree.uncommitted
 
@@ -111,13 +111,13 @@ def _keys_of(edits: list[Edit], others: list[Edit], project: Project) -> list[Ke
         return uncommitted.get(blob, b"") if blob in uncommitted or len(blob) < 2 else probe.read(blob)
 
     def keys_of(edit: Edit) -> Keys | None:
-        keys = {asked.path_key(edit.path), *map(asked.blob_key, _versions(edit))}
+        keys = {asked.path_key(edit.path), *map(asked.blob_key, versions_of(edit))}
         is_searched = role_of(edit.path) is not Role.INERT
         old, new = (content(blob) if is_searched or is_manifest(edit.path) else b"" for blob in (edit.old, edit.new))
         if old is None or new is None:
             return None
         keys |= declaration_keys(edit.path, old if len(edit.old) > 1 else None, new if len(edit.new) > 1 else None)
-        has_copy = any(copies[blob] > 1 for blob in _versions(edit))
+        has_copy = any(copies[blob] > 1 for blob in versions_of(edit))
         return keys | _keys_of_words(edit.path, old, new, has_copy=has_copy) if is_searched else keys
 
     # An object that only this reading misses must not count as a gap of the check.
@@ -125,7 +125,7 @@ def _keys_of(edits: list[Edit], others: list[Edit], project: Project) -> list[Ke
         return list(map(keys_of, edits))
 
 
-def _versions(edit: Edit) -> list[str]:
+def versions_of(edit: Edit) -> list[str]:
     return [blob for blob in (edit.old, edit.new) if len(blob) > 1]
 
 

@@ -36,7 +36,8 @@ def command(output_format: str, verbose: bool, explain: bool, allow_partial: boo
     """
     if explain and output_format not in ("text", "json"):
         raise click.UsageError("--explain is for the text report. The JSON artifact always holds the explanations.")
-    result = JobArguments(**arguments).run()
+    shows_every_claim = output_format == "json" or verbose or explain
+    result = JobArguments(**arguments, is_narrow=bool(arguments["since"]) and not shows_every_claim).run()
     print_report(result, output_format, verbose=verbose, explain=explain)
     if output_format == "text" and (lines := result.stale_memory_lines(_STALE_MEMORY_SHOWN)):
         print_text("\n".join(["", *lines]))

@@ -2,29 +2,13 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
-
-from rapidfuzz.distance import Levenshtein
 
 from analysis.inputs import Overlay
+from analysis.repository.hunks import Hunk, hunks_between, lines_of
 from analysis.repository.objects import decode_path
 from stilltrue.git import find_blob, run_git
-from stilltrue.notes import note_lines
 
 _MAX_FILE_BYTES = 8 << 20
-
-
-class Hunk(NamedTuple):
-    """Line numbers, from 1. An empty range stands where lines came or went."""
-
-    old: range
-    new: range
-
-    def touches(self, lines: range) -> bool:
-        """Lines that were removed from just after the last one may have been its own."""
-        if self.new:
-            return self.new.start < lines.stop and lines.start < self.new.stop
-        return lines.start < self.new.start <= lines.stop
 
 
 class Change:
@@ -72,31 +56,20 @@ class Change:
 
     def after(self, path: str) -> list[str] | None:
         if edited := self._edited.get(path):
-            return _lines(b"" if edited.symlink else edited.content or b"")
+            return lines_of(b"" if edited.symlink else edited.content or b"")
         return None if path in self._deleted else self.last_committed(path)
 
     def hunks(self, path: str) -> list[Hunk]:
         if path in self.paths and path not in self._hunks:
-            steps = Levenshtein.opcodes(self.before(path) or [], self.after(path) or [])
-            hunks: list[Hunk] = []
-            for step in (each for each in steps if each.tag != "equal"):
-                old, new = step.src_start + 1, step.dest_start + 1
-                if hunks and hunks[-1].old.stop == old:
-                    old, new = hunks[-1].old.start, hunks.pop().new.start
-                hunks.append(Hunk(range(old, step.src_end + 1), range(new, step.dest_end + 1)))
-            self._hunks[path] = hunks
+            self._hunks[path] = hunks_between(self.before(path) or [], self.after(path) or [])
         return self._hunks.get(path, [])
 
     def _lines_at(self, commit: str, path: str) -> list[str] | None:
         if (commit, path) not in self._committed:
             blob = find_blob(self._git_dir, commit, path)
-            self._committed[commit, path] = blob and _lines(blob.read() if blob.size <= _MAX_FILE_BYTES else b"")
+            self._committed[commit, path] = blob and lines_of(blob.read() if blob.size <= _MAX_FILE_BYTES else b"")
         return self._committed[commit, path]
 
     def _ask(self, *arguments: str) -> bytes:
         is_empty = self._base in (None, self._revision)
         return b"" if is_empty else run_git(f"--git-dir={self._git_dir}", *arguments).stdout
-
-
-def _lines(content: bytes) -> list[str]:
-    return [line.rstrip() for line in note_lines(content.decode(errors="replace"))]

@@ -27,6 +27,7 @@ from service.checks.dating import date_lines
 from service.checks.pinned_here import PinnedCheck, clone_of, find_paths, pin_check
 from service.checks.request import Check
 from service.checks.result import CheckResult, LocalJob
+from stilltrue.pinned import JobInput
 from stilltrue.settings import Settings
 from store import spool
 from store.glance import Glance, glance
@@ -140,12 +141,14 @@ class _Run:
     def result(self, on_progress: OnProgress) -> CheckResult:
         submission, settings = self.pinned.submission, self.settings
         job = submission.job
-        stores = [store_signature(Path(origin.folder or "")) for origin in job.origins]
-        grounds = digest_of([job.input, stores, analyser_identity(), settings.parse_seconds, settings.parser_bytes])
         ids = [project["projectId"] for project in job.input["projects"]]
         # A job also re-checks the project's items, and carries out the deletions that are due.
         has_memory = bool(self.folder) and not set(ids).isdisjoint(self.seen.with_memory)
         needs_job = bool(self.folder) and (self.seen.is_deletion_due or self.check.kind == "symbols")
+        stores = [store_signature(Path(origin.folder or "")) for origin in job.origins]
+        grounds = digest_of([job.input, stores, analyser_identity(), settings.parse_seconds, settings.parser_bytes])
+        if self.check.is_narrow and len(ids) == 1 and not needs_job:
+            return self._of_change(self.pinned.bases[ids[0]], grounds, on_progress)
         if (
             self.last
             and self.last.grounds == grounds
@@ -168,7 +171,7 @@ class _Run:
             requests = first if len(first) == count else (analyse_request(job, each) for each in range(count))
             computed = Computed(submission, grounds, *work_out(job, requests, resources, deadline), time.time())
         result = self._spooled(computed)
-        self._remember(result, lambda: computed)
+        self._remember(result, self._manner, lambda: computed)
         return result
 
     def _again(self, last: Computed, has_memory: bool) -> CheckResult | None:
@@ -200,15 +203,32 @@ class _Run:
         if (touched := touched_notes(cited, job)) is None:
             return self.result(lambda _: None)
         if touched:
-            part = narrowed(job, cited.notes, touched)
-            # The cache keeps what the last task used, which must stay what a whole check needs.
-            resources = replace(Resources.of(self.settings, FIRST_WORKSPACE), may_write_cache=False)
-            deadline = time.monotonic() + job.input["limits"]["timeoutMs"] / 1000
-            packed, _ = work_out(part, [analyse_request(part, 0)], resources.shared_by(1), deadline)
+            packed = self._in_part(narrowed(job, cited.notes, touched))
             result = self._result(_content_of(packed), packed.state)
             cited.notes |= citations_in(result.artifact)
         spool.remember_result(self.settings, manner, replace(cited, job=job))
         return result
+
+    def _of_change(self, base: str, grounds: str, on_progress: OnProgress) -> CheckResult:
+        """It has a place of its own among the last results, since CI asks for one report in several formats."""
+        manner, grounds = f"{self._manner}.since", digest_of([grounds, base])
+        last = spool.recall_result(self.settings, manner, Computed)
+        if last and last.grounds == grounds:
+            return self._result(_content_of(last.artifact), last.artifact.state)
+        on_progress("reading the change")
+        packed = self._in_part(self.pinned.submission.job, base)
+        result = self._result(_content_of(packed), packed.state)
+        self._remember(result, manner, lambda: Computed(self.pinned.submission, grounds, packed, [], 0))
+        return result
+
+    def _in_part(self, job: JobInput, since: str | None = None) -> PackedArtifact:
+        """It is no job, since the Inbox would take it for the whole."""
+        # The cache keeps the notes that the last task had, which must stay those of a whole check.
+        resources = replace(Resources.of(self.settings, FIRST_WORKSPACE), may_write_cache=bool(since and self.folder))
+        request = analyse_request(job, 0)
+        request = replace(request, task=replace(request.task, since=since))
+        deadline = time.monotonic() + job.input["limits"]["timeoutMs"] / 1000
+        return work_out(job, [request], resources.shared_by(1), deadline)[0]
 
     def _as_live_job(self, grounds: str, on_progress: OnProgress) -> CheckResult:
         from service.checks.live import run_live
@@ -218,15 +238,17 @@ class _Run:
         )
         result = dataclasses.replace(self._result(content, state), stale_memory=stale)
         submission = self.pinned.submission
-        self._remember(result, lambda: Computed(submission, grounds, pack_artifact(result.artifact), counts, 0))
+        self._remember(
+            result, self._manner, lambda: Computed(submission, grounds, pack_artifact(result.artifact), counts, 0)
+        )
         return result
 
-    def _remember(self, result: CheckResult, computed: Callable[[], Computed]) -> None:
+    def _remember(self, result: CheckResult, manner: str, computed: Callable[[], Computed]) -> None:
         """Not a result that another try might better."""
         if self.folder and self._is_worth_remembering and not result.artifact["failures"]:
             skipped = (each for project in result.artifact["projects"] for each in project["coverage"]["skipped"])
             if not any(each["reason"].startswith(_PASSING_FAULTS) for each in skipped):
-                spool.remember_result(self.settings, self._manner, computed())
+                spool.remember_result(self.settings, manner, computed())
 
     def _spooled(self, computed: Computed) -> CheckResult:
         try:
@@ -251,6 +273,7 @@ class _Run:
             partial(without_dismissed, dismissed=self.seen.dismissed),
             since=pinned.bases,
             staged=check.staged,
+            is_narrow=check.is_narrow,
             overlays=pinned.overlays,
         )
 

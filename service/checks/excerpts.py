@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from analysis.repository.hunks import Hunk
 from analysis.secrets import MASK, masked
-from service.checks.change import Change, Hunk
+from service.checks.change import Change
 
 _MOST_LINES = 12
 _LONGEST_LINE = 160

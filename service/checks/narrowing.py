@@ -33,6 +33,7 @@ def narrow(report: Report, change_of: ChangeOf) -> Report:
         return _is_broken_by(change_of(alarm), alarm) or is_new_line(alarm)
 
     raised = {id(each) for each in report.alarms + report.baselined if is_raised(each)}
+    dismissed = list(filter(is_raised, report.dismissed)) if report.is_narrow else report.dismissed
     alarms = [each for each in report.alarms if id(each) in raised]
     places = ((each, _culprit(change_of(each), each)) for each in alarms if not is_new_line(each))
     holding = [each for each in report.artifact.get("findings", []) if each["verdict"] == "holds" and each["evidence"]]
@@ -43,9 +44,8 @@ def narrow(report: Report, change_of: ChangeOf) -> Report:
         culprits={finding_key(alarm): place for alarm, place in places if place},
         rewritten=_rewritten(cited, change_of),
     )
-    return replace(
-        report, alarms=alarms, baselined=[each for each in report.baselined if id(each) in raised], change=change
-    )
+    baselined = [each for each in report.baselined if id(each) in raised]
+    return replace(report, alarms=alarms, baselined=baselined, dismissed=dismissed, change=change)
 
 
 def _old_lines(change: Change, path: str) -> set[str]:

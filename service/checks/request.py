@@ -30,6 +30,8 @@ class Check:
 
     `staged` checks the index in place of the work tree. `send` names the untracked files and folders whose content a
     server may have. `limits` go by their names in JobLimits. A `baseline` takes the place of the projects' own.
+
+    With `is_narrow`, a check of one change may leave out the claims that the change does not concern.
     """
 
     projects: Sequence[str] = ()
@@ -40,6 +42,7 @@ class Check:
     memory: MemoryRequest | None = None
     staged: bool = False
     since: str | None = None
+    is_narrow: bool = False
     send: Sequence[Path] = ()
     evidence: Sequence[Evidence] = ()
     limits: Mapping[str, int] = field(default_factory=dict)

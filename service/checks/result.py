@@ -39,6 +39,7 @@ class CheckResult:
 
     The `service` is asked what a project sets aside, where there is no clone of it among the `sites`.
     `since` has, by project, the commit after which the change under check begins, and `overlays` its uncommitted part.
+    With `is_narrow`, the artifact may lack the claims which that change does not concern.
     """
 
     job: "Job | LocalJob"
@@ -50,6 +51,7 @@ class CheckResult:
     service: "Service | None" = None
     since: Mapping[str, str] = field(default_factory=dict)
     staged: bool = False
+    is_narrow: bool = False
     overlays: Mapping[str, Overlay] = field(default_factory=dict)
     stale_memory: Sequence["Hit"] = ()
 
@@ -93,7 +95,7 @@ class CheckResult:
                 changes[key] = Change(site.repository.git_dir, bases.get(project_id), finding["revision"], overlay)
             return changes[key]
 
-        return narrow(self.whole_report, change_of)
+        return narrow(replace(self.whole_report, is_narrow=self.is_narrow), change_of)
 
     @cached_property
     def whole_report(self) -> Report:

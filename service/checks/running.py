@@ -57,7 +57,18 @@ def run_check(service: Service, check: Check, on_event: OnEvent = lambda _: None
     content = service.download(job)
     stale = stale_memory_of(service, check.projects_with_memory_shown(sites))
     return CheckResult(
-        job, content, sites, notes, check.baseline, service.undismissed, service, bases, check.staged, overlays, stale
+        job,
+        content,
+        sites,
+        notes,
+        check.baseline,
+        service.undismissed,
+        service,
+        since=bases,
+        staged=check.staged,
+        is_narrow=check.is_narrow,
+        overlays=overlays,
+        stale_memory=stale,
     )
 
 

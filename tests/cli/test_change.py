@@ -31,7 +31,7 @@ def test_since_reports_what_the_commits_and_edits_of_a_branch_broke(branch):
     branch.write({"app/cart.py": CART + TAX.replace("add_tax", "with_tax")})
     for _ in ("uncommitted", "committed"):
         text = stilltrue("check", "--since", "main", status=1).stdout
-        assert "with_tax" in text and "app/config.py" not in text and "1 stale before this change" in text
+        assert "with_tax" in text and "app/config.py" not in text and "Older alarms were not looked for" in text
         patch = stilltrue("fix", "--since", "main", status=0).stdout
         assert "+- `with_tax()`" in patch and "settings.py" not in patch
         branch.commit({})
@@ -45,11 +45,29 @@ def test_what_a_merge_of_the_base_brings_in_is_not_the_branchs(branch):
     branch.commit({"app/cart.py": CART + TAX.replace("add_tax", "with_tax")})
     branch.git("switch", "--quiet", "topic")
     branch.git("merge", "--quiet", "--no-edit", "main")
-    assert "2 stale before this change" in stilltrue("check", "--since", "main", status=0).stdout
+    assert "2 stale before this change" in stilltrue("check", "--since", "main", "-v", status=0).stdout
+    stilltrue("check", "--since", "main", status=0)
     branch.commit({"app/cart.py": TAX.replace("add_tax", "with_tax")})
     branch.git("switch", "--quiet", "--detach", "main")
     branch.git("merge", "--quiet", "--no-edit", "--no-ff", "topic")  # as GitHub checks a pull request out
-    assert "1 stale, 2 stale before" in stilltrue("check", "--since", "main", status=1).stdout
+    assert "1 stale, 2 stale before" in stilltrue("check", "--since", "main", "-v", status=1).stdout
+    assert "1 error. " in stilltrue("check", "--since", "main", status=1).stdout
+
+
+def test_a_check_of_one_change_is_no_job_and_alters_no_whole_check(branch):
+    whole = stilltrue("check", status=1).stdout
+    cards, jobs = (stilltrue(command, "list", status=0).stdout for command in ("inbox", "job"))
+    assert "app/config.py" in cards
+    assert "app/config.py" not in stilltrue("check", "--since", "main", status=0).stdout
+    assert [stilltrue(command, "list", status=0).stdout for command in ("inbox", "job")] == [cards, jobs]
+    assert stilltrue("check", status=1).stdout == whole
+
+
+def test_one_base_does_not_get_the_remembered_answer_for_another(branch):
+    branch.commit({"app/cart.py": CART})
+    for _ in range(2):
+        stilltrue("check", "--since", "HEAD", status=0)
+        assert stilltrue("check", "--since", "main", status=1).stdout.count("add_tax()") == 1
 
 
 def test_every_kind_of_break_is_put_down_to_the_change(tmp_path):
