@@ -20,6 +20,7 @@ from analysis.repository.tree import path_patterns
 from hosts.work_tree import WorkTreeFolder
 from local.alongside import alongside
 from local.ignored_notes import TOP_NOTES
+from local.racy_index import compare_sparingly
 from stilltrue.conventions import CLAUDE
 from stilltrue.errors import StilltrueError
 from stilltrue.git import run_git
@@ -49,18 +50,19 @@ class _Suspect(NamedTuple):
 
 
 def capture_overlay(
-    repository: Repository, note_globs: Sequence[str] = (), sent: Sequence[Path] | None = None
+    repository: Repository, note_globs: Sequence[str] = (), sent: Sequence[Path] | None = None, mark: Path | None = None
 ) -> Overlay | None:
     """The difference from `repository.head`, or None where there is none.
 
     Overlays are stored, so an untracked file is opened only if it is source, a manifest, a note that
     `note_globs` selects or Markdown that a note imports. Any other is recorded by name, as is one that is binary, too
     large or named like a secret. For a server, `sent` has the only places where an untracked file may be opened.
+    `mark` is a file in which to remember what `racy_index.py` learns.
     """
     if repository.work_tree is None:
         return None
     tree = _WorkTree(repository, repository.work_tree)
-    suspects, deleted = tree.list_suspects()
+    suspects, deleted = tree.list_suspects(mark)
     refuse_too_many(len(suspects) + len(deleted))
     files: dict[str, OverlayFile] = {}
     room = MAX_CONTENT_BYTES
@@ -141,7 +143,7 @@ class _WorkTree:
             advice = "It cannot be switched off, so check a commit as PATH@HEAD."
             raise StilltrueError("unsafe_repository", f"A git filter of {root} has '=' in its name. {advice}")
         self._root = root
-        self._head = repository.head
+        self._head, self._index = repository.head, repository.git_dir / "index"
         # Even plumbing runs a clean filter on a file that is as new as the index, so every driver is switched off.
         self._options = [f"--git-dir={repository.git_dir}", f"--work-tree={root}"]
         for driver in repository.filter_drivers:
@@ -151,12 +153,16 @@ class _WorkTree:
     def _git(self, *arguments: str, stdin: bytes = b"", user_config: bool = False) -> bytes:
         return run_git(*self._options, *arguments, cwd=self._root, stdin=stdin, user_config=user_config).stdout
 
-    def list_suspects(self) -> tuple[dict[bytes, _Suspect], set[bytes]]:
+    def _compare(self, index: str | None) -> bytes:
+        command = ("diff-index", "--raw", "-z", "--no-renames", "--ignore-submodules=dirty", self._head, "--")
+        return run_git(*self._options, *command, cwd=self._root, index=index).stdout
+
+    def list_suspects(self, mark: Path | None) -> tuple[dict[bytes, _Suspect], set[bytes]]:
         """What the index's stat data cannot vouch for, and what is deleted."""
         suspects: dict[bytes, _Suspect] = {}
         removed: dict[bytes, str] = {}
         untracked = alongside(partial(self._git, "ls-files", "-z", "--others", "--exclude-standard", user_config=True))
-        changes = self._git("diff-index", "--raw", "-z", "--no-renames", "--ignore-submodules=dirty", self._head, "--")
+        changes = compare_sparingly(self._compare, self._index, mark) if mark else self._compare(None)
         parts = changes.split(b"\0")
         for header, path in zip(parts[:-1:2], parts[1::2], strict=True):
             old_mode, new_mode, old_id, new_id, status = header[1:].split()

@@ -39,6 +39,7 @@ def run_git(
     cwd: Path | None = None,
     stdin: bytes = b"",
     user_config: bool = False,
+    index: str | None = None,
     timeout: float | None = None,
     check: bool = True,
 ) -> subprocess.CompletedProcess[bytes]:
@@ -48,7 +49,7 @@ def run_git(
         cwd=cwd,
         input=stdin,
         capture_output=True,
-        env=git_environment(user_config=user_config),
+        env=git_environment(user_config=user_config) | ({"GIT_INDEX_FILE": index} if index else {}),
         timeout=timeout,
     )
     if check and done.returncode:

@@ -124,8 +124,12 @@ def read(file: Path, kind: type[Kept]) -> Kept | None:
     return None
 
 
+def result_file(settings: Settings, manner: str) -> Path:
+    return _results(settings) / manner
+
+
 def recall_result(settings: Settings, manner: str, kind: type[Kept]) -> Kept | None:
-    return read(_results(settings) / manner, kind)
+    return read(result_file(settings, manner), kind)
 
 
 def remember_result(settings: Settings, manner: str, result: Struct) -> None:
@@ -133,7 +137,7 @@ def remember_result(settings: Settings, manner: str, result: Struct) -> None:
     with suppress(OSError):
         settings.cache_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         _results(settings).mkdir(mode=0o700, exist_ok=True)
-        _write(_results(settings) / manner, result)
+        _write(result_file(settings, manner), result)
         room, oldest = min(_MAX_RESULTS_BYTES, settings.cache_bytes), time.time() - settings.cache_retention_days * _DAY
         files = {file: file.stat() for file in _results(settings).iterdir()}
         for file in sorted(files, key=lambda each: -files[each].st_mtime):

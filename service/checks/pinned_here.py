@@ -3,6 +3,7 @@
 import hashlib
 import os
 import time
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,7 +34,7 @@ from stilltrue.pinned import (
 )
 from stilltrue.settings import Settings
 from store.glance import Glance
-from store.spool import Submission
+from store.spool import Submission, result_file
 
 
 @dataclass(frozen=True)
@@ -111,7 +112,8 @@ def _pin_project(
     if not revision:
         git_dir, revision = empty_history(settings.home)
     branches = alongside(branch_tips, git_dir)
-    overlay = check.overlay(site, site.repository.head)
+    mark = result_file(settings, f"{zlib.crc32(bytes(git_dir)):08x}.index")
+    overlay = check.overlay(site, site.repository.head, mark=mark)
     project = InputProject(
         projectId=site.project_id,
         repositoryIdentity=seen.project_of(*clone_of(site.repository))[1],

@@ -67,7 +67,7 @@ class Check:
         takes_committed = self.kind == "check" and not self.notes and not self.drafts
         return (*USUAL_NOTES, *docs, *site.settings.notes) if takes_committed else docs
 
-    def overlay(self, site: Site, base: str, *, uploading: bool = False) -> Overlay | None:
+    def overlay(self, site: Site, base: str, *, uploading: bool = False, mark: Path | None = None) -> Overlay | None:
         """How the work tree or the index differs from the commit `base`."""
         if site.repository is None or site.revision is not None:
             return None
@@ -75,7 +75,7 @@ class Check:
             staged = site.staged if base == site.repository.head else capture_index(site.repository, base)
             return staged if staged.files or staged.deleted else None
         sent = [path.resolve() for path in self.send] if uploading else None
-        return capture_overlay(site.repository._replace(head=base), self.note_globs(site), sent)
+        return capture_overlay(site.repository._replace(head=base), self.note_globs(site), sent, mark)
 
     def ignored_notes(self, sites: Sequence[Site]) -> list[str]:
         """No commit would hold them, so they belong to a work tree alone."""

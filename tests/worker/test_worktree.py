@@ -30,6 +30,28 @@ def summary(repo, globs=()):
     return files | dict.fromkeys(overlay.deleted)
 
 
+@pytest.mark.parametrize("is_edited_at_once", [False, True])
+def test_a_copy_stands_for_an_index_as_new_as_its_files_only_once_it_hides_no_edit(
+    repo, tmp_path, monkeypatch, is_edited_at_once
+):
+    def write(text, moment):
+        (repo.path / "a.py").write_text(text)
+        os.utime(repo.path / "a.py", (moment, moment))
+
+    monkeypatch.setattr("local.racy_index._SLOW_SECONDS", 0)
+    repo.git("config", "core.trustCtime", "false")
+    write("a = 1\n", 1000)
+    repo.git("update-index", "--refresh")
+    os.utime(repo.git_dir / "index", (1000, 1000))
+    write("a = 2\n" if is_edited_at_once else "a = 1\n", 1000)
+    repository, mark = locate_repository(repo.path), tmp_path / "cache/results/mark"
+    for _ in range(2):
+        assert bool(capture_overlay(repository, mark=mark)) == is_edited_at_once
+    assert mark.exists() != is_edited_at_once
+    write("a = 3\n", 2000)
+    assert capture_overlay(repository, mark=mark).files == {"a.py": OverlayFile(b"a = 3\n")}
+
+
 def touch_all(repo):
     for path in repo.path.rglob("*"):
         if ".git" not in path.parts:
