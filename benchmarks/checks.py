@@ -141,14 +141,13 @@ def edit(bench: Bench) -> None:
 
 
 def since(bench: Bench) -> None:
-    """A cold `check --since` of the last three commits, against the whole cold check, on the quicker half of them."""
+    """A cold `check --since` of the last three commits of each large repository, against the whole cold check."""
 
     def narrowed(each: _Checked) -> Figure:
         base = f"{each.checkout.commit}~{_COMMITS_OF_A_PULL_REQUEST}"
         return in_turns(bench.cold_runs, partial(run, STILLTRUE, "check", "--since", base, cwd=each.checkout.path))[0]
 
-    by_time = sorted(_large(bench), key=lambda each: each.cold.seconds)
-    _compare(((_label(each), narrowed(each), each.cold) for each in by_time[: -(-len(by_time) // 2)]), faster=2)
+    _compare(((_label(each), narrowed(each), each.cold) for each in _large(bench)), faster=2)
 
 
 def mcp(bench: Bench) -> None:
