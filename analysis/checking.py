@@ -1,6 +1,6 @@
 """Check notes against one project: read their claims, observe each in git, and decide it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import groupby, islice
 from typing import NamedTuple
 
@@ -35,6 +35,7 @@ from analysis.observing.resolving.homing import read_references
 from analysis.observing.resolving.placing import read_places
 from analysis.observing.resolving.references import Reference
 from analysis.observing.resolving.scope import Scope
+from analysis.partial_reading import OnDemand
 from analysis.reading.blocks import Block
 from analysis.reading.markdown import ParsedNote
 from analysis.repository.declarations import Declarations
@@ -66,8 +67,24 @@ def read_note(project: Project, declarations: Declarations, note: Note) -> NoteC
     if document.oversized:
         project.skip(note.name, "paragraph_too_long")
     scope = Scope(project, declarations, note, document, could_alarm_without_history)
-    claims = sorted(_read_claims(scope), key=lambda each: each.mention.block.start)
-    return NoteClaims(scope, [list(of_block) for _, of_block in groupby(claims, key=_block_of)])
+    return NoteClaims(scope, _by_block(_read_claims(scope)))
+
+
+def read_again(project: Project, declarations: Declarations, note: Note, starts: Container[int]) -> NoteClaims:
+    """Only the blocks that start there, of a note that has been read before without a gap and is all the project's."""
+    scope = Scope(project, declarations, note, _document_of(note, project), could_alarm_without_history)
+    found: dict[Block, list[Claim]] = {}
+    reader = OnDemand(scope, lambda block: found.setdefault(block, _read_block(block, scope, block.start in starts)))
+    for block in scope.document.blocks:
+        if block.start in starts:
+            reader.reach(block)
+    claims = (claim for block in scope.document.blocks for claim in found.get(block, ()))
+    return NoteClaims(scope, _by_block(claim for claim in claims if _block_of(claim).start in starts))
+
+
+def _by_block(claims: Iterable[Claim]) -> list[list[Claim]]:
+    in_order = sorted(claims, key=lambda each: each.mention.block.start)
+    return [list(of_block) for _, of_block in groupby(in_order, key=_block_of)]
 
 
 def prepare(project: Project, blocks: Sequence[tuple[Scope, list[Claim]]]) -> None:
@@ -138,16 +155,22 @@ def _read_claims(scope: Scope) -> list[Claim]:
         if max(index, len(claims)) > MAX_CLAIMS_PER_NOTE:
             scope.project.skip(scope.note.name, "too_many_claims")
             break
-        block.begin_reading()
-        if block.kind == "setting":
-            claims += [*links.find(block, scope), *releases.find(block, scope)]
-            continue
-        early = [claim for kind in _READ_FIRST for claim in kind.find(block, scope)]
-        scope.add_places(block, read_places(block, scope))
-        scope.references[block] = read_references(block, scope)
-        claims += [claim for kind in _READ_NEXT for claim in kind.find(block, scope)] + early
-        claims += [replace(claim, is_grounded=True) for kind in _GROUNDED for claim in kind.find(block, scope)]
+        claims += _read_block(block, scope)
     return claims
+
+
+def _read_block(block: Block, scope: Scope, is_wanted: bool = True) -> list[Claim]:
+    """One that is not wanted is read only for what other blocks may ask of it."""
+    block.begin_reading()
+    if block.kind == "setting":
+        return [*links.find(block, scope), *releases.find(block, scope)]
+    early = [claim for kind in _READ_FIRST for claim in kind.find(block, scope)]
+    scope.add_places(block, read_places(block, scope))
+    scope.references[block] = read_references(block, scope)
+    if not is_wanted:
+        return early
+    claims = [claim for kind in _READ_NEXT for claim in kind.find(block, scope)] + early
+    return claims + [replace(claim, is_grounded=True) for kind in _GROUNDED for claim in kind.find(block, scope)]
 
 
 def _observe(rivals: list[Claim]) -> tuple[Claim, Observation] | None:

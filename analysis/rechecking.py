@@ -1,7 +1,7 @@
 """Check a project's notes, and take over the last check's findings wherever nothing that they rest on has changed.
 
-A block is observed again when one of its keys is dirty. Its note must be read for that, and where a key of the reading
-is dirty, all of the note is redone. Only committed notes are kept, since any other can be erased.
+A block is observed again when one of its keys is dirty. It must be read for that, and where a key of the note's
+reading is dirty, all of the note is redone. Only committed notes are kept, since any other can be erased.
 """
 
 from array import array
@@ -13,7 +13,7 @@ from msgspec import Raw, Struct, msgpack
 
 from analysis.asked import Footprint, Skip, path_key
 from analysis.blindness import Blindness
-from analysis.checking import NoteClaims, decide_claim, observe_block, prepare, read_note
+from analysis.checking import NoteClaims, decide_claim, observe_block, prepare, read_again, read_note
 from analysis.findings import FindingWriter
 from analysis.inputs import Note
 from analysis.merging import Trace, trace_of
@@ -42,8 +42,11 @@ class _Step(Struct, array_like=True, gc=False):
 
 
 class _Checked(Struct, array_like=True):
+    """`layout` has where each block starts, and how many claims were read in it."""
+
     digest: str
     reading: _Step
+    layout: list[tuple[int, int]]
     blocks: list[_Step]
 
 
@@ -53,10 +56,11 @@ class _Last(Struct):
 
 
 class _Plan(NamedTuple):
-    """A block that is None is to be checked. Only then has the note been `read`."""
+    """A block that is None is to be checked. Only those have been `read`."""
 
     note: Note
     reading: _Step
+    layout: list[tuple[int, int]]
     blocks: Sequence[_Step | None]
     read: NoteClaims | None
 
@@ -79,25 +83,19 @@ class Recheck:
 
     def outcomes(self, notes: Sequence[Note]) -> Iterator[Outcome]:
         plans = list(map(self._plan, notes))
-        due = [
-            (plan.read.scope, claims)
-            for plan in plans
-            if plan.read
-            for step, claims in zip(plan.blocks, plan.read.blocks, strict=True)
-            if step is None
-        ]
+        due = [(plan.read.scope, claims) for plan in plans if plan.read for claims in plan.read.blocks]
         self._project.ledger.keeps_unused = any(any(plan.blocks) for plan in plans)
         prepare(self._project, due)
         with closing(observe_all([claims for _, claims in due], observe_block, self._project)) as observed:
             scopes = (scope for scope, _ in due)
-            for note, reading, kept_blocks, _ in plans:
+            for note, reading, layout, kept_blocks, _ in plans:
                 blocks = []
                 for kept in kept_blocks:
                     step, outcomes = self._again(kept) if kept else self._check(next(scopes), next(observed))
                     blocks.append(step)
                     yield from outcomes
                 if self._is_committed(note) and note.name not in self._doubted:
-                    self._checked[note.name] = _Checked(note.digest, reading, blocks)
+                    self._checked[note.name] = _Checked(note.digest, reading, layout, blocks)
 
     def keep(self) -> None:
         """Once the coverage has been told, which what is read for this must not alter."""
@@ -111,14 +109,19 @@ class Recheck:
         last, clean = self._last.get(note.name), None
         if last and self._is_committed(note) and last.digest == note.digest and last.reading.is_clean(self._dirty):
             clean = [step if step.is_clean(self._dirty) else None for step in last.blocks]
-            if all(clean):
-                return _Plan(note, self._again(last.reading)[0], clean, None)
+            due = [place for place, step in zip(last.layout, clean, strict=True) if step is None]
+            read = None
+            if due and not last.reading.skips:
+                read = read_again(self._project, self._declarations, note, dict(due))
+            if _layout_of(read) == due:
+                return _Plan(note, self._again(last.reading)[0], last.layout, clean, read)
         with self._project.kept.asked.apart() as footprint:
             read = read_note(self._project, self._declarations, note)
         footprint.keys.add(path_key(note.name))  # its history dates its lines
-        count = len(read.blocks) if read else 0
-        blocks = clean if clean and len(clean) == count else [None] * count
-        return _Plan(note, self._step(note, footprint, []), blocks, read)
+        layout = _layout_of(read)
+        blocks = clean if clean and len(clean) == len(layout) else [None] * len(layout)
+        read = read and read._replace(blocks=[each for each, step in zip(read.blocks, blocks, strict=True) if not step])
+        return _Plan(note, self._step(note, footprint, []), layout, blocks, read)
 
     def _check(self, scope: Scope, observed: Observed) -> tuple[_Step, list[Outcome]]:
         written = []
@@ -144,3 +147,7 @@ class Recheck:
             with self._blindness.writing():
                 outcomes.append((self._writer.stamp(identity, cast(Finding, finding)), trace))
         return step, outcomes
+
+
+def _layout_of(read: NoteClaims | None) -> list[tuple[int, int]]:
+    return [(claims[0].mention.block.start, len(claims)) for claims in read.blocks] if read else []

@@ -140,6 +140,22 @@ def test_any_commits_and_edits_give_the_results_of_a_cold_start(tmp_path, monkey
         assert_warm_is_cold(revision=revision)
 
 
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=() if name in QUICK else pytest.mark.long) for name in CASES]
+)
+def test_any_blocks_are_read_alone_as_they_are_in_the_whole_note(tmp_path, monkeypatch, name):
+    case, chance, repo, cache = CASES[name], random.Random(name), Repo(tmp_path / "shop"), MemoryCache()
+    other = CASES[chance.choice(sorted(CASES))]["note"]
+    note = f"{case['note']}\n\n# More\n\n{other}\n\n## Again\n\n{case['note']}"
+    for number, commit in enumerate(case["commits"]):
+        edit = {path: None if text is False else text for path, text in commit.items()}
+        repo.commit(edit | ({"CLAUDE.md": note} if number == case.get("written", 0) else {}))
+    cold = analyse(repo, using=services(cache), note_globs=NOTES)
+    monkeypatch.setattr(rechecking._Step, "is_clean", lambda *_: chance.random() < 0.8)
+    for _ in range(4):
+        assert analyse(repo, using=services(cache), note_globs=NOTES) == cold
+
+
 def present(files):
     return {path: text for path, text in files.items() if text is not None}
 
@@ -184,8 +200,9 @@ def repo(tmp_path):
 @pytest.fixture
 def redone(monkeypatch):
     """The notes that are read, and the blocks that are observed."""
-    done, read, observe = [], rechecking.read_note, rechecking.observe_block
-    monkeypatch.setattr(rechecking, "read_note", lambda *given: done.append(given[2].name) or read(*given))
+    done, observe = [], rechecking.observe_block
+    for read in (rechecking.read_note, rechecking.read_again):
+        monkeypatch.setattr(rechecking, read.__name__, lambda *given, f=read: done.append(given[2].name) or f(*given))
     monkeypatch.setattr(
         rechecking,
         "observe_block",
