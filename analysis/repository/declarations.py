@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property, lru_cache
 from itertools import accumulate, filterfalse
 from typing import NamedTuple
@@ -153,7 +153,8 @@ class Declarations:
     def _changes(self) -> list[FileChange]:
         history = self._project.history
         with self._asked.apart():
-            every = (change for path in filter(_counts, history.paths.files) for change in history.changes_of(path))
+            paths = _manifests_among(history.paths.files, self._project)
+            every = (change for path in paths for change in history.changes_of(path))
             return sorted(change for change in every if len(change.old) > 1)[:_MAX_CHANGES]
 
     @cached_property
@@ -235,12 +236,17 @@ def declaration_limits(project: Project) -> tuple[list[str], bool]:
 def _has_too_many_changes(project: Project) -> bool:
     """Then each new one may push an old one out."""
     log = project.history.log
-    count = sum(1 for path in filter(_counts, log.paths) for _ in log.edits_of(path))
+    count = sum(1 for path in _manifests_among(log.paths, project) for _ in log.edits_of(path))
     return count + sum(map(_counts, project.history.uncommitted)) > _MAX_CHANGES
 
 
 def _manifest_paths(project: Project) -> list[str]:
-    return sorted(filter(_counts, project.tree.blobs), key=lambda path: (is_test(path), path.count("/"), path))
+    paths = _manifests_among(project.tree.blobs, project)
+    return sorted(paths, key=lambda path: (is_test(path), path.count("/"), path))
+
+
+def _manifests_among(paths: Collection[str], project: Project) -> Iterator[str]:
+    return filter(project.kept.by_path(_counts, paths).__getitem__, paths)
 
 
 def _found_by(dependency: Dependency) -> set[str]:
@@ -253,7 +259,6 @@ def _installer(path: str, manifest: Manifest) -> Installer:
     return Installer(path, manifest.package.name if manifest.package else None, programs)
 
 
-@lru_cache(maxsize=1 << 16)
 def _counts(path: str) -> bool:
     return is_manifest(path) and not is_borrowed(path)
 

@@ -76,7 +76,7 @@ class Past:
         self._ledger = ledger
         self.kept = files.kept
         self._held: dict[str, Touched] = {}
-        self._held_bytes = 0
+        self._held_bytes, self._held_room = 0, _HELD_BYTES
         self._recent: dict[str, Touched] = {}
         self._recent_bytes = 0
         self._top = len(self._log.edit_paths)
@@ -265,13 +265,18 @@ class Past:
             else:
                 unread.append(key)
         for key, text in stream_touched(self._files, unread):
-            if self._held_bytes < _HELD_BYTES:
+            if self._held_bytes < self._held_room:
                 self._held[key] = text
                 self._held_bytes += sum(map(len, text))
             yield key, text
 
+    def hold_less(self) -> None:
+        """From now on."""
+        self.forget_texts()
+        self._held_room = _HELD_BYTES // 8
+
     def forget_texts(self) -> None:
-        self._held, self._recent = {}, {}
+        self._held, self._recent, self._held_bytes = {}, {}, 0
 
     def _save(self) -> None:
         if self._history.complete:

@@ -44,8 +44,9 @@ __all__ = ["LIMIT_REASONS", "Project", "Traces", "open_project", "size_class"]
 
 # Finding an old blob's path takes a pass over the log.
 _MAX_NAMED_OBJECTS = 200
-_AMPLE_BYTES = 340 << 20
+_AMPLE_BYTES = 320 << 20
 _WATCH_SECONDS = 0.25
+_ROLES = tuple(Role)
 
 Traces = tuple[dict[str, Gap], list[str]]
 """What a copy of this process did that bears on the coverage: its gaps, and which parts of history it opened."""
@@ -82,20 +83,21 @@ class Project:
 
     def _within(self, limits: Limits) -> dict[str, list[File]]:
         """The files to search, by blob, the most prominent first."""
-        paths = sorted(path for path in self.tree.blobs if role_of(path) is not Role.INERT)
-        sizes = self.files.sizes({self.tree.blobs[path] for path in paths})
+        blobs = self.tree.blobs
+        standings = self.kept.by_path(_standing, blobs)
+        paths = sorted(path for path in blobs if _role(standings[path]) is not Role.INERT)
+        sizes = self.files.sizes(set(map(blobs.__getitem__, paths)))
         # Among equals the shortest comes first, since it is the quickest to parse.
-        paths.sort(key=lambda path: (prominence(path)[:-1], size_class(sizes.get(self.tree.blobs[path], 0))))
+        paths.sort(key=lambda path: (standings[path] // len(_ROLES), size_class(sizes.get(blobs[path], 0))))
         searchable: dict[str, list[File]] = defaultdict(list)
         count = total = 0
         for path in paths:
-            blob = self.tree.blobs[path]
+            blob, role = blobs[path], _role(standings[path])
             size = sizes.get(blob)
-            is_program = role_of(path) in PROGRAM_ROLES
-            if size is None or size > size_limit(role_of(path)):
+            if size is None or size > size_limit(role):
                 if size is None:
                     self.absent.append(path)
-                if is_program:
+                if role in PROGRAM_ROLES:
                     self.unread[path] = self.objects.unreadable[blob] if size is None else TOO_LARGE
             elif count >= limits.max_files or total + size > limits.max_bytes:
                 self.unread[path] = "max_files" if count >= limits.max_files else "max_bytes"
@@ -279,6 +281,8 @@ class Project:
         if not self._is_short_of_memory and peak_memory_bytes() > _AMPLE_BYTES:
             self._is_short_of_memory = True
             self.files.hold_less()
+            if self.has_searched_history:
+                self._past.hold_less()
         if self._is_short_of_memory:
             return_freed_memory()
 
@@ -287,6 +291,9 @@ class Project:
         self.files.forget_read_ahead()
         if self.has_searched_history:
             self._past.forget_texts()
+        if self._is_short_of_memory:
+            self.kept.forget_contents()
+            return_freed_memory()
 
     def skip(self, path: str, reason: str, hides: GapExtent | None = None) -> None:
         """Record that something which could have changed the result was left out."""
@@ -319,7 +326,9 @@ class Project:
 
     def coverage(self) -> Coverage:
         self._skip_what_git_could_not_give()
-        unsupported = Counter(f".{extension_of(path)}" for path in self.tree.blobs if role_of(path) is Role.UNSUPPORTED)
+        standings = self.kept.by_path(_standing, self.tree.blobs)
+        paths = (path for path in self.tree.blobs if _role(standings[path]) is Role.UNSUPPORTED)
+        unsupported = Counter(f".{extension_of(path)}" for path in paths)
         return {
             "state": "partial" if self._gaps else "available",
             "files": sum(map(len, self._searchable.values())),
@@ -348,6 +357,16 @@ class Project:
             return False
         absent, present = self._past.recent_gaps
         return is_much(max(absent, missed_versions), present)
+
+
+def _standing(path: str) -> int:
+    """Its prominence and then its role, as one number."""
+    is_borrowed, is_no_source, is_test, _ = prominence(path)
+    return (4 * is_borrowed + 2 * is_no_source + is_test) * len(_ROLES) + _ROLES.index(role_of(path))
+
+
+def _role(standing: int) -> Role:
+    return _ROLES[standing % len(_ROLES)]
 
 
 def size_class(size: int) -> int:
