@@ -10,13 +10,13 @@ COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-
 # The test marks that this machine cannot serve. Debian keeps PostgreSQL's server programs off PATH.
 MISSING ?= $(shell PATH="$$PATH$$(printf ':%s' /usr/lib/postgresql/*/bin)"; has() { command -v $$1 >/dev/null; }; \
 	has initdb && has redis-server || echo needs_servers; \
-	has chromium || echo needs_browser; \
+	has chromium-headless-shell || has chromium || echo needs_browser; \
 	has firefox && has geckodriver || echo needs_firefox; \
 	has actionlint || echo needs_actionlint; \
 	has claude && has codex && has gemini || echo needs_agents; \
 	{ docker compose version --short || docker-compose version --short; } 2>/dev/null | grep -qv '^1\.' || echo needs_compose)
 needs_servers := PostgreSQL and Redis (initdb, redis-server)
-needs_browser := Chromium (chromium)
+needs_browser := Chromium (chromium-headless-shell or chromium)
 needs_firefox := Firefox (firefox, geckodriver)
 needs_actionlint := actionlint
 needs_agents := the agents' own commands (claude, codex, gemini)

@@ -16,6 +16,8 @@ from tests.support.api import follow, ok, submit
 
 PATIENCE_MS = 45_000
 SIZES = {"desktop": (1440, 900), "tablet": (1024, 768), "phone": (390, 844)}
+# The shell is the same engine without the browser's own windows, and takes a third less.
+_PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 # Only the last list of features counts, so the last three lines repeat Playwright's.
 _UNWANTED_FEATURES = """
     WebUIOmniboxPopup WebUIOmniboxAimPopup PreloadTopChromeWebUI InitialWebUI WebUIReloadButton
@@ -30,12 +32,28 @@ THRIFTY = (
     "--enable-features=NetworkServiceInProcess2",
     "--in-process-gpu",
     "--disable-site-isolation-trials",
+    "--renderer-process-limit=1",
     "--js-flags=--no-maglev --no-turbofan",
 )
-# Handing axe's whole result to Python would take longer than the audit.
-_SERIOUS = """async () => (await axe.run({resultTypes: ["violations"], selectors: false})).violations
-  .filter((each) => ["serious", "critical"].includes(each.impact))
-  .flatMap((each) => each.nodes.map((node) => [each.id, node.html, node.failureSummary]))"""
+# A third of an audit is parsing the same few colours again.
+_REMEMBER_COLOURS = """() => {
+  const {prototype} = axe.commons.color.Color, {parseString} = prototype, known = new Map();
+  prototype.parseString = function (text) {
+    if (known.has(text)) return Object.assign(this, known.get(text));
+    const {r, g, b, alpha} = parseString.call(this, text);
+    known.set(text, {r, g, b, alpha});
+    return this;
+  };
+}"""
+# A rule's impact overrides that of its checks, so a lesser rule could add nothing. Handing axe's whole result to
+# Python would take longer than the audit.
+_SERIOUS = """async () => {
+  const lesser = axe._audit.rules.filter((rule) => ["minor", "moderate"].includes(rule.impact));
+  const rules = Object.fromEntries(lesser.map((rule) => [rule.id, {enabled: false}]));
+  return (await axe.run({rules, resultTypes: ["violations"], selectors: false})).violations
+    .filter((each) => ["serious", "critical"].includes(each.impact))
+    .flatMap((each) => each.nodes.map((node) => [each.id, node.html, node.failureSummary]));
+}"""
 
 # What sticks out of the window, or makes a pane scroll sideways. Tables in notes may scroll.
 OVERFLOWING = """() => [...document.querySelectorAll("html, main, main *, dialog[open], dialog[open] *")]
@@ -46,8 +64,8 @@ OVERFLOWING = """() => [...document.querySelectorAll("html, main, main *, dialog
 
 @contextmanager
 def chromium(*switches):
-    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    assert program, "Studio's tests need `chromium` on PATH."
+    program = next(filter(None, map(shutil.which, _PROGRAMS)), None)
+    assert program, "Studio's tests need `chromium-headless-shell` or `chromium` on PATH."
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
@@ -161,6 +179,7 @@ class User(Member):
         self.settle()
         if not self.page.evaluate("'axe' in window"):
             self.page.evaluate(AXE_SCRIPT)
+            self.page.evaluate(_REMEMBER_COLOURS)
         assert not self.page.evaluate(_SERIOUS)
         assert not self.page.evaluate(OVERFLOWING)
 
