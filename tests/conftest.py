@@ -41,8 +41,10 @@ def _homes(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def home(_homes, monkeypatch):
     """No test sees this machine's agents, git configuration or Stilltrue state."""
-    path = _homes / f"home{next(_home_numbers)}"
-    path.mkdir(mode=0o700)
+    # In groups, because discovery lists every folder on the way to a project.
+    group, number = divmod(next(_home_numbers), 30)
+    path = _homes / str(group) / f"home{number}"
+    path.mkdir(mode=0o700, parents=True)
     for name in list(os.environ):
         if name.startswith(_HOST_PREFIXES) or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
@@ -121,3 +123,8 @@ def pytest_collection_modifyitems(items):
 
 def pytest_collection_finish():
     gc.freeze()  # the collector need not look through every module again
+
+
+def pytest_sessionfinish():
+    gc.collect()
+    gc.freeze()  # or pytest and Python would each do that several times more

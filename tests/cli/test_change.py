@@ -4,13 +4,12 @@ import json
 import os
 import shlex
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 import yaml
 
-from tests.support.cli import stilltrue
+from tests.support.cli import FORKED_COMMAND, stilltrue
 from tests.support.repos import Repo
 
 CART = "def total(items):\n    prices = [item.price for item in items]\n    return sum(prices)\n"
@@ -156,7 +155,7 @@ def test_the_actions_script_annotates_summarises_and_fails(branch, tmp_path):
     script = yaml.safe_load((Path(__file__).parents[2] / "action.yml").read_text())["runs"]["steps"][-1]["run"]
     program = tmp_path / "stilltrue/bin/stilltrue"
     program.parent.mkdir(parents=True)
-    program.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -m stilltrue "$@"\n')
+    program.write_text(f'#!/bin/sh\nexec {shlex.join(FORKED_COMMAND)} "$@"\n')
     program.chmod(0o755)
     files = {"RUNNER_TEMP": tmp_path, "GITHUB_STEP_SUMMARY": tmp_path / "summary", "GITHUB_OUTPUT": tmp_path / "output"}
     branch.commit({"app/cart.py": CART})

@@ -137,7 +137,7 @@ def test_a_job_can_be_found_watched_and_downloaded_afterwards(shop):
 def test_nothing_is_imported_from_the_repository_under_check(shop):
     trap = "raise SystemExit('imported from the repository')\n"
     shop.commit({f"{name}/__init__.py": trap for name in ("api", "worker", "analysis", "click", "msgspec", "fixtures")})
-    assert "moved" in stilltrue("check", status=1, env=os.environ | {"PYTHONPATH": "."}).stdout
+    assert "moved" in stilltrue("check", status=1, forked=False, env=os.environ | {"PYTHONPATH": "."}).stdout
 
 
 def test_a_closed_pipe_ends_the_command_quietly():

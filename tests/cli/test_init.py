@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from hosts.machine import Machine
 from service.setup.agents import AGENTS
 from service.setup.json_text import JsonText
-from tests.support.cli import COMMAND, stilltrue, stilltrue_json
+from tests.support.cli import COMMAND, FORKED_COMMAND, stilltrue, stilltrue_json
 from tests.support.homes import claude_memory
 
 ROOT = Path(__file__).parents[2]
@@ -106,7 +106,7 @@ def test_only_an_answer_at_a_terminal_gives_consent(shop, home):
     assert not allowed()
     keyboard, terminal = pty.openpty()
     os.write(keyboard, b"y\n")
-    subprocess.run([*COMMAND, "init", "--host", "claude"], stdin=terminal, check=True, timeout=120)
+    subprocess.run([*FORKED_COMMAND, "init", "--host", "claude"], stdin=terminal, check=True, timeout=120)
     for end in (keyboard, terminal):
         os.close(end)
     assert allowed()

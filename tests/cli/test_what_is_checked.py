@@ -10,7 +10,7 @@ from local.worktree import capture_overlay
 from service.checks.direct import check_here
 from service.checks.request import Check
 from stilltrue.errors import StilltrueError
-from tests.support.cli import COMMAND, stilltrue
+from tests.support.cli import FORKED_COMMAND, stilltrue
 from tests.support.repos import Repo
 
 
@@ -23,7 +23,7 @@ def checked_by_hook(repo, tmp_path, *git_arguments):
     """The claims that hold in what `git commit` shows its pre-commit hook."""
     hook, output = tmp_path / "hooks/pre-commit", tmp_path / "artifact.json"
     hook.parent.mkdir(exist_ok=True)
-    hook.write_text(f"#!/bin/sh\n{shlex.join(COMMAND)} check --staged --format json > {output}\nexit 0\n")
+    hook.write_text(f"#!/bin/sh\n{shlex.join(FORKED_COMMAND)} check --staged --format json > {output}\nexit 0\n")
     hook.chmod(0o755)
     repo.git("-c", f"core.hooksPath={hook.parent}", *git_arguments, "--message", "Change")
     return {each["claim"]["text"] for each in json.loads(output.read_bytes())["findings"] if each["verdict"] == "holds"}

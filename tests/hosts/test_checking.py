@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from tests.support.cli import COMMAND, stilltrue, stilltrue_json
+from tests.support.cli import FORKED_COMMAND, stilltrue, stilltrue_json
 from tests.support.homes import claude_memory, write
 from tests.support.repos import Repo
 
@@ -60,7 +60,8 @@ def test_on_a_terminal_the_documents_are_listed_and_one_question_is_asked(home, 
     write(home, {".hermes/memories/USER.md": "Likes short answers.\n"})
     keyboard, terminal = pty.openpty()
     shown = b""
-    with subprocess.Popen([*COMMAND, "check"], cwd=project, stdin=terminal, stdout=terminal, stderr=terminal) as check:
+    command = [*FORKED_COMMAND, "check"]
+    with subprocess.Popen(command, cwd=project, stdin=terminal, stdout=terminal, stderr=terminal) as check:
         os.close(terminal)
         os.write(keyboard, answer)
         try:

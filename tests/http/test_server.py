@@ -4,7 +4,6 @@ import hashlib
 import json
 import random
 import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
@@ -20,6 +19,8 @@ from store.database import POOL_SIZE
 from store.packing import pack_artifact
 from store.sweep import new_runner
 from tests.support.api import follow, job_body, ok, refusal, submit, upload
+from tests.support.cli import FORKED_COMMAND
+from tests.support.forks import ANALYSTS
 from tests.support.jobs import make_artifact, queue_job
 from tests.support.processes import Postgres, wait_until
 from tests.support.servers import Server
@@ -101,8 +102,8 @@ def test_a_check_runs_and_its_evidence_is_accepted_again_unless_forged(sqlite_co
             assert refusal(http.post("/v1/jobs", json=forged)) == (422, "forged_evidence"), change
 
 
-def test_accepted_jobs_survive_a_killed_server(context, database, sample_project, new_analysts, start_server):
-    server = start_server(STILLTRUE_LEASE_SECONDS="2")
+def test_accepted_jobs_survive_a_killed_server(context, database, sample_project, start_server):
+    server = start_server(STILLTRUE_LEASE_SECONDS="2", **{ANALYSTS: ""})
     # With its children frozen, the server claims tasks and finishes none.
     for child in (children := wait_until(psutil.Process(server.process.pid).children)):
         child.suspend()
@@ -113,6 +114,7 @@ def test_accepted_jobs_survive_a_killed_server(context, database, sample_project
         for child in psutil.wait_procs(children, timeout=0)[1]:
             child.kill()
         assert any(get_job(context, job_id).state == "running" for job_id in jobs)
+        del server.settings[ANALYSTS]  # only the first server's had to be its children
         server.start()
         histories = [follow(http, job_id) for job_id in jobs]
     assert {events[-1]["state"] for events in histories} == {"succeeded"}
@@ -121,7 +123,7 @@ def test_accepted_jobs_survive_a_killed_server(context, database, sample_project
 
 
 def test_two_checks_and_a_server_start_on_one_new_database_at_once(database_url, sample_repo):
-    command = [sys.executable, "-m", "stilltrue", "check", "--format", "json"]
+    command = [*FORKED_COMMAND, "check", "--format", "json"]
     checks = [subprocess.Popen(command, cwd=sample_repo.path, stdout=subprocess.PIPE) for _ in range(2)]
     with Server() as server, server.http() as http:
         printed = [check.communicate(timeout=120)[0] for check in checks]

@@ -19,7 +19,7 @@ from stilltrue import Client
 from stilltrue.client.memory import MemoryCalls
 from stilltrue.errors import StilltrueError
 from stilltrue.memory import ItemEdit
-from tests.support.cli import COMMAND, stilltrue
+from tests.support.cli import FORKED_COMMAND, stilltrue
 from tests.support.homes import claude_memory
 from tests.support.memory import pass_hours, publish, said
 from tests.support.repos import Repo
@@ -185,7 +185,7 @@ def test_the_pre_commit_hook_fails_once_a_change_makes_a_note_stale(repo):
 def test_a_real_mcp_client_checks_and_remembers(database_url, stale_memory, repo, cli):
     async def converse():
         parameters = StdioServerParameters(
-            command=COMMAND[0], args=[*COMMAND[1:], "mcp"], env=dict(os.environ), cwd=repo.path
+            command=FORKED_COMMAND[0], args=[*FORKED_COMMAND[1:], "mcp"], env=dict(os.environ), cwd=repo.path
         )
         async with McpClient(parameters) as client:
 

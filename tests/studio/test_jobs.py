@@ -80,7 +80,7 @@ def test_a_job_takes_exactly_the_chosen_projects_revisions_and_snapshots(user, s
 
 def test_progress_resumes_after_a_reload_and_a_restart_and_a_job_can_be_cancelled(watcher, hung, shop, tmp_path):
     requests, stuck = watcher.record_requests(), Repo(tmp_path / "stuck")
-    stuck.commit({"hang.py": hanging.HANGS})
+    stuck.commit({"hang.py": hanging.SLEEPS})
     page = watcher.open(f"/jobs/{start(watcher, stuck, kind='symbols')}")
     expect(state(page)).to_have_text("Running")
     page.get_by_role("button", name="Cancel job").hover()

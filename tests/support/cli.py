@@ -9,16 +9,18 @@ from tempfile import TemporaryDirectory
 from tests.support.forks import fork_command
 
 COMMAND = [sys.executable, "-m", "stilltrue"]
+# For a script, a terminal or a pipe, where loading and signals are not the subject.
+FORKED_COMMAND = [sys.executable, "-Pm", "tests.support.forks"]
 PATIENCE = 150
 
 
-def stilltrue(*arguments, status=None, input=b"", **options):
+def stilltrue(*arguments, status=None, input=b"", forked=True, **options):
     """`status` is the exit status to expect. Output is text, with its line endings untouched.
 
-    With any option but `cwd`, such as `env`, a new interpreter runs it through pipes. Otherwise a fork does.
+    `options` are `cwd` and `env`. Unless it is `forked`, a new interpreter runs it through pipes.
     """
     arguments = list(map(str, arguments))
-    if options.keys() <= {"cwd"}:
+    if forked:
         done = _run_fork(arguments, input, **options)
     else:
         done = subprocess.run([*COMMAND, *arguments], input=input, capture_output=True, timeout=PATIENCE, **options)

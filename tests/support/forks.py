@@ -1,6 +1,7 @@
 """Commands and analysts as forks of processes that have already loaded them, which spares each its start-up.
 
 A fork is a process of its own, with the test's environment, folder and limits, and it runs the real `main`.
+`python -m tests.support.forks ARGUMENTS` hands its own streams to a fork of the command, and ends as that does.
 """
 
 import json
@@ -22,7 +23,7 @@ from worker import analysts
 # Variables that hold the zygotes' addresses. Where one is not set, a new interpreter is started.
 COMMANDS, ANALYSTS = "FORK_COMMANDS_AT", "FORK_ANALYSTS_AT"
 _MODULES = {COMMANDS: "tests.support.warm_command", ANALYSTS: "tests.support.warm_analyst"}
-_ANALYST_BOOT = analysts._BOOT
+_RUN_COMMAND = "from tests.support.warm_command import run; run()"
 
 
 @contextmanager
@@ -88,8 +89,7 @@ def fork_command(arguments, *, stdout, stderr, stdin=Path(os.devnull), **options
     """The streams are paths, and output is appended."""
     with stdin.open("rb") as given, stdout.open("ab") as output, stderr.open("ab") as errors:
         streams = dict(enumerate(each.fileno() for each in (given, output, errors)))
-        code = "from tests.support.warm_command import run; run()"
-        return Fork(COMMANDS, code, ["stilltrue", *arguments], streams, **options)
+        return Fork(COMMANDS, _RUN_COMMAND, ["stilltrue", *arguments], streams, **options)
 
 
 def start(arguments, log, **options):
@@ -103,14 +103,18 @@ def start(arguments, log, **options):
 
 
 def fork_analysts():
-    """From now on in this process, unless a test has changed how they boot."""
+    """From now on in this process."""
     analysts.subprocess = SimpleNamespace(**vars(subprocess) | {"Popen": _start_analyst})
 
 
 def _start_analyst(command, *, stdin, stdout, pass_fds, **options):
-    if ANALYSTS not in os.environ or _ANALYST_BOOT not in command:
+    if not os.environ.get(ANALYSTS):
         return subprocess.Popen(command, stdin=stdin, stdout=stdout, pass_fds=pass_fds, **options)
     with Path(os.devnull).open("r+b") as null:
         descriptors = {0: null.fileno(), 1: null.fileno(), 2: 2} | {each: each for each in pass_fds}
-        argv = ["-c", *command[command.index(_ANALYST_BOOT) + 1 :]]
-        return Fork(ANALYSTS, _ANALYST_BOOT, argv, descriptors, **options)
+        boot, *arguments = command[command.index("-c") + 1 :]
+        return Fork(ANALYSTS, boot, ["-c", *arguments], descriptors, **options)
+
+
+if __name__ == "__main__":
+    sys.exit(Fork(COMMANDS, _RUN_COMMAND, ["stilltrue", *sys.argv[1:]], {0: 0, 1: 1, 2: 2}).wait())

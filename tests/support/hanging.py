@@ -4,9 +4,12 @@
 """
 
 import os
+import signal
 from pathlib import Path
 
 HANGS = "x"
+# Where a test needs only a job that does not end, the parser of this sleeps and takes no core.
+SLEEPS = "z"
 MARKERS = "HUNG_PARSERS"
 """Names the folder in which each parser that is about to hang leaves its process id. Without one, none hangs."""
 
@@ -14,6 +17,8 @@ MARKERS = "HUNG_PARSERS"
 def extract_or_hang(extract):
     def wrapper(language, content, outline_only):
         folder = Path(os.environ[MARKERS])
+        if content == SLEEPS.encode() and folder.exists():
+            signal.pause()
         if content == HANGS.encode() and folder.exists():
             from tree_sitter_language_pack import get_parser
 
@@ -29,7 +34,7 @@ def analyst_boot():
     from worker import analysts
 
     patch = (
-        "import sys; sys.path[:] = sys.argv[3:]; import analysis.languages.extract as module; "
+        "import sys; sys.path[:] = sys.argv[3:]; import worker.child.server as module; "
         "from tests.support.hanging import extract_or_hang; "
         "module.extract_facts = extract_or_hang(module.extract_facts); "
     )

@@ -90,7 +90,7 @@ class Postgres(Daemon):
         subprocess.run(
             [initdb, *options], cwd=self.folder, env=environment, user=self.user, check=True, capture_output=True
         )
-        self.databases = 0
+        self.databases, self._connection = 0, None
 
     def command(self):
         settings = ["listen_addresses=127.0.0.1", "unix_socket_directories=", "fsync=off", "shared_buffers=32MB"]
@@ -102,9 +102,15 @@ class Postgres(Daemon):
     def execute(self, statement):
         import psycopg
 
-        with psycopg.connect(self.url(), autocommit=True) as connection:
-            cursor = connection.execute(statement)
-            return cursor.fetchall() if cursor.description else None
+        self._connection = self._connection or psycopg.connect(self.url(), autocommit=True)
+        cursor = self._connection.execute(statement)
+        return cursor.fetchall() if cursor.description else None
+
+    def stop(self):
+        if self._connection:
+            self._connection.close()
+            self._connection = None
+        super().stop()
 
     def answers(self):
         import psycopg

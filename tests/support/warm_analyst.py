@@ -5,6 +5,7 @@ from importlib import import_module
 from analysis.identity import analyser_identity
 from analysis.languages.extract import extract_facts
 from analysis.languages.registry import facts_version
+from analysis.reading import cues
 from tests.support import rehearsal
 from tests.support.checks import analyse
 
@@ -16,5 +17,8 @@ for language in ("python", "json", "toml", "yaml"):
     facts_version(language)
     for outline_only in (False, True):
         extract_facts(language, b"a", outline_only)
+for cue in vars(cues).values():
+    if isinstance(cue, cues._Cue):
+        cue.search("")
 with rehearsal.stage() as repo:
     analyse(repo, rehearsal.NOTE)

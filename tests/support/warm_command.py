@@ -17,6 +17,8 @@ from worker import analysts
 
 # Those that only some commands load.
 LIBRARIES = (
+    "alembic.command",
+    "httpcore",
     "httpx",
     "psycopg",
     "sqlalchemy.dialects.postgresql.psycopg",

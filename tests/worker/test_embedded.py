@@ -130,7 +130,7 @@ def test_a_timeout_fails_the_project_that_is_still_running(context, hangs):
     assert (job.state, [(each["code"], each["retryable"]) for each in job.failures]) == ("failed", [("timeout", False)])
 
 
-def test_a_task_whose_analyst_is_killed_runs_again(context, hangs, hung):
+def test_a_task_whose_analyst_is_killed_runs_again(context, hangs, hung, new_analysts):
     job_id = submit(context, hangs)
     with ThreadPoolExecutor() as threads:
         running = threads.submit(run, context, job_id)

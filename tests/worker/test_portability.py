@@ -35,7 +35,7 @@ def test_only_one_module_makes_calls_that_only_linux_has():
 
 def test_a_check_runs_on_the_fallbacks(tmp_path):
     (tmp_path / "sitecustomize.py").write_text(WITHOUT_LINUX)
-    done = stilltrue("demo", status=0, env=os.environ | {"PYTHONPATH": f"{tmp_path}{os.pathsep}{ROOT}"})
+    done = stilltrue("demo", status=0, forked=False, env=os.environ | {"PYTHONPATH": f"{tmp_path}{os.pathsep}{ROOT}"})
     assert "load_cfg → read_settings" in done.stdout
     assert "sitecustomize" not in done.stderr
 
