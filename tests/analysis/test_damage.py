@@ -13,6 +13,7 @@ from tests.analysis.clones import clone, loose_file, overwrite, pack_of, zero
 from tests.analysis.test_kept import NOTE, module, random_edit
 from tests.support.checks import MemoryCache, analyse, note_of, services, task_for, verdicts
 from tests.support.repos import Repo
+from tests.support.seeds import seeds
 
 TOTAL = "def cart_total(lines):\n    return sum(line.price * line.count for line in lines)\n"
 SHIP = "def ship_order(order):\n    return carrier.book(order.address, order.weight)\n"
@@ -161,7 +162,7 @@ def test_ordinary_upkeep_does_not_cost_a_cold_check(repo, monkeypatch):
     assert commands == ["--literal-pathspecs"]
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", seeds(6))
 def test_warm_equals_cold_over_damaged_and_partial_clones(tmp_path, seed):
     chance, repo, cache = random.Random(seed), Repo(tmp_path / "shop"), MemoryCache()
     repo.commit({f"app/part{number}.py": module(number) for number in range(4)})

@@ -8,6 +8,7 @@ from analysis.inputs import OverlayFile
 from analysis.overlays import make_overlay
 from tests.support.checks import DirectParser, MemoryCache, analyse, services, verdicts
 from tests.support.repos import Repo
+from tests.support.seeds import seeds
 
 NOTE = "".join(f"- `handle_{n}()` is in `app/part{n}.py` (line 2), and `LIMIT_{n} = {n}`.\n" for n in range(4))
 
@@ -31,7 +32,7 @@ def random_edit(chance):
     )
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", seeds(4))
 def test_any_order_of_revisions_and_work_trees_gives_the_results_of_a_cold_start(tmp_path, seed):
     chance, repo, warm = random.Random(seed), Repo(tmp_path / "shop"), services()
     commits = [repo.commit({f"app/part{number}.py": module(number) for number in range(4)})]
@@ -78,7 +79,7 @@ def random_history(chance, repo):
     return commits
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", seeds(4))
 def test_the_disk_alone_gives_the_results_of_a_cold_start_for_any_revision_and_notes(tmp_path, monkeypatch, seed):
     monkeypatch.setattr("analysis.repository.history._MAX_UNSAVED_COMMITS", seed)
     monkeypatch.setattr("analysis.repository.log._COMMITS_AT_ONCE", 1 + seed)

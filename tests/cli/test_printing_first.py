@@ -17,6 +17,7 @@ from store import spool
 from tests.support.cli import COMMAND, stilltrue, stilltrue_json
 from tests.support.processes import wait_until
 from tests.support.repos import Repo
+from tests.support.seeds import seeds
 from worker.analysts import pool
 
 
@@ -214,7 +215,7 @@ def random_change(repo, chance):
             repo.git("gc", "--quiet", "--prune=now")
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", seeds(3))
 def test_warm_equals_cold_after_any_history_and_edits(tmp_path, seed):
     chance, repo = random.Random(seed), Repo(tmp_path / "shop")
     repo.commit({})
