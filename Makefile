@@ -16,7 +16,7 @@ MISSING ?= $(shell PATH="$$PATH$$(printf ':%s' /usr/lib/postgresql/*/bin)"; has(
 	has claude && has codex && has gemini || echo needs_agents; \
 	{ docker compose version --short || docker-compose version --short; } 2>/dev/null | grep -qv '^1\.' || echo needs_compose)
 needs_servers := PostgreSQL and Redis (initdb, redis-server)
-needs_browser := Chromium (chromium-headless-shell or chromium)
+needs_browser := Chromium (chromium)
 needs_firefox := Firefox (firefox, geckodriver)
 needs_actionlint := actionlint
 needs_agents := the agents' own commands (claude, codex, gemini)

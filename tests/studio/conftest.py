@@ -6,7 +6,7 @@ import pytest
 
 from service.context import local_context
 from stilltrue.settings import Settings
-from tests.support.browser import THRIFTY, Member, User, chromium, new_tab
+from tests.support.browser import Member, User, chromium, new_tab
 from tests.support.databases import context_of
 from tests.support.repos import Repo
 from tests.support.servers import Server
@@ -56,7 +56,7 @@ def pytest_unconfigure():
 
 @cache
 def _launch():
-    return _launched.enter_context(chromium(*THRIFTY))
+    return _launched.enter_context(chromium(thrifty=True))
 
 
 @pytest.fixture

@@ -16,8 +16,9 @@ from tests.support.api import follow, ok, submit
 
 PATIENCE_MS = 45_000
 SIZES = {"desktop": (1440, 900), "tablet": (1024, 768), "phone": (390, 844)}
-# The shell is the same engine without the browser's own windows, and takes a third less.
-_PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+_BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+# The same engine without the browser's own windows.
+_SHELL = "chromium-headless-shell"
 # Only the last list of features counts, so the last three lines repeat Playwright's.
 _UNWANTED_FEATURES = """
     WebUIOmniboxPopup WebUIOmniboxAimPopup PreloadTopChromeWebUI InitialWebUI WebUIReloadButton
@@ -27,7 +28,7 @@ _UNWANTED_FEATURES = """
     PaintHolding PreconnectToSearch SuppressFullscreenFromUnfocusedView ThirdPartyStoragePartitioning
 """.split()  # noqa: SIM905
 # No page of Chromium's own in each window, fewer processes, and no optimising of scripts that run once.
-THRIFTY = (
+_THRIFTY = (
     f"--disable-features={','.join(_UNWANTED_FEATURES)}",
     "--enable-features=NetworkServiceInProcess2",
     "--in-process-gpu",
@@ -63,9 +64,11 @@ OVERFLOWING = """() => [...document.querySelectorAll("html, main, main *, dialog
 
 
 @contextmanager
-def chromium(*switches):
-    program = next(filter(None, map(shutil.which, _PROGRAMS)), None)
-    assert program, "Studio's tests need `chromium-headless-shell` or `chromium` on PATH."
+def chromium(*, thrifty=False):
+    """A test is thrifty. A benchmark measures the browser that people have."""
+    names, switches = ((_SHELL, *_BROWSERS), _THRIFTY) if thrifty else (_BROWSERS, ())
+    program = next(filter(None, map(shutil.which, names)), None)
+    assert program, "Studio's tests need `chromium` on PATH."
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
