@@ -1,10 +1,11 @@
 import random
+import re
 from collections import Counter
 
 import pytest
 
 from analysis.repository.edits import touched
-from analysis.repository.words import holds_word
+from analysis.repository.words import holds_word, offsets_of
 
 
 def source(lines):
@@ -40,3 +41,13 @@ def test_a_name_that_grows_at_the_end_of_the_file_is_dropped():
 
 def test_what_is_added_at_the_end_is_near_the_last_lines():
     assert touched(b"LIMITS = [\n  1,\n", b"LIMITS = [\n  1,\n  2,\n").near.startswith(b"LIMITS")
+
+
+def test_a_word_is_found_wherever_the_slices_of_a_search_end(monkeypatch):
+    monkeypatch.setattr("analysis.repository.words._SLICE_BYTES", 5)
+    chance = random.Random(0)
+    for _ in range(500):
+        name, text = (bytes(chance.choices(b"ab-", k=length)) for length in (chance.randint(1, 3), 40))
+        places = (found.span() for found in re.finditer(re.escape(name), text))
+        whole = [at for at, end in places if not any(re.compile(rb"(?<=\w)\w").match(text, each) for each in (at, end))]
+        assert list(offsets_of(name, text)) == whole
