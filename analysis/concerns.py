@@ -1,7 +1,8 @@
 """Check only the blocks of notes that one change concerns: it raised an alarm there, or rewrote what they cite.
 
 Three sieves, each dearer than the last. What a claim names says whether the change could concern it. Such a suspect is
-observed alone, which says whether it does. Only then is its block checked, exactly as in a whole check.
+observed alone, in no more of history than the change, which says whether it does. Only then is its block checked,
+exactly as in a whole check.
 """
 
 from collections.abc import Iterator, Sequence
@@ -33,15 +34,11 @@ def findings_near(change: Change, project: Project, notes: Sequence[Note], write
     project.ledger.keeps_unused = True
     declarations = Declarations(project)
     read = [each for note in notes if (each := read_note(project, declarations, note))]
-    sieve = _Sieve(change, project, declarations, read)
+    with project.short_sighted(change.first_edit):
+        lines = _Sieve(change, project, declarations, read).lines_concerned()
     # Going by the words of a line takes its repeats along, by which a finding's id is counted.
-    lines = {line for note in notes for line in _new_lines(note, change, project)} | sieve.lines_concerned()
-    due = [
-        (scope, claims)
-        for scope, blocks in (read if lines else ())
-        for claims in blocks
-        if not lines.isdisjoint(_lines_of_block(claims, scope))
-    ]
+    lines.update(line for note in notes for line in _new_lines(note, change, project))
+    due = list(_read_anew(read, lines, project)) if lines else []
     prepare(project, due)
     with closing(observe_all([claims for _, claims in due], observe_block, project)) as observed:
         return [
@@ -51,13 +48,27 @@ def findings_near(change: Change, project: Project, notes: Sequence[Note], write
         ]
 
 
+def _read_anew(read: list[NoteClaims], lines: set[str], project: Project) -> Iterator[tuple[Scope, list[Claim]]]:
+    """The blocks with one of those lines. The claims that the sieve has observed remember what it showed them."""
+    declarations = Declarations(project)
+    for scope, blocks in read:
+        wanted = (claims for claims in blocks if not lines.isdisjoint(_lines_of_block(claims, scope)))
+        starts = {claims[0].mention.block.start for claims in wanted}
+        if starts and (again := read_note(project, declarations, scope.note)):
+            project.expect(_names_in([again]))
+            yield from ((again.scope, claims) for claims in again.blocks if claims[0].mention.block.start in starts)
+
+
+def _names_in(read: list[NoteClaims]) -> set[str]:
+    """A claim also asks for its neighbours' names, and each that comes unannounced costs a search."""
+    return {name for _, blocks in read for claims in blocks for claim in claims for name in claim.names}
+
+
 class _Sieve:
     def __init__(self, change: Change, project: Project, declarations: Declarations, read: list[NoteClaims]) -> None:
         self._change, self._project = change, project
         self._claims = [(scope, claim) for scope, blocks in read for claims in blocks for claim in claims]
-        names = {name for _, claim in self._claims for name in claim.names}
-        # A claim also asks for its neighbours' names, and each that comes unannounced costs a search of history.
-        project.expect(names)
+        project.expect(names := _names_in(read))
         self._lost, self._near, self._beside = change.terms_met(set(map(term_of, names)))
         self._drops_a_dependency = change.drops_a_dependency(declarations)
         self._names_of_places = set(map(name_of, change.places))
@@ -67,9 +78,8 @@ class _Sieve:
         with closing(observe_all([[claim] for _, claim in suspects], _observe_alone, self._project)) as observed:
             return {
                 words_of_line(scope.document.line(scope.line_of(claim.mention)))
-                for (scope, _), alone in zip(suspects, observed, strict=True)
-                for claim, seen in alone
-                if self._is_concerned(claim, seen, scope)
+                for (scope, claim), alone in zip(suspects, observed, strict=True)
+                if any(self._is_concerned(claim, seen, scope) for _, seen in list(alone)) or _is_fenced_quote(claim)
             }
 
     def _is_suspect(self, claim: Claim, scope: Scope) -> bool:
@@ -109,6 +119,11 @@ class _Sieve:
             return seen.departure.since in change.commits
         paths = (*seen.paths, *(found.file.path for found in seen.found))
         return seen.verdict == "changed" and not change.paths.isdisjoint(paths)
+
+
+def _is_fenced_quote(claim: Claim) -> bool:
+    """Only older history may tell which file it was taken from."""
+    return claim.kind == "quote" and claim.mention.block.kind == "code"
 
 
 def _observe_alone(claims: list[Claim], _: Project) -> Iterator[tuple[Claim, Observation]]:

@@ -1,5 +1,6 @@
 """What the commits after a base, and the uncommitted edits, did to paths, lines and definitions."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 
@@ -25,7 +26,7 @@ _MAX_EDITS = 1000
 class Change:
     """`edits` are those of each of its `commits`, and `net` lead from the base to today, by path.
 
-    Only the files in `code` are read.
+    Only the files in `code` are read. `first_edit` is the number in the log of the oldest.
     """
 
     def __init__(
@@ -33,6 +34,9 @@ class Change:
     ) -> None:
         self._files = project.files
         self.commits, self.net = commits, net
+        log = project.history.log
+        numbers = (log.commit_numbers[commit] for commit in commits if commit != WORK_TREE)
+        self.first_edit = log.start_of(min(numbers, default=len(log.commit_ids)))
         self.code_edits = [edit for edit in edits if edit.path in code]
         self.paths = {edit.path for edit in edits}
         self.places = {place for path in self.paths for place in _with_its_folders(path)}
@@ -53,8 +57,9 @@ class Change:
     def rewrites(self, path: str, definition: Definition) -> bool:
         if (edit := self._rewrites.get(path)) and path not in self._hunks:
             self._hunks[path] = hunks_between(*(lines_of(self._files.content(blob)) for blob in (edit.old, edit.new)))
-        lines = range(definition.start_line, definition.end_line + 1)
-        return any(hunk.touches(lines) for hunk in self._hunks.get(path, ()))
+        lines, hunks = range(definition.start_line, definition.end_line + 1), self._hunks.get(path, [])
+        first = bisect_right(hunks, lines.start, key=lambda hunk: hunk.new.stop)
+        return any(hunk.touches(lines) for hunk in hunks[first : first + 1])
 
     def terms_met(self, terms: Iterable[bytes]) -> tuple[set[bytes], set[bytes], set[bytes]]:
         """Those that it may have taken away or rewritten, those near that too, and all in the files that it edited."""

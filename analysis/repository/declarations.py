@@ -155,7 +155,8 @@ class Declarations:
         with self._asked.apart():
             paths = _manifests_among(history.paths.files, self._project)
             every = (change for path in paths for change in history.changes_of(path))
-            return sorted(change for change in every if len(change.old) > 1)[:_MAX_CHANGES]
+            in_sight = filter(self._project.is_in_sight, every)
+            return sorted(change for change in in_sight if len(change.old) > 1)[:_MAX_CHANGES]
 
     @cached_property
     def _edited_files(self) -> list[File]:

@@ -6,6 +6,9 @@ from rapidfuzz.distance import Levenshtein
 
 from stilltrue.notes import note_lines
 
+# Told that few lines differ, the comparison keeps near the diagonal, and widens only as it must.
+_FEW_LINES = 64
+
 
 class Hunk(NamedTuple):
     """Line numbers, from 1. An empty range stands where lines came or went."""
@@ -26,7 +29,8 @@ def lines_of(content: bytes) -> list[str]:
 
 def hunks_between(before: list[str], after: list[str]) -> list[Hunk]:
     hunks: list[Hunk] = []
-    for step in (each for each in Levenshtein.opcodes(before, after) if each.tag != "equal"):
+    steps = Levenshtein.opcodes(before, after, score_hint=_FEW_LINES)
+    for step in (each for each in steps if each.tag != "equal"):
         old, new = step.src_start + 1, step.dest_start + 1
         if hunks and hunks[-1].old.stop == old:
             old, new = hunks[-1].old.start, hunks.pop().new.start

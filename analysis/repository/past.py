@@ -58,7 +58,7 @@ class _Searched(Struct):
 
 
 class Past:
-    """`expected` is the live set of the terms that will be asked for."""
+    """`expected` is the live set of the terms that will be asked for. No edit before number `floor` is searched."""
 
     def __init__(
         self,
@@ -68,7 +68,9 @@ class Past:
         expected: set[bytes],
         ledger: Ledger,
         before_a_long_search: Callable[[], None],
+        floor: int,
     ) -> None:
+        self._floor = floor
         self._before_a_long_search = before_a_long_search
         self._history, self._log = history, history.log
         self._files, self._objects = files, objects
@@ -177,7 +179,7 @@ class Past:
 
     def _within(self, budget: int, start: int) -> int:
         """The oldest edit, from `start` on, back to which the replaced versions weigh no more than `budget`."""
-        searched, totals = self._searched, self._totals
+        searched, totals, start = self._searched, self._totals, max(start, self._floor)
         while (counted := self._top + 1 - len(totals)) > start and totals[-1] <= budget:
             lower = max(start, counted - _EDITS_AT_ONCE)
             if lower < searched.weighed:

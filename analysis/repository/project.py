@@ -26,7 +26,7 @@ from analysis.repository.gaps import (
     listed,
     wider,
 )
-from analysis.repository.history import FileChange, History
+from analysis.repository.history import WORK_TREE, FileChange, History
 from analysis.repository.ledger import Ledger
 from analysis.repository.objects import MISSING, TOO_LARGE, GitObjects
 from analysis.repository.past import Past, size_limit
@@ -75,6 +75,8 @@ class Project:
             path: (why, "project") for path, why in self.unread.items() if why in LIMIT_REASONS
         }
         self._expected: set[bytes] = set()
+        self.first_edit = 0
+        """The number in the log at which searches of history end."""
         self._scan_entry = "today"
         self._is_short_of_memory, self._next_look = False, 0.0
         self._files_with: dict[str, list[File]] = {}
@@ -125,7 +127,28 @@ class Project:
 
     @cached_property
     def _past(self) -> Past:
-        return Past(self.history, self.files, self.objects, self._expected, self.ledger, self._stop_helper)
+        parts = self.history, self.files, self.objects, self._expected, self.ledger
+        return Past(*parts, self._stop_helper, self.first_edit)
+
+    @contextmanager
+    def short_sighted(self, first_edit: int) -> Iterator[None]:
+        """Meanwhile names are looked for in no earlier edit and on no other branch, which spares most of the reading.
+
+        Whatever is observed so, and whatever remembers it, must not be used afterwards.
+        """
+        gaps, expected, self.first_edit = dict(self._gaps), set(self._expected), first_edit
+        vars(self).pop("_past", None)
+        try:
+            yield
+        finally:
+            self._gaps, self.first_edit, self._paths_with, self._changes_with = gaps, 0, {}, {}
+            vars(self).pop("_past", None)
+            self.kept.of_this_task.clear()
+            self._expected &= expected
+
+    def is_in_sight(self, change: FileChange) -> bool:
+        log = self.history.log
+        return change.commit == WORK_TREE or log.ends[log.commit_numbers[change.commit]] > self.first_edit
 
     def _stop_helper(self) -> None:
         """It would soon make the same search. The next one inherits the outcome."""
@@ -237,12 +260,12 @@ class Project:
     def branch_files_with(self, name: str, *, everywhere: bool = False) -> list[tuple[str, File]]:
         """The files in which the newest other branches, or all of them, may have added `name`."""
         self._asked.key(BRANCHES)
-        return self._elsewhere[everywhere].files_with(name)
+        return [] if self.first_edit else self._elsewhere[everywhere].files_with(name)
 
     def branch_with_path(self, path: str, *, everywhere: bool = False) -> tuple[str, str] | None:
         """The newest other branch that adds or changes a file with these segments in its path, and that file."""
         self._asked.key(BRANCHES)
-        return self._elsewhere[everywhere].with_path(path)
+        return None if self.first_edit else self._elsewhere[everywhere].with_path(path)
 
     def is_ignored(self, path: str) -> bool:
         """By the revision's own .gitignore files. A folder ends in a slash."""
