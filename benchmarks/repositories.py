@@ -58,6 +58,7 @@ def _check_out(repository: Path, into: Path) -> Checkout:
     git(into, "update-ref", "HEAD", commit := git(repository, "rev-parse", "HEAD"))
     git(into, "read-tree", "HEAD")
     git(into, "checkout-index", "-afu", check=False)  # a mirror may lack its largest blobs
+    git(into, "update-index", "-q", "--refresh", check=False)  # and then the index was left without the files' times
     usual = GitIgnoreSpec.from_lines(USUAL_NOTES).match_files(git(into, "ls-files", "-z").split("\0"))
     files = [note for note in usual if (into / note).is_file() and not (into / note).is_symlink()]
     return Checkout(into, commit, files)
