@@ -42,12 +42,12 @@ class _Step(Struct, array_like=True, gc=False):
 
 
 class _Checked(Struct, array_like=True):
-    """`layout` has where each block starts, and how many claims were read in it."""
+    """`layout` has where each block starts, and how many claims were read in it. A block that met a doubt is None."""
 
     digest: str
     reading: _Step
     layout: list[tuple[int, int]]
-    blocks: list[_Step]
+    blocks: list[_Step | None]
 
 
 class _Last(Struct):
@@ -59,7 +59,7 @@ class _Plan(NamedTuple):
     """A block that is None is to be checked. Only those have been `read`."""
 
     note: Note
-    reading: _Step
+    reading: _Step | None
     layout: list[tuple[int, int]]
     blocks: Sequence[_Step | None]
     read: NoteClaims | None
@@ -73,7 +73,6 @@ class Recheck:
         self._declarations = Declarations(project)
         self._committed = {note.name: note for note in own if note.name not in project.tree.edits}
         self._checked: dict[str, _Checked] = {}
-        self._doubted: set[str] = set()
         last: _Last | None = project.ledger.read(_ENTRY, _Last) if self._committed else None
         dirty = dirty_keys(last.state, project) if last else None
         if dirty is None:
@@ -94,7 +93,7 @@ class Recheck:
                     step, outcomes = self._again(kept) if kept else self._check(next(scopes), next(observed))
                     blocks.append(step)
                     yield from outcomes
-                if self._is_committed(note) and note.name not in self._doubted:
+                if self._is_committed(note) and reading:
                     self._checked[note.name] = _Checked(note.digest, reading, layout, blocks)
 
     def keep(self) -> None:
@@ -108,7 +107,7 @@ class Recheck:
     def _plan(self, note: Note) -> _Plan:
         last, clean = self._last.get(note.name), None
         if last and self._is_committed(note) and last.digest == note.digest and last.reading.is_clean(self._dirty):
-            clean = [step if step.is_clean(self._dirty) else None for step in last.blocks]
+            clean = [step if step and step.is_clean(self._dirty) else None for step in last.blocks]
             due = [place for place, step in zip(last.layout, clean, strict=True) if step is None]
             read = None
             if due and not last.reading.skips:
@@ -121,9 +120,9 @@ class Recheck:
         layout = _layout_of(read)
         blocks = clean if clean and len(clean) == len(layout) else [None] * len(layout)
         read = read and read._replace(blocks=[each for each, step in zip(read.blocks, blocks, strict=True) if not step])
-        return _Plan(note, self._step(note, footprint, []), layout, blocks, read)
+        return _Plan(note, _step(footprint, []), layout, blocks, read)
 
-    def _check(self, scope: Scope, observed: Observed) -> tuple[_Step, list[Outcome]]:
+    def _check(self, scope: Scope, observed: Observed) -> tuple[_Step | None, list[Outcome]]:
         written = []
         with self._project.kept.asked.apart() as footprint:
             for claim, seen in observed:
@@ -132,12 +131,7 @@ class Recheck:
                 with self._blindness.writing():
                     identity, finding = self._writer.of_claim(scope, decision)
                     written.append((identity, finding, trace_of(decision.result, self._project)))
-        return self._step(scope.note, footprint, written), [(finding, trace) for _, finding, trace in written]
-
-    def _step(self, note: Note, footprint: Footprint, written: list[tuple[str, Finding, Trace | None]]) -> _Step:
-        if footprint.has_doubts:
-            self._doubted.add(note.name)
-        return _Step(array("I", footprint.keys).tobytes(), footprint.skips, Raw(msgpack.encode(written)))
+        return _step(footprint, written), [(finding, trace) for _, finding, trace in written]
 
     def _again(self, step: _Step) -> tuple[_Step, list[Outcome]]:
         for skip in step.skips:
@@ -147,6 +141,12 @@ class Recheck:
             with self._blindness.writing():
                 outcomes.append((self._writer.stamp(identity, cast(Finding, finding)), trace))
         return step, outcomes
+
+
+def _step(footprint: Footprint, written: list[tuple[str, Finding, Trace | None]]) -> _Step | None:
+    if footprint.has_doubts:
+        return None
+    return _Step(array("I", footprint.keys).tobytes(), footprint.skips, Raw(msgpack.encode(written)))
 
 
 def _layout_of(read: NoteClaims | None) -> list[tuple[int, int]]:

@@ -31,6 +31,8 @@ class NoteAge:
         self._note = note
         self._project = project
         self._path = path
+        self._dates: dict[bytes, FileChange] | None = None
+        self._has_doubts = False
 
     def writing(self, line: str) -> FileChange | None:
         """The change that first had the line."""
@@ -52,7 +54,7 @@ class NoteAge:
         return next((change for old, change in mentions if fuzz.ratio(old, line.encode().strip()) > _ALIKE), None)
 
     def _mentions(self, text: str) -> Iterator[tuple[bytes, FileChange]]:
-        lines, ends, changes = self._oldest_first
+        lines, ends, changes = self._oldest_first if self.is_exact else (b"", [], [])
         for at in offsets_of(text.encode(), lines) if text else ():
             index = bisect_right(ends, at)
             yield lines[ends[index - 1] if index else 0 : ends[index] - 1], changes[index]
@@ -67,8 +69,17 @@ class NoteAge:
         ends = list(accumulate(len(line) + 1 for line in lines))
         return b"\n".join(lines), ends, [self._first_seen[line] for line in lines]
 
-    @cached_property
+    @property
     def _first_seen(self) -> dict[bytes, FileChange]:
+        """Whoever asks meets the doubt of a version that could not be read, and not only the first to ask."""
+        asked = self._project.kept.asked
+        if self._dates is None:
+            doubts, self._dates = asked.doubts, self._date_lines()
+            self._has_doubts = asked.doubts != doubts
+        asked.doubts += self._has_doubts
+        return self._dates
+
+    def _date_lines(self) -> dict[bytes, FileChange]:
         changes = self._project.history.changes_of(self._path) if self._path else []
         versions = [*changes[:_MAX_VERSIONS], *islice(self._before_its_birth(changes), _MAX_VERSIONS)]
         first_seen: dict[bytes, FileChange] = {}

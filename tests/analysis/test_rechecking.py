@@ -273,6 +273,14 @@ def test_what_a_parser_gave_up_on_is_not_taken_over(repo):
     assert analyse(repo, using=services(cache), note_globs=NOTES) == analyse(repo, note_globs=NOTES)
 
 
+def test_the_other_blocks_of_a_note_that_met_a_doubt_are_taken_over(repo, redone):
+    cache = MemoryCache()
+    analyse(repo, using=services(cache, DirectParser(refuses=b"load_cart")), note_globs=NOTES)
+    redone.clear()
+    analyse(repo, using=services(cache), note_globs=NOTES)
+    assert redone == ["CLAUDE.md", "load_cart()"]
+
+
 def test_the_cache_holds_no_word_of_a_note_that_is_not_committed(repo):
     cache, overlay = MemoryCache(), make_overlay({"AGENTS.md": OverlayFile(b"- `private_word()`\n")}, [])
     assert "private_word()" in verdicts(
