@@ -21,6 +21,7 @@ from analysis.observing.resolving.scope import Scope
 from analysis.repository.declarations import Declarations
 from analysis.repository.difference import State, dirty_keys, state_of
 from analysis.repository.project import Project
+from analysis.scouting import Scout
 from analysis.sharing import Observed, observe_all
 from stilltrue.artifact import Finding
 
@@ -81,10 +82,11 @@ class Recheck:
         self._dirty = dirty or set()
 
     def outcomes(self, notes: Sequence[Note]) -> Iterator[Outcome]:
-        plans = list(map(self._plan, notes))
-        due = [(plan.read.scope, claims) for plan in plans if plan.read for claims in plan.read.blocks]
-        self._project.ledger.keeps_unused = any(any(plan.blocks) for plan in plans)
-        prepare(self._project, due)
+        with closing(Scout(self._project)) as scout:
+            plans = list(map(self._plan, scout.alongside(notes)))
+            due = [(plan.read.scope, claims) for plan in plans if plan.read for claims in plan.read.blocks]
+            self._project.ledger.keeps_unused = any(any(plan.blocks) for plan in plans)
+            prepare(self._project, due)
         with closing(observe_all([claims for _, claims in due], observe_block, self._project)) as observed:
             scopes = (scope for scope, _ in due)
             for note, reading, layout, kept_blocks, _ in plans:

@@ -85,9 +85,9 @@ class FileCache:
         self._unwritten |= entries
         self._unwritten_bytes += sum(map(len, entries.values()))
         if self._unwritten_bytes > _UNWRITTEN_BYTES:
-            self._write()
+            self.flush()
 
-    def _write(self) -> None:
+    def flush(self) -> None:
         entries, self._unwritten, self._unwritten_bytes = self._unwritten, {}, 0
         if not entries:
             return
@@ -105,7 +105,7 @@ class FileCache:
             connection.executescript("PRAGMA incremental_vacuum")
 
     def close(self) -> None:
-        self._write()
+        self.flush()
         self.disconnect()
 
     def disconnect(self) -> None:

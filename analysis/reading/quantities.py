@@ -5,6 +5,7 @@ import math
 import operator
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -93,6 +94,7 @@ def _product(expression: str) -> float | None:
     return math.prod(factor for factor in factors if factor is not None) if any(factors) else None
 
 
+@lru_cache(maxsize=1 << 12)
 def bare(literal: str) -> str:
     return _CAST.sub("", literal.strip()).strip("\"'`")
 
@@ -101,6 +103,7 @@ def literals_in(expression: str) -> list[str]:
     return [found[0] for found in _CODE_LITERAL.finditer(expression)]
 
 
+@lru_cache(maxsize=1 << 12)
 def sort_of(value: str) -> str:
     """`number`, `boolean`, `string`, `list`, or `expression` for what is no plain literal."""
     value = _CAST.sub("", value.strip())
@@ -123,6 +126,7 @@ def _members(collection: str) -> set[str]:
     }
 
 
+@lru_cache(maxsize=1 << 12)
 def evaluate(expression: str) -> float | None:
     """The value of plain arithmetic. Nothing is executed."""
     if len(expression) > 100:

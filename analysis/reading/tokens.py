@@ -132,8 +132,6 @@ def _pieces(quote: str) -> tuple[bytes, list[bytes], list[bytes]]:
 def line_of_quote(quote: str, content: bytes) -> int | None:
     """The first line at which the code stands, other than in a comment."""
     anchor, words, runs = _pieces(quote)
-    if not anchor or not all(word in content for word in words):
-        return None
     reach = 3 * len(quote) + 300 * len(runs) - 200
     for at in islice(offsets_of(anchor, content), _MAX_PLACES):
         start = content.rfind(b"\n", max(0, at - 400), at) + 1

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from analysis.repository.files import Files, is_binary
+from analysis.repository.objects import GitObjects
 
 # A definition's name may stand this far above the parameter or the value that changed.
 _LEAD = 800
@@ -13,6 +14,8 @@ _TRAIL = 80
 _ANCHOR = 64
 _REACH = 8 << 10
 _STRIDES = (4096, 512, 64)
+_HELD_BYTES = 40 << 20
+_RECENT_BYTES = 8 << 20
 
 
 class Touched(NamedTuple):
@@ -110,3 +113,58 @@ def stream_touched(files: Files, keys: Iterable[str]) -> Iterator[tuple[str, Tou
             uses[blob] -= 1
             if not uses[blob]:
                 del held[blob]
+
+
+class EditTexts:
+    """Some are `held`, for the names that only turn up while a claim is checked."""
+
+    def __init__(self, files: Files, objects: GitObjects) -> None:
+        self.held: dict[str, Touched] = {}
+        self._files, self._unreadable = files, objects.unreadable
+        self._held_bytes, self._held_room = 0, _HELD_BYTES
+        self._recent: dict[str, Touched] = {}
+        self._recent_bytes = 0
+
+    @property
+    def has_room(self) -> bool:
+        return self._held_bytes < self._held_room
+
+    def hold(self, key: str, text: Touched) -> None:
+        if self.has_room:
+            self.held[key] = text
+            self._held_bytes += sum(map(len, text))
+
+    def is_whole(self, key: str) -> bool:
+        return self._unreadable.keys().isdisjoint(key.split(" "))
+
+    def of(self, old: str, new: str) -> Touched:
+        """It may lack what is `near`."""
+        key = edit_key(old, new)
+        text = self.held.get(key) or self._recent.get(key)
+        if text is None or not self.is_whole(key):
+            text = touched(self._files.content(old), self._files.content(new))._replace(near=b"")
+            if self._recent_bytes > _RECENT_BYTES:
+                self._recent, self._recent_bytes = {}, 0
+            self._recent[key] = text
+            self._recent_bytes += len(text.dropped) + len(text.added)
+        return text
+
+    def stream(self, keys: Iterable[str]) -> Iterator[tuple[str, Touched]]:
+        """Those that are held come first."""
+        unread = []
+        for key in keys:
+            if key in self.held:
+                yield key, self.held[key]
+            else:
+                unread.append(key)
+        for key, text in stream_touched(self._files, unread):
+            self.hold(key, text)
+            yield key, text
+
+    def hold_less(self) -> None:
+        """From now on."""
+        self.forget()
+        self._held_room = _HELD_BYTES // 8
+
+    def forget(self) -> None:
+        self.held, self._recent, self._held_bytes = {}, {}, 0

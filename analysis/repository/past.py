@@ -3,7 +3,7 @@
 from array import array
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property, partial
 from itertools import accumulate
 
@@ -11,7 +11,7 @@ from msgspec import Struct, field
 
 from analysis.kept import stored
 from analysis.repository.declaring import declaring_prefixes
-from analysis.repository.edits import Touched, edit_key, stream_touched, touched
+from analysis.repository.edits import EditTexts, edit_key
 from analysis.repository.files import Files
 from analysis.repository.history import FileChange, History
 from analysis.repository.ledger import Ledger
@@ -28,8 +28,7 @@ _RECENT_SECONDS = 2 * 365 * 86_400
 _STRIDES = 32
 _LONG_SEARCH_BYTES = 16 << 20
 _EDITS_AT_ONCE = 8192
-_HELD_BYTES = 40 << 20
-_RECENT_BYTES = 8 << 20
+_EDITS_AHEAD_AT_ONCE = 1024
 _WEIGHT_BYTES = array("I").itemsize
 
 
@@ -64,6 +63,7 @@ class Past:
         self,
         history: History,
         files: Files,
+        texts: EditTexts,
         objects: GitObjects,
         expected: set[bytes],
         ledger: Ledger,
@@ -73,14 +73,10 @@ class Past:
         self._floor = floor
         self._before_a_long_search = before_a_long_search
         self._history, self._log = history, history.log
-        self._files, self._objects = files, objects
+        self._files, self._texts, self._objects = files, texts, objects
         self._expected = expected
         self._ledger = ledger
         self.kept = files.kept
-        self._held: dict[str, Touched] = {}
-        self._held_bytes, self._held_room = 0, _HELD_BYTES
-        self._recent: dict[str, Touched] = {}
-        self._recent_bytes = 0
         self._top = len(self._log.edit_paths)
         self._totals = [0]
         """The weight of none, one, two and so on of the newest edits."""
@@ -99,20 +95,9 @@ class Past:
     @stored
     def may_drop_a_definition(self, name: str, old: str, new: str, in_python: bool) -> bool:
         """Judged by the lines that the edit changed, which a scan may have left at hand."""
-        text = self._touched_by(old, new)
+        text = self._texts.of(old, new)
         dropped = declaring_prefixes(name, text.dropped, in_python)
         return bool(dropped and dropped - declaring_prefixes(name, text.added, in_python))
-
-    def _touched_by(self, old: str, new: str) -> Touched:
-        key = edit_key(old, new)
-        text = self._held.get(key) or self._recent.get(key)
-        if text is None or old in self._objects.unreadable or new in self._objects.unreadable:
-            text = touched(self._files.content(old), self._files.content(new))._replace(near=b"")
-            if self._recent_bytes > _RECENT_BYTES:
-                self._recent, self._recent_bytes = {}, 0
-            self._recent[key] = text
-            self._recent_bytes += len(text.dropped) + len(text.added)
-        return text
 
     @cached_property
     def recent_start(self) -> int:
@@ -234,21 +219,11 @@ class Past:
 
     def _scan(self, numbers: range, hits: dict[bytes, Hits]) -> None:
         """`numbers` touches or overlaps what is known of each term."""
-        searched = self._searched
-        by_path: dict[str, list[str]] = defaultdict(list)
-        by_key: dict[str, list[int]] = defaultdict(list)
-        for number, weight in zip(reversed(numbers), reversed(_weights_of(numbers, searched)), strict=True):
-            if weight:
-                edit = self._log.edit(number)
-                if (key := edit_key(edit.old, edit.new)) not in by_key:
-                    by_path[edit.path].append(key)
-                by_key[key].append(number)
-        if sum(_weights_of(numbers, searched)) > _LONG_SEARCH_BYTES and len(by_key.keys() - self._held) * 2 > len(
-            by_key
-        ):
+        by_key, weight = self._by_key(numbers), sum(_weights_of(numbers, self._searched))
+        if weight > _LONG_SEARCH_BYTES and len(by_key.keys() - self._texts.held) * 2 > len(by_key):
             self._before_a_long_search()
         matcher = Matcher(hits)
-        for key, text in self._touched(key for keys in by_path.values() for key in keys):
+        for key, text in self._texts.stream(by_key):
             dropped = matcher.terms_in(text.dropped)
             near = matcher.terms_in(text.near) - dropped
             for number in by_key[key]:
@@ -258,27 +233,25 @@ class Past:
             each.start, each.end = min(each.start, numbers.start), max(each.end, numbers.stop)
         self._save()
 
-    def _touched(self, keys: Iterable[str]) -> Iterator[tuple[str, Touched]]:
-        """Some are held, for the names that only turn up while a claim is checked."""
-        unread = []
-        for key in keys:
-            if key in self._held:
-                yield key, self._held[key]
-            else:
-                unread.append(key)
-        for key, text in stream_touched(self._files, unread):
-            if self._held_bytes < self._held_room:
-                self._held[key] = text
-                self._held_bytes += sum(map(len, text))
-            yield key, text
+    def _by_key(self, numbers: range) -> dict[str, list[int]]:
+        """The edits that are searched. Those of one file come together."""
+        by_path: dict[str, list[str]] = defaultdict(list)
+        by_key: dict[str, list[int]] = defaultdict(list)
+        for number, weight in zip(reversed(numbers), reversed(_weights_of(numbers, self._searched)), strict=True):
+            if weight:
+                edit = self._log.edit(number)
+                if (key := edit_key(edit.old, edit.new)) not in by_key:
+                    by_path[edit.path].append(key)
+                by_key[key].append(number)
+        return {key: by_key[key] for keys in by_path.values() for key in keys}
 
-    def hold_less(self) -> None:
-        """From now on."""
-        self.forget_texts()
-        self._held_room = _HELD_BYTES // 8
-
-    def forget_texts(self) -> None:
-        self._held, self._recent, self._held_bytes = {}, {}, 0
+    def newest_keys(self) -> Iterator[list[str]]:
+        """Of the edits that a search would meet first, some at a time."""
+        for end in range(self._top, 0, -_EDITS_AHEAD_AT_ONCE):
+            start = self._within(MAX_HISTORY_BYTES, max(end - _EDITS_AHEAD_AT_ONCE, 0))
+            if start >= end:
+                return
+            yield list(self._by_key(range(start, end)))
 
     def _save(self) -> None:
         if self._history.complete:
@@ -301,7 +274,7 @@ class Past:
         def read(only_dropping: bool, keys: Collection[str]) -> Iterator[tuple[str, bytes]]:
             return (
                 (key, text.dropped if only_dropping else b"%b\n%b" % (text.dropped, text.near))
-                for key, text in self._touched(keys)
+                for key, text in self._texts.stream(keys)
             )
 
         entries = {True: "dropped by uncommitted edits", False: "touched by uncommitted edits"}

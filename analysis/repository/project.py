@@ -14,6 +14,7 @@ from analysis.inputs import Limits, PinnedProject, Services
 from analysis.kept import Kept, kept, stored
 from analysis.languages.registry import LANGUAGES, parser_identity
 from analysis.repository.declaring import is_python
+from analysis.repository.edits import EditTexts
 from analysis.repository.elsewhere import Elsewhere
 from analysis.repository.files import File, Files
 from analysis.repository.gaps import (
@@ -65,6 +66,7 @@ class Project:
         self.tree = read_tree(objects, pinned.revision, pinned.overlay)
         self.tree.paths = kept_index(kept, "today", [*self.tree.blobs, *self.tree.opaque])
         self.files = Files(objects, self.tree.uncommitted, services, kept, ledger)
+        self.edit_texts = EditTexts(self.files, objects)
         self.absent: list[str] = []
         self.unread = {path: reason for path, reason in self.tree.opaque.items() if _is_unread_source(path, reason)}
         self._searchable = self._within(limits)
@@ -127,7 +129,7 @@ class Project:
 
     @cached_property
     def _past(self) -> Past:
-        parts = self.history, self.files, self.objects, self._expected, self.ledger
+        parts = self.history, self.files, self.edit_texts, self.objects, self._expected, self.ledger
         return Past(*parts, self._stop_helper, self.first_edit)
 
     @contextmanager
@@ -188,6 +190,9 @@ class Project:
 
     def reach(self) -> tuple[int, ...]:
         return *self._past.reach, int(self.lacks_history)
+
+    def newest_edit_keys(self) -> Iterator[list[str]]:
+        return self._past.newest_keys()
 
     def forget_history(self) -> None:
         """Before any claim has asked. The coverage tells of history only if one does."""
@@ -304,16 +309,14 @@ class Project:
         if not self._is_short_of_memory and peak_memory_bytes() > _AMPLE_BYTES:
             self._is_short_of_memory = True
             self.files.hold_less()
-            if self.has_searched_history:
-                self._past.hold_less()
+            self.edit_texts.hold_less()
         if self._is_short_of_memory:
             return_freed_memory()
 
     def forget_texts(self) -> None:
         """Makes room for encoding what was learnt."""
         self.files.forget_read_ahead()
-        if self.has_searched_history:
-            self._past.forget_texts()
+        self.edit_texts.forget()
         if self._is_short_of_memory:
             self.kept.forget_contents()
             return_freed_memory()

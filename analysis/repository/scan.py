@@ -11,7 +11,7 @@ from msgspec import Struct, field
 
 from analysis.kept import digest_of
 from analysis.repository.ledger import Ledger
-from analysis.repository.words import WORD_BYTES
+from analysis.repository.words import WORD_BYTES, holds_word
 
 _SPACE_OUT = bytes(byte if byte in WORD_BYTES or byte > 127 else 32 for byte in range(256))
 _SPACE_OUT_LINES = b"%b\n%b" % (_SPACE_OUT[:10], _SPACE_OUT[11:])
@@ -55,7 +55,7 @@ class Matcher:
 
     def _terms_in_lines(self, text: bytes) -> set[bytes]:
         if self._few is not None:
-            likely = [term for term, word in self._few.items() if word in text]
+            likely = [term for term, word in self._few.items() if holds_word(word, text)]
             spaced = _spaced_out(text) if likely else b""
             return {term for term in likely if b" %s " % term in spaced}
         spaced, start = _spaced_out(text), 0

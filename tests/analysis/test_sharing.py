@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from analysis import sharing
 from analysis.inputs import Services
 from analysis.languages.extract import extract_facts
+from analysis.repository import edits
 from tests.support.checks import analyse, services, verdicts
 from tests.support.repos import Repo
 from worker.cache import FileCache
@@ -85,6 +86,13 @@ def test_an_object_that_is_lost_is_met_by_the_analyst_itself(repo, tmp_path, mon
     alone = analyse(repo, NOTE)
     assert alone.summary["coverage"]["state"] == "partial"
     assert shared(repo, tmp_path, monkeypatch)[0] == alone
+
+
+def test_the_edits_that_a_scout_has_read_are_not_read_again(repo, tmp_path, monkeypatch):
+    alone, read, stream = analyse(repo, NOTE), [], edits.stream_touched
+    monkeypatch.setattr(edits, "stream_touched", lambda files, keys: read.extend(keys) or stream(files, keys))
+    assert shared(repo, tmp_path, monkeypatch)[0] == alone
+    assert read == []
 
 
 def test_a_helper_that_dies_leaves_its_share_to_the_analyst(repo, tmp_path, monkeypatch):

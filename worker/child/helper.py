@@ -65,6 +65,8 @@ class ForkedHelper:
                     self._cache.put_many(message)
         except EOFError:
             self.stop()
+        if self._running:
+            self._cache.flush()  # or it would parse the same files again
 
     def collect(self) -> list[bytes]:
         self.listen()

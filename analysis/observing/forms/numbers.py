@@ -17,9 +17,9 @@ from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Block, Mention, Style
 from analysis.reading.numbers import Number, numbers_in, telling_words
 from analysis.reading.quantities import Stated
-from analysis.repository.edits import touched
 from analysis.repository.files import Files
 from analysis.repository.history import Departure, FileChange
+from analysis.repository.project import Project
 from analysis.repository.sightings import Sighting, Use
 from analysis.repository.tree import name_of, stem_of
 from analysis.repository.words import offsets_of
@@ -205,7 +205,7 @@ class _Tied:
         changes.update(change for path in paths for change in edits_since(project, path, time))
         for change in sorted(changes):
             if change.old and change.new and (change.path in self._named or _speaks_for_project(change.path)):
-                for line, before, after in _renumbered(project.files, change.old, change.new):
+                for line, before, after in _renumbered(project, change.old, change.new):
                     is_major = "." in before and not self._is_version and is_manifest(change.path)
                     is_so = before.startswith(f"{number.digits}.") if is_major else self._is(before)
                     if is_so and not self._is(after) and (fit := self._fit(line, change.path)):
@@ -226,9 +226,9 @@ def _frame(line: bytes) -> bytes:
 
 
 @stored
-def _renumbered(files: Files, old: str, new: str) -> list[tuple[str, str, str]]:
+def _renumbered(project: Project, old: str, new: str) -> list[tuple[str, str, str]]:
     """The lines in which an edit changed only numbers: each with a number that it had, and the one that it got."""
-    edit = touched(files.content(old), files.content(new))
+    edit = project.edit_texts.of(old, new)
     before, after = (list(map(bytes.strip, text.split(b"\n"))) for text in (edit.dropped, edit.added))
     removed = [line for line in set(before).difference(after) if len(line) < _MAX_LINE and _NUMBER.search(line)]
     added = defaultdict(list)
