@@ -23,6 +23,7 @@ from analysis.repository.hunks import lines_of
 from analysis.repository.project import Project
 from analysis.repository.scan import term_of
 from analysis.repository.tree import name_of
+from analysis.scouting import Scout
 from analysis.sharing import observe_all
 from stilltrue.artifact import Finding
 
@@ -33,7 +34,8 @@ def findings_near(change: Change, project: Project, notes: Sequence[Note], write
     """Among them are all those of a whole check that a report of the change would show."""
     project.ledger.keeps_unused = True
     declarations = Declarations(project)
-    read = [each for note in notes if (each := read_note(project, declarations, note))]
+    with closing(Scout(project, change.rewritten_files)) as scout:
+        read = [each for note in scout.alongside(notes) if (each := read_note(project, declarations, note))]
     with project.short_sighted(change.first_edit):
         lines = _Sieve(change, project, declarations, read).lines_concerned()
     # Going by the words of a line takes its repeats along, by which a finding's id is counted.

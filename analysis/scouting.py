@@ -3,20 +3,23 @@
 Nearly every cold check goes on to search those, and reading them needs no names. Nothing depends on how far it gets.
 """
 
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Sequence
 
 from msgspec import msgpack
 
 from analysis.inputs import Note
 from analysis.repository.edits import Touched
+from analysis.repository.files import File
 from analysis.repository.project import Project
 
 _decode = msgpack.Decoder(dict[str, Touched]).decode
 
 
 class Scout:
-    def __init__(self, project: Project) -> None:
-        self._project = project
+    """It first parses the files that are known to be `wanted`, whose facts reach the analyst through the cache."""
+
+    def __init__(self, project: Project, wanted: Sequence[File] = ()) -> None:
+        self._project, self._wanted = project, wanted
         self._helper = project.services.helper if project.ledger.is_new else None
         self._has_left = False
 
@@ -45,6 +48,7 @@ class Scout:
         """What git cannot give is left for the analyst to meet."""
         project, texts = self._project, self._project.edit_texts
         with project.objects.apart():
+            project.files.parse(self._wanted)
             for keys in project.newest_edit_keys():
                 if not texts.has_room:
                     return

@@ -52,6 +52,7 @@ class Change:
         self._moved_names = "\n".join(names).encode()
         rewrites = [edit for edit in net.values() if edit.old and edit.new and edit.path in code]
         self._rewrites = {edit.path: edit for edit in rewrites}
+        self.rewritten_files = [File(edit.path, edit.new) for edit in rewrites]
         self._hunks: dict[str, list[Hunk]] = {}
 
     def rewrites(self, path: str, definition: Definition) -> bool:
@@ -75,9 +76,8 @@ class Change:
         return lost, lost | near, lost | near | beside
 
     def _rewritten_names(self) -> Iterator[str]:
-        today = [File(edit.path, edit.new) for edit in self._rewrites.values()]
-        self._files.parse(today)
-        for file in today:
+        self._files.parse(self.rewritten_files)
+        for file in self.rewritten_files:
             facts = self._files.facts(file)
             yield from (each.name for each in (facts.definitions if facts else ()) if self.rewrites(file.path, each))
 
