@@ -73,6 +73,12 @@ class Case:
         return self.timing >= Timing.JUST_AFTER
 
     @property
+    def came_later(self) -> bool:
+        """Whether the thing first appeared after the note had named it, as what a note asks for does."""
+        is_dated = self.scope.is_dated_exactly and self.scope.first_mention(self.mention) is not None
+        return is_dated and self.seen.arrived > self.scope.first_mentioned(self.mention) + SAME_SITTING
+
+    @property
     def has_an_heir(self) -> bool:
         """Whether a real name got another later. An example of it was then no invention."""
         is_a_name = self.kind in ("symbol", "value") and self.claim.stated is None
@@ -85,6 +91,10 @@ class Case:
         return first is not None and departure is not None and departure.change.age < first.age
 
     @property
+    def had_left(self) -> bool:
+        return self.timing is Timing.BEFORE and not self.was_true_when_first_said
+
+    @property
     def _note_path(self) -> str:
         return self.scope.path or name_of(self.scope.note.name)
 
@@ -94,8 +104,7 @@ class Case:
 
     @property
     def is_in_guide(self) -> bool:
-        """A skill may be copied in from elsewhere, and a manual speaks of its readers' files too."""
-        return self.scope.path is not None and purpose_of(self.scope.path) in ("skill", "doc")
+        return self.scope.is_guide
 
     @property
     def is_in_fixture(self) -> bool:
@@ -126,10 +135,6 @@ class Case:
         block, start = self.mention.block, self.mention.start
         is_a_setting = block.kind == "setting" and self.kind != "value"
         return is_a_setting or (self.kind == "link" and block.text[start - 1 : start] == "@")
-
-    @property
-    def is_link_target(self) -> bool:
-        return self.mention.block.text.endswith("](", 0, self.mention.start)
 
     @property
     def is_in_sample(self) -> bool:

@@ -77,7 +77,7 @@ def global_memory(case: Case) -> bool:
 @_rule("not_in_repository", "Few of the note's paths were ever here, so it may be about other code.")
 def foreign_note(case: Case) -> bool:
     is_unproved = (case.timing is Timing.NEVER and not case.seen.paths) or case.seen.is_circumstantial
-    return is_unproved and not case.scope.is_about_project
+    return is_unproved and not case.mention.is_link_target and not case.scope.is_about_project
 
 
 # Does it say that the thing is there?
@@ -170,9 +170,9 @@ def hedged(case: Case) -> bool:
         return True
     if case.kind == "symbol" and case.mention.style is Style.PROSE and case.mention.after.startswith(":"):
         return True
-    if case.seen.is_in_company:
+    if case.seen.is_in_company or (case.kind == "dependency" and case.seen.verdict == "changed"):
         return case.has("past_word", "example_word", "plan_word")
-    return case.has("past_word") or (not case.is_link_target and case.has("hedged"))
+    return case.has("past_word") or (not case.mention.is_link_target and case.has("hedged"))
 
 
 @_rule("historical", "It had left when the line was written, and the note may record that.")
@@ -184,7 +184,9 @@ def recalled(case: Case) -> bool:
 def story(case: Case) -> bool:
     is_faint = case.seen.is_minor or case.seen.is_circumstantial
     is_weak = is_faint or not case.is_proved or case.is_in_diary
-    is_told = (is_faint and case.has("past_tense")) or (is_weak and case.has("narrative"))
+    is_shaky = is_faint or case.timing < Timing.AFTER
+    is_told = (is_shaky and case.has("past_tense")) or (is_weak and case.has("narrative"))
+    is_told = is_told or (is_shaky and case.is_memory and case.kind != "link" and case.has("under_occasion"))
     return case.kind != "line" and is_told and not case.has("open_issue")
 
 
@@ -208,6 +210,22 @@ def vague_plan(case: Case) -> bool:
 # How much does git prove?
 
 
+@_rule("doubtful", "It was made only after the line was written, so the note may ask for it rather than describe it.")
+def made_to_order(case: Case) -> bool:
+    if case.kind != "path":
+        is_code = bool(case.mention.block.language) and not case.mention.block.is_shell
+        return case.is_in_sample and is_code and case.came_later
+    is_listed = case.mention.block.kind in ("tree", "row") or "*" in case.mention.text
+    is_paperwork = not case.is_source_file and not is_listed
+    return case.seen.verdict == "gone" and (case.is_in_guide or is_paperwork) and case.came_later
+
+
+@_rule("doubtful", "No commit had it, and a sentence may make up a path to show what it means.")
+def path_in_passing(case: Case) -> bool:
+    is_bare = case.kind == "path" and case.seen.verdict == "never_existed" and not case.seen.paths
+    return is_bare and not case.mention.is_link_target and case.has("mid_sentence") and not case.has("pointed_at")
+
+
 @_rule("doubtful", "The code only had the same words, and not when the line was written.")
 def lost_use(case: Case) -> bool:
     return (
@@ -222,7 +240,7 @@ def likeness(case: Case) -> bool:
 
 @_rule("doubtful", "The code had these words, which may not be where the note took them from.")
 def stray_quote(case: Case) -> bool:
-    is_a_statement = case.mention.block.kind == "code" or any(mark in case.mention.text for mark in "(=")
+    is_a_statement = case.mention.block.kind != "code" and any(mark in case.mention.text for mark in "(=")
     return case.kind == "quote" and case.seen.verdict == "gone" and case.seen.is_minor and not is_a_statement
 
 
@@ -258,18 +276,31 @@ def counted_otherwise(case: Case) -> bool:
 @_rule("doubtful", "It is a lower bound, and is not known to have been the project's own when the line was written.")
 def lower_bound(case: Case) -> bool:
     was_the_minimum = case.kind == "dependency" and (case.is_proved or case.was_true_when_first_said)
-    is_open = "+" in case.mention.block.text[case.mention.end - 1 : case.mention.end + 1]
-    return case.kind in ("dependency", "value") and is_open and not was_the_minimum
+    return case.kind in ("dependency", "value") and not was_the_minimum and case.has("open_ended")
 
 
 @_rule("doubtful", "It stands in a sample, and had left when that was written.")
 def old_sample(case: Case) -> bool:
-    return case.is_in_sample and case.timing is Timing.BEFORE and case.kind == "symbol"
+    is_fenced = case.is_in_illustration and bool(case.mention.block.language) and case.kind != "path"
+    return case.had_left and (is_fenced or (case.is_in_sample and case.kind == "symbol"))
+
+
+@_rule("doubtful", "Git shows little, and the sentence does more than state it.")
+def slight_in_argument(case: Case) -> bool:
+    if case.had_left and case.seen.verdict != "changed" and case.has("hedged"):
+        return case.has("mid_sentence", "running_text")
+    is_listed_only = case.kind == "symbol" and case.seen.is_minor and case.mention.block.kind == "paragraph"
+    return is_listed_only and case.has("running_text")
+
+
+@_rule("doubtful", "The sample declares it, and so needs no such name in the code.")
+def own_to_sample(case: Case) -> bool:
+    return case.is_in_sample and case.kind == "symbol" and case.has("declared_by_sample")
 
 
 @_rule("doubtful", "It had long left when the line was written, so the note may mean something else.")
 def long_gone(case: Case) -> bool:
-    is_old = case.timing is Timing.BEFORE and case.lead < -_DAY and not case.was_true_when_first_said
+    is_old = case.had_left and case.lead < -_DAY
     is_in_text = case.kind == "path" and case.mention.block.kind == "paragraph" and bool(case.mention.before.strip())
     if case.kind == "symbol":
         is_short = len(parts_of(case.mention.text.partition("(")[0])) < 3
@@ -293,7 +324,7 @@ def never_true(case: Case) -> bool:
 
 @_rule("warning", "It had already left when the line was written.")
 def had_left(case: Case) -> bool:
-    return case.timing is Timing.BEFORE and not case.was_true_when_first_said
+    return case.had_left
 
 
 @_rule("warning", "The note is only a little off, or is tied to the code only by a likeness.")
@@ -308,7 +339,9 @@ def only_used(case: Case) -> bool:
 
 @_rule("warning", "It stands in a sample or an example, which sends the reader looking for it.")
 def sample(case: Case) -> bool:
-    return case.is_in_sample or case.has("for_instance", "example_word")
+    is_in_snippet = case.kind == "symbol" and case.mention.style is Style.SNIPPET and not case.seen.scope
+    is_in_snippet = is_in_snippet and case.mention.block.kind == "paragraph" and case.has("mid_sentence")
+    return case.is_in_sample or is_in_snippet or case.has("for_instance", "example_word")
 
 
 @_rule("warning", "It broke after the line was written, but the note may be telling of its own day.")

@@ -66,6 +66,8 @@ def _is_safe_to_patch(case: Case, rule: Rule) -> bool:
     if rule.applies is had_left:
         is_a_whole_name = case.kind == "symbol" or (case.kind == "path" and "/" in case.mention.text.strip("/"))
         return is_a_whole_name and case.mention.style is Style.CODE and case.mention.block.kind not in ("code", "tree")
+    if case.kind == "line" and (case.timing is Timing.JUST_AFTER or case.has("under_occasion", "beside_occasion")):
+        return False
     # A name that is changed in one line of a sample no longer fits the others.
     is_part_of_a_sample = case.kind == "symbol" and case.is_in_illustration and "import" not in case.mention.block.text
     return rule.applies not in _TOO_WEAK_TO_PATCH and not is_part_of_a_sample

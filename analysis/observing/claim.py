@@ -40,6 +40,8 @@ class Observation(Struct):
     """Whether only a likeness ties it to the note, as when a sample happens to look like some file."""
     is_in_company: bool = False
     """Whether the names that it is listed with are real, which shows that the note means this repository as it is."""
+    arrived: int = 0
+    """When the thing that left had first appeared, where that is known."""
     scope: str | None = None
     """The file or folder in which it was looked for, where the note gives one."""
     then: str | None = None

@@ -221,6 +221,10 @@ class Mention(Struct, frozen=True, dict=True):
         return max(start, self.start - 600), min(end, self.end + 600)
 
     @property
+    def is_link_target(self) -> bool:
+        return self.block.text.endswith("](", 0, self.start) and not self.block.code_span_at(self.start)
+
+    @property
     def before(self) -> str:
         """The prose of its sentence up to it."""
         return self.block.prose[self.sentence[0] : self.outer[0]]

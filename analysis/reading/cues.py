@@ -48,7 +48,7 @@ _REPLACED = _words(
     "改名 重命名 更名 替换 取代 替代 并入 合并 迁移 改为 改成 置き換え 移行 リネーム 대체 변경됨",
 )
 _FORMERLY = _words(
-    r"""old former formerly previous previously originally obsolete used_to no_longer anymore was
+    r"""old older former formerly previous previously originally obsolete used_to no_longer anymore was
     antig[oa]s? antigu[oa]s? anteriormente ancien(?:ne)?s? früher ehemals ранее раньше стар(?:ый|ая|ое|ые)""",
     "原名 原来 原先 曾 旧 不再 以前 之前 历史 (?<![\u4e00-\u9fff])原(?=\\s) 以前の 기존 이전",
 )
@@ -118,8 +118,11 @@ FORMER_BEFORE = _Cue(
     rf"|{_words('extracted_from split_from ported_from ports?_of adapted_from')}"
     rf"|used to \w+ (?:in|at|under)):?{_GLUE}{_KIND}{_GLUE}$"
 )
-FORMER_AFTER = _Cue(rf"{_GLUE}{_FEW_WORDS}(?:{_WAS}+|[—–:|(-]+\s*|已经?|被)?(?:{_REPLACED}|no longer\b)")
-NEGATED_BEFORE = _Cue(rf"{_NEGATION}:?\s*(?:(?:use|using|call|import|add|create|need|have)\s)?{_GLUE}$")
+FORMER_AFTER = _Cue(rf"{_GLUE}{_FEW_WORDS}(?:{_WAS}+|[—–:|(-]+\s*|已经?|被)?(?:{_REPLACED}|no longer\b|became\b)")
+NEGATED_BEFORE = _Cue(
+    rf"(?:{_NEGATION}:?\s*(?:(?:use|using|call|import|add|create|need|have)\s)?"
+    rf"|\b(?:no|zero) dependenc\w+ on |(?:, not|\bnone found) (?:in|under|at) (?:the )?(?:legacy |old )?){_GLUE}$"
+)
 EXAMPLE_BEFORE = _Cue(rf"{_words(_ILLUSTRATES, '例如 比如 例えば 如: (?<=[,，(（])如')}:?{_GLUE}$")
 ARROW_AFTER = _Cue(rf"\s*(?:→|->|=>|⇒)\s*[\w{CODE}]")
 ARROW_BEFORE = _Cue(r"(?:→|->|=>|⇒)\s*$")
@@ -148,13 +151,19 @@ RETIRED_BANNER = _Cue(
 
 TO_CREATE_BEFORE = _Cue(
     r"(?:(?:^|[.:;,—–→]|\b(?:to|then|and|should|must|will))[\s*\d.)\]-]*(?:create|criar|crear|создать)|(?:创建|新建)\w{0,4})"
-    r"(?:/\w+)?:?\s(?:(?:an?|the|new|file|class|module)\s+)*$"
+    r"(?:/\w+)?:?\s(?:(?:an?|the|new|file|class|module)\s+|an? (?:[\w-]+ ){1,3}at )*$"
     r"|(?:^[\W\d]*|[,:] |\b(?:then|and) )(?:write|save|output) (?:\w+ ){0,5}(?:to|into|as) (?:an? (?:\w+ ){1,3})?\"?$"
 )
 IF_BEFORE = _Cue(r"\b(?:if|when|unless)\s+(?:\w+\s+){0,2}$")
 EXISTS_AFTER = _Cue(r"\s*(?:files?\s+)?(?:exists?|(?:is|are)\s+(?:present|available|missing|absent))\b")
+OPTIONAL_AFTER = _Cue(
+    r"[\s(,]*(?:if (?:it |they |one )?(?:exists?|present|any)\b|or (?:similar|equivalent)\b"
+    r"|있다면|があれば|如果存在|如有)"
+)
 UNUSED_AFTER = _Cue(
-    r"\s+(?:is|are) (?:disabled|not used|not set|turned off)\b|.{0,60}(?:未定義|存在しない|使えない)|\s*ではな"
+    r"\s+(?:is|are) (?:disabled|not (?:used|set|available)|unnecessary|omitted|turned off|future work)\b"
+    r"|(?: package)? is not an? (?:\w+ )?dependency\b"
+    r"|.{0,60}(?:未定義|存在しない|使えない)|\s*ではな"
 )
 FORBIDS = _Cue(r"\W*?(?:❌|(?:do not|don't|never|avoid|forbidden)\b)")
 _USE = r"(?:use|using|call|calling|import|add|create|(?:re-?)?introduce|bring back|mention|rely on|reach for)"
@@ -163,7 +172,9 @@ FORBIDS_USE = _Cue(
     r"(?!.*\b(?:without|instead|except|outside|unless|directly|but|use)\b)"
 )
 LEADS_OR_USES = _Cue(rf"[|\s]*(?:{_USE}\b[^,:]*)?$")
-INSTRUCTS = _Cue(r"\b(?:set(?:s|ting)?|pass(?:ing)?|with|when|if|override|use|export|try|unless|while)\b")
+INSTRUCTS = _Cue(
+    r"\b(?:set(?:s|ting)?|pass(?:ing)?|with|when|if|override|use|export|try|unless|while|enable|disable)\b"
+)
 GENERATED = _Cue(
     r"\b(?:auto-?)?generat(?:ed|es?)\b|\bbuild (?:time|outputs?|artifacts?)\b"
     r"|\b(?:ephemeral|transient|runtime copy)\b|自动生成|自動生成"
@@ -177,6 +188,7 @@ FORBIDDING_TITLE = _Cue(
     r"^\W*(?:do not|don't|don'ts|never|avoid)(?: \w+){0,2}\W*$"
     r"|\b(?:forbidden|banned|prohibited|anti-?patterns?)\b|^\W*?(?:禁止|❌)|\b(?:never|do not|don't) use\W*$"
 )
+FORMER_COLUMN = _Cue(r"\W*(?:(?:old|former|previous|legacy|original)(?: \w+)?|before|was|旧\w*)\W*$")
 EXAMPLE_COLUMN = _Cue(_words("examples? exemplos? ejemplos? beispiele? примеры?", "示例 예시 ^\\s*例\\s*$"))
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
@@ -219,8 +231,10 @@ PROPOSAL_TITLE = _Cue(
     r"^[\W\d]*(?:proposed|proposal|planned|(?:todo\W+)?future (?:improvements|enhancements|work))\b"
     r"|\b(?:implementation|refactor\w*|migration|action|rollout) plan\b"
     r"|\bto (?:integrate|implement|create)\W*$|^\W*(?:待实现|未实现|未実装|미구현)"
-    r"|^\W*(?:(?:suggested|recommended) |建议|推荐)\S{0,10} ?(?:structure|layout|结构)"
+    r"|^\W*(?:(?:suggested|recommended|target|ideal|desired) |建议|推荐|目标)\S{0,10} ?"
+    r"(?:structure|layout|architecture|结构)|\b(?:structure|architecture) cible\b"
 )
+POINTS = _Cue(r"\b(?:in|at|see|from|under|read|run|edit|via)\s+$")
 ADVISES = _Cue(r"\W*(?:use|prefer|favou?r|minimi[sz]e|always)\b|\W*使用")
 NAMING = _Cue(r"(?:snake|camel|pascal|kebab)[-_ ]?case|\b(?:naming|suffix|prefix)\b|命名")
 AFFIX_BEFORE = _Cue(r"\b(?:suffix|prefix)(?:ed with|es)?:?\s+$")
@@ -228,6 +242,8 @@ AFFIX_AFTER = _Cue(r"\s+(?:suffix|prefix)\b")
 GOOD_OR_BAD = _Cue(rf"\s*[✅❌]\s*(?:good|bad|wrong|correct|right)\b|\s*❌\s*{CODE}")
 NAMES_A_FEATURE = _Cue(r"\s+(?:APIs?|only)\b")
 OR_EARLIER = _Cue(r"\s+(?:or|and) (?:earlier|older|lower|below)\b")
+OR_LATER = _Cue(r"\s*(?:(?:or|and) (?:higher|later|newer|above|greater)\b|以上|이상)")
+AT_LEAST = _Cue(r"\bat least\s+$")
 MARKED_WRONG = _Cue(r"\s*(?://|#|--|/\*)\W*?(?:❌|(?:wrong|bad|incorrect|don't|do not|never|avoid|before|old)\b)")
 _TICKET = r"\b(?!(?:UTF|SHA|ISO|RFC|AES|GPT|ADR|WCAG|CVE|ECMA)-)(?-i:[A-Z]{2,6})-\d{1,4}\b(?![.-]\d)"
 OF_A_DAY = _Cue(rf"{_DATE}|{_TICKET}")
@@ -240,7 +256,8 @@ DECLARED_DONE = _Cue(r"[^.\n]{0,80}?(?<!NOT )(?<!not )\b(?-i:DONE|BUILT|SHIPPED)
 TICKED_WORK = _Cue(r"\[x\] (?:create|add|write|move|build|implement)\b")
 GIVES_A_REASON = _Cue(r"(?s)(?:^|\n)\W*(?:why|rationale|reason|root cause)\W*?(?::|$)(?!.*\bhow to apply\b)")
 VERSION_OF_ITS_DAY = _Cue(
-    r"\b(?:from|since|as of|(?:new|added|introduced|fixed|removed|shipped) in|(?:validated|verified) on(?: the)?)\s+$"
+    r"\b(?:from|since|as of|(?:new|added|introduced|fixed|removed|shipped) in"
+    r"|(?:validated|verified|tested) (?:on|with)(?: the)?)\W+$|[\d.]{3} (?:→|->)[\s^~]*$"
 )
 SPELLING_LEADS_IN = _Cue(r"(?:snake|camel|pascal|kebab)[-_ ]?case\b[^.:]{0,60}:")
 PAST_TENSE = _Cue(

@@ -10,7 +10,7 @@ from analysis.reading.cues import REACH
 
 # Only a folder of the agent's own counts: `src/sessions/CLAUDE.md` is about sessions.
 _ARCHIVED = re.compile(
-    r"(?:^|/)(?:\.[\w-]+|[\w-]*memor[\w-]*|docs?|notes)/(?:.*/)?[._]?(?:history|archives?|archived|journal|sessions|logs|incidents)/"
+    r"(?:^|/)(?:\.[\w-]+|[\w-]*memor[\w-]*|docs?|notes)/(?:.*/)?[._]?(?:history|archives?|archived|journal|sessions|logs|incidents|reflection)/"
     r"|(?:^|/)[._]?(?:archives?|archived)/"
     r"|(?:^|/)(?:20\d\d[-_]?\d\d[-_]?\d\d|incident[-_]|post-?mortem|session[-_]?(?:\d|summ|notes))[^/]*$"
     r"|[-_](?:completed?|checkpoint|final)(?:[-_]session|[-_]?\d[-_\d]*)?\.\w+$"
@@ -22,9 +22,12 @@ _ARCHIVED = re.compile(
 _STORY = 600
 _PAST_VERB = re.compile(r"\b(?:[A-Za-z]{3,}ed|was|were|had)\b")
 _VERBS_OF_A_STORY = 3
-_PLAN = re.compile(r"(?:^|[/_-])(?:plans?|proposal|prd)\.\w+$|(?:^|/)plan[-_][^/]*$", re.IGNORECASE)
+_PLAN = re.compile(
+    r"(?:^|[/_-])(?:plans?|proposal|prd|roadmap)\.\w+$|(?:^|/)creative/|(?:^|/)plan[-_][^/]*$", re.IGNORECASE
+)
 _OF_ONE_OCCASION = re.compile(
-    r"(?:20\d\d[-_]?\d\d[-_]?\d\d|(?<![a-z])(?:pr|issue|phase|sprint|round)[-_]?\d|(?<![a-z])(?:bug|fix|plan|design)(?![a-z]))[^/]*$",
+    r"(?:20\d\d[-_]?\d\d[-_]?\d\d|(?<![a-z])(?:pr|issue|phase|sprint|round)[-_]?\d|(?<![a-z])(?:bug|fix|plan|design|review)(?![a-z])"
+    r"|[a-z]{2}[-_]?\d{2,4}(?![a-z\d]))[^/]*$",
     re.IGNORECASE,
 )
 
@@ -35,7 +38,7 @@ def is_log(path: str) -> bool:
 
 
 def is_of_one_occasion(path: str) -> bool:
-    """Whether a note is named for a day, a pull request, a bug, a plan or a design."""
+    """Whether a note is named for a day, a ticket, a review, a bug, a plan or a design."""
     return bool(_OF_ONE_OCCASION.search(path))
 
 

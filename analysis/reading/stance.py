@@ -12,7 +12,9 @@ from analysis.reading.cues import REACH
 _SAMPLE_LINES = 12
 _SENTENCE_WORDS = 9
 _FORMULA = re.compile(r"[(\s]*[a-z\d_.]+(?:\)* [-+*/] \(*[a-z\d_.]+){2,}[)\s]*")
-_DECLARES = re.compile(r"\b(?:class|def|fn|fun|func|function|interface|record|struct)\s+$")
+_DECLARES = r"\b(?:class|const|def|fn|fun|func|function|interface|let|record|struct|type)\s+"
+_MAX_FENCE = 200
+_LABEL_WORDS = 2
 
 
 def is_said_removed(mention: Mention) -> bool:
@@ -23,6 +25,8 @@ def is_said_removed(mention: Mention) -> bool:
 def is_said_former(mention: Mention) -> bool:
     before, after = _near(mention)
     if cues.FORMER_BEFORE.search(before) or cues.FORMER_AFTER.match(after):
+        return True
+    if cues.FORMER_COLUMN.match(mention.block.column_title(mention.start)):
         return True
     return not before.strip("| ") and cues.BECAME.match(after) and _is_spelled_alike(mention)
 
@@ -58,7 +62,8 @@ def is_for_instance(mention: Mention) -> bool:
 
 def is_to_be_made(mention: Mention) -> bool:
     before, after = _near(mention)
-    return cues.TO_CREATE_BEFORE.search(before) or (cues.IF_BEFORE.search(before) and cues.EXISTS_AFTER.match(after))
+    is_conditional = cues.IF_BEFORE.search(before) and cues.EXISTS_AFTER.match(after)
+    return is_conditional or cues.TO_CREATE_BEFORE.search(before) or cues.OPTIONAL_AFTER.match(after)
 
 
 def is_proposed(mention: Mention) -> bool:
@@ -89,6 +94,12 @@ def is_shown_as_good_or_bad(mention: Mention) -> bool:
 
 def is_in_a_condition(mention: Mention) -> bool:
     return cues.IF_BEFORE.search(mention.before[-REACH:]) or cues.OR_EARLIER.match(mention.after)
+
+
+def is_open_ended(mention: Mention) -> bool:
+    """Whether a number is given as the least that will do."""
+    has_plus = "+" in mention.block.text[mention.end - 1 : mention.end + 1]
+    return has_plus or cues.OR_LATER.match(mention.after) or cues.AT_LEAST.search(mention.before[-30:])
 
 
 def names_a_generation(mention: Mention) -> bool:
@@ -139,7 +150,19 @@ def is_in_a_formula(mention: Mention) -> bool:
 
 
 def is_declared_by_a_sample(mention: Mention) -> bool:
-    return mention.block.kind == "code" and bool(_DECLARES.search(mention.block.text, 0, mention.start))
+    """In any line of its fence."""
+    block, name = mention.block, mention.text.partition("(")[0].removeprefix("self.").removeprefix("this.")
+    declaration = re.compile(rf"{_DECLARES}{re.escape(name)}\b")
+    return block.kind == "code" and any(declaration.search(line.text) for line in block.group[:_MAX_FENCE])
+
+
+def is_mid_sentence(mention: Mention) -> bool:
+    """Rather than at the head of a statement, or after its label."""
+    return mention.block.kind == "paragraph" and len(re.findall(r"\w{2,}", mention.before)) > _LABEL_WORDS
+
+
+def is_pointed_at(mention: Mention) -> bool:
+    return cues.POINTS.search(mention.before[-20:])
 
 
 def denies_existence(mention: Mention) -> bool:

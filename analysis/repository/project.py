@@ -34,7 +34,7 @@ from analysis.repository.past import Past, size_limit
 from analysis.repository.roles import PROGRAM_ROLES, Role, prominence, role_of
 from analysis.repository.scan import Scan, term_of
 from analysis.repository.store_state import common_dir
-from analysis.repository.tree import WatchedBlobs, extension_of, kept_index, name_of, path_patterns, read_tree
+from analysis.repository.tree import WatchedBlobs, extension_of, kept_index, path_patterns, read_tree
 from stilltrue.artifact import Coverage, GapExtent
 from stilltrue.system import peak_memory_bytes, return_freed_memory
 
@@ -292,14 +292,6 @@ class Project:
     @kept
     def _ignore_rules(self, blob: str) -> "GitIgnoreSpec":
         return path_patterns(self.files.text(blob).splitlines())
-
-    def was_only_untracked(self, deletion: FileChange) -> bool:
-        """Whether the commit that deleted a file was also the one to have git ignore it."""
-        edits = (other for other in self.history.changes_in(deletion.commit) if name_of(other.path) == ".gitignore")
-        return any(
-            self._ignores(edit.path, edit.new, deletion.path) > self._ignores(edit.path, edit.old, deletion.path)
-            for edit in edits
-        )
 
     def spare_memory(self) -> None:
         """Between blocks. A process that has grown large reads files again rather than hold them."""

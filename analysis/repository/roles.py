@@ -28,7 +28,7 @@ def _words(text: str) -> frozenset[str]:
 
 
 DOCUMENTS = _words("md mdx mdc markdown txt rst adoc org tex rtf")
-_RECORDS = _words("log jsonl ndjson csv tsv patch diff snap map lock lockb sum har ipynb bak orig meta po")
+_RECORDS = _words("log jsonl ndjson csv tsv patch diff snap map lock lockb sum har ipynb bak orig meta po tsbuildinfo")
 _BINARIES = _words(
     """png jpg jpeg gif webp avif ico icns bmp tiff svg psd pdf doc docx xls xlsx ppt pptx zip gz tgz bz2 xz zst 7z tar
     jar war aar apk dll so dylib a o lib exe pdb bin class pyc wasm ttf otf woff woff2 eot mp3 mp4 wav ogg mov webm
@@ -50,8 +50,8 @@ _SCRIPT_FOLDERS = re.compile(
 )
 _AGENT_RULES = re.compile(r"\.\w+rules")
 _TEST = re.compile(
-    r"(^|/)(tests?|specs?|__tests__|__mocks__|testdata|fixtures?|e2e|\w+Tests?)/"
-    r"|(^|/)(test_[^/]*|conftest\.py)$|[._-](tests?|spec)\.\w+$|[a-z](Tests?|Spec)\.\w+$"
+    r"(^|/)(tests?|specs?|__tests__|__mocks__|testdata|fixtures?|e2e|[\w.]*Tests?)/"
+    r"|(^|/)(test_[^/]*|conftest\.py)$|[._-](tests?|spec|stories)\.\w+$|[a-z](Tests?|Spec)\.\w+$"
 )
 _TOOL_SETTING = re.compile(r"(^|/)\.(?!github/|gitlab/|circleci/)[\w-]+/[^/]+\.(json|ya?ml|toml|xml)$")
 _BORROWED = re.compile(

@@ -70,6 +70,34 @@ def test_a_folder_that_had_long_left_may_be_made_by_the_reader(repo):
     assert (only_finding(repo)["reason"], only_finding(repo)["explanation"]["rule"]) == ("doubtful", "long_gone")
 
 
+@pytest.mark.parametrize(("path", "rule"), [("work/findings.md", "made_to_order"), ("app/report.py", "broke_later")])
+def test_a_document_that_came_after_its_line_may_be_what_the_line_asks_for(repo, path, rule):
+    repo.commit(CODE | {"CLAUDE.md": f"Findings go in `{path}`.\n"})
+    repo.commit({path: "one = 1\n"})
+    repo.commit({path: None})
+
+    assert only_finding(repo)["explanation"]["rule"] == rule
+
+
+@pytest.mark.parametrize(
+    ("target", "verdict"), [("specs/api.md", "holds"), ("api.md", "never_existed"), ("../api.md", "never_existed")]
+)
+def test_a_link_is_followed_from_its_own_note(repo, target, verdict):
+    repo.commit({"web/specs/api.md": "# API\n", "web/CLAUDE.md": f"It is [specified]({target}).\n"})
+
+    assert only_finding(repo)["verdict"] == verdict
+
+
+def test_a_fence_is_not_held_to_what_had_left_before_it(repo):
+    repo.commit({"conf.py": "STORE_KIND = 'hybrid'\n"})
+    repo.commit({"conf.py": "STORE_KIND = 'sqlite'\n"})
+    repo.commit({"CLAUDE.md": "```python\nSTORE_KIND = 'hybrid'\n```\n"})
+
+    findings = analyse(repo, note_globs=USUAL_NOTES).findings
+
+    assert [each["explanation"]["rule"] for each in findings if each["verdict"] != "holds"] == ["old_sample"]
+
+
 @pytest.mark.parametrize(
     "later", [{"CLAUDE.md": LINE.replace("Orders", "All orders")}, {"CLAUDE.md": None, "AGENTS.md": LINE}]
 )

@@ -18,7 +18,7 @@ from analysis.repository.history import FileChange
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, is_borrowed, role_of
 from analysis.repository.sightings import Defined, could_define, definitions_in, find_definitions
-from analysis.repository.tree import extension_of
+from analysis.repository.tree import extension_of, name_of
 
 _MAX_BODY_BYTES = 20_000
 _TELLING_WORDS = 7
@@ -91,7 +91,8 @@ class _Succession:
         return None
 
     def _may_go_to(self, path: str) -> bool:
-        return is_at_the_edge(self._change.path) or is_borrowed(path) or not is_at_the_edge(path)
+        is_same_file = not self._change.new and name_of(path) == name_of(self._change.path)
+        return is_same_file or is_at_the_edge(self._change.path) or is_borrowed(path) or not is_at_the_edge(path)
 
     def _similarity(self, found: Defined) -> float:
         return likeness(self._body, body_of(self._project, found.file, found.definition))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 
 from msgspec.structs import replace
 
@@ -14,6 +15,7 @@ from analysis.observing.resolving.scope import Scope
 from analysis.reading.signs import has_sign
 from analysis.repository.declaring import line_around
 from analysis.repository.files import File
+from analysis.repository.owners import inherited, types_named
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, role_of
 from analysis.repository.sightings import Sighting, Use, definitions_in
@@ -51,8 +53,12 @@ def check_at_home(reference: Reference, scope: Scope) -> Observation | None:
         return holds(found, project) if found else None
     if home.tie is Tie.LISTED and had_left and scope.is_dated_exactly and not home.place.fate:
         return None
+    if member := _now_inherited(lost, project):
+        return holds(member, project)
     seen = what_became_of(lost, project)
-    if seen.verdict == "moved" and _is_still_at_home(seen, lost, home, files, project):
+    if seen.verdict == "moved" and (
+        _is_still_at_home(seen, lost, home, files, project) or _is_named_beside(seen.found[0].file, reference, scope)
+    ):
         return holds(seen.found[0], project)
     if seen.verdict == "gone" and found:
         return holds(found, project)
@@ -75,6 +81,13 @@ def _lost_from(project: Project, name: str, paths: Sequence[str], *, is_folder: 
     else:
         changes = [change for change in project.changes_dropping(name) if change.path in paths]
     return find_lost(project, name, changes, is_visible)
+
+
+def _now_inherited(lost: Lost, project: Project) -> Sighting | None:
+    """A member that went up into a base class is still its class's."""
+    owners = (types_named(project, owner) for owner in lost.definition.container[-1:])
+    types = [found for named in owners for found in islice(named, 8) if found.file.path == lost.file.path]
+    return inherited(project, types, lost.definition.name).member
 
 
 @stored
@@ -104,6 +117,13 @@ def _is_still_at_home(seen: Observation, lost: Lost, home: Home, files: list[Fil
         births = project.history.changes_of(heir.file.path)
         return bool(births) and births[-1].age <= lost.departure.change.age
     return any(_offers_everything_of(project, file, heir) for file in files)
+
+
+def _is_named_beside(file: File, reference: Reference, scope: Scope) -> bool:
+    """The statement gives the right place too, so which of its places was meant cannot be told."""
+    is_open = reference.home is not None and reference.home.tie is not Tie.STATED
+    beside = (path for place in scope.places[reference.mention.block] for path in place.located.today)
+    return is_open and not {file.path, folder_of(file.path)}.isdisjoint(beside)
 
 
 def _offers_everything_of(project: Project, file: File, heir: Sighting) -> bool:

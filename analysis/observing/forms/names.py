@@ -9,9 +9,10 @@ from msgspec.structs import replace
 from analysis.facts import Definition, Import
 from analysis.languages.registry import language_of
 from analysis.observing.claim import Observation, unchecked
+from analysis.observing.following.definitions import body_of, likeness
 from analysis.observing.following.lost import Lost, find_lost
 from analysis.observing.following.periphery import is_at_the_edge
-from analysis.observing.following.words import differ_slightly
+from analysis.observing.following.words import differ_slightly, name_likeness
 from analysis.observing.forms.company import files_of_company
 from analysis.observing.forms.elsewhere import only_elsewhere
 from analysis.observing.forms.homes import check_at_home, lost_with_section
@@ -41,6 +42,7 @@ from analysis.repository.tree import extension_of
 
 _NAMED_AFTER_PRODUCTS = ("constant", "variant", "key", "field")
 _MANY_FILES = 4
+_ALIKE = 0.8
 _MAJOR_KINDS = ("class", "interface", "enum", "type", "function", "method", "macro", "constant", "module")
 
 
@@ -221,6 +223,15 @@ def _is_missing_from_company(reference: Reference, scope: Scope) -> bool:
     return bool(shared) and not best_sighting(scope.project, reference.name, files)
 
 
+def _is_only_renamed(lost: Lost, seen: Observation, project: Project) -> bool:
+    """Where both the name and the body are much altered, what the note says of the old may not go for the new."""
+    file, heir, old = seen.found[0].file, seen.found[0].definition, lost.definition
+    return heir is not None and (
+        name_likeness(old.name, heir.name) >= _ALIKE
+        or likeness(body_of(project, lost.file, old), body_of(project, file, heir)) >= _ALIKE
+    )
+
+
 def wherever_it_went(lost: Lost, reference: Reference, project: Project) -> Observation:
     """For a name that the note puts nowhere in particular, so that a move leaves it true."""
     seen = what_became_of(lost, project)
@@ -235,6 +246,6 @@ def wherever_it_went(lost: Lost, reference: Reference, project: Project) -> Obse
     has_the_rest = old.name == reference.name or any(
         project.files.holds_word(reference.name, found.file.blob) for found in seen.found
     )
-    if seen.verdict == "renamed" and seen.now and is_sure and has_the_rest:
+    if seen.verdict == "renamed" and seen.now and is_sure and has_the_rest and _is_only_renamed(lost, seen, project):
         return replace(seen, replacement=reference.with_name(lost.definition.name, seen.now))
     return seen

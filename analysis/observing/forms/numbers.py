@@ -121,6 +121,7 @@ class _Tied:
         found, departure = [Sighting(Use.CODE, file, line)], Departure(change, change.landing)
         seen = Observation("changed", f"It is {now} in {file.path}.", now, departure, found, is_minor=True)
         seen.scope, seen.words = file.path if file.path in self._named else None, self._with_its_word(old)
+        seen.is_a_guess = len(self._number.digits) == 1 and not self._is_version
         seen.then = f"{change.path} had {next(filter(self._is, _numbers(old)))}"
         return seen
 

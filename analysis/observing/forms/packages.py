@@ -6,6 +6,7 @@ from functools import partial
 from itertools import islice
 
 from analysis.kept import once_a_task, stored
+from analysis.languages.registry import language_of
 from analysis.manifests import Dependency, is_manifest
 from analysis.observing.claim import Claim, Observation
 from analysis.observing.following.words import name_likeness
@@ -110,13 +111,22 @@ def _check_name(mention: Mention, scope: Scope) -> Observation | None:
     has_settings = any(
         scope.project.tree.paths.with_stem(stem) for stem in (f".{name}rc", f"{name}.config", f".{name}")
     )
-    if is_still_spoken_of or has_settings or _is_run_by_script(name, scope):
+    if is_still_spoken_of or has_settings or _is_run_by_script(name, scope) or is_still_here(name, scope):
         return None
     if heir := _successor(name, departure, scope):
         file, dependency = heir
         message = f"{dependency.name} took its place in {file.path}."
         return Observation("renamed", message, dependency.name, departure, declared_in(*heir).found)
     return Observation("gone", f"It was removed from {departure.change.path}.", departure=departure)
+
+
+def is_still_here(name: str, scope: Scope) -> bool:
+    """A package of the repository's own, or a language, outlives any manifest that depended on it."""
+    paths, word = scope.project.tree.paths, name.lower().rpartition("/")[2]
+    own = (manifest.package.name or "" for _, manifest in scope.declarations.today if manifest.package)
+    if any(package.lower().rpartition("/")[2] == word for package in own):
+        return True
+    return word in map(language_of, (f"a.{extension}" for extension in paths.extensions))
 
 
 def _on_another_host(module: str, scope: Scope) -> tuple[File, Dependency] | None:

@@ -65,8 +65,16 @@ def check_place(place: Place, scope: Scope) -> Observation | None:
         project.skip(hidden, project.tree.opaque[hidden])
         return unchecked(project.tree.opaque[hidden], f"It lies inside {hidden}, which is not read.")
     if place.fate and place.located.formerly:
-        return _departed(place, place.located.formerly, place.fate, project)
+        seen = _departed(place, place.located.formerly, place.fate, project)
+        if seen and seen.departure:
+            seen.arrived = _arrival(place.located.formerly, project)
+        return seen
     return _never_seen(place, scope)
+
+
+def _arrival(path: str, project: Project) -> int:
+    history = project.history
+    return min(map(history.born, history.paths.under(path) or [path]))
 
 
 def _behind_opaque(place: Place, project: Project) -> str | None:
@@ -171,7 +179,7 @@ def _made_locally(place: Place, path: str, fate: Fate, project: Project) -> Obse
     is_converted = len(fate.places) == 1 and fate.places[0].rpartition(".")[0] == path.rpartition(".")[0] != ""
     is_followed = is_converted or (bool(fate.places) and "/" in place.written.strip("/"))
     is_ignored = is_ignored or (place.is_folder and project.ignores_within(path))
-    if is_ignored and not is_followed and (not is_document or project.was_only_untracked(fate.departure.change)):
+    if is_ignored and not is_followed:
         return unchecked("ignored_by_git", "Git ignores it, so it may well exist on disk.")
     if role_of(path) in PROGRAM_ROLES or place.is_folder or place.within is not None:
         return None
@@ -193,21 +201,18 @@ def _is_named_by_code(name: str, project: Project, only: Role | None = None) -> 
 
 def _never_seen(place: Place, scope: Scope) -> Observation | None:
     project, mention = scope.project, place.mention
-    path = join(place.within or "", place.written)
-    if mention.style is Style.PROSE and "/" not in place.written and place.within is None:
+    is_link = mention.is_link_target and bool(scope.note_folder)
+    path = join(scope.note_folder[0] if is_link and place.written[0] == "." else place.within or "", place.written)
+    if mention.style is Style.PROSE and "/" not in place.written and place.within is None and not is_link:
         return None
-    if place.written.startswith(("/", "~", "../")) or place.written[1:2] == ":":
+    if place.written.startswith(("/", "~")) or path.startswith("../") or place.written[1:2] == ":":
         return unchecked("outside_repository", "It is not a path in the repository.")
     if _PLACEHOLDER.search(name_of(path)) or _PLACEHOLDER_IN_PATH.search(path) or _is_part_of_a_name(place):
         return unchecked("placeholder", "It is a pattern or a placeholder.")
     if project.is_ignored(path + "/" * place.is_folder):
         return unchecked("ignored_by_git", "Git ignores it.")
     is_in_company = _is_among_real_paths(place, scope)
-    if (
-        not scope.is_worth_asking(mention)
-        and not mention.block.text.endswith("](", 0, mention.start)
-        and not is_in_company
-    ):
+    if not (scope.is_worth_asking(mention) or is_link or is_in_company):
         return not_here()
     is_specific = "/" in path or role_of(path) is Role.SOURCE
     if is_specific and (there := project.branch_with_path(path)):
@@ -217,9 +222,8 @@ def _never_seen(place: Place, scope: Scope) -> Observation | None:
     namesakes = twins if len(twins) == 1 else namesakes
     is_telling = role_of(path) is Role.SOURCE and is_distinctive(stem_of(path).replace("-", "_"))
     is_misplaced = len(namesakes) == 1 and (is_telling or bool(twins))
-    if not _is_tied(place, path, scope, is_in_company) and not (
-        is_misplaced and path.split("/")[0] in project.history.paths.folders
-    ):
+    is_plainly_ours = is_link or (is_misplaced and path.split("/")[0] in project.history.paths.folders)
+    if not is_plainly_ours and not _is_tied(place, path, scope, is_in_company):
         return not_here()
     if is_specific and (there := project.branch_with_path(path, everywhere=True)):
         return on_branch(*there)

@@ -84,7 +84,7 @@ def _check_against(origin: File, mention: Mention, quote: str, words: list[str],
     if seen is None or (seen.verdict == "gone" and _anywhere(quote, words, project)):
         return None
     seen.scope, seen.is_circumstantial = origin.path, False
-    seen.is_a_guess = not is_a_copy(mention.block, origin, scope)
+    seen.is_a_guess = seen.is_a_guess or not is_a_copy(mention.block, origin, scope)
     return seen
 
 
@@ -108,7 +108,16 @@ def _rewritten(quote: str, departure: Departure, project: Project) -> Observatio
     if only_gained:
         return None
     found = [Sighting(Use.CODE, today, line)]
-    return Observation("changed", f"{today.path} has this now: {text}", text, departure, found, is_minor=True)
+    seen = Observation("changed", f"{today.path} has this now: {text}", text, departure, found, is_minor=True)
+    seen.is_a_guess = _is_only_reworded(quote, today, project)
+    return seen
+
+
+def _is_only_reworded(quote: str, file: File, project: Project) -> bool:
+    """Whether the file still has all of its telling names and literals, so that it may do just what it did."""
+    telling = [*filter(is_distinctive, words_of(quote)), *(each.strip("\"'") for each in _LITERAL.findall(quote))]
+    is_a_setting = len(words_of(quote)) < 3
+    return bool(telling) and not is_a_setting and all(project.files.holds_word(each, file.blob) for each in telling)
 
 
 @stored

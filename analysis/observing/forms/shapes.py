@@ -100,6 +100,7 @@ def _check(
     elif not (seen := left_its_owner(reference, project)) and share_present(owner) >= 0.4:
         is_closed = (shown.kind != "method" and is_distinctive(name)) or inherited(project, types, name).is_all_known
         is_closed = is_closed and not _may_be_in_a_schema(project, owner, name)
+        is_closed = is_closed and not any(project.files.holds_word(name, found.file.blob) for found in types)
         seen = (
             invented(name, f"{owner} has no such member.", [found.file for found in types], project)
             if is_closed

@@ -6,7 +6,7 @@ from functools import partial
 
 from analysis.observing.claim import Claim, Observation
 from analysis.observing.following.periphery import is_at_the_edge
-from analysis.observing.forms.packages import declared_in, in_package, is_in_dependency_list
+from analysis.observing.forms.packages import declared_in, in_package, is_in_dependency_list, is_still_here
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Block, Mention
 from analysis.reading.libraries import ecosystem_of, libraries_in
@@ -31,7 +31,12 @@ def find(block: Block, scope: Scope) -> Iterator[Claim]:
 
 def _stem(name: str) -> str:
     """The word that any use of it would have."""
-    return re.sub(r"(?: css|css|\.js)$", "", name.lower()).replace(" ", "-").replace("tanstack-", "react-")
+    return (
+        re.sub(r"(?: css|css|\.js)$", "", name.lower())
+        .replace(" ", "-")
+        .replace("tanstack-", "react-")
+        .removesuffix("repo")
+    )
 
 
 def _check(name: str, is_stack: bool, scope: Scope) -> Observation | None:
@@ -42,7 +47,7 @@ def _check(name: str, is_stack: bool, scope: Scope) -> Observation | None:
     key = package_key(stem).removeprefix("py")
     if any(key in package_key(each.name) for each in today):
         return None
-    if any(not is_at_the_edge(file.path) for file in project.files_with(stem)):
+    if any(not is_at_the_edge(file.path) for file in project.files_with(stem)) or is_still_here(name, scope):
         return None
     word = re.compile(rf"(?<![a-z]){re.escape(stem)}(?![a-z])", re.IGNORECASE)
 

@@ -28,7 +28,8 @@ from analysis.repository.words import offsets_of
 _GIVEN = re.compile(r"[\"'\])]*\s*(?::[^=]{1,40}=|:-|[=:,]|\?\?|\|\||or\b)\s*([^;#]+)")
 _NEXT_ARGUMENT = re.compile(r",\s*\w+\s*[=:]")
 _CONSTANT = re.compile(r"\b[A-Z][A-Z\d]*_[A-Z\d_]+\b")
-_EXPLAINED = re.compile(r"\s*,?\s*(?:means|meaning|so|\([a-z\d]+ [a-z]+)(?!\w)")
+_OTHER_NAME = re.compile(r"[A-Z][A-Z\d_]+$|[a-z_][\w.]*(?:\(|\.\w+$)")
+_EXPLAINED = re.compile(r"\s*,?\s*(?:means|meaning|so|[—–-] \w+|\([a-z\d]+ [a-z]+)(?!\w)")
 _MAX_FILES = 30
 _MAX_VERSIONS = 60
 
@@ -137,7 +138,9 @@ class _Value:
             return None
         heir = (same or candidates)[0]
         seen = self._changed(heir.definition.value or "", lost.departure, heir)
-        seen.lost = lost
+        # What is worked out from other names may well come to the stated value.
+        is_worked_out = sort_of(heir.definition.value or "") == "expression" and bool(_OTHER_NAME.match(seen.now or ""))
+        seen.lost, seen.is_a_guess = lost, is_worked_out and self._stated.sort != "expression"
         if len({found.definition.value for found in self._defined}) > 1 and not self._reference.home and not qualifiers:
             seen.replacement = None
         return seen

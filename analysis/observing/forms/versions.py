@@ -37,6 +37,7 @@ _WORD = re.compile(r"\S+")
 _OTHER_SENSE = re.compile(
     r" +(?:and (?:up|above|later)|APIs?\b|(?!(?:and|with|for|is|on|in|via|required|as|using)\b)[a-z])"
 )
+_GLOSS = re.compile(r"\s*\([^()]*\d")
 _MAJOR_ALONE = re.compile(r"[A-Z][\w.* ]* v?\d+")
 _SAME_TOOL = {
     "nodejs": "node",
@@ -164,9 +165,11 @@ class _Version(Struct):
             is_minor=departure is None or self._compare(dependency) == "patch",
         )
 
-    def _rewritten(self, now: str) -> str:
-        """With as many parts as the note gives."""
+    def _rewritten(self, now: str) -> str | None:
+        """With as many parts as the note gives. An image's tag is no version, and a gloss would be left wrong."""
         source, (start, end) = self.mention.block.source, self.number
+        if not re.fullmatch(_NUMBER, now) or _GLOSS.match(self.mention.after):
+            return None
         if source[start:end].replace(".", "").isdigit() and "-" not in now:
             now = ".".join(now.split(".")[: source.count(".", start, end) + 1])
         return source[self.mention.start : start] + now + source[end : self.mention.end]
@@ -197,7 +200,8 @@ class _Version(Struct):
         is_same_major = seen is not None and major != "0" and (seen.now or "").startswith(f"{major}.")
         if is_package and is_same_major and self.stated.count(".") < 2:
             return None
-        return replace(seen, is_minor=True) if seen and seen.departure else None
+        is_raised = seen is not None and not is_older(seen.now or "", self.stated.removesuffix("+"))
+        return replace(seen, is_minor=True) if seen and seen.departure and is_raised else None
 
     def _compare(self, dependency: Dependency) -> str:
         return compare(self.stated, dependency.version or "", dependency.ecosystem)

@@ -89,6 +89,14 @@ def locate(project: Project, path: str, search: Search) -> Located:
     return Located(formerly=whole or _latest(project, _formers(project, path, ""), search.written))
 
 
+def locate_exactly(project: Project, path: str, bases: Sequence[str]) -> Located:
+    """For a path that is followed as it stands, such as a link's. A namesake further down is no help."""
+    paths = [join(base, path) for base in bases]
+    if found := next(filter(None, map(project.tree.paths.exactly, paths)), None):
+        return Located((found,))
+    return Located(formerly=next(filter(None, (_former(project, each) for each in paths)), None))
+
+
 def _without_source_folder(project: Project, path: str, search: Search) -> tuple[str, ...]:
     """`billing/card.rs` is short for `billing/src/card.rs`, unless that very path was there to be meant."""
     first, _, rest = path.partition("/")

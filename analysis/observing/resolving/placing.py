@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice, product
 
 from analysis.observing.resolving.grounding import standing_at
-from analysis.observing.resolving.locate import Located, Search, join, locate, locate_module
+from analysis.observing.resolving.locate import Located, Search, is_pattern, join, locate, locate_exactly, locate_module
 from analysis.observing.resolving.places import Place
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Block, Mention, Span, Style, of_text_alone
@@ -159,6 +159,9 @@ def _place(mention: Mention, written: str, earlier: list[Place], scope: Scope) -
     )
     search = Search(bases, standing_at(mention, scope), within is not None, from_root, written.endswith("/"))
     located = locate(project, path, search)
+    if mention.is_link_target and scope.note_folder and not is_pattern(path):
+        followed = locate_exactly(project, path, [*scope.note_folder, ""])
+        located = followed if followed or located.today else located
     if not located and _STILL_TELLING.search(pattern := _BLANK.sub("*", path)) and pattern != path:
         located = locate(project, pattern, search)
         written = _BLANK.sub("*", written) if located else written

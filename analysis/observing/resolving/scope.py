@@ -16,6 +16,7 @@ from analysis.repository.declarations import Declarations
 from analysis.repository.history import FileChange
 from analysis.repository.project import Project
 from analysis.repository.tree import folder_of
+from stilltrue.notes import purpose_of
 
 _MAX_REPEATS = 8
 
@@ -53,6 +54,11 @@ class Scope:
         """A note that lies among code is about that code. This is its folder with a slash, or else empty."""
         folder = "".join(self.note_folder)
         return f"{folder}/" if folder and "/." not in f"/{folder}" and "memory" not in folder else ""
+
+    @property
+    def is_guide(self) -> bool:
+        """A skill may be copied in from elsewhere, and a manual speaks of its readers' files too."""
+        return self.path is not None and purpose_of(self.path) in ("skill", "doc")
 
     @cached_property
     def diary_start(self) -> int | None:

@@ -12,7 +12,6 @@ from analysis.observing.routes.invented import never_served
 from analysis.observing.routes.matching import Matcher
 from analysis.observing.routes.patterns import METHODS, is_literal
 from analysis.reading.blocks import Block, Mention, Span, Style
-from stilltrue.notes import purpose_of
 
 _METHOD = "|".join(METHODS)
 _SEGMENT = r"(?:[\w.:@$*~-]|\{[\w:.*-]+\}|<[\w:-]+>|\[+[\w.-]+\]+)++"
@@ -33,11 +32,10 @@ def find(block: Block, scope: Scope) -> Iterator[Claim]:
 
 
 def _check(route: Route, mention: Mention, scope: Scope) -> Observation | None:
-    is_in_guide = scope.path is not None and purpose_of(scope.path) in ("skill", "doc")
-    if is_in_guide and mention.style is Style.CODE:
+    if scope.is_guide and mention.style is Style.CODE:
         # No rule lets it be an alarm, so history is spared.
         return route.holding
-    if (seen := route.check()) or is_in_guide or not scope.is_worth_asking(mention):
+    if (seen := route.check()) or scope.is_guide or not scope.is_worth_asking(mention):
         return seen
     return never_served(route, partial(_company, mention, scope))
 
