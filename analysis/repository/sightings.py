@@ -11,7 +11,7 @@ from analysis.repository.declaring import MAX_OCCURRENCES, Odds, line_around
 from analysis.repository.files import File, is_binary
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, role_of
-from analysis.repository.skimming import best_use, may_define
+from analysis.repository.skimming import best_use, may_define, may_show_in
 from analysis.repository.uses import Defined, Sighting, Use
 from analysis.repository.words import offsets_of
 
@@ -20,6 +20,7 @@ __all__ = [
     "Sighting",
     "Use",
     "could_define",
+    "could_undefine",
     "definitions_in",
     "find_definitions",
     "likely_definers",
@@ -51,6 +52,13 @@ def _parsed_definitions(project: Project, file: File, name: str) -> list[Definit
 def could_define(project: Project, file: File, name: str) -> bool:
     """Whether a parse is worth its price."""
     return may_define(name, project.files.content(file.blob), project.files.language(file))
+
+
+@stored
+def could_undefine(project: Project, name: str, path: str, old: str, new: str) -> bool:
+    """Whether a line that the edit dropped is worth a parse of the old version. No local definition is."""
+    files, dropped = project.files, project.edit_texts.of(old, new).dropped
+    return may_show_in(name, files.content(old), files.language(File(path, old)), dropped)
 
 
 def likely_definers(project: Project, name: str, files: Iterable[File]) -> Iterator[File]:

@@ -11,6 +11,8 @@ from analysis.repository.words import offsets_of
 _SKIMMED = frozenset(
     {"python", "javascript", "typescript", "tsx", "go", "rust", "java", "kotlin", "csharp", "swift", "dart", "php"}
 )
+_TYPE_FIRST = ("java", "csharp", "dart")
+_AS_A_TYPE = re.compile(rb"\??\s+(?!async\b|sync\b)[A-Za-z_]")
 _REACH = 8 << 10
 _OPENS_A_TYPE = re.compile(
     rb"\b(?:class|interface|struct|enum|trait|impl|object|record|namespace|module|protocol|extension|actor|mixin|type)"
@@ -40,14 +42,33 @@ def may_define(name: str, content: bytes, language: str | None) -> bool:
         return True
     has_none = True
     for odds, start, at, end in declaring_lines(name, content, language == "python"):
-        has_none, before = False, content[start:at]
-        if odds is not Odds.SURE and _IN_PARENTHESES.search(before) and not _DECLARES_MEMBERS.search(before):
-            continue
-        if odds is Odds.SURE and (not _VARIABLE.search(before) or _MAY_BE_CALLABLE.search(content, at, end)):
-            return True
-        if name.isupper() or before.endswith((b".", b">")) or not _is_in_a_body(content, start, before):
+        has_none, is_callable = False, odds is Odds.SURE and _MAY_BE_CALLABLE.search(content, at, end)
+        if is_callable or _may_be_visible(name, content, odds, start, at):
             return True
     return has_none
+
+
+def may_show_in(name: str, content: bytes, language: str | None, lines: bytes) -> bool:
+    """Whether one of these lines of the file may define it for the rest of the program to see."""
+    if language not in _SKIMMED:
+        return True
+    in_python = language == "python"
+    wanted = {lines[start:end] for _, start, _, end in declaring_lines(name, lines, in_python)}
+    for odds, start, at, end in declaring_lines(name, content, in_python):
+        if content[start:end] in wanted:
+            is_a_type = language in _TYPE_FIRST and _AS_A_TYPE.match(content, at + len(name), end)
+            if (odds is Odds.SURE or not is_a_type) and _may_be_visible(name, content, odds, start, at):
+                return True
+    return next(islice(offsets_of(name.encode(), content), MAX_OCCURRENCES, None), None) is not None
+
+
+def _may_be_visible(name: str, content: bytes, odds: Odds, start: int, at: int) -> bool:
+    before = content[start:at]
+    if odds is not Odds.SURE and _IN_PARENTHESES.search(before) and not _DECLARES_MEMBERS.search(before):
+        return False
+    if odds is Odds.SURE and not _VARIABLE.search(before):
+        return True
+    return name.isupper() or before.endswith((b".", b">")) or not _is_in_a_body(content, start, before)
 
 
 def _is_in_a_body(content: bytes, start: int, line: bytes) -> bool:

@@ -3,7 +3,7 @@
 import pytest
 
 from analysis.languages.extract import extract_facts
-from analysis.repository.skimming import best_use, may_define
+from analysis.repository.skimming import best_use, may_define, may_show_in
 from analysis.repository.uses import Use
 
 
@@ -30,6 +30,22 @@ from analysis.repository.uses import Use
 def test_it_agrees_with_the_parser_on_what_is_defined(language, source, defines):
     assert any(each.name == "limit" for each in extract_facts(language, source.encode()).definitions) is defines
     assert may_define("limit", source.encode(), language) is defines
+
+
+@pytest.mark.parametrize(
+    ("language", "source", "line", "shows"),
+    [
+        ("rust", "fn limit() {}\nfn f() {\n    limit();\n}\n", 1, True),
+        ("rust", "fn limit() {}\nfn f() {\n    limit();\n}\n", 3, False),
+        ("typescript", "function f() {\n  const limit = () => 3;\n}\n", 2, False),
+        ("csharp", "class A\n{\n    int limit;\n    limit other;\n}\n", 3, True),
+        ("csharp", "class A\n{\n    int limit;\n    limit other;\n}\n", 4, False),
+    ],
+)
+def test_it_agrees_with_the_parser_on_what_one_line_lets_the_program_see(language, source, line, shows):
+    definitions = extract_facts(language, source.encode()).definitions
+    assert any((each.name, each.line, each.local) == ("limit", line, False) for each in definitions) is shows
+    assert may_show_in("limit", source.encode(), language, source.splitlines()[line - 1].encode()) is shows
 
 
 @pytest.mark.parametrize(

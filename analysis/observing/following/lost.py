@@ -11,7 +11,7 @@ from analysis.repository.files import File, Files
 from analysis.repository.history import Departure, FileChange, last_departure
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, role_of
-from analysis.repository.sightings import definitions_in
+from analysis.repository.sightings import could_undefine, definitions_in
 
 # A name that is in more changes than this is an everyday word, and its oldest ones say nothing about today's note.
 _MAX_CHANGES = 600
@@ -61,7 +61,9 @@ def find_lost(
             return _alters_a_declaration(files, name, change.path, change.old, change.new)
         return project.may_undefine(name, change)
 
-    suspects = islice(filter(may_have_lost, islice(changes, _MAX_CHANGES)), _MAX_SUSPECTS)
+    suspects: Iterable[FileChange] = islice(filter(may_have_lost, islice(changes, _MAX_CHANGES)), _MAX_SUSPECTS)
+    if not in_detail:
+        suspects = (each for each in suspects if could_undefine(project, name, each.path, each.old, each.new))
     departure = last_departure(suspects, lambda path, blob: bool(accepted(path, blob)))
     if departure is None:
         return None
