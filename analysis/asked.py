@@ -83,8 +83,14 @@ def of_lines_with(name: str, *, or_near: bool = False) -> Footprint:
     return Footprint({word_key(word), nearby_key(word)} if or_near else {word_key(word)})
 
 
+class _Key(int):
+    """Any other number among what was asked is a mere argument."""
+
+    __slots__ = ()
+
+
 class Asked(list[object]):
-    """Holds footprints, and values in which any blob of `today` counts as read.
+    """Holds keys, footprints, and values in which any blob of `today` counts as read.
 
     Whoever meets an unreadable object, or a failure that may pass, such as a parser's deadline, adds to `doubts`.
     """
@@ -107,7 +113,9 @@ class Asked(list[object]):
 
     def _sift(self, values: Iterable[object], into: Footprint) -> None:
         for value in values:
-            if type(value) is str:
+            if type(value) is _Key:
+                into.keys.add(value)
+            elif type(value) is str:
                 if value in self.today:
                     into.keys.add(blob_key(value))
             elif isinstance(value, Footprint):
@@ -120,9 +128,4 @@ class Asked(list[object]):
                 self._sift(structs.astuple(value), into)
 
     def key(self, key: int) -> None:
-        self.append(_of_key(key))
-
-
-@lru_cache(maxsize=1 << 16)
-def _of_key(key: int) -> Footprint:
-    return Footprint({key})
+        self.append(_Key(key))

@@ -6,8 +6,7 @@ then goes on from the block before. So it does after a long search of history, w
 """
 
 import pickle
-from collections.abc import Callable, Generator, Iterable, Sequence
-from functools import partial
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -39,14 +38,14 @@ class _Handover(NamedTuple):
 
 def observe_all(blocks: Sequence[list[Claim]], observe: Observe, project: Project) -> Generator[Observed, None, None]:
     """For each block in order, what `observe` gives."""
-    helper, observe = project.services.helper, partial(_sparingly, observe)
+    helper = project.services.helper
     if helper is None:
-        yield from (observe(claims, project) for claims in blocks)
+        yield from (observe(claims, project) for claims in _letting_go(blocks, project))
         return
     handed: dict[int, _Handover] = {}
     damage, end, helpers = len(project.objects.damaged), len(blocks), 0
     try:
-        for place, claims in enumerate(blocks):
+        for place, claims in enumerate(_letting_go(blocks, project)):
             for message in map(pickle.loads, helper.collect()):
                 if isinstance(message, _Handover):
                     project.objects.unreadable.update(message.absent)
@@ -67,9 +66,13 @@ def observe_all(blocks: Sequence[list[Claim]], observe: Observe, project: Projec
         helper.stop()
 
 
-def _sparingly(observe: Observe, claims: list[Claim], project: Project) -> Observed:
-    project.spare_memory()
-    return observe(claims, project)
+def _letting_go(blocks: Iterable[list[Claim]], project: Project) -> Iterator[list[Claim]]:
+    """Once read, a note takes a hundred times its size. Where memory is short, each list is emptied after use."""
+    for claims in blocks:
+        yield claims
+        if project.spare_memory():
+            claims[0].mention.block.forget()
+            claims.clear()
 
 
 def _from_the_end(
@@ -84,13 +87,10 @@ def _from_the_end(
     unreadable = project.objects.unreadable
     told = len(unreadable)
     with project.objects.apart():
-        for place in share:
-            places, block = (
-                {id(claim): index for index, claim in enumerate(blocks[place])},
-                blocks[place][0].mention.block,
-            )
+        for place, claims in zip(share, _letting_go(map(blocks.__getitem__, share), project), strict=True):
+            places, block = {id(claim): index for index, claim in enumerate(claims)}, claims[0].mention.block
             with project.kept.asked.apart() as footprint:
-                observed = list(observe(blocks[place], project))
+                observed = list(observe(claims, project))
             if gaps_met() != known or any(seen.words and seen.words.block is not block for _, seen in observed):
                 yield pickle.dumps(place)
                 return

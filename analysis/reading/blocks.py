@@ -62,6 +62,11 @@ class Block(Struct, eq=False, dict=True):
     def begin_reading(self) -> None:
         self._taken = bytearray(len(self.source))
 
+    def forget(self) -> None:
+        """Drops what has been worked out from its text."""
+        vars(self).clear()
+        self.mentions.clear()
+
     @cached_property
     def code_spans(self) -> list[Span]:
         """Without their backticks and padding. Fenced lines are code up to a trailing comment."""

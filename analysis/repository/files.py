@@ -257,6 +257,10 @@ class Files:
         pairs = zip(sources, parsed, strict=True)
         return answers | {key: facts if isinstance(facts, str) else packed(facts) for key, facts in pairs}
 
+    @property
+    def holds_less(self) -> bool:
+        return self._read_ahead_room < _HELD_BYTES
+
     def hold_less(self) -> None:
         """From now on. Whatever is dropped can be read again."""
         self._read_ahead_room = _HELD_BYTES // 8

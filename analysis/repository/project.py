@@ -46,6 +46,8 @@ __all__ = ["LIMIT_REASONS", "Project", "Traces", "open_project", "size_class"]
 # Finding an old blob's path takes a pass over the log.
 _MAX_NAMED_OBJECTS = 200
 _AMPLE_BYTES = 320 << 20
+# Today's files are asked for again and again, so they go last.
+_UTMOST_BYTES = 400 << 20
 _WATCH_SECONDS = 0.25
 _ROLES = tuple(Role)
 
@@ -293,17 +295,19 @@ class Project:
     def _ignore_rules(self, blob: str) -> "GitIgnoreSpec":
         return path_patterns(self.files.text(blob).splitlines())
 
-    def spare_memory(self) -> None:
-        """Between blocks. A process that has grown large reads files again rather than hold them."""
+    def spare_memory(self) -> bool:
+        """Between blocks. A process that has grown large holds less from then on. Says whether this one has."""
         if (now := time.monotonic()) < self._next_look:
-            return
+            return self._is_short_of_memory
         self._next_look = now + _WATCH_SECONDS
         if not self._is_short_of_memory and peak_memory_bytes() > _AMPLE_BYTES:
             self._is_short_of_memory = True
-            self.files.hold_less()
             self.edit_texts.hold_less()
+        if not self.files.holds_less and peak_memory_bytes() > _UTMOST_BYTES:
+            self.files.hold_less()
         if self._is_short_of_memory:
             return_freed_memory()
+        return self._is_short_of_memory
 
     def forget_texts(self) -> None:
         """Makes room for encoding what was learnt."""

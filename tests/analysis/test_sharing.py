@@ -95,6 +95,13 @@ def test_the_edits_that_a_scout_has_read_are_not_read_again(repo, tmp_path, monk
     assert read == []
 
 
+def test_both_find_the_same_when_memory_is_short(repo, tmp_path, monkeypatch):
+    ample = analyse(repo, NOTE, NOTE)
+    for limit in ("_AMPLE_BYTES", "_UTMOST_BYTES"):
+        monkeypatch.setattr(f"analysis.repository.project.{limit}", 0)
+    assert analyse(repo, NOTE, NOTE) == shared(repo, tmp_path, monkeypatch, notes=(NOTE, NOTE))[0] == ample
+
+
 def test_a_helper_that_dies_leaves_its_share_to_the_analyst(repo, tmp_path, monkeypatch):
     class Dying(AwaitedHelper):
         def _serve(self, *_):
