@@ -10,7 +10,7 @@ from analysis.observing.following.periphery import is_at_the_edge
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Style
 from analysis.reading.names import is_distinctive
-from analysis.reading.records import is_a_plan, is_log, is_of_one_occasion, is_retired
+from analysis.reading.records import is_a_plan, is_a_working_paper, is_log, is_of_one_occasion, is_retired
 from analysis.reading.signs import Sign, has_sign
 from analysis.repository.roles import PROGRAM_ROLES, role_of
 from analysis.repository.tree import name_of, stem_of
@@ -107,6 +107,10 @@ class Case:
         return self.scope.is_guide
 
     @property
+    def is_in_manual(self) -> bool:
+        return self.scope.path is not None and purpose_of(self.scope.path) == "doc"
+
+    @property
     def is_in_fixture(self) -> bool:
         """A note at the top of such a folder may be about the folder, which history would show."""
         found = _FIXTURE_FOLDER.search(self.scope.path or "")
@@ -114,6 +118,8 @@ class Case:
 
     @property
     def is_in_retired_note(self) -> bool:
+        if self.is_in_manual and is_a_working_paper(self._note_path):
+            return True
         return is_log(self._note_path) or is_retired(self.scope.document.blocks)
 
     @property
@@ -158,7 +164,9 @@ class Case:
         is_in_reference = "/references/" in (self.scope.path or "")
         is_an_address = self.kind == "route" and self.mention.style is Style.CODE
         is_a_setting = is_in_reference and self.kind in ("dependency", "value")
-        return was_at_the_edge or is_a_field or is_an_address or is_a_setting
+        is_offered = self.was_a("function", "method", "class", "interface") and self.is_unmistakable
+        is_a_detail = self.is_in_manual and self.kind == "symbol" and not is_offered
+        return was_at_the_edge or is_a_field or is_an_address or is_a_setting or is_a_detail
 
     def was_a(self, *kinds: str) -> bool:
         return self.seen.lost is not None and self.seen.lost.definition.kind in kinds

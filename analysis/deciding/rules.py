@@ -223,7 +223,7 @@ def made_to_order(case: Case) -> bool:
 @_rule("doubtful", "No commit had it, and a sentence may make up a path to show what it means.")
 def path_in_passing(case: Case) -> bool:
     is_bare = case.kind == "path" and case.seen.verdict == "never_existed" and not case.seen.paths
-    return is_bare and not case.mention.is_link_target and case.has("mid_sentence") and not case.has("pointed_at")
+    return is_bare and not case.mention.is_link_target and case.has("in_passing")
 
 
 @_rule("doubtful", "The code only had the same words, and not when the line was written.")
@@ -288,7 +288,7 @@ def old_sample(case: Case) -> bool:
 @_rule("doubtful", "Git shows little, and the sentence does more than state it.")
 def slight_in_argument(case: Case) -> bool:
     if case.had_left and case.seen.verdict != "changed" and case.has("hedged"):
-        return case.has("mid_sentence", "running_text")
+        return case.has("in_passing", "running_text")
     is_listed_only = case.kind == "symbol" and case.seen.is_minor and case.mention.block.kind == "paragraph"
     return is_listed_only and case.has("running_text")
 
@@ -340,7 +340,7 @@ def only_used(case: Case) -> bool:
 @_rule("warning", "It stands in a sample or an example, which sends the reader looking for it.")
 def sample(case: Case) -> bool:
     is_in_snippet = case.kind == "symbol" and case.mention.style is Style.SNIPPET and not case.seen.scope
-    is_in_snippet = is_in_snippet and case.mention.block.kind == "paragraph" and case.has("mid_sentence")
+    is_in_snippet = is_in_snippet and case.mention.block.kind == "paragraph" and case.has("in_passing")
     return case.is_in_sample or is_in_snippet or case.has("for_instance", "example_word")
 
 
@@ -358,6 +358,18 @@ def maybe_a_convention(case: Case) -> bool:
         return False
     is_any_such_file = not case.is_source_file and case.seen.verdict == "gone" and case.has("hedged", "advice")
     return case.is_in_guide or is_any_such_file
+
+
+@_rule("warning", "It broke after the line was written, but the sentence may only touch on it.")
+def maybe_in_passing(case: Case) -> bool:
+    if case.seen.verdict == "moved" or case.kind == "script":
+        return False
+    if case.kind == "dependency" and case.is_in_guide:
+        return case.seen.verdict != "changed"
+    if not case.has("in_passing"):
+        return False
+    is_paperwork = case.kind == "path" and not case.is_source_file
+    return is_paperwork or case.has("narrative", "third_party") or (case.has("past_word") and case.has("running_text"))
 
 
 @_rule("error", "It was true, and a later change broke it.")

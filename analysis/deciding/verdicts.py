@@ -4,7 +4,16 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from analysis.deciding.case import Case, Timing
-from analysis.deciding.rules import RULES, Rule, had_left, maybe_a_convention, maybe_a_record, only_used, sample
+from analysis.deciding.rules import (
+    RULES,
+    Rule,
+    had_left,
+    maybe_a_convention,
+    maybe_a_record,
+    maybe_in_passing,
+    only_used,
+    sample,
+)
 from analysis.disclosure import without_uncommitted_strings
 from analysis.observing.claim import Claim, Observation, too_little_history, unchecked
 from analysis.observing.forms.absence import arrival
@@ -15,7 +24,7 @@ from stilltrue.artifact import Severity
 
 AS_OBSERVED = "as_observed"
 _DOUBTS: tuple[Sign, ...] = ("hedged", "past_word")
-_TOO_WEAK_TO_PATCH = (only_used, sample, maybe_a_record, maybe_a_convention)
+_TOO_WEAK_TO_PATCH = (only_used, sample, maybe_a_record, maybe_a_convention, maybe_in_passing)
 
 
 class Decision(Struct):

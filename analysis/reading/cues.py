@@ -234,7 +234,7 @@ PROPOSAL_TITLE = _Cue(
     r"|^\W*(?:(?:suggested|recommended|target|ideal|desired) |建议|推荐|目标)\S{0,10} ?"
     r"(?:structure|layout|architecture|结构)|\b(?:structure|architecture) cible\b"
 )
-POINTS = _Cue(r"\b(?:in|at|see|from|under|read|run|edit|via)\s+$")
+POINTS = _Cue(r"\b(?:in|at|see|from|under|read|run|call|edit|via|through)\s+$")
 ADVISES = _Cue(r"\W*(?:use|prefer|favou?r|minimi[sz]e|always)\b|\W*使用")
 NAMING = _Cue(r"(?:snake|camel|pascal|kebab)[-_ ]?case|\b(?:naming|suffix|prefix)\b|命名")
 AFFIX_BEFORE = _Cue(r"\b(?:suffix|prefix)(?:ed with|es)?:?\s+$")

@@ -30,6 +30,11 @@ _OF_ONE_OCCASION = re.compile(
     r"|[a-z]{2}[-_]?\d{2,4}(?![a-z\d]))[^/]*$",
     re.IGNORECASE,
 )
+_WORKING_PAPER = re.compile(
+    r"(?<![a-z])(?:plans?|planning|proposals?|rfcs?|adrs?|decisions|roadmap|checklist|todo|backlog|sprints?|issues|reports?"
+    r"|research|reviews?|investigations?|findings|retros?|handoffs?|release[-_]?notes|releases|20\d\d-\d\d)(?![a-z])",
+    re.IGNORECASE,
+)
 
 
 def is_log(path: str) -> bool:
@@ -40,6 +45,11 @@ def is_log(path: str) -> bool:
 def is_of_one_occasion(path: str) -> bool:
     """Whether a note is named for a day, a ticket, a review, a bug, a plan or a design."""
     return bool(_OF_ONE_OCCASION.search(path))
+
+
+def is_a_working_paper(path: str) -> bool:
+    """Whether a page among the docs is a plan, a report or the like. Nobody keeps those up to date."""
+    return bool(_WORKING_PAPER.search(path))
 
 
 def is_a_plan(path: str) -> bool:

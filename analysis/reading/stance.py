@@ -156,13 +156,10 @@ def is_declared_by_a_sample(mention: Mention) -> bool:
     return block.kind == "code" and any(declaration.search(line.text) for line in block.group[:_MAX_FENCE])
 
 
-def is_mid_sentence(mention: Mention) -> bool:
-    """Rather than at the head of a statement, or after its label."""
-    return mention.block.kind == "paragraph" and len(re.findall(r"\w{2,}", mention.before)) > _LABEL_WORDS
-
-
-def is_pointed_at(mention: Mention) -> bool:
-    return cues.POINTS.search(mention.before[-20:])
+def is_in_passing(mention: Mention) -> bool:
+    """Rather than at the head of a statement, after its label, or where the reader is sent."""
+    is_mid_sentence = mention.block.kind == "paragraph" and len(re.findall(r"\w{2,}", mention.before)) > _LABEL_WORDS
+    return is_mid_sentence and not cues.POINTS.search(mention.before[-20:])
 
 
 def denies_existence(mention: Mention) -> bool:

@@ -9,7 +9,7 @@ import pytest
 from analysis.deciding.rules import RULES
 from analysis.inputs import OverlayFile
 from analysis.overlays import make_overlay
-from stilltrue.notes import USUAL_NOTES
+from stilltrue.notes import DOC_NOTES, USUAL_NOTES
 from tests.support.checks import analyse
 from tests.support.repos import Repo
 
@@ -119,6 +119,20 @@ def test_where_a_note_is_filed_says_whether_it_is_about_today(repo, path, rule):
     repo.commit({"app/sync.py": None})
 
     assert only_finding(repo)["explanation"]["rule"] == rule
+
+
+@pytest.mark.parametrize(
+    ("path", "name", "rule"),
+    [("docs/sync.md", "push_all", "broke_later"), ("docs/plans/sync.md", "push_all", "retired_note"),
+     ("docs/release-notes.md", "push_all", "retired_note"), ("README.md", "RETRY_LIMIT", "guide")],
+)  # fmt: skip
+def test_a_manual_is_held_to_what_the_code_offers_and_a_working_paper_to_nothing(repo, path, name, rule):
+    repo.commit({"sync.py": "RETRY_LIMIT = 3\ndef push_all():\n    return 1\n", path: f"Orders need `{name}`.\n"})
+    repo.commit({"sync.py": "import os\n"})
+
+    (finding,) = analyse(repo, note_globs=DOC_NOTES).findings
+
+    assert finding["explanation"]["rule"] == rule
 
 
 def test_a_reason_is_given_only_where_it_is_so(repo):

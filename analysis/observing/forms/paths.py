@@ -91,7 +91,9 @@ def _departed(place: Place, former: str, fate: Fate, project: Project) -> Observ
     if not fate.places:
         if _is_a_convention(place, project) or _is_made_to_a_pattern(place, former, project):
             return unchecked("placeholder", "Many files are named so, and it may mean any of them.")
-        return Observation("gone", f"{former} was removed.", departure=fate.departure, last=fate.last)
+        gone = Observation("gone", f"{former} was removed.", departure=fate.departure, last=fate.last)
+        gone.is_a_guess = _fits_another(place, former, project)
+        return gone
     if len(fate.places) > 1:
         message = f"It was split into {', '.join(fate.places)}."
         return Observation("moved", message, fate.places[0], fate.departure, reason="split", split_into=fate.places)
@@ -113,6 +115,17 @@ def _departed(place: Place, former: str, fate: Fate, project: Project) -> Observ
     if not is_merged and not _PUT_AWAY.search(now.removeprefix(posixpath.commonpath([former, now]))):
         seen.replacement = rewritten(place, former, now)
     return seen
+
+
+def _fits_another(place: Place, former: str, project: Project) -> bool:
+    """Whether the note gives only the end of a path, and that is as true of another today.
+
+    Every program has a `main`, so that another has one says nothing.
+    """
+    written = place.written.strip("/")
+    is_loose = place.within is None and written != former and stem_of(written) != "main"
+    others = project.tree.paths.ending_in(written) if is_loose else ()
+    return not all(map(is_peripheral, others))
 
 
 def _moved_with_its_folder(place: Place, now: str, project: Project) -> bool:

@@ -140,7 +140,7 @@ class _Value:
         seen = self._changed(heir.definition.value or "", lost.departure, heir)
         # What is worked out from other names may well come to the stated value.
         is_worked_out = sort_of(heir.definition.value or "") == "expression" and bool(_OTHER_NAME.match(seen.now or ""))
-        seen.lost, seen.is_a_guess = lost, is_worked_out and self._stated.sort != "expression"
+        seen.lost, seen.is_a_guess = lost, is_worked_out and not _OTHER_NAME.match(self._stated.text)
         if len({found.definition.value for found in self._defined}) > 1 and not self._reference.home and not qualifiers:
             seen.replacement = None
         return seen
