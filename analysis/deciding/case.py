@@ -6,6 +6,7 @@ from functools import cached_property
 
 from analysis.observing.age import SAME_SITTING
 from analysis.observing.claim import Claim, Observation
+from analysis.observing.commands.generic import is_for_any_project
 from analysis.observing.following.periphery import is_at_the_edge
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Style
@@ -118,7 +119,7 @@ class Case:
 
     @property
     def is_in_retired_note(self) -> bool:
-        if self.is_in_manual and is_a_working_paper(self._note_path):
+        if self.is_in_manual and is_a_working_paper(self._note_path, self.scope.document.blocks):
             return True
         return is_log(self._note_path) or is_retired(self.scope.document.blocks)
 
@@ -165,8 +166,15 @@ class Case:
         is_an_address = self.kind == "route" and self.mention.style is Style.CODE
         is_a_setting = is_in_reference and self.kind in ("dependency", "value")
         is_offered = self.was_a("function", "method", "class", "interface") and self.is_unmistakable
-        is_a_detail = self.is_in_manual and self.kind == "symbol" and not is_offered
-        return was_at_the_edge or is_a_field or is_an_address or is_a_setting or is_a_detail
+        is_a_detail = self.is_in_manual and (self.kind == "line" or (self.kind == "symbol" and not is_offered))
+        return was_at_the_edge or is_a_field or is_an_address or is_a_setting or is_a_detail or self._is_stock
+
+    @property
+    def _is_stock(self) -> bool:
+        """A package or an everyday path, in a skill that knows nothing else of this project."""
+        is_an_alias = self.mention.text.startswith("@/")
+        is_everyday = self.kind == "dependency" or (self.kind == "path" and (is_an_alias or not self.is_unmistakable))
+        return is_everyday and "/skills/" in self._note_path and is_for_any_project(self.scope)
 
     def was_a(self, *kinds: str) -> bool:
         return self.seen.lost is not None and self.seen.lost.definition.kind in kinds

@@ -3,6 +3,7 @@
 Words that stand apart from a mention never silence what git proves: they only lower it to a warning.
 """
 
+import re
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from analysis.repository.tree import extension_of
 
 _DAY = 86_400
 _MANY = 0.4
+_RELEASE = re.compile(r"v?\d+\.\d+\.\d+")
 
 Test = Callable[[Case], bool]
 
@@ -133,7 +135,7 @@ def example(case: Case) -> bool:
     is_a_figure = case.claim.is_grounded and case.kind == "value"
     is_a_likeness = case.seen.is_minor and case.kind in ("quote", "symbol", "line") and not case.is_memory
     is_shown = (is_a_figure or is_a_likeness) and case.has("example_word")
-    is_an_example = is_shown or case.has("good_or_bad") or (not was_real and case.has("for_instance"))
+    is_an_example = is_shown or case.has("good_or_bad", "git_command") or (not was_real and case.has("for_instance"))
     return is_an_example and not case.has_an_heir
 
 
@@ -244,6 +246,11 @@ def stray_quote(case: Case) -> bool:
     return case.kind == "quote" and case.seen.verdict == "gone" and case.seen.is_minor and not is_a_statement
 
 
+@_rule("doubtful", "The number is given to a command, which may take any.")
+def number_in_command(case: Case) -> bool:
+    return case.kind == "value" and case.mention.block.is_shell and bool(_RELEASE.fullmatch(case.mention.text))
+
+
 @_rule("doubtful", "The command stands in a sample of settings, which may be any project's.")
 def command_in_settings(case: Case) -> bool:
     return case.kind == "script" and case.mention.block.language in ("json", "jsonc", "yaml", "yml")
@@ -296,6 +303,11 @@ def slight_in_argument(case: Case) -> bool:
 @_rule("doubtful", "The sample declares it, and so needs no such name in the code.")
 def own_to_sample(case: Case) -> bool:
     return case.is_in_sample and case.kind == "symbol" and case.has("declared_by_sample")
+
+
+@_rule("doubtful", "The package had been dropped when the line was written, which may be what the line is about.")
+def dropped_package(case: Case) -> bool:
+    return case.kind == "dependency" and case.had_left and case.seen.verdict != "changed"
 
 
 @_rule("doubtful", "It had long left when the line was written, so the note may mean something else.")

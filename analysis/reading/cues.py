@@ -124,6 +124,8 @@ NEGATED_BEFORE = _Cue(
     rf"|\b(?:no|zero) dependenc\w+ on |(?:, not|\bnone found) (?:in|under|at) (?:the )?(?:legacy |old )?){_GLUE}$"
 )
 EXAMPLE_BEFORE = _Cue(rf"{_words(_ILLUSTRATES, '例如 比如 例えば 如: (?<=[,，(（])如')}:?{_GLUE}$")
+AND_SO_ON = _Cue(rf"{_GLUE}etc\b")
+SHOWS_GIT = _Cue(r"\s*git (?:add|mv|checkout|diff|restore) ")
 ARROW_AFTER = _Cue(rf"\s*(?:→|->|=>|⇒)\s*[\w{CODE}]")
 ARROW_BEFORE = _Cue(r"(?:→|->|=>|⇒)\s*$")
 TWO_ARROWS_AFTER = _Cue(r"\s*(?:→|->|=>|⇒)[^,;]{1,80}(?:→|->|=>|⇒)")
@@ -197,6 +199,7 @@ _DATE = (
     rf"|{_MONTH} \d\d?(?:\w\w)?,? 20\d\d|\d\d?[ -]{_MONTH},?[ -]20\d\d)"
 )
 DATED_ENTRY = _Cue(rf"\W*(?:(?:session|entry|update|log|on|week of)\b[\W\d]{{0,8}}?|(?-i:[A-Z]+)-\d+\W{{1,6}})?{_DATE}")
+DATE_OF_WRITING = _Cue(rf"^(?!.*(?:updated|modified|reviewed|verified|更新)).*{_DATE}")
 TIMESTAMP = _Cue(rf"{_DATE}[ T]\d\d?:\d\d")
 # "Added" and "created" are absent: they leave the reader believing that the thing is there. With a preposition after
 # it, such a word is a participle that says how things are, as in "Updated by `x`".
@@ -236,7 +239,7 @@ PROPOSAL_TITLE = _Cue(
 )
 POINTS = _Cue(r"\b(?:in|at|see|from|under|read|run|call|edit|via|through)\s+$")
 ADVISES = _Cue(r"\W*(?:use|prefer|favou?r|minimi[sz]e|always)\b|\W*使用")
-NAMING = _Cue(r"(?:snake|camel|pascal|kebab)[-_ ]?case|\b(?:naming|suffix|prefix)\b|命名")
+NAMING = _Cue(r"(?:snake|camel|pascal|kebab)[-_ ]?case|\b(?:naming|suffix|prefix)\b|命名|케이스")
 AFFIX_BEFORE = _Cue(r"\b(?:suffix|prefix)(?:ed with|es)?:?\s+$")
 AFFIX_AFTER = _Cue(r"\s+(?:suffix|prefix)\b")
 GOOD_OR_BAD = _Cue(rf"\s*[✅❌]\s*(?:good|bad|wrong|correct|right)\b|\s*❌\s*{CODE}")
@@ -259,7 +262,7 @@ VERSION_OF_ITS_DAY = _Cue(
     r"\b(?:from|since|as of|(?:new|added|introduced|fixed|removed|shipped) in"
     r"|(?:validated|verified|tested) (?:on|with)(?: the)?)\W+$|[\d.]{3} (?:→|->)[\s^~]*$"
 )
-SPELLING_LEADS_IN = _Cue(r"(?:snake|camel|pascal|kebab)[-_ ]?case\b[^.:]{0,60}:")
+SPELLING_LEADS_IN = _Cue(r"(?:(?:snake|camel|pascal|kebab)[-_ ]?case\b|케이스)(?:[^.:]{0,60}:|\s*[(|][^)]*$)")
 PAST_TENSE = _Cue(
     r"\b(?:was|were|had|did|didn't|wasn't|used to|turned out|root cause|grew out|first (?:seen|observed))\b"
     rf"|(?:^|{CODE})\s+(?:used|passed|called|imported|returned)\s+{CODE}"

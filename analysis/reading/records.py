@@ -20,6 +20,7 @@ _ARCHIVED = re.compile(
     re.IGNORECASE,
 )
 _STORY = 600
+_OPENING = 4
 _PAST_VERB = re.compile(r"\b(?:[A-Za-z]{3,}ed|was|were|had)\b")
 _VERBS_OF_A_STORY = 3
 _PLAN = re.compile(
@@ -32,7 +33,8 @@ _OF_ONE_OCCASION = re.compile(
 )
 _WORKING_PAPER = re.compile(
     r"(?<![a-z])(?:plans?|planning|proposals?|rfcs?|adrs?|decisions|roadmap|checklist|todo|backlog|sprints?|issues|reports?"
-    r"|research|reviews?|investigations?|findings|retros?|handoffs?|release[-_]?notes|releases|20\d\d-\d\d)(?![a-z])",
+    r"|research|reviews?|investigations?|findings|retro\w*|handoffs?|release[-_]?notes|releases|20\d\d-\d\d|prds?"
+    r"|summary|analysis|audits?|assessment|improvements)(?![a-z])|[-_](?:re)?design\b|分析|报告|建议|设计|方案",
     re.IGNORECASE,
 )
 
@@ -47,9 +49,10 @@ def is_of_one_occasion(path: str) -> bool:
     return bool(_OF_ONE_OCCASION.search(path))
 
 
-def is_a_working_paper(path: str) -> bool:
+def is_a_working_paper(path: str, blocks: Sequence[Block]) -> bool:
     """Whether a page among the docs is a plan, a report or the like. Nobody keeps those up to date."""
-    return bool(_WORKING_PAPER.search(path))
+    is_dated = any(cues.DATE_OF_WRITING.search(block.prose[:REACH]) for block in blocks[:_OPENING])
+    return is_dated or bool(_WORKING_PAPER.search(path))
 
 
 def is_a_plan(path: str) -> bool:

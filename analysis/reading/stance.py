@@ -57,7 +57,12 @@ def is_banned(mention: Mention) -> bool:
 
 def is_for_instance(mention: Mention) -> bool:
     column = mention.block.column_title(mention.start)
-    return cues.EXAMPLE_BEFORE.search(mention.before[-REACH:]) or cues.EXAMPLE_COLUMN.search(column)
+    is_one_of_many = cues.EXAMPLE_BEFORE.search(mention.before[-REACH:]) or cues.AND_SO_ON.match(mention.after[:REACH])
+    return is_one_of_many or cues.EXAMPLE_COLUMN.search(column)
+
+
+def is_in_a_git_command(mention: Mention) -> bool:
+    return mention.block.kind == "code" and cues.SHOWS_GIT.match(mention.block.text)
 
 
 def is_to_be_made(mention: Mention) -> bool:

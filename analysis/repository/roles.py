@@ -85,6 +85,11 @@ def is_borrowed(path: str) -> bool:
     return bool(_BORROWED.search(path))
 
 
+def is_a_schema(path: str) -> bool:
+    """Whether it declares types and fields that code is then generated from."""
+    return extension_of(path) in ("prisma", "graphql", "gql", "proto", "thrift")
+
+
 def is_tool_setting(path: str) -> bool:
     """Whether it sets up a tool, such as an editor or an agent. What it names is the tool's, and outlives it."""
     return bool(_TOOL_SETTING.search(path))

@@ -88,6 +88,14 @@ def test_a_link_is_followed_from_its_own_note(repo, target, verdict):
     assert only_finding(repo)["verdict"] == verdict
 
 
+def test_a_package_that_was_dropped_before_its_line_is_doubtful(repo):
+    repo.commit({"package.json": '{"dependencies": {"left-pad": "1"}}'})
+    repo.commit({"package.json": "{}"})
+    repo.commit({"CLAUDE.md": "- `left-pad`: parked for now\n"})
+
+    assert only_finding(repo)["explanation"]["rule"] == "dropped_package"
+
+
 def test_a_fence_is_not_held_to_what_had_left_before_it(repo):
     repo.commit({"conf.py": "STORE_KIND = 'hybrid'\n"})
     repo.commit({"conf.py": "STORE_KIND = 'sqlite'\n"})
@@ -133,6 +141,24 @@ def test_a_manual_is_held_to_what_the_code_offers_and_a_working_paper_to_nothing
     (finding,) = analyse(repo, note_globs=DOC_NOTES).findings
 
     assert finding["explanation"]["rule"] == rule
+
+
+@pytest.mark.parametrize(("opening", "rule"), [("Written", "retired_note"), ("Last updated", "broke_later")])
+def test_a_page_that_opens_with_its_date_is_a_record(repo, opening, rule):
+    repo.commit(CODE | {"docs/sync.md": f"# Sync\n\n{opening} in Oslo, 2026-03-01.\n\n## Orders\n\n{LINE}"})
+    repo.commit({"app/sync.py": None})
+
+    (finding,) = analyse(repo, note_globs=DOC_NOTES).findings
+
+    assert finding["explanation"]["rule"] == rule
+
+
+@pytest.mark.parametrize(("more", "rule"), [("", "guide"), ("Start at `app/main.py`.\n", "maybe_a_convention")])
+def test_an_everyday_file_counts_only_in_a_skill_that_knows_the_project(repo, more, rule):
+    repo.commit(CODE | {"web/globals.css": "a {}\n", ".claude/skills/ui/SKILL.md": f"Edit `globals.css`.\n{more}"})
+    repo.commit({"web/globals.css": None})
+
+    assert analyse(repo, note_globs=USUAL_NOTES).findings[0]["explanation"]["rule"] == rule
 
 
 def test_a_reason_is_given_only_where_it_is_so(repo):

@@ -28,8 +28,7 @@ def find(block: Block, scope: Scope) -> Iterator[Claim]:
     cells = _IN_A_CELL.finditer(block.text if block.columns else "")
     in_column = (found for found in cells if _LENGTH_COLUMN.fullmatch(block.column_title(found.start())))
     for found in (*_IN_WORDS.finditer(block.text), *in_column):
-        reach = _REACH if len(places) > 1 or not places[0].leads else len(block.text)
-        place = next((place for place in reversed(places) if 0 <= found.start() - place.mention.end < reach), None)
+        place = next((place for place in reversed(places) if 0 <= found.start() - place.mention.end < _REACH), None)
         if place and (file := scope.project.file(place.located.today[0])):
             mention, length = Mention.at(block, *found.span()), _number(found["length"])
             is_plain = found.re is _IN_A_CELL or bool(

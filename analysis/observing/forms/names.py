@@ -36,7 +36,7 @@ from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Style
 from analysis.repository.files import File
 from analysis.repository.project import Project
-from analysis.repository.roles import Role, is_peripheral, is_tool_setting, role_of
+from analysis.repository.roles import Role, is_a_schema, is_peripheral, is_tool_setting, role_of
 from analysis.repository.sightings import Sighting, Use, definitions_in, find_definitions
 from analysis.repository.tree import extension_of
 
@@ -131,7 +131,7 @@ def _is_a_product(reference: Reference, project: Project) -> bool:
 
 def _is_a_namesake(remnant: Sighting, lost: Lost) -> bool:
     """A use in the same language is of the thing itself, which a library or a generator supplies now."""
-    is_unparsed = role_of(remnant.file.path) is Role.UNSUPPORTED
+    is_unparsed = role_of(remnant.file.path) is Role.UNSUPPORTED or is_a_schema(remnant.file.path)
     if lost.definition.kind not in _MAJOR_KINDS or lost.definition.name.isupper() or is_unparsed:
         return False
     is_local = remnant.definition is not None and remnant.definition.local

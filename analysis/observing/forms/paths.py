@@ -22,6 +22,7 @@ from analysis.repository.tree import extension_of, folder_of, name_of, stem_of
 
 _PLACEHOLDER = re.compile(
     r"[<{$%]|YYYY|NNN|\bpath/to\b|(?<![A-Za-z])(?:foo|bar|baz|x{2,}|xyz|my|your|some|example|sample|specific|name|new)(?![a-z])"
+    r"|^Component(?:Name)?\."
     r"|(?:Foo|Xxx|XXX|Example|(?<![a-z])(?:Bar|My|Your|Some|New))(?![a-z])|(?:^|[/_-])[A-Za-z]\.\w+$"
     r"|\][\w-]|\w\[|^(?:\.{3}|…)"
 )
@@ -34,6 +35,7 @@ _OF_A_ROUTER = re.compile(r"(?:page|layout|loading|error|template|default|route)
 _PUT_AWAY = re.compile(r"(?:^|/)[._]?(?:archived?|deprecated|legacy|old|backups?|attic)/", re.IGNORECASE)
 _PRODUCT = re.compile(r"(?:Node|Next|Nuxt|Nest|Vue|React|Express|Three|Chart|D3)\.js")
 _COMPANY = 10
+_DEEP = 4
 
 
 def find(block: Block, scope: Scope) -> Iterator[Claim]:
@@ -92,7 +94,7 @@ def _departed(place: Place, former: str, fate: Fate, project: Project) -> Observ
         if _is_a_convention(place, project) or _is_made_to_a_pattern(place, former, project):
             return unchecked("placeholder", "Many files are named so, and it may mean any of them.")
         gone = Observation("gone", f"{former} was removed.", departure=fate.departure, last=fate.last)
-        gone.is_a_guess = _fits_another(place, former, project)
+        gone.is_a_guess = _fits_another(place, former, project) or _is_a_far_namesake(place, former)
         return gone
     if len(fate.places) > 1:
         message = f"It was split into {', '.join(fate.places)}."
@@ -126,6 +128,12 @@ def _fits_another(place: Place, former: str, project: Project) -> bool:
     is_loose = place.within is None and written != former and stem_of(written) != "main"
     others = project.tree.paths.ending_in(written) if is_loose else ()
     return not all(map(is_peripheral, others))
+
+
+def _is_a_far_namesake(place: Place, former: str) -> bool:
+    """`data/` need not mean the one folder of that name that once lay deep in the code."""
+    is_a_word = place.is_folder and place.within is None and place.written.strip("./").isalpha()
+    return is_a_word and former.count("/") > _DEEP
 
 
 def _moved_with_its_folder(place: Place, now: str, project: Project) -> bool:
@@ -224,7 +232,8 @@ def _never_seen(place: Place, scope: Scope) -> Observation | None:
         return unchecked("placeholder", "It is a pattern or a placeholder.")
     if project.is_ignored(path + "/" * place.is_folder):
         return unchecked("ignored_by_git", "Git ignores it.")
-    is_in_company = _is_among_real_paths(place, scope)
+    real, unreal = _neighbours(place, scope)
+    is_in_company = real >= 3 and real >= 2 * unreal
     if not (scope.is_worth_asking(mention) or is_link or is_in_company):
         return not_here()
     is_specific = "/" in path or role_of(path) is Role.SOURCE
@@ -247,6 +256,8 @@ def _never_seen(place: Place, scope: Scope) -> Observation | None:
         "never_existed",
         f"No commit ever had {path}.{elsewhere}",
         is_in_company=is_in_company,
+        # A drawing with that little of the project in it is as often a pattern or an aim.
+        is_a_guess=mention.block.kind == "tree" and unreal > max(real, 1) and not is_misplaced,
         paths=namesakes if is_misplaced else (),
     )
 
@@ -272,16 +283,16 @@ def _is_part_of_a_name(place: Place) -> bool:
     return (written[0] == "_" or written[0].isdigit()) and any(file.endswith(ending) for file in files)
 
 
-def _is_among_real_paths(place: Place, scope: Scope) -> bool:
-    """Whether most of the entries or items beside its own begin with a path that is there."""
+def _neighbours(place: Place, scope: Scope) -> tuple[int, int]:
+    """How many of the entries or items beside its own begin with a path that was ever there, and how many not."""
     block = place.mention.block
     if not place.leads or scope.places[block][0] is not place:
-        return False
+        return 0, 0
     at = bisect_left(block.group, block.start, key=lambda other: other.start)
     beside = [other for other in block.group[max(0, at - _COMPANY) : at + _COMPANY] if other is not block]
     firsts = [places[0] for other in beside if other.parent is block.parent and (places := scope.places.get(other))]
     real = sum(bool(first.located) for first in firsts)
-    return real >= 3 and real * 3 >= len(firsts) * 2
+    return real, len(firsts) - real
 
 
 def _is_tied(place: Place, path: str, scope: Scope, is_in_company: bool) -> bool:

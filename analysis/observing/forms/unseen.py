@@ -125,8 +125,8 @@ def _is_called_ours(reference: Reference) -> bool:
 def invented(name: str, message: str, files: Iterable[File], project: Project) -> Observation:
     """Names the nearest real name in `files`. That is a guess, so nothing is offered to write in its place."""
     nearest = nearest_name(name, files, project)
-    if nearest and nearest.strip("_") == name:
-        return not_here()  # notes leave out the underscore of a private name
+    if nearest and nearest.endswith(name):
+        return not_here()  # notes leave out a prefix, or the underscore of a private name
     return Observation(
         "never_existed", f"{message} The nearest name is {nearest}." if nearest else message, is_in_company=True
     )

@@ -21,6 +21,7 @@ from analysis.repository.files import File, Files
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, role_of
 from analysis.repository.sightings import Use
+from analysis.repository.tree import name_of
 
 _AFTER_A_BRAND = re.compile(r"[a-z] [A-Z][a-z]+ $")
 _BINDS = rb"\b(?:const|let|var|val|def|function|final)\b[^=\n(]{0,80}\bNAME\b|^[ \t]*(?:\w+, )*NAME(?:, \w+)* :?= "
@@ -72,7 +73,7 @@ def once_used(reference: Reference, project: Project) -> Observation | None:
     departure = last_use(project, name, uses)
     if departure is None:
         return None
-    if name.isupper() and _is_read_unnamed(name, project):
+    if name.isupper() and (_is_read_unnamed(name, project) or _was_only_set(name, departure.change.path, project)):
         return unchecked("not_in_repository", "A library or the system may read it without the code naming it.")
     is_product = reference.style < Style.SNIPPET and not name.isupper() and "_" not in name
     if (
@@ -114,6 +115,13 @@ def _is_part_of_a_name(word: str, project: Project) -> bool:
 @stored
 def _has_part(files: Files, word: str, blob: str) -> bool:
     return word.encode() in files.content(blob)
+
+
+def _was_only_set(variable: str, path: str, project: Project) -> bool:
+    """It left one file of the environment, and another still offers it, if only in a comment."""
+    return name_of(path).startswith(".env") and any(
+        name_of(file.path).startswith(".env") for file in project.files_with(variable)
+    )
 
 
 def _is_read_unnamed(variable: str, project: Project) -> bool:

@@ -226,6 +226,8 @@ class _Version(Struct):
         is_tool = declared[0][1].ecosystem == "tool"
         if self.is_by_family or declared[0][1].ecosystem == "image":
             return False
+        if self.stated.endswith(".0") and (bare_version(min(versions)) or "").startswith(self.stated[:-1]):
+            return False  # "2.0" often stands for all of the second generation
         is_a_version = "." in self.stated or (
             is_older(self.stated, min(versions))
             and bool(_MAJOR_ALONE.fullmatch(self.mention.text))

@@ -102,7 +102,8 @@ def _likely_paths(block: Block, spans: Iterable[Span]) -> list[Mention]:
         is_entry = block.kind == "tree" and start == entry_start(block.text)
         could_be_path = is_entry or "." in text or "/" in text or "\\" in text or is_known_file_name(text)
         is_call = block.text[end : end + 1] == "(" and block.code_span_at(start)
-        if could_be_path and not is_call and 1 < len(text) <= _MAX_PATH:
+        is_escaped = text.endswith("\\") and block.text[end : end + 1] in ("(", ")", "[", "]")
+        if could_be_path and not is_call and not is_escaped and 1 < len(text) <= _MAX_PATH:
             mentions.append(Mention.at(block, start, end))
     return mentions
 

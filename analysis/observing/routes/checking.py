@@ -117,8 +117,16 @@ class Route(Struct, dict=True):
         if self._is_still_spelt_out():
             return None
         message = f"It was removed from {left.path}." if left.new else f"{left.path} was deleted."
-        is_minor, is_a_guess = self._may_have_moved(departure), self._went_to_a_library(departure)
+        is_minor = self._may_have_moved(departure)
+        is_a_guess = self._went_to_a_library(departure) or self._has_kept_its_end(left.path)
         return Observation("gone", message, departure=departure, is_minor=is_minor, is_a_guess=is_a_guess)
+
+    def _has_kept_its_end(self, path: str) -> bool:
+        """Its last word may still be declared in that file, under routers that are nested in another way."""
+        project, last = self.matcher.project, self.matcher.segments[-1]
+        content = project.files.content(file.blob) if (file := project.file(path)) else b""
+        is_nested = len(self.matcher.segments) > 2 and is_literal(last)
+        return is_nested and any(f"{quote}/{last}{quote}".encode() in content for quote in "\"'")
 
     def _went_to_a_library(self, departure: Departure) -> bool:
         """Whether its commit brought in a package that is named after it, and that may serve it now."""
@@ -170,7 +178,8 @@ class Route(Struct, dict=True):
         """The route is there, and the prefix that the note gives it may not be."""
         matcher, project, rest = self.matcher, self.matcher.project, match.unexplained
         words = [segment for segment in rest if is_literal(segment)]
-        if not words or not is_literal(rest[-1]):
+        # A framework may make the prefix of the names of the file and its folders.
+        if not words or not is_literal(rest[-1]) or set(words) <= set(re.split(r"[/.]", match.file.path)):
             return None
         today = (file for file in project.files_with(words[-1]) if not file.path.endswith((".json", ".snap")))
         spelt = [b"%s%s" % (before, words[-1].encode()) for before in (b"/", b'"', b"'")]
