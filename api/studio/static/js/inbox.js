@@ -43,7 +43,9 @@ function show(card, { focus = false } = {}) {
     return focus && byId("main").focus();
   }
   card.setAttribute("aria-current", "true");
-  card.scrollIntoView({ block: "nearest" });
+  // Some browsers start Tab from what `scrollIntoView` showed, which would skip the header of a page just opened.
+  if (focus || card !== cards()[0]) card.scrollIntoView({ block: "nearest" });
+  else byId("queue").scrollTo(0, 0);
   if (focus) card.focus({ preventScroll: true });
   return holdKeys(load(inspector, cardUrl({ job: jobId(), card: card.dataset.card }), { signal }));
 }
