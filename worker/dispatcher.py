@@ -48,8 +48,9 @@ class Dispatcher:
         self._thread = threading.Thread(target=self._dispatch, name="dispatcher", daemon=True)
 
     @property
-    def has_free_slot(self) -> bool:
-        return self._slots.has_free and not self._stopping
+    def has_room(self) -> bool:
+        """Whether another task could run to its end without waiting for a slot."""
+        return self._slots.has_unclaimed and not self._stopping
 
     def start(self) -> None:
         self._thread.start()
@@ -92,7 +93,7 @@ class Dispatcher:
             self._woken.wait(_POLL_SECONDS)
 
     def _fill_slots(self) -> None:
-        while self.has_free_slot:
+        while self._slots.has_free and not self._stopping:
             lease = claim(
                 self._database, lease_seconds=self._settings.lease_seconds, runner=self._runner, busy=self._slots.busy()
             )
@@ -103,7 +104,7 @@ class Dispatcher:
             with self._changed:
                 self._running.add(attempt)
             threading.Thread(target=self._run, args=(attempt, slot), name="task", daemon=True).start()
-            if not self.has_free_slot:
+            if not self.has_room:
                 self._on_full()
 
     def _run(self, attempt: Attempt, slot: Slot) -> None:

@@ -53,8 +53,8 @@ class _Listener(Worker):
         )
 
     async def start_jobs(self, job_ids: list[bytes]) -> None:
-        """A busy worker leaves wake-ups to idle ones."""
-        if self._dispatcher.has_free_slot:
+        """A busy worker leaves wake-ups to idle ones, even while its tasks only fetch."""
+        if self._dispatcher.has_room:
             await super().start_jobs(job_ids)
 
 

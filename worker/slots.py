@@ -23,6 +23,12 @@ class Slots:
         with self.changed:
             return sum(slot.fetching is None for slot in self.taken) < self.count
 
+    @property
+    def has_unclaimed(self) -> bool:
+        """Whether one is free that no fetching task will want back."""
+        with self.changed:
+            return len(self.taken) < self.count
+
     def take(self, workspace_id: str) -> "Slot":
         with self.changed:
             self.taken.add(slot := Slot(self, workspace_id))

@@ -41,6 +41,8 @@ def symbols_of(fleet, job_id):
 
 def test_one_jobs_projects_spread_over_workers_and_a_cancel_stops_them_all(fleet):
     (first, first_markers), (_, second_markers) = add_hanging_worker(fleet), add_hanging_worker(fleet)
+    for worker in fleet.workers:  # one that is alone takes the second task while the first fetches
+        worker.wait_until_started()
     job_id = fleet.submit([fleet.register(remote(fleet, name, {"a.py": HANGS})) for name in "ab"])
     processes = hung_groups(first_markers) + hung_groups(second_markers)
     assert fleet.cancel(job_id)

@@ -216,7 +216,7 @@ def test_a_worker_passes_over_a_remote_that_it_waits_for_and_a_workspace_with_to
     slots, other = Slots(1), context_of(context, "ana", workspace="other")
     waiting, local = queue_job(context, url="u0"), queue_job(context)
     slots.take("default").step_aside("u0")
-    assert slots.has_free
+    assert (slots.has_free, slots.has_unclaimed) == (True, False)
     assert claim(database, busy=slots.busy()).job_id == local
     assert claim(database, busy=slots.busy()) is None
     for number in range(1, 6):
