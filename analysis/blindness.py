@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from analysis.inputs import Note
 from analysis.merging import leave_unchecked
+from analysis.repository.coverage import ObjectNames
 from analysis.repository.gaps import MISSING_BRANCH
 from analysis.repository.objects import MISSING
 from analysis.repository.project import Project
@@ -13,7 +14,7 @@ from stilltrue.artifact import QUIET_VERDICTS, Finding
 
 class Blindness:
     def __init__(self, project: Project, notes: Sequence[Note]) -> None:
-        self._project = project
+        self._project, self._names = project, ObjectNames(project)
         self._note_paths = {note.repository_path for note in notes}
         self._met: dict[int, set[str]] = {}
         self._written = self._known = 0
@@ -38,7 +39,7 @@ class Blindness:
     def _missed_by(self, index: int) -> tuple[str, str] | None:
         """A note's earlier versions only date its lines, and are read for whichever claim comes first."""
         project = self._project
-        gaps = ((project.name_of_object(blob), blob) for blob in sorted(self._met.get(index, ())))
+        gaps = ((self._names.of(blob), blob) for blob in sorted(self._met.get(index, ())))
         return next(
             ((path, project.objects.unreadable[blob]) for path, blob in gaps if path not in self._note_paths), None
         )
@@ -46,7 +47,7 @@ class Blindness:
     def _where_anything_may_be(self) -> tuple[str, str] | None:
         project = self._project
         if first := min(project.objects.damaged, default=None):
-            name = project.name_of_object(first)
+            name = self._names.of(first)
             return "the history" if name == "." else name, project.objects.unreadable[first]
         # Of a few absent files, those that are no programs were most likely left out as data.
         if absent := [path for path in project.absent if path in project.unread or project.lacks_many_files]:

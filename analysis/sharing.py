@@ -70,7 +70,7 @@ def _letting_go(blocks: Iterable[list[Claim]], project: Project) -> Iterator[lis
     """Once read, a note takes a hundred times its size. Where memory is short, each list is emptied after use."""
     for claims in blocks:
         yield claims
-        if project.spare_memory():
+        if project.memory.spare():
             claims[0].mention.block.forget()
             claims.clear()
 

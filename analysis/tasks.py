@@ -18,6 +18,7 @@ from analysis.observing.forms.records import follow_record
 from analysis.outline import FileSymbols, outline
 from analysis.rechecking import Recheck
 from analysis.repository.change import change_after
+from analysis.repository.coverage import coverage_of
 from analysis.repository.project import Project, open_project
 from stilltrue.artifact import QUIET_VERDICTS, Claim, Evidence, Finding, NoteRead, ProjectSummary
 
@@ -112,7 +113,7 @@ def _summary(project: Project, notes: list[NoteRead]) -> ProjectSummary:
         "repositoryIdentity": pinned.repository_identity,
         "revision": pinned.revision,
         "notes": notes,
-        "coverage": project.coverage(),
+        "coverage": coverage_of(project),
     }
     if pinned.overlay:
         summary["workingTreeDigest"] = pinned.overlay.digest

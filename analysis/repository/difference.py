@@ -18,8 +18,9 @@ from analysis.repository.edits import touched
 from analysis.repository.files import is_binary
 from analysis.repository.objects import GitObjects
 from analysis.repository.past import size_limit
-from analysis.repository.project import Project, size_class
+from analysis.repository.project import Project
 from analysis.repository.roles import Role, role_of
+from analysis.repository.selection import size_class
 from analysis.repository.tree import PathIndex
 
 # After more than these, next to nothing is left untouched.

@@ -1,55 +1,31 @@
 """One project at one revision: everything that a claim is checked against."""
 
-import time
-from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from analysis.asked import ANYTHING, BRANCHES, Footprint, of_lines_with
 from analysis.identity import analyser_digest
 from analysis.inputs import Limits, PinnedProject, Services
-from analysis.kept import Kept, kept, stored
+from analysis.kept import Kept
 from analysis.languages.registry import LANGUAGES, parser_identity
 from analysis.repository.declaring import is_python
 from analysis.repository.edits import EditTexts
 from analysis.repository.elsewhere import Elsewhere
 from analysis.repository.files import File, Files
-from analysis.repository.gaps import (
-    INCOMPLETE_HISTORY,
-    LIMIT_REASONS,
-    MISSING_BRANCH,
-    Gap,
-    extent_of,
-    is_much,
-    listed,
-    wider,
-)
+from analysis.repository.gaps import LIMIT_REASONS, Gap, extent_of, is_much, wider
 from analysis.repository.history import WORK_TREE, FileChange, History
 from analysis.repository.ledger import Ledger
-from analysis.repository.objects import MISSING, TOO_LARGE, GitObjects
-from analysis.repository.past import Past, size_limit
-from analysis.repository.roles import PROGRAM_ROLES, Role, prominence, role_of
+from analysis.repository.memory import MemoryWatch
+from analysis.repository.objects import GitObjects
+from analysis.repository.past import Past
+from analysis.repository.roles import Role, role_of
 from analysis.repository.scan import Scan, term_of
+from analysis.repository.selection import select_files
 from analysis.repository.store_state import common_dir
-from analysis.repository.tree import WatchedBlobs, extension_of, kept_index, path_patterns, read_tree
-from stilltrue.artifact import Coverage, GapExtent
-from stilltrue.system import peak_memory_bytes, return_freed_memory
-
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
-
-__all__ = ["LIMIT_REASONS", "Project", "Traces", "open_project", "size_class"]
-
-# Finding an old blob's path takes a pass over the log.
-_MAX_NAMED_OBJECTS = 200
-_AMPLE_BYTES = 320 << 20
-# Today's files are asked for again and again, so they go last.
-_UTMOST_BYTES = 400 << 20
-_WATCH_SECONDS = 0.25
-_ROLES = tuple(Role)
+from analysis.repository.tree import WatchedBlobs, extension_of, kept_index, read_tree
+from stilltrue.artifact import GapExtent
 
 Traces = tuple[dict[str, Gap], list[str]]
 """What a copy of this process did that bears on the coverage: its gaps, and which parts of history it opened."""
@@ -69,53 +45,30 @@ class Project:
         self.tree.paths = kept_index(kept, "today", [*self.tree.blobs, *self.tree.opaque])
         self.files = Files(objects, self.tree.uncommitted, services, kept, ledger)
         self.edit_texts = EditTexts(self.files, objects)
-        self.absent: list[str] = []
-        self.unread = {path: reason for path, reason in self.tree.opaque.items() if _is_unread_source(path, reason)}
-        self._searchable = self._within(limits)
+        self.memory = MemoryWatch(self.files, self.edit_texts, kept)
+        self._searchable, self.unread, self.absent = select_files(self.tree, limits, self.files, objects, kept)
         self._asked.today = set(self.tree.blobs.values())
         self.tree.blobs = WatchedBlobs(self.tree.blobs, self._asked)
         self.ledger = ledger
-        self._gaps: dict[str, Gap] = {
+        self.gaps: dict[str, Gap] = {
             path: (why, "project") for path, why in self.unread.items() if why in LIMIT_REASONS
         }
         self._expected: set[bytes] = set()
         self.first_edit = 0
         """The number in the log at which searches of history end."""
         self._scan_entry = "today"
-        self._is_short_of_memory, self._next_look = False, 0.0
         self._files_with: dict[str, list[File]] = {}
         self._paths_with: dict[tuple[str, int | None], set[str]] = {}
         self._changes_with: dict[tuple[str, int | None, bool], list[FileChange]] = {}
-
-    def _within(self, limits: Limits) -> dict[str, list[File]]:
-        """The files to search, by blob, the most prominent first."""
-        blobs = self.tree.blobs
-        standings = self.kept.by_path(_standing, blobs)
-        paths = sorted(path for path in blobs if _role(standings[path]) is not Role.INERT)
-        sizes = self.files.sizes(set(map(blobs.__getitem__, paths)))
-        # Among equals the shortest comes first, since it is the quickest to parse.
-        paths.sort(key=lambda path: (standings[path] // len(_ROLES), size_class(sizes.get(blobs[path], 0))))
-        searchable: dict[str, list[File]] = defaultdict(list)
-        count = total = 0
-        for path in paths:
-            blob, role = blobs[path], _role(standings[path])
-            size = sizes.get(blob)
-            if size is None or size > size_limit(role):
-                if size is None:
-                    self.absent.append(path)
-                if role in PROGRAM_ROLES:
-                    self.unread[path] = self.objects.unreadable[blob] if size is None else TOO_LARGE
-            elif count >= limits.max_files or total + size > limits.max_bytes:
-                self.unread[path] = "max_files" if count >= limits.max_files else "max_bytes"
-            else:
-                count, total = count + 1, total + size
-                searchable[blob].append(File(path, blob))
-        return searchable
 
     @property
     def searchable(self) -> dict[str, list[File]]:
         self._asked.key(ANYTHING)
         return self._searchable
+
+    @property
+    def searchable_count(self) -> int:
+        return sum(map(len, self._searchable.values()))
 
     def file(self, path: str) -> File | None:
         """The readable file at `path` today."""
@@ -140,12 +93,12 @@ class Project:
 
         Whatever is observed so, and whatever remembers it, must not be used afterwards.
         """
-        gaps, expected, self.first_edit = dict(self._gaps), set(self._expected), first_edit
+        gaps, expected, self.first_edit = dict(self.gaps), set(self._expected), first_edit
         vars(self).pop("_past", None)
         try:
             yield
         finally:
-            self._gaps, self.first_edit, self._paths_with, self._changes_with = gaps, 0, {}, {}
+            self.gaps, self.first_edit, self._paths_with, self._changes_with = gaps, 0, {}, {}
             vars(self).pop("_past", None)
             self.kept.of_this_task.clear()
             self._expected &= expected
@@ -181,6 +134,14 @@ class Project:
     @property
     def lacks_many_files(self) -> bool:
         return is_much(len(self.absent), len(self._searchable))
+
+    def lacks_most_history(self, missed_versions: int = 0) -> bool:
+        if not self.knows_all_paths or not self.objects.is_partial:
+            return not self.knows_all_paths
+        if not missed_versions and not self.has_searched_history:
+            return False
+        absent, present = self._past.recent_gaps
+        return is_much(max(absent, missed_versions), present)
 
     @property
     def has_read_history(self) -> bool:
@@ -274,56 +235,13 @@ class Project:
         self._asked.key(BRANCHES)
         return None if self.first_edit else self._elsewhere[everywhere].with_path(path)
 
-    def is_ignored(self, path: str) -> bool:
-        """By the revision's own .gitignore files. A folder ends in a slash."""
-        lists = filter(None, map(self.file, self.tree.paths.named(".gitignore")))
-        return any(
-            self._ignores(*each, path) for each in lists if path.startswith(each.path.removesuffix(".gitignore"))
-        )
-
-    def ignores_within(self, folder: str) -> bool:
-        """Whether the top .gitignore names files in it, which then keep it alive on disk."""
-        lines = self.files.text(self.tree.blobs.get(".gitignore", "")).splitlines()
-        return any(line.lstrip("/").startswith(f"{folder}/*") for line in lines)
-
-    @stored
-    def _ignores(self, list_path: str, blob: str, path: str) -> bool:
-        base = list_path.removesuffix(".gitignore")
-        return path.startswith(base) and self._ignore_rules(blob).match_file(path[len(base) :])
-
-    @kept
-    def _ignore_rules(self, blob: str) -> "GitIgnoreSpec":
-        return path_patterns(self.files.text(blob).splitlines())
-
-    def spare_memory(self) -> bool:
-        """Between blocks. A process that has grown large holds less from then on. Says whether this one has."""
-        if (now := time.monotonic()) < self._next_look:
-            return self._is_short_of_memory
-        self._next_look = now + _WATCH_SECONDS
-        if not self._is_short_of_memory and peak_memory_bytes() > _AMPLE_BYTES:
-            self._is_short_of_memory = True
-            self.edit_texts.hold_less()
-        if not self.files.holds_less and peak_memory_bytes() > _UTMOST_BYTES:
-            self.files.hold_less()
-        if self._is_short_of_memory:
-            return_freed_memory()
-        return self._is_short_of_memory
-
-    def forget_texts(self) -> None:
-        """Makes room for encoding what was learnt."""
-        self.files.forget_read_ahead()
-        self.edit_texts.forget()
-        if self._is_short_of_memory:
-            self.kept.forget_contents()
-            return_freed_memory()
-
     def skip(self, path: str, reason: str, hides: GapExtent | None = None) -> None:
         """Record that something which could have changed the result was left out."""
         self._asked.append(Footprint(skips=[(path, reason, hides)]))
-        self._gaps[path] = wider(self._gaps.get(path), (reason, hides or extent_of(reason)))
+        self.gaps[path] = wider(self.gaps.get(path), (reason, hides or extent_of(reason)))
 
     def traces(self) -> Traces:
-        return self._gaps, [name for name in ("history", "_past") if name in vars(self)]
+        return self.gaps, [name for name in ("history", "_past") if name in vars(self)]
 
     def absorb(self, traces: Traces) -> None:
         for path, gap in traces[0].items():
@@ -335,71 +253,6 @@ class Project:
     def unread_branches(self) -> Collection[str]:
         return self.history.branches.unread if self.has_read_history else ()
 
-    def name_of_object(self, object_id: str) -> str:
-        """A path or a branch that has it. The revision's history, and whatever else has no name, is `.`."""
-        if name := self._names_by_object.get(object_id):
-            return name
-        return (self.has_read_history and self.history.log.path_with(object_id)) or "."
-
-    @cached_property
-    def _names_by_object(self) -> dict[str, str]:
-        named = (*self.tree.blobs.items(), *self.tree.links.items(), *self.pinned.branches.items())
-        return {object_id: name for name, object_id in reversed(named)} | {self.pinned.revision: "."}
-
-    def coverage(self) -> Coverage:
-        self._skip_what_git_could_not_give()
-        standings = self.kept.by_path(_standing, self.tree.blobs)
-        paths = (path for path in self.tree.blobs if _role(standings[path]) is Role.UNSUPPORTED)
-        unsupported = Counter(f".{extension_of(path)}" for path in paths)
-        return {
-            "state": "partial" if self._gaps else "available",
-            "files": sum(map(len, self._searchable.values())),
-            "unsupported": dict(sorted(unsupported.items())),
-            "skipped": listed(self._gaps),
-        }
-
-    def _skip_what_git_could_not_give(self) -> None:
-        unreadable, blind_spots = self.objects.unreadable, set(self.files.blind_spots)
-        for path in self.absent:
-            self.skip(path, unreadable[self.tree.blobs[path]], "project" if self.lacks_many_files else "claim")
-        if self.has_read_history and self.lacks_most_history(len(blind_spots - self._names_by_object.keys())):
-            self.skip(".", INCOMPLETE_HISTORY, "history")
-            blind_spots &= self._names_by_object.keys()
-        for object_id in sorted(self.objects.damaged)[:_MAX_NAMED_OBJECTS]:
-            self.skip(self.name_of_object(object_id), unreadable[object_id], "project")
-        for blob in sorted(blind_spots)[:_MAX_NAMED_OBJECTS]:
-            self.skip(self.name_of_object(blob), MISSING)
-        for branch in self.unread_branches:
-            self.skip(branch, MISSING_BRANCH)
-
-    def lacks_most_history(self, missed_versions: int = 0) -> bool:
-        if not self.knows_all_paths or not self.objects.is_partial:
-            return not self.knows_all_paths
-        if not missed_versions and not self.has_searched_history:
-            return False
-        absent, present = self._past.recent_gaps
-        return is_much(max(absent, missed_versions), present)
-
-
-def _standing(path: str) -> int:
-    """Its prominence and then its role, as one number."""
-    is_borrowed, is_no_source, is_test, _ = prominence(path)
-    return (4 * is_borrowed + 2 * is_no_source + is_test) * len(_ROLES) + _ROLES.index(role_of(path))
-
-
-def _role(standing: int) -> Role:
-    return _ROLES[standing % len(_ROLES)]
-
-
-def size_class(size: int) -> int:
-    """Rounded to three binary digits, so that an edit seldom changes which of two files comes first."""
-    dropped = max(size.bit_length() - 3, 0)
-    return size >> dropped << dropped
-
-
-def _is_unread_source(path: str, reason: str) -> bool:
-    return role_of(path) is Role.SOURCE and reason not in ("symlink", "submodule")
-
 
 @contextmanager
 def open_project(pinned: PinnedProject, limits: Limits, git_dir: Path, services: Services) -> Iterator[Project]:
@@ -410,5 +263,5 @@ def open_project(pinned: PinnedProject, limits: Limits, git_dir: Path, services:
             ledger.serve(kept)
             project = Project(pinned, limits, objects, services, kept, ledger)
             yield project
-            project.forget_texts()
+            project.memory.forget_texts()
             ledger.close()

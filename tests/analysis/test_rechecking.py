@@ -90,7 +90,7 @@ def random_rewrite(chance, files, versions, words):
 def test_any_commits_and_edits_give_the_results_of_a_cold_start(tmp_path, monkeypatch, name):
     case, chance, repo, cache = CASES[name], random.Random(name), Repo(tmp_path / "shop"), MemoryCache()
     if chance.random() < 0.7:  # as for large files, which an edit leaves in their place
-        for module in ("project", "difference"):
+        for module in ("selection", "difference"):
             monkeypatch.setattr(f"analysis.repository.{module}.size_class", lambda _: 0)
     if chance.random() < 0.2:
         monkeypatch.setattr("analysis.repository.declarations._MAX_MANIFESTS", 1)

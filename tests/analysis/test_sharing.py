@@ -98,7 +98,7 @@ def test_the_edits_that_a_scout_has_read_are_not_read_again(repo, tmp_path, monk
 def test_both_find_the_same_when_memory_is_short(repo, tmp_path, monkeypatch):
     ample = analyse(repo, NOTE, NOTE)
     for limit in ("_AMPLE_BYTES", "_UTMOST_BYTES"):
-        monkeypatch.setattr(f"analysis.repository.project.{limit}", 0)
+        monkeypatch.setattr(f"analysis.repository.memory.{limit}", 0)
     assert analyse(repo, NOTE, NOTE) == shared(repo, tmp_path, monkeypatch, notes=(NOTE, NOTE))[0] == ample
 
 

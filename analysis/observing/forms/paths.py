@@ -15,6 +15,7 @@ from analysis.observing.resolving.places import Place
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Block, Style
 from analysis.reading.names import is_distinctive
+from analysis.repository.ignoring import ignores_within, is_ignored
 from analysis.repository.project import Project
 from analysis.repository.roles import DOCUMENTS, PROGRAM_ROLES, Role, is_peripheral, role_of
 from analysis.repository.sightings import Use, sight
@@ -196,11 +197,11 @@ def _made_locally(place: Place, path: str, fate: Fate, project: Project) -> Obse
         if f"{path}.{ending}" in project.tree:
             return unchecked("generated", f"It is made from {path}.{ending}.")
     # What was a submodule is a file to history, and a folder on disk.
-    is_ignored = project.is_ignored(path + "/" * (place.is_folder or not extension_of(path)))
+    may_be_on_disk = is_ignored(project, path + "/" * (place.is_folder or not extension_of(path)))
     is_converted = len(fate.places) == 1 and fate.places[0].rpartition(".")[0] == path.rpartition(".")[0] != ""
     is_followed = is_converted or (bool(fate.places) and "/" in place.written.strip("/"))
-    is_ignored = is_ignored or (place.is_folder and project.ignores_within(path))
-    if is_ignored and not is_followed:
+    may_be_on_disk = may_be_on_disk or (place.is_folder and ignores_within(project, path))
+    if may_be_on_disk and not is_followed:
         return unchecked("ignored_by_git", "Git ignores it, so it may well exist on disk.")
     if role_of(path) in PROGRAM_ROLES or place.is_folder or place.within is not None:
         return None
@@ -230,7 +231,7 @@ def _never_seen(place: Place, scope: Scope) -> Observation | None:
         return unchecked("outside_repository", "It is not a path in the repository.")
     if _PLACEHOLDER.search(name_of(path)) or _PLACEHOLDER_IN_PATH.search(path) or _is_part_of_a_name(place):
         return unchecked("placeholder", "It is a pattern or a placeholder.")
-    if project.is_ignored(path + "/" * place.is_folder):
+    if is_ignored(project, path + "/" * place.is_folder):
         return unchecked("ignored_by_git", "Git ignores it.")
     real, unreal = _neighbours(place, scope)
     is_in_company = real >= 3 and real >= 2 * unreal

@@ -12,8 +12,10 @@ from analysis.observing.following.definitions import follow_definition
 from analysis.observing.following.lost import Lost
 from analysis.observing.following.periphery import is_at_the_edge
 from analysis.repository.files import File
+from analysis.repository.gaps import LIMIT_REASONS
 from analysis.repository.history import Departure, last_departure
-from analysis.repository.project import LIMIT_REASONS, Project
+from analysis.repository.ignoring import is_ignored
+from analysis.repository.project import Project
 from analysis.repository.roles import Role, is_borrowed, is_test, role_of
 from analysis.repository.sightings import Sighting, Use, find_definitions, sight, strongest
 
@@ -91,7 +93,7 @@ def _left_our_sight(lost: Lost, project: Project) -> Observation | None:
     """Its file may be generated now, or pass on all the names of a library."""
     today = project.file(lost.file.path)
     if today is None:
-        is_still_used = project.files_with(lost.definition.name) and project.is_ignored(lost.file.path)
+        is_still_used = project.files_with(lost.definition.name) and is_ignored(project, lost.file.path)
         return unchecked("ignored_by_git", f"Git ignores {lost.file.path} now.") if is_still_used else None
     before, now = (set(_EXPORTS_ALL.findall(project.files.content(file.blob))) for file in (lost.file, today))
     return unchecked("not_in_repository", f"{today.path} passes on a library's names now.") if now - before else None

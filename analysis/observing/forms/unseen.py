@@ -14,7 +14,8 @@ from analysis.observing.resolving.references import Reference, Tie
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Style
 from analysis.repository.files import File
-from analysis.repository.project import LIMIT_REASONS, Project
+from analysis.repository.gaps import LIMIT_REASONS
+from analysis.repository.project import Project
 from analysis.repository.roles import Role, role_of
 from analysis.repository.sightings import find_definitions
 from analysis.repository.tree import stem_of

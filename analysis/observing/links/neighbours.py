@@ -11,6 +11,7 @@ from analysis.observing.resolving.locate import Located, join
 from analysis.observing.resolving.places import Place
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Block, Mention
+from analysis.repository.ignoring import is_ignored
 from analysis.repository.tree import extension_of, name_of, stem_of
 
 _WIKILINK = re.compile(r"\[\[(?P<name>[^\[\]|#\n]{1,200})(?:[|#][^\[\]\n]{0,200})?\]\]")
@@ -66,7 +67,7 @@ def _check_target(target: str, mention: Mention, scope: Scope) -> Observation | 
     if former := project.history.paths.exactly(join("".join(scope.note_folder), target)):
         return check_place(Place(project, mention, target, Located(formerly=former)), scope)
     if scope.path and scope.path in project.tree and project.knows_all_paths:
-        if not project.is_ignored(join(scope.note_folder[0], target)):
+        if not is_ignored(project, join(scope.note_folder[0], target)):
             return Observation("never_existed", "No commit ever had the note that it links to.")
     elif scope.note.siblings:
         return Observation("gone", "No note of that name lies beside this one.", is_minor=True)

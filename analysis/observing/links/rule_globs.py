@@ -13,6 +13,7 @@ from analysis.observing.links.targets import departed
 from analysis.observing.resolving.locate import join
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Block, Mention
+from analysis.repository.ignoring import is_ignored
 from analysis.repository.tree import PathIndex, name_of
 from stilltrue.globs import alternatives, matches_any
 
@@ -101,7 +102,7 @@ def _check_loss(glob: str, value: Mention, still_loads: bool, scope: Scope) -> O
             seen.message += effect
             seen.is_minor = still_loads and seen.verdict != "moved"
         return seen
-    if still_loads or project.is_ignored(formers[0]):
+    if still_loads or is_ignored(project, formers[0]):
         return None
     departures = filter(None, (departure_of(project, path) for path in formers))
     last = min(departures, key=lambda departure: departure.change, default=None)
@@ -119,7 +120,7 @@ def _moved_glob(glob: str, fixed: str, former: str, seen: Observation, scope: Sc
 def _check_unmatched(glob: str, still_loads: bool, scope: Scope) -> Observation:
     project, fixed = scope.project, _fixed_part(glob)
     # Editors also try a glob below each folder that is open in them.
-    is_below = fixed and (project.tree.paths.ending_in(fixed) or project.is_ignored(f"{fixed}/"))
+    is_below = fixed and (project.tree.paths.ending_in(fixed) or is_ignored(project, f"{fixed}/"))
     if still_loads or is_below or fixed.split("/")[0] not in project.history.paths.folders or " " in name_of(glob):
         return unchecked("matches_nothing", "No file matches it, and it may be meant for files to come.")
     if not project.knows_all_paths:

@@ -16,6 +16,7 @@ from analysis.observing.links.settings import values_of
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Block, Mention, Style
 from analysis.repository.history import FileChange
+from analysis.repository.ignoring import is_ignored
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, role_of
 from analysis.repository.tree import PathIndex, sort_of_path
@@ -141,7 +142,7 @@ def _declaring(name: str, project: Project) -> list[str]:
 def _may_come_from_elsewhere(name: str, removal: FileChange, project: Project) -> bool:
     """From the host itself, a plugin or each user's own folder. Or else it is a route or a command of the product."""
     message = project.files.text(removal.commit).partition("\n\n")[2]
-    if name in _BUILT_IN or project.is_ignored(removal.path) or _PUT_ELSEWHERE.search(message[:600]):
+    if name in _BUILT_IN or is_ignored(project, removal.path) or _PUT_ELSEWHERE.search(message[:600]):
         return True
     lists = (".claude/settings.json", *project.tree.paths.named("skills-lock.json"))
     if any(f'"{name}{end}' in _text_of(path, project) for path in lists for end in '@"'):

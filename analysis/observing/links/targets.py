@@ -9,6 +9,7 @@ from analysis.observing.resolving.locate import Located
 from analysis.observing.resolving.places import Place
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Mention
+from analysis.repository.ignoring import is_ignored
 from analysis.repository.tree import folder_of
 
 
@@ -27,7 +28,7 @@ def check_target(path: str, base: str, mention: Mention, scope: Scope) -> Observ
         if seen and seen.verdict == "moved" and seen.now and not seen.split_into:
             seen.replacement = written_from(base, seen.now, like=mention.text)
         return seen
-    if project.is_ignored(resolved):
+    if is_ignored(project, resolved):
         return unchecked("ignored_by_git", "Git ignores it.")
     return None if project.knows_all_paths else too_little_history()
 
