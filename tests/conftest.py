@@ -73,6 +73,7 @@ def pytest_configure(config):
     # Each worker and each child would compile again whatever has been edited.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     sys.dont_write_bytecode = False
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its other threads spin whenever numpy loads
     gc.set_threshold(100_000)  # as in a command
     # A shell ignores SIGINT in its background jobs, and every command that a test starts would inherit that.
     if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:

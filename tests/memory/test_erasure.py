@@ -20,7 +20,7 @@ WORD, ENDING = "zqxjkvwplumbq", b"kvwplumbq"
 
 
 @pytest.fixture
-def files_with_the_word(context):
+def files_with_the_word(context, unused_database):
     """On PostgreSQL, the database's own files: its write-ahead log is the operator's to recycle."""
 
     def search():

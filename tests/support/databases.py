@@ -1,6 +1,7 @@
 """A test that takes `database_url`, `database` or `context` runs on SQLite and on PostgreSQL."""
 
 import shutil
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from stilltrue.settings import Settings
 from store import access
 from store.schema import open_database
 from tests.support.processes import Postgres
+from tests.support.recycling import RecycledDatabase
 
 
 @pytest.fixture(scope="session")
@@ -36,13 +38,28 @@ def sqlite_template(tmp_path_factory):
     return file
 
 
+@pytest.fixture(scope="session")
+def recycled_database(postgres, postgres_template):
+    with closing(RecycledDatabase(postgres, postgres_template)) as database:
+        yield database
+
+
+@pytest.fixture
+def unused_database():
+    """With this, `context` has a database that no earlier test has written to."""
+
+
 @pytest.fixture
 def postgres_url(postgres, request):
     """Empty, unless the test's `context` would create the tables straight away."""
     is_opened = "context" in request.fixturenames
-    url = postgres.create_database(request.getfixturevalue("postgres_template") if is_opened else "template1")
-    yield url
-    postgres.execute(f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
+    if is_opened and "unused_database" not in request.fixturenames:
+        with request.getfixturevalue("recycled_database").lend() as url:
+            yield url
+    else:
+        url = postgres.create_database(request.getfixturevalue("postgres_template") if is_opened else "template1")
+        yield url
+        postgres.drop_database(url)
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

@@ -63,6 +63,10 @@ class Daemon:
         wait_until(lambda: self.process.poll() is not None or self.answers(), type(self).__name__)
         assert self.process.poll() is None, log.read_text()
 
+    def is_listening(self):
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+
     def start_process(self, log):
         with log.open("ab") as output:
             return subprocess.Popen(self.command(), cwd=self.folder, stdout=output, stderr=output, user=self.user)
@@ -94,6 +98,7 @@ class Postgres(Daemon):
 
     def command(self):
         settings = ["listen_addresses=127.0.0.1", "unix_socket_directories=", "fsync=off", "shared_buffers=32MB"]
+        settings += ["autovacuum=off"]  # or a recycled database would have plans that depend on earlier tests
         return [find_program("postgres"), "-D", "data", "-p", str(self.port), *(f"--{each}" for each in settings)]
 
     def url(self, name="postgres"):
@@ -131,6 +136,9 @@ class Postgres(Daemon):
         self.execute(f"CREATE DATABASE test_{self.databases} TEMPLATE {template} {self._strategy}")
         return self.url(f"test_{self.databases}")
 
+    def drop_database(self, url):
+        self.execute(f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
+
 
 class Redis(Daemon):
     @property
@@ -140,6 +148,4 @@ class Redis(Daemon):
     def command(self):
         return [find_program("redis-server"), "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
 
-    def answers(self):
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+    answers = Daemon.is_listening

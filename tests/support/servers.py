@@ -38,7 +38,7 @@ class Server(Daemon):
         import httpx
 
         try:
-            return httpx.get(f"{self.url}/healthz", verify=False).is_success
+            return self.is_listening() and httpx.get(f"{self.url}/healthz", verify=False).is_success
         except httpx.TransportError:
             return False
 
