@@ -14,6 +14,11 @@ _SKIMMED = frozenset(
 _TYPE_FIRST = ("java", "csharp", "dart")
 _AS_A_TYPE = re.compile(rb"\??\s+(?!async\b|sync\b)[A-Za-z_]")
 _REACH = 8 << 10
+# Qt's translations end in .ts, and the TypeScript grammar takes a second to give up on one.
+_XML = re.compile(rb"(?:\xef\xbb\xbf)?<\?xml ")
+_SMALLEST_BUNDLE_BYTES = 64 << 10
+_LARGEST_SCRIPT_BYTES = 1 << 20
+_MINIFIED_LINE_BYTES = 250
 _OPENS_A_TYPE = re.compile(
     rb"\b(?:class|interface|struct|enum|trait|impl|object|record|namespace|module|protocol|extension|actor|mixin|type)"
     rb"(?:\s+[\w{:(]|<)|\bnew \w|^\s*(?:self|this)\.\w+[^(]*="
@@ -40,6 +45,8 @@ def may_define(name: str, content: bytes, language: str | None) -> bool:
     """False where every line that looks like a definition is a statement, an argument or a plain local variable."""
     if language not in _SKIMMED:
         return True
+    if _XML.match(content):
+        return False
     has_none = True
     for odds, start, at, end in declaring_lines(name, content, language == "python"):
         has_none, is_callable = False, odds is Odds.SURE and _MAY_BE_CALLABLE.search(content, at, end)
@@ -52,6 +59,8 @@ def may_show_in(name: str, content: bytes, language: str | None, lines: bytes) -
     """Whether one of these lines of the file may define it for the rest of the program to see."""
     if language not in _SKIMMED:
         return True
+    if language == "javascript" and _is_a_bundle(content):
+        return False
     in_python = language == "python"
     wanted = {lines[start:end] for _, start, _, end in declaring_lines(name, lines, in_python)}
     for odds, start, at, end in declaring_lines(name, content, in_python):
@@ -60,6 +69,14 @@ def may_show_in(name: str, content: bytes, language: str | None, lines: bytes) -
             if (odds is Odds.SURE or not is_a_type) and _may_be_visible(name, content, odds, start, at):
                 return True
     return next(islice(offsets_of(name.encode(), content), MAX_OCCURRENCES, None), None) is not None
+
+
+def _is_a_bundle(script: bytes) -> bool:
+    """Each build drops thousands of lines of one, with every everyday name in them."""
+    size = len(script)
+    return size > _LARGEST_SCRIPT_BYTES or (
+        size > _SMALLEST_BUNDLE_BYTES and size > _MINIFIED_LINE_BYTES * script.count(b"\n")
+    )
 
 
 def _may_be_visible(name: str, content: bytes, odds: Odds, start: int, at: int) -> bool:

@@ -63,3 +63,18 @@ def test_it_agrees_with_the_parser_on_what_one_line_lets_the_program_see(languag
 )
 def test_the_best_use_of_a_name(source, use):
     assert best_use("limit", source.encode()) is use
+
+
+def test_a_qt_translation_is_not_worth_the_typescript_parser():
+    translation = b'<?xml version="1.0"?>\n<TS>\n<source>\nclass limit {}\n</source>\n</TS>\n'
+    assert not may_define("limit", translation, "typescript")
+
+
+@pytest.mark.parametrize(
+    ("filler", "shows"),
+    [(b"send(1);\n" * 20_000, True), (b"send(1);" * 20_000, False), (b"send(1);\n" * 200_000, False)],
+    ids=["long", "minified", "huge"],
+)
+def test_what_a_bundle_drops_is_not_worth_a_parse(filler, shows):
+    line = b"function limit() {}\n"
+    assert may_show_in("limit", line + filler, "javascript", line) is shows
