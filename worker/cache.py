@@ -14,7 +14,9 @@ from store.glance import reading_uri
 _DAY = 86_400
 _KEYS_PER_QUERY = 900
 _UNWRITTEN_BYTES = 4 << 20
+# Most bytes are in a few large entries, which pages of this size write in half the time.
 _SET_UP = """
+PRAGMA page_size = 32768;
 PRAGMA auto_vacuum = INCREMENTAL;
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = OFF;
