@@ -35,7 +35,7 @@ from analysis.observing.resolving.homing import read_references
 from analysis.observing.resolving.placing import read_places
 from analysis.observing.resolving.references import Reference
 from analysis.observing.resolving.scope import Scope
-from analysis.partial_reading import OnDemand
+from analysis.partial_reading import OnDemand, leader_of
 from analysis.reading.blocks import Block
 from analysis.reading.markdown import ParsedNote
 from analysis.repository.declarations import Declarations
@@ -74,10 +74,11 @@ def read_again(project: Project, declarations: Declarations, note: Note, starts:
     """Only the blocks that start there, of a note that has been read before without a gap and is all the project's."""
     scope = Scope(project, declarations, note, _document_of(note, project), could_alarm_without_history)
     found: dict[Block, list[Claim]] = {}
-    reader = OnDemand(scope, lambda block: found.setdefault(block, _read_block(block, scope, block.start in starts)))
-    for block in scope.document.blocks:
-        if block.start in starts:
-            reader.reach(block)
+    due = [block for block in scope.document.blocks if block.start in starts]
+    wanted = {*due, *map(leader_of, due)}  # some claims of a fence are read at its first line
+    reader = OnDemand(scope, lambda block: found.setdefault(block, _read_block(block, scope, block in wanted)))
+    for block in due:
+        reader.reach(block)
     claims = (claim for block in scope.document.blocks for claim in found.get(block, ()))
     return NoteClaims(scope, _by_block(claim for claim in claims if _block_of(claim).start in starts))
 
@@ -165,7 +166,7 @@ def _read_block(block: Block, scope: Scope, is_wanted: bool = True) -> list[Clai
     if block.kind == "setting":
         return [*links.find(block, scope), *releases.find(block, scope)]
     early = [claim for kind in _READ_FIRST for claim in kind.find(block, scope)]
-    scope.add_places(block, read_places(block, scope))
+    scope.places[block] = read_places(block, scope)
     scope.references[block] = read_references(block, scope)
     if not is_wanted:
         return early

@@ -1,6 +1,6 @@
 """Read a note only as far as some of its blocks need: each is read when its places or references are first asked for.
 
-A block is read after those above it under its heading, and sees no later one, so it comes out as in a whole reading.
+The lines of a fence are read in order, and no block sees a later one, so each comes out as in a whole reading.
 """
 
 from collections import defaultdict, deque
@@ -23,15 +23,15 @@ class OnDemand:
         self._blocks = scope.document.blocks
         self._numbers = {block: number for number, block in enumerate(self._blocks)}
         self._end = len(self._blocks)
-        self._unread: dict[Block | None, deque[int]] = defaultdict(deque)
+        self._unread: dict[Block, deque[int]] = defaultdict(deque)
         for block, number in self._numbers.items():
-            self._unread[_section_of(block)].append(number)
+            self._unread[leader_of(block)].append(number)
         scope.places = cast(dict[Block, list[Place]], _ByBlock(self))
         scope.references = cast(dict[Block, list[Reference]], _ByBlock(self))
 
     def reach(self, block: Block) -> bool:
         """Reads up to it, unless it lies beyond the block that is being read."""
-        end, unread = self._end, self._unread[_section_of(block)]
+        end, unread = self._end, self._unread[leader_of(block)]
         if (last := self._numbers.get(block, end)) >= end:
             return False
         try:
@@ -47,8 +47,9 @@ class OnDemand:
         return list(filter(self.reach, self._blocks))
 
 
-def _section_of(block: Block) -> Block | None:
-    return block if block.kind == "heading" else block.heading
+def leader_of(block: Block) -> Block:
+    """The first line of its fence or tree, or else itself."""
+    return block.group[0] if block.kind in ("code", "tree") else block
 
 
 class _ByBlock(MutableMapping[Block, T]):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from analysis import rechecking
+from analysis import checking, rechecking
 from analysis.inputs import OverlayFile
 from analysis.kept import Kept
 from analysis.overlays import make_overlay
@@ -219,6 +219,20 @@ def test_only_the_blocks_that_a_change_touches_are_observed_again(repo, redone):
     found = verdicts(analyse(repo, using=services(cache), note_globs=NOTES).findings)
     assert found == {"load_cart()": "renamed read_cart", "send_mail()": "holds", "old_price()": "gone"}
     assert redone == ["CLAUDE.md", "load_cart()"]
+
+
+def test_a_note_is_read_again_only_where_a_block_is_due(repo, monkeypatch):
+    note = "# Shop\n\n`load_cart()`\n\n```python\nclass Order:\n    def total(self): ...\n```\n\n`send_mail()`\n"
+    order = "class Order:\n    def total(self):\n        return 1\n"
+    repo.commit({"CLAUDE.md": note, "app/cart.py": function("load_cart") + order})
+    cache, read, read_places = MemoryCache(), [], checking.read_places
+    analyse(repo, using=services(cache), note_globs=NOTES)
+    repo.commit({"app/cart.py": "\n" + function("load_cart") + order})
+    monkeypatch.setattr(
+        checking, "read_places", lambda block, scope: read.append(block.source) or read_places(block, scope)
+    )
+    analyse(repo, using=services(cache), note_globs=NOTES)
+    assert sorted(read) == ["    def total(self): ...", "Shop", "`load_cart()`", "class Order:"]
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """One note, read against one project."""
 
-from bisect import bisect_right
-from collections import defaultdict
+from bisect import bisect_left
+from collections import defaultdict, deque
 from collections.abc import Callable
 from functools import cached_property
 
@@ -94,16 +94,24 @@ class Scope:
     def is_dated_exactly(self) -> bool:
         return self._age.is_exact
 
-    def add_places(self, block: Block, places: list[Place]) -> None:
-        self.places[block] = places
-        files = [place for place in places if place.located and not place.is_folder]
-        self._section_files[block if block.kind == "heading" else block.heading] += files
-
     def section_places(self, block: Block) -> list[Place]:
         """The files that are named under its heading, up to the block itself."""
-        files = self._section_files[block if block.kind == "heading" else block.heading]
-        end = bisect_right(files, block.start, key=lambda place: place.mention.block.start)
-        return files[max(0, end - 12) : end]
+        files, ungathered = self._section_files[_section_of(block)], self._ungathered[_section_of(block)]
+        while ungathered and ungathered[0].start < block.start:
+            files += self._files_in(ungathered.popleft())
+        end = bisect_left(files, block.start, key=lambda place: place.mention.block.start)
+        return (files[max(0, end - 12) : end] + self._files_in(block))[-12:]
+
+    @cached_property
+    def _ungathered(self) -> dict[Block | None, deque[Block]]:
+        """By section. They wait to be asked for, so that a note need not be read in full."""
+        sections: dict[Block | None, deque[Block]] = defaultdict(deque)
+        for block in self.document.blocks:
+            sections[_section_of(block)].append(block)
+        return sections
+
+    def _files_in(self, block: Block) -> list[Place]:
+        return [place for place in self.places.get(block, ()) if place.located and not place.is_folder]
 
     def repeats_of(self, mention: Mention) -> list[Mention]:
         """The first few other places where the note names the same path or symbol."""
@@ -128,3 +136,7 @@ class Scope:
     def is_about_project(self) -> bool:
         """False where so few of its paths were ever here that it must speak of some other code."""
         return self.share_of_strangers < 2 / 3
+
+
+def _section_of(block: Block) -> Block | None:
+    return block if block.kind == "heading" else block.heading
