@@ -36,21 +36,6 @@ _THRIFTY = (
     "--renderer-process-limit=1",
     "--js-flags=--no-maglev --no-turbofan",
 )
-# axe keeps its private fields in weak maps, which are slow to fill and to collect. Each field becomes a real one.
-_AXE = f"""(() => {{
-  class Given {{ constructor(object) {{ return object; }} }}
-  function WeakMap() {{
-    class Field extends Given {{
-      #value;
-      static has = (key) => Object(key) === key && #value in key;
-      static get = (key) => (Field.has(key) ? key.#value : undefined);
-      static set = (key, value) => void ((#value in key ? key : new Field(key)).#value = value);
-    }}
-    return {{ has: Field.has, get: Field.get, set: Field.set, add: Field.set }};
-  }}
-  const WeakSet = WeakMap;
-  {AXE_SCRIPT}
-}})()"""
 # A third of an audit is parsing the same few colours again.
 _REMEMBER_COLOURS = """() => {
   const {prototype} = axe.commons.color.Color, {parseString} = prototype, known = new Map();
@@ -196,7 +181,7 @@ class User(Member):
     def audit(self):
         self.settle()
         if not self.page.evaluate("'axe' in window"):
-            self.page.evaluate(_AXE)
+            self.page.evaluate(AXE_SCRIPT)
             self.page.evaluate(_REMEMBER_COLOURS)
         assert not (violations := self.page.evaluate(_SERIOUS)), violations
         assert not self.page.evaluate(OVERFLOWING)

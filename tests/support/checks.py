@@ -47,7 +47,7 @@ def note_of(text, name="note.md", **fields):
 
 
 def task_for(repo, *notes, revision="HEAD", kind="check", evidence=(), limits=None, **pinned):
-    commit = repo.head_commit() if revision == "HEAD" else repo.git("rev-parse", revision)
+    commit = repo.git("rev-parse", revision)
     project = PinnedProject(
         repo.path.name, f"example.org/{repo.path.name}", commit, branch_tips(repo.git_dir), **pinned
     )

@@ -4,37 +4,16 @@ import os
 import subprocess
 from pathlib import Path
 
-from tests.support.loose import LooseWriter
-
 START = 1_750_000_000
 DAY = 86_400
-_NAME, _EMAIL = "Test", "test@example.invalid"
-_FOLDERS = ("", "hooks", "info", "objects", "objects/info", "objects/pack", "refs", "refs/heads", "refs/tags")
-# As the first plain `git init` of this process wrote them.
-_first_files = {}
 
 
 class Repo:
-    _writer = None
-
     def __init__(self, path, *init_options):
         self.path = Path(path)
         self.path.mkdir(parents=True, exist_ok=True)
         self.time = START
-        if init_options or os.path.lexists(self.git_dir):
-            self._init(*init_options)
-            return
-        if not _first_files:
-            self._init()
-            _first_files.update({name: (self.git_dir / name).read_bytes() for name in ("HEAD", "config")})
-        for folder in _FOLDERS:
-            (self.git_dir / folder).mkdir(exist_ok=True)
-        for name, content in _first_files.items():
-            (self.git_dir / name).write_bytes(content)
-        self._writer = LooseWriter(self.path)
-
-    def _init(self, *options):
-        self.git("init", "--quiet", "--initial-branch=main", "--template=", *options)
+        self.git("init", "--quiet", "--initial-branch=main", "--template=", *init_options)
         for folder in ("hooks", "info") if self.git_dir.is_dir() else ():  # without the samples, which take a while
             (self.git_dir / folder).mkdir(exist_ok=True)
 
@@ -46,8 +25,8 @@ class Repo:
         environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
         environment |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
         for role in ("AUTHOR", "COMMITTER"):
-            environment[f"GIT_{role}_NAME"] = _NAME
-            environment[f"GIT_{role}_EMAIL"] = _EMAIL
+            environment[f"GIT_{role}_NAME"] = "Test"
+            environment[f"GIT_{role}_EMAIL"] = "test@example.invalid"
             environment[f"GIT_{role}_DATE"] = f"{self.time} +0000"
         done = subprocess.run(["git", *arguments], cwd=self.path, env=environment, check=True, capture_output=True)
         return done.stdout.decode().strip()
@@ -66,14 +45,12 @@ class Repo:
         """Each commit is a day after the last. Returns its id."""
         self.time += DAY
         self.write(files)
-        if self._writer and (commit := self._writer.commit(message, f"{_NAME} <{_EMAIL}> {self.time} +0000")):
-            return commit
         self.git("add", "--all")
         self.git("-c", "maintenance.auto=false", "commit", "--quiet", "--allow-empty", "--message", message)
-        return self.head_commit()
+        return self._head()
 
-    def head_commit(self):
-        """Spares a process, unless HEAD is detached or this is a linked work tree."""
+    def _head(self):
+        """Spares a third of a commit's processes, unless HEAD is detached or this is a linked work tree."""
         try:
             branch = (self.git_dir / "HEAD").read_text().strip().removeprefix("ref: ")
             return (self.git_dir / branch).read_text().strip()
