@@ -12,13 +12,17 @@ DefinitionKind = Literal[
 
 
 class Parameter(Struct, frozen=True, array_like=True, gc=False):
-    """`label` is the name that callers use where that differs, as in Swift. Receivers such as `self` are left out."""
+    """`label` is the name that callers use where that differs, as in Swift. Receivers such as `self` are left out.
+
+    One that is `optional` may be left out of a call though it has no default.
+    """
 
     name: str
     type: str | None = None
     default: str | None = None
     variadic: bool = False
     label: str | None = None
+    optional: bool = False
 
 
 class Definition(Struct, frozen=True, array_like=True, gc=False):

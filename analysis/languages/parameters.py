@@ -56,7 +56,8 @@ def _parameter(content: bytes, node: Node, kind: str) -> Parameter:
     bare = written.lstrip("*.$&")
     variadic = written[:1] in ("*", ".") or kind.startswith(("spread", "variadic", "splat", "hash_splat"))
     variadic |= declared is not None and declared.type == "repeated_parameter_type"
-    return Parameter(bare, type_text(content, declared), _optional(content, default), variadic)
+    is_optional = kind == "optional_parameter"
+    return Parameter(bare, type_text(content, declared), _optional(content, default), variadic, None, is_optional)
 
 
 def _c(content: bytes, parameters: Node) -> Iterator[Parameter]:

@@ -49,8 +49,8 @@ def makefile(reading: Reading) -> None:
             reading.open_ended = True
         elif text.startswith(("$(error ", "$(warning ", "$(info ", "$(shell ")):
             continue
-        elif rule := re.match(r"((?:\$\([^()]*+\)|[^:=])++):(?!=)", text):
-            _add_targets(reading, re.sub(_VARIABLE, variables.expand, rule[1]), line)
+        elif rule := re.match(r"((?:\$\([^()]*+\)|\\:|[^:=])++):(?!=)", text):
+            _add_targets(reading, re.sub(_VARIABLE, variables.expand, rule[1]).replace("\\:", ":"), line)
 
 
 def _add_targets(reading: Reading, targets: str, line: int) -> None:

@@ -41,7 +41,14 @@ def follow_definition(project: Project, lost: Lost) -> tuple[Defined | None, Los
         if next_lost is None:
             break
         lost = next_lost
-    return _Succession(project, lost).earlier_copy(), lost
+    return _revived(project, lost) or _Succession(project, lost).earlier_copy(), lost
+
+
+def _revived(project: Project, lost: Lost) -> Defined | None:
+    """A later commit may have defined it again in the same place."""
+    today, old = project.file(lost.file.path), lost.definition
+    found = (Defined.at(today, each) for each in definitions_in(project, today, old.name)) if today else ()
+    return next((each for each in found if each.definition.container == old.container), None)
 
 
 @stored

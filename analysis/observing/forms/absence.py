@@ -2,6 +2,7 @@
 
 from analysis.observing.claim import Claim, Observation
 from analysis.observing.resolving.scope import Scope
+from analysis.reading.names import is_distinctive
 from analysis.repository.history import Departure, FileChange
 from analysis.repository.project import Project
 from analysis.repository.roles import is_peripheral
@@ -40,7 +41,10 @@ def _arrival_of_name(claim: Claim, presence: Observation, project: Project) -> F
     name = claim.names[0] if claim.kind == "symbol" and len({each.lower() for each in claim.names}) == 1 else ""
     if len(name) < 7 or not presence.found or is_peripheral(path := presence.found[0].file.path):
         return None
-    if not presence.found[0].definition and sum(not is_peripheral(file.path) for file in project.files_with(name)) > 1:
+    definition = presence.found[0].definition
+    if definition and definition.kind not in _MAJOR_KINDS and not is_distinctive(name):
+        return None
+    if not definition and sum(not is_peripheral(file.path) for file in project.files_with(name)) > 1:
         return None
     changes = (change for change in project.history.changes_of(path) if change.commit == change.landing)
     return next((change for change in changes if not project.files.holds_word(name, change.old)), None)

@@ -7,7 +7,7 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from analysis.observing.claim import Claim, Observation
+from analysis.observing.claim import Claim, Observation, unchecked
 from analysis.observing.following.lines import follow_line
 from analysis.observing.forms.paths import check_place
 from analysis.observing.forms.presence import is_own, skipped
@@ -25,13 +25,25 @@ from analysis.repository.words import holds_word
 
 _MAX_VERSIONS = 40
 _LONG_RANGE = 20
+_HEAD_LINES = 4
 _DAY = 86_400
+_LEADS_IN = re.compile(rb"//|/?\*|#[ \[]|@")
 _WORD = re.compile(r"[A-Za-z_][\w-]*")
 
 
 def find(block: Block, scope: Scope) -> Iterator[Claim]:
     for numbers in read_line_numbers(block, scope):
         yield Claim("line", numbers.mention, _Line(numbers, scope).check)
+
+
+def _is_part_of(lines: list[bytes], cited: int, start: int) -> bool:
+    """Whether a line is in the comment above what starts at another, or in that thing's list of parameters."""
+    if abs(start - cited) > _HEAD_LINES:
+        return False
+    if cited < start:
+        return all(map(_LEADS_IN.match, lines[cited - 1 : start - 1]))
+    head = b"".join(lines[start - 1 : cited - 1])
+    return head.count(b"(") > head.count(b")")
 
 
 class _Line:
@@ -173,6 +185,8 @@ class _Line:
         if now is None:
             message = f"What stood at that line is no longer in {today.path}."
             return Observation("changed", message, None, departure, paths=[today.path], is_minor=True)
+        if _is_part_of(self._files.lines(today.blob), self._first, now):
+            return unchecked("doubtful", f"It starts at line {now} of {today.path}, and this line belongs to it.")
         found, replacement = [self._sighting(today, now)], self._renumbered(today, now, then)
         message = f"It is at line {now} of {today.path}."
         return Observation("changed", message, str(now), departure, found, replacement=replacement, is_minor=True)

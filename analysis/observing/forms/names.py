@@ -41,6 +41,7 @@ from analysis.repository.sightings import Sighting, Use, definitions_in, find_de
 from analysis.repository.tree import extension_of
 
 _NAMED_AFTER_PRODUCTS = ("constant", "variant", "key", "field")
+_ABSENT = ("gone", "never_existed")
 _MANY_FILES = 4
 _ALIKE = 0.8
 _MAJOR_KINDS = ("class", "interface", "enum", "type", "function", "method", "macro", "constant", "module")
@@ -58,7 +59,8 @@ def check_name(reference: Reference, scope: Scope) -> Observation | None:
     ):
         return holds(field, project)
     if found is None:
-        return _left(reference, None, scope) or never_seen(reference, scope)
+        seen = _left(reference, None, scope) or never_seen(reference, scope)
+        return _as_exported(reference, project) or seen if seen and seen.verdict in _ABSENT else seen
     if found.use < Use.CODE and (seen := _as_lost_folder(reference, scope)):
         return seen
     if seen := _left_with_its_file(reference, found, scope):
@@ -69,6 +71,15 @@ def check_name(reference: Reference, scope: Scope) -> Observation | None:
     if not is_firm and (seen := _left(reference, found, scope)):
         return seen
     return only_elsewhere(reference, found, scope) or holds(found, project)
+
+
+def _as_exported(reference: Reference, project: Project) -> Observation | None:
+    """Go and C# give a public member a capital, which notes often leave out."""
+    name = reference.name[0].upper() + reference.name[1:]
+    is_possible = name != reference.name and reference.is_distinctive
+    files = [file for file in project.files_with(name) if file.path.endswith((".go", ".cs"))] if is_possible else []
+    found = next(find_definitions(project, name, files, is_own), None)
+    return unchecked("other_owner", f"It may be {name}, in {found.file.path}.") if found else None
 
 
 def _as_setting(reference: Reference, project: Project) -> Sighting | None:
@@ -141,7 +152,7 @@ def _is_a_namesake(remnant: Sighting, lost: Lost) -> bool:
 
 def _could_be_meant(reference: Reference, remnant: Sighting | None, file: File, definition: Definition) -> bool:
     is_major = is_own(file, definition) and definition.kind in _MAJOR_KINDS
-    if is_of_a_shell(reference) and language_of(file.path) != "shell":
+    if is_of_a_shell(reference.mention) and language_of(file.path) != "shell":
         return False
     if reference.is_word:
         return is_major and reference.name[0].isupper()

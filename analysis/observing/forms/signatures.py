@@ -56,7 +56,7 @@ def _names(parameters: Sequence[Parameter]) -> set[str]:
 
 
 def _is_optional(parameter: Parameter) -> bool:
-    return "?" in (parameter.type or "") or parameter.name.endswith("?")
+    return parameter.optional or "?" in (parameter.type or "")
 
 
 def _read(arguments: str, *, types_follow: bool) -> _Arguments:

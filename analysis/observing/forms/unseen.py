@@ -18,7 +18,6 @@ from analysis.repository.gaps import LIMIT_REASONS
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, role_of
 from analysis.repository.sightings import find_definitions
-from analysis.repository.tree import stem_of
 from analysis.repository.words import folded
 
 _CALLED_OURS_BEFORE = re.compile(r"\b(?:our|helper:?)\s*$", re.IGNORECASE)
@@ -112,9 +111,10 @@ def _is_placed_in_source(reference: Reference, scope: Scope) -> bool:
 
 
 def _is_label_of_a_file(reference: Reference, scope: Scope) -> bool:
-    """**QualityGates** may only be a title for quality_gates.py."""
-    stems = (folded(stem_of(path)) for path in scope.project.tree.paths.files)
-    return reference.style is Style.BOLD and folded(reference.name) in stems
+    """QualityGates may only be a title for quality_gates.py, or be short for BuildQualityGates.kt."""
+    name = folded(reference.name.removesuffix("Kt"))
+    is_a_title = reference.style is Style.BOLD or (reference.name[0].isupper() and len(reference.parts) == 1)
+    return is_a_title and any(folded(stem).endswith(name) for stem in scope.project.tree.paths.stems)
 
 
 def _is_called_ours(reference: Reference) -> bool:

@@ -16,7 +16,7 @@ from analysis.observing.forms.presence import (
     sources_among,
 )
 from analysis.observing.resolving.references import Reference
-from analysis.reading.blocks import Style
+from analysis.reading.blocks import Mention, Style
 from analysis.repository.files import File, Files
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, role_of
@@ -68,7 +68,7 @@ def once_used(reference: Reference, project: Project) -> Observation | None:
         uses = (Use.STRING, Use.DEFINED) if is_librarys else (Use.STRING, Use.DEFINED, Use.CODE)
     if name.islower() and reference.style is Style.CODE and reference.arguments is None:
         uses += (Use.IN_STRING,)  # a table or a column, in a query
-    if is_of_a_shell(reference):
+    if is_of_a_shell(reference.mention):
         uses = (Use.TEXT, Use.STRING, Use.CODE)
     departure = last_use(project, name, uses)
     if departure is None:
@@ -101,10 +101,10 @@ def _was_local(name: str, file: File, project: Project) -> bool:
     return name in parameters or bool(re.search(binds, project.files.content(file.blob), re.MULTILINE))
 
 
-def is_of_a_shell(reference: Reference) -> bool:
-    mention = reference.mention
-    is_in_script = mention.block.is_shell
-    return reference.name.isupper() and (is_in_script or mention.block.text.endswith(("$", "${"), 0, mention.start))
+def is_of_a_shell(mention: Mention) -> bool:
+    return mention.text.isupper() and (
+        mention.block.is_shell or mention.block.text.endswith(("$", "${"), 0, mention.start)
+    )
 
 
 def _is_part_of_a_name(word: str, project: Project) -> bool:

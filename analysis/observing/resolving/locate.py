@@ -72,6 +72,8 @@ def locate(project: Project, path: str, search: Search) -> Located:
             return Located(tuple(inside))
         if search.anchored:
             return Located(formerly=_latest(project, _formers(project, path, base), search.written))
+    if above := [match for match in matches if _lies_above(match.removesuffix(path), search.bases)]:
+        return Located(tuple(above))
     whole = _former(project, path)
     if not matches and (short := _without_source_folder(project, path, search)):
         return Located(short)
@@ -87,6 +89,11 @@ def locate(project: Project, path: str, search: Search) -> Located:
     if matches and not _only_namesakes(project, path, matches, search.written):
         return Located(tuple(matches))
     return Located(formerly=whole or _latest(project, _formers(project, path, ""), search.written))
+
+
+def _lies_above(folder: str, bases: Sequence[str]) -> bool:
+    """A note deep in a package gives paths from the package's top. `folder` ends in a slash."""
+    return bool(folder) and any(base.startswith(folder) for base in bases)
 
 
 def locate_exactly(project: Project, path: str, bases: Sequence[str]) -> Located:

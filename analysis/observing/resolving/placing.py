@@ -176,8 +176,11 @@ def _place(mention: Mention, written: str, earlier: list[Place], scope: Scope) -
         return None
     if is_file and not written.endswith("/") and located.formerly in project.history.paths.folders:
         located = Located()
-    if not located and not is_file and not written.endswith("/") and "/" in path:
-        located = locate_module(project, re.sub(r"^(?:\.\./)+", "", path))
+    if not located.today and not is_file and not written.endswith("/") and "/" in path:
+        module = locate_module(project, re.sub(r"^(?:\.\./)+", "", path))
+        # An import reaches a file as well as the folder that it replaced.
+        is_same_import = any(each.startswith(f"{located.formerly}.") for each in module.today)
+        located = module if is_same_import or not located else located
     if located or is_file or written.endswith("/") or (is_entry and extension_of(path)):
         return Place(project, mention, written, located, within)
     return _module(mention, written, project)
