@@ -11,7 +11,8 @@ from analysis.reading.tokens import parts_of
 _DIGITS = r"\d{1,3}(?:,\d{3})+(?!\d)|\d[\d_]{0,11}(?:\.\d{1,6}){0,3}"
 _NUMBER = re.compile(
     rf"(?<![\w.#/§$\[])(?<!\d[-:,])(?P<prefix>[A-Za-z][A-Za-z+#]{{0,14}}?-?)?(?P<digits>{_DIGITS})(?:{UNIT}(?!\w)|\+)?"
-    r"(?![\w/]|[.:]\d|-\d\d-|-(?:alpha|beta|rc))"
+    r"(?![\w/]|[.:]\d|-\d\d-|-(?:alpha|beta|rc))",
+    re.ASCII,  # Chinese and Japanese put no space around a number
 )
 _ORDINAL = re.compile(
     r"(?:\b(?:step|phase|line|rule|section|issue|pr|part|stage|item|task|adr|no|tier|level)s?[ .-]*|\bL)$",
@@ -21,6 +22,7 @@ _LOCAL_PORT = re.compile(r"://(?:localhost|127\.0\.0\.1|0\.0\.0\.0):(\d{2,5})\b"
 _NUMBERED = re.compile(r"[\d.]+(?:[.)]|(?<=\.\d) [A-Z])")
 _NAMES_A_FEATURE = re.compile(r" (?!(?:and|or|with|for|is|on|in|via|required|as|using|minimum|only)\b)[a-z]+ [a-z]")
 _OVERRIDE = re.compile(r"[a-z]=$")
+_PORT = re.compile(r"(?:端口|ポート|포트|puerto|porta|порт)\D{0,4}$", re.IGNORECASE)
 _YEAR = re.compile(r"20[123]\d")
 _FILLER = frozenset(
     [
@@ -128,8 +130,8 @@ def numbers_in(block: Block) -> list[Number]:
         lead = text[max(0, start - 12) : found.start("digits")]
         if (
             _ORDINAL.search(lead)
-            or (block.kind != "code" and _OVERRIDE.search(lead))
-            or _YEAR.fullmatch(found["digits"])
+            or (block.kind != "code" and block.code_span_at(start) and _OVERRIDE.search(lead))
+            or (_YEAR.fullmatch(found["digits"]) and (found["prefix"] or "").upper() != "ES")
             or (start < 3 and _NUMBERED.match(text, start))
         ):
             continue
@@ -137,6 +139,7 @@ def numbers_in(block: Block) -> list[Number]:
         first, last = mention.sentence
         before, after = text[max(first, start - _REACH) : start], text[end : min(last, end + _REACH)]
         beside = [found["prefix"] or "", *_words(before)[-_NEAR:], *_words(re.split(r"[,;|)]", after)[0])[:_NEAR]]
+        beside += ["port"] * bool(_PORT.search(before))
         if block.columns:
             beside += [text.strip("| ").partition("|")[0], block.column_title(start)]
         if "." in found["digits"] and found.end("digits") == end and _NAMES_A_FEATURE.match(after):

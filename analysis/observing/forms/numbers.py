@@ -27,6 +27,7 @@ from analysis.repository.words import offsets_of
 _NUMBER = re.compile(rb"(\d[\d_]*(?:\.\d+)*)")
 _WORD_BEFORE = re.compile(r"\b[A-Za-z]+ $")
 _WORD_AFTER = re.compile(r"[ -][A-Za-z]+\b")
+_PACKAGE_LINE = re.compile(r'("@types/[^"]+"(?=:)|[\w-]+(?= = \{))')
 _ONE_WORD = 3
 _COMMENT = (b"#", b"//", b"* ", b"/*", b"<!--")
 _SETTINGS = ("", "yaml", "yml", "toml", "ini", "env", "dotenv", "properties", "xml", "dockerfile")
@@ -77,7 +78,7 @@ def _spellings(number: Number) -> list[str]:
     grouped = [f"{int(digits):_}"] if digits.isdigit() and len(digits) > 3 else []
     if len(digits) < 3:
         return list(dict.fromkeys((prefix + digits, prefix.lower() + digits)))
-    return list(dict.fromkeys((digits, (prefix.lower() or "v") + digits, *grouped)))
+    return list(dict.fromkeys((digits, (prefix.lower() or "v") + digits, prefix + digits, *grouped)))
 
 
 class _Tied:
@@ -163,6 +164,9 @@ class _Tied:
         number, words = self._number, telling_words(line)
         if not words - _TOO_GENERAL:
             words |= telling_words(name_of(path) if name_of(path).startswith(".") else stem_of(path))
+        package = _PACKAGE_LINE.match(line) if is_manifest(path) else None
+        if package and (line.startswith('"@types/') or number.beside.isdisjoint(telling_words(package[1]))):
+            return 0
         shared = number.beside & words
         names_release = not number.beside.isdisjoint({"version", "release", *telling_words(self._project.pinned.name)})
         is_own_version = (

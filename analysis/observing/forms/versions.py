@@ -64,7 +64,7 @@ def find(block: Block, scope: Scope) -> Iterator[Claim]:
         if name and block.is_free(*found.span()) and not _SINCE.search(text, max(0, name.start() - 20), name.start()):
             for word in _WORD.finditer(text, *name.span("name")):
                 name_start, package = word.start(), text[word.start() : name.end("name")].removesuffix(" version")
-                if declared := _declared(package, scope, is_loose="." in found["number"]):
+                if declared := _declared(package, scope, dots=found["number"].count(".")):
                     is_by_family = not scope.declarations.named(package) and declared[0][1].ecosystem != "image"
                     mention = Mention.spanning(block, start or name_start, found.end())
                     check = _Version(
@@ -93,12 +93,12 @@ def _package_in_row(row: str, scope: Scope) -> re.Match[str] | None:
     )
 
 
-def _declared(name: str, scope: Scope, *, is_loose: bool) -> Declared:
+def _declared(name: str, scope: Scope, *, dots: int) -> Declared:
     declarations = scope.declarations
     name = _SAME_TOOL.get(package_key(name), name)
     if name.lower() == "version":
         return []
-    is_product = name[0].isupper() and is_loose
+    is_product = dots > 1 or (dots == 1 and name[0].isupper())
     declared = in_package(declarations.named(name), scope)
     if any(found.version for _, found in declared) or not is_product:
         return declared
