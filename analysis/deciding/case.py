@@ -157,6 +157,12 @@ class Case:
         return (block.kind == "code" and not is_a_command) or (block.kind == "front_matter" and "\\n" in block.text)
 
     @property
+    def is_a_path_of_ours(self) -> bool:
+        """A path of several parts, whose file the project has in another place, is no invention."""
+        parts = [part for part in self.mention.text.split("/") if part.strip(".@")]
+        return self.kind == "path" and bool(self.seen.paths) and len(parts) > 1 and not self.mention.text.endswith("/")
+
+    @property
     def is_of_anybodys_code(self) -> bool:
         """What a guide to a library or a protocol names as readily as one to this project."""
         departure = self.seen.departure

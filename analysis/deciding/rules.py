@@ -8,12 +8,14 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from analysis.deciding.case import Case, Timing
+from analysis.observing.resolving.footing import has_footing
 from analysis.reading.blocks import Style
 from analysis.reading.tokens import parts_of
 from analysis.repository.tree import extension_of
 
 _DAY = 86_400
 _MANY = 0.4
+_TIED_BY_FORM = ("dependency", "script", "link", "count", "route")
 _RELEASE = re.compile(r"v?\d+\.\d+\.\d+")
 
 Test = Callable[[Case], bool]
@@ -47,12 +49,12 @@ def fixture_note(case: Case) -> bool:
     return case.is_in_fixture
 
 
-@_rule("not_in_repository", "A skill or a manual is held only to what was true here when it was written.")
+@_rule("not_in_repository", "A skill or a manual is held only to what git shows to be about this code.")
 def guide(case: Case) -> bool:
     is_a_likeness = case.seen.is_circumstantial or (case.claim.is_grounded and not case.seen.scope)
     is_made_up = case.is_in_illustration and not case.has_an_heir
     is_unsure = not case.is_proved or is_a_likeness or is_made_up or case.is_of_anybodys_code
-    return case.is_in_guide and (is_unsure or case.scope.share_of_strangers > _MANY)
+    return case.is_in_guide and not case.is_a_path_of_ours and (is_unsure or case.scope.share_of_strangers > _MANY)
 
 
 @_rule("error", "The agent's host reads this itself, whatever the words around it say.")
@@ -214,12 +216,21 @@ def vague_plan(case: Case) -> bool:
 
 @_rule("doubtful", "It was made only after the line was written, so the note may ask for it rather than describe it.")
 def made_to_order(case: Case) -> bool:
-    if case.kind != "path":
-        is_code = bool(case.mention.block.language) and not case.mention.block.is_shell
-        return case.is_in_sample and is_code and case.came_later
-    is_listed = case.mention.block.kind in ("tree", "row") or "*" in case.mention.text
-    is_paperwork = not case.is_source_file and not is_listed
-    return case.seen.verdict == "gone" and (case.is_in_guide or is_paperwork) and case.came_later
+    return case.is_in_guide and case.kind == "path" and case.seen.verdict == "gone" and case.came_later
+
+
+@_rule("doubtful", "The paragraph tells a story, and the sentence speaks of a change.")
+def anecdote(case: Case) -> bool:
+    return case.kind != "line" and case.has("narrative") and case.has("past_word") and not case.has("open_issue")
+
+
+@_rule("doubtful", "It is one word, and the note may mean any folder or program of that name.")
+def any_folder(case: Case) -> bool:
+    name = case.mention.text.removeprefix("./").strip("/\\")
+    if case.kind != "path" or "/" in name or (extension_of(name) and not case.mention.text.endswith("/")):
+        return False
+    is_loose = case.mention.block.kind == "paragraph" and case.has("in_passing") and case.has("hedged")
+    return case.is_in_guide or case.has("example_word") or is_loose
 
 
 @_rule("doubtful", "No commit had it, and a sentence may make up a path to show what it means.")
@@ -327,6 +338,14 @@ def long_gone(case: Case) -> bool:
 def release_in_passing(case: Case) -> bool:
     is_same_line = (case.claim.stated or "").split(".")[:2] == (case.seen.now or "").split(".")[:2]
     return case.kind == "dependency" and case.seen.verdict == "changed" and is_same_line and case.has("running_text")
+
+
+@_rule("doubtful", "It would only be a warning, and the text around it names little else of this code.")
+def no_footing(case: Case) -> bool:
+    is_tied = case.kind in _TIED_BY_FORM or case.is_a_version or case.seen.paths or case.seen.is_in_company
+    if is_tied or case.seen.scope or not any(rule.effect == "warning" and rule.applies(case) for rule in RULES):
+        return False
+    return not has_footing(case.mention, case.scope)
 
 
 @_rule("warning", "No commit is known in which it was true.")

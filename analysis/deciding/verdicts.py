@@ -101,6 +101,8 @@ def _of_absence(case: Case) -> Decision | None:
     is_denied = style is Style.CODE and case.has("denied")
     if not (is_denied or case.has("found_missing")) or case.is_in_fixture or case.is_in_guide:
         return None
+    if case.is_in_retired_note:
+        return None
     back = arrival(case.claim, seen, case.scope, is_denied=is_denied)
     if back is None:
         return None

@@ -70,7 +70,7 @@ _PLANNED = _words(
     criar crear adicionar añadir planejad[oa] futur[oa] geplant создать добавить""",
     r"未実装 未实现 미구현 计划 将来 待 建议 需要 未来 新增 创建 予定 今後 作成 예정 계획 \[\s\]",
 )
-_ILLUSTRATES = r"e\.g\.?,? eg examples? ex for_instance such_as like say exemplos? ejemplos? z\.b\. например"
+_ILLUSTRATES = r"e\.g\.?,? eg examples? ex ej for_instance such_as like say exemplos? ejemplos? z\.b\. например"
 _EXAMPLE = _words(
     f"{_ILLUSTRATES} templates? conventions? naming hypothetical wrong bad incorrect anti-patterns?",
     "例如 比如 示例 例えば 例: 예: 예시 ❌",
@@ -245,7 +245,7 @@ AFFIX_AFTER = _Cue(r"\s+(?:suffix|prefix)\b")
 GOOD_OR_BAD = _Cue(rf"\s*[✅❌]\s*(?:good|bad|wrong|correct|right)\b|\s*❌\s*{CODE}")
 NAMES_A_FEATURE = _Cue(r"\s+(?:APIs?|only)\b")
 OR_EARLIER = _Cue(r"\s+(?:or|and) (?:earlier|older|lower|below)\b")
-OR_LATER = _Cue(r"\s*(?:(?:or|and) (?:higher|later|newer|above|greater)\b|以上|이상)")
+OR_LATER = _Cue(r"[\s(]*(?:(?:or|and) (?:higher|later|newer|above|greater)\b|以上|이상)")
 AT_LEAST = _Cue(r"\bat least\s+$")
 MARKED_WRONG = _Cue(r"\s*(?://|#|--|/\*)\W*?(?:❌|(?:wrong|bad|incorrect|don't|do not|never|avoid|before|old)\b)")
 _TICKET = r"\b(?!(?:UTF|SHA|ISO|RFC|AES|GPT|ADR|WCAG|CVE|ECMA)-)(?-i:[A-Z]{2,6})-\d{1,4}\b(?![.-]\d)"

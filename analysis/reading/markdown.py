@@ -107,8 +107,9 @@ class ParsedNote:
                     items.append(None)
                     lead_in = None
                 case "list_item_close":
-                    items.pop()
-                    lead_in = None
+                    # The last item may lead into a fence that is not indented under it.
+                    last = items.pop()
+                    lead_in = last if last and last is self.blocks[-1] and last.source.endswith(":") else None
                 case "paragraph_open" if is_tree(self._lines(first, after_last), fenced=False):
                     self._add_lines(first, after_last, parent, "")
                 case "paragraph_open" if items and items[-1] is None:

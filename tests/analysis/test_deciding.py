@@ -15,6 +15,7 @@ from tests.support.repos import Repo
 
 CODE = {"app/sync.py": "def push_all():\n    return 1\n", "app/main.py": "x = 1\n"}
 LINE = "Orders leave through `app/sync.py`.\n"
+SKILL = ".claude/skills/ship/SKILL.md"
 
 
 @pytest.fixture
@@ -70,13 +71,73 @@ def test_a_folder_that_had_long_left_may_be_made_by_the_reader(repo):
     assert (only_finding(repo)["reason"], only_finding(repo)["explanation"]["rule"]) == ("doubtful", "long_gone")
 
 
-@pytest.mark.parametrize(("path", "rule"), [("work/findings.md", "made_to_order"), ("app/report.py", "broke_later")])
-def test_a_document_that_came_after_its_line_may_be_what_the_line_asks_for(repo, path, rule):
-    repo.commit(CODE | {"CLAUDE.md": f"Findings go in `{path}`.\n"})
-    repo.commit({path: "one = 1\n"})
-    repo.commit({path: None})
+@pytest.mark.parametrize(("note", "rule"), [(SKILL, "made_to_order"), ("CLAUDE.md", "broke_later")])
+def test_a_file_that_came_after_a_skill_named_it_may_be_what_the_skill_asks_for(repo, note, rule):
+    repo.commit(CODE | {note: "Findings go in `work/findings.md`.\n"})
+    repo.commit({"work/findings.md": "one\n"})
+    repo.commit({"work/findings.md": None})
 
     assert only_finding(repo)["explanation"]["rule"] == rule
+
+
+@pytest.mark.parametrize(("change", "rule"), [({"lib/sync.py": CODE["app/sync.py"]}, "had_left"), ({}, "guide")])
+def test_a_skill_is_held_to_a_path_whose_file_the_project_has_elsewhere(repo, change, rule):
+    repo.commit(CODE)
+    repo.commit({"app/sync.py": None} | change)
+    repo.commit({SKILL: LINE})
+
+    assert only_finding(repo)["explanation"]["rule"] == rule
+
+
+@pytest.mark.parametrize(("is_ahead", "rule"), [(True, "likeness"), (False, "never_true")])
+def test_a_tree_that_was_drawn_before_its_files_is_a_plan(repo, is_ahead, rule):
+    note = {"CLAUDE.md": "```\napp/\n├── main.py\n├── sync.py\n└── refunds.py\n```\n"}
+    for files in (note, CODE) if is_ahead else (CODE, note):
+        repo.commit(files)
+
+    findings = analyse(repo, note_globs=USUAL_NOTES).findings
+
+    assert [each["explanation"]["rule"] for each in findings if each["claim"]["text"] == "refunds.py"] == [rule]
+
+
+@pytest.mark.parametrize(
+    ("beside", "rule"),
+    [("Keep functions short.", "no_footing"), ("`app/main.py` calls `push_all`.", "never_true")],
+)
+def test_a_warning_needs_a_passage_that_is_about_this_code(repo, beside, rule):
+    advice = "- Write clear messages.\n" * 12
+    repo.commit(CODE | {"CLAUDE.md": f"{advice}- {beside}\n- Refunds: `app/refunds.py`\n"})
+
+    assert analyse(repo, note_globs=USUAL_NOTES).findings[-1]["explanation"]["rule"] == rule
+
+
+def test_an_error_needs_no_such_passage(repo):
+    repo.commit(CODE | {"CLAUDE.md": "- Write clear messages.\n" * 12 + f"- {LINE}"})
+    repo.commit({"app/sync.py": None})
+
+    assert only_finding(repo)["severity"] == "error"
+
+
+def test_a_note_deep_in_a_package_gives_paths_from_its_top(repo):
+    note = "`src/db/sync.py` has `push_all`.\n"
+    repo.commit({"src/db/sync.py": CODE["app/sync.py"], "CLAUDE.md": note})
+    moved = {"web/src/db/sync.py": CODE["app/sync.py"], "web/src/pages/CLAUDE.md": note}
+    repo.commit({"src/db/sync.py": None, "CLAUDE.md": None} | moved)
+
+    assert [each["verdict"] for each in analyse(repo, note_globs=USUAL_NOTES).findings] == ["holds", "holds"]
+
+
+def test_a_log_may_say_that_something_was_removed_which_is_there(repo):
+    repo.commit(CODE | {"memory-bank/changelog.md": "Removed `push_all`.\n"})
+
+    assert only_finding(repo)["verdict"] == "holds"
+
+
+def test_a_snapshot_is_a_record(repo):
+    repo.commit(CODE | {".claude/memory/snapshots/monday.md": LINE})
+    repo.commit({"app/sync.py": None})
+
+    assert only_finding(repo)["explanation"]["rule"] == "retired_note"
 
 
 @pytest.mark.parametrize(

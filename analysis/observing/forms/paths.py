@@ -33,10 +33,13 @@ _PLACEHOLDER_IN_PATH = re.compile(r"[<{$%*]|YYYY|(?:^|/)(?:path/|\[\w+\]$|\[(?:f
 _VARIABLE = re.compile(r"<[\w-]+>|\{[\w-]+\}")
 _IN_AN_IMAGE = re.compile(r"\s*(?:WORKDIR |(?:COPY|ADD) +(?:--from|(?:--\S+ +)*[^-\s]\S* +$))")
 _OF_A_ROUTER = re.compile(r"(?:page|layout|loading|error|template|default|route)\.[jt]sx?")
-_PUT_AWAY = re.compile(r"(?:^|/)[._]?(?:archived?|deprecated|legacy|old|backups?|attic)/", re.IGNORECASE)
+_PUT_AWAY = re.compile(
+    r"(?:^|/)[._]?(?:archived?|deprecated|legacy|old|backups?|attic|orphan(?:ed|s)|unused)/", re.IGNORECASE
+)
 _PRODUCT = re.compile(r"(?:Node|Next|Nuxt|Nest|Vue|React|Express|Three|Chart|D3)\.js")
 _COMPANY = 10
 _DEEP = 4
+_MAX_DRAWN = 100
 
 
 def find(block: Block, scope: Scope) -> Iterator[Claim]:
@@ -68,7 +71,7 @@ def check_place(place: Place, scope: Scope) -> Observation | None:
         project.skip(hidden, project.tree.opaque[hidden])
         return unchecked(project.tree.opaque[hidden], f"It lies inside {hidden}, which is not read.")
     if place.fate and place.located.formerly:
-        seen = _departed(place, place.located.formerly, place.fate, project)
+        seen = _departed(place, place.located.formerly, place.fate, scope)
         if seen and seen.departure:
             seen.arrived = _arrival(place.located.formerly, project)
         return seen
@@ -86,7 +89,8 @@ def _behind_opaque(place: Place, project: Project) -> str | None:
     return next((folder for folder in folders if folder in project.tree.opaque), None)
 
 
-def _departed(place: Place, former: str, fate: Fate, project: Project) -> Observation | None:
+def _departed(place: Place, former: str, fate: Fate, scope: Scope) -> Observation | None:
+    project = scope.project
     if on_disk := _made_locally(place, former, fate, project):
         return on_disk
     if "/" not in place.written and place.written.startswith("*."):
@@ -114,10 +118,16 @@ def _departed(place: Place, former: str, fate: Fate, project: Project) -> Observ
     seen = Observation("moved", f"It moved to {now}.", now, fate.departure, paths=[now])
     # From the folder that it was put in, the old path still leads there.
     seen.is_minor = "/" in name and now.rstrip("/").endswith(f"/{name}")
+    seen.is_a_guess = seen.is_minor and _names_folder(scope, now.rstrip("/").removesuffix(f"/{name}"))
     is_merged = name_of(now) != name_of(former) and 0 < project.history.born(now) < fate.departure.change.time
     if not is_merged and not _PUT_AWAY.search(now.removeprefix(posixpath.commonpath([former, now]))):
         seen.replacement = rewritten(place, former, now)
     return seen
+
+
+def _names_folder(scope: Scope, folder: str) -> bool:
+    """A note that gives the new folder by itself has been kept up, and may mean its paths from there."""
+    return "/" in folder and f"`{folder}/`" in scope.document.written.replace(f"`{folder}`", f"`{folder}/`")
 
 
 def _fits_another(place: Place, former: str, project: Project) -> bool:
@@ -258,9 +268,22 @@ def _never_seen(place: Place, scope: Scope) -> Observation | None:
         f"No commit ever had {path}.{elsewhere}",
         is_in_company=is_in_company,
         # A drawing with that little of the project in it is as often a pattern or an aim.
-        is_a_guess=mention.block.kind == "tree" and unreal > max(real, 1) and not is_misplaced,
+        is_a_guess=mention.block.kind == "tree"
+        and not is_misplaced
+        and (unreal > max(real, 1) or _is_drawn_ahead(place, scope)),
         paths=namesakes if is_misplaced else (),
     )
+
+
+def _is_drawn_ahead(place: Place, scope: Scope) -> bool:
+    """Whether much of the drawing came to be only after it was drawn, as a plan's entries do."""
+    if not scope.is_dated_exactly:
+        return False
+    entries = (each for line in place.mention.block.group[:_MAX_DRAWN] for each in scope.places.get(line, ())[:1])
+    lags = [
+        _arrival(each.located.paths[0], scope.project) - scope.written(each.mention) for each in entries if each.located
+    ]
+    return sum(lag > 0 for lag in lags) * 3 > len(lags)
 
 
 def _is_a_slip(path: str, real: str) -> bool:
