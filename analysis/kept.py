@@ -6,13 +6,12 @@ A blob or a commit never changes, so nothing here goes out of date, whatever rev
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial, wraps
+from functools import cache, partial, wraps
 from hashlib import blake2b
 from itertools import filterfalse, islice
-from types import GenericAlias
 from typing import Any, Protocol, TypeVar, TypeVarTuple, cast, get_type_hints
 
-from msgspec import msgpack
+from msgspec import Raw, msgpack
 
 from analysis.asked import Asked, Footprint, of_lines_with
 
@@ -80,15 +79,14 @@ class Kept:
             if function := _STORED.get(name):
                 known, spare = self.answers[function], self.spare(name)
                 for key, answer in answers:
-                    if spare.pop(key, known) is known and key not in known and self.disk:
+                    if spare.pop(key, None) is None and key not in known and self.disk:
                         self.disk.save(name, partial(_worth_storing, known, spare, self.disk))
                     known[key] = answer
 
-    def spare(self, name: str) -> dict[Any, Any]:
-        """The stored answers that this task has not asked for."""
+    def spare(self, name: str) -> dict[bytes, Raw]:
+        """The stored answers that this task has not asked for, still encoded."""
         if name not in self.answers:
-            kind = GenericAlias(dict, (bytes, get_type_hints(_STORED[name])["return"]))
-            self.answers[name] = (self.disk and self.disk.read(name, kind)) or {}
+            self.answers[name] = (self.disk and self.disk.read(name, dict[bytes, Raw])) or {}
         return self.answers[name]
 
     def by_path(self, judge: Callable[[str], int], paths: Iterable[str]) -> dict[str, int]:
@@ -169,8 +167,9 @@ def _stored(
         found: Any = known.get(key, known)
         if found is known:
             spare = state.spare(name)
-            found = spare.pop(key, known)
-            if found is known:
+            if (encoded := spare.pop(key, None)) is not None:
+                found = _decoder_of(name)(encoded)
+            else:
                 doubts, start = asked.doubts, len(asked)
                 found = function(keeper, *arguments)
                 del asked[start:]
@@ -182,6 +181,11 @@ def _stored(
         return found  # type: ignore[no-any-return]
 
     return answer
+
+
+@cache
+def _decoder_of(name: str) -> Callable[[Raw], Any]:
+    return msgpack.Decoder(get_type_hints(_STORED[name])["return"]).decode
 
 
 def once_a_task(function: Callable[[Keeper, *Arguments], Answer]) -> Callable[[Keeper, *Arguments], Answer]:
