@@ -118,6 +118,9 @@ class Parser(Protocol):
     def parse_many(self, sources: Sequence[ParseOrder]) -> Sequence[FileFacts | PackedFacts | str]:
         """For each, in order: its facts, or why there are none, such as `parser_deadline`."""
 
+    def expect(self, languages: Sequence[str]) -> None:
+        """It may get ready for them meanwhile, in this order. It does not wait."""
+
 
 class Helper(Protocol):
     """A copy of this process on another core, with a cache and a parser of its own."""

@@ -54,6 +54,7 @@ def analyse_project(task: ProjectTask, git_dir: Path, services: Services) -> Pro
 
 
 def _check(task: ProjectTask, project: Project) -> ProjectResult:
+    project.expect_parsing()
     own = list(committed_notes(project, task.notes))
     notes = [*task.notes, *own]
     writer, blindness = FindingWriter(project), Blindness(project, notes)
@@ -77,6 +78,7 @@ def _check(task: ProjectTask, project: Project) -> ProjectResult:
 
 def _check_change(task: ProjectTask, base: str, project: Project) -> ProjectResult | None:
     """None where only a whole check will do. Which findings an unreadable object withdraws depends on their order."""
+    project.expect_parsing()
     if (change := change_after(base, project)) is None:
         return None
     notes = [*task.notes, *committed_notes(project, task.notes)]

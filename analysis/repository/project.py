@@ -1,15 +1,17 @@
 """One project at one revision: everything that a claim is checked against."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 from analysis.asked import ANYTHING, BRANCHES, Footprint, of_lines_with
 from analysis.identity import analyser_digest
 from analysis.inputs import Limits, PinnedProject, Services
 from analysis.kept import Kept
-from analysis.languages.registry import LANGUAGES, parser_identity
+from analysis.languages.registry import LANGUAGES, language_of, parser_identity
 from analysis.repository.declaring import is_python
 from analysis.repository.edits import EditTexts
 from analysis.repository.elsewhere import Elsewhere
@@ -26,6 +28,9 @@ from analysis.repository.selection import select_files
 from analysis.repository.store_state import common_dir
 from analysis.repository.tree import WatchedBlobs, extension_of, kept_index, read_tree
 from stilltrue.artifact import GapExtent
+
+_SAMPLED_FILES = 200
+_MAIN_LANGUAGES = 3
 
 Traces = tuple[dict[str, Gap], list[str]]
 """What a copy of this process did that bears on the coverage: its gaps, and which parts of history it opened."""
@@ -165,6 +170,12 @@ class Project:
     def expect(self, names: Collection[str]) -> None:
         """Announce names before asking for them, so that one pass over the files serves them all."""
         self._expected.update(map(term_of, names))
+
+    def expect_parsing(self) -> None:
+        """Tells the parser the main languages, judged by a sample of the files."""
+        sample = islice(self._searchable.values(), 0, None, len(self._searchable) // _SAMPLED_FILES + 1)
+        counts = Counter(filter(None, (language_of(files[0].path) for files in sample)))
+        self.services.parser.expect([language for language, _ in counts.most_common(_MAIN_LANGUAGES)])
 
     def search_only(self, extensions: Collection[str]) -> None:
         """Spare reading the other files, where nothing that is looked for could be in them. Before any search."""

@@ -6,7 +6,6 @@ from itertools import count
 from types import SimpleNamespace
 
 import pytest
-from msgspec.structs import replace
 
 from analysis import sharing
 from analysis.inputs import Services
@@ -67,7 +66,7 @@ def test_the_helper_observes_what_the_analyst_would_and_its_answers_are_kept(rep
     alone = analyse(repo, NOTE)
     assert shared(repo, tmp_path, monkeypatch) == (alone, 4)
     with closing(FileCache(tmp_path / "cache.db", 1 << 30)) as cache:
-        assert analyse(repo, NOTE, using=replace(services(cache), parser=None)) == alone
+        assert analyse(repo, NOTE, using=services(cache, SimpleNamespace(expect=list))) == alone
 
 
 def test_what_the_helper_observed_is_redone_once_its_code_changes(repo, tmp_path, monkeypatch):

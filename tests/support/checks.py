@@ -30,6 +30,9 @@ class DirectParser:
     def __init__(self, refuses=None):
         self.refuses = refuses
 
+    def expect(self, languages):
+        pass
+
     def parse_many(self, sources):
         return [
             "parser_deadline" if self.refuses and self.refuses in content else extract_facts(language, content, brief)

@@ -28,6 +28,9 @@ for batch in json.load(sys.stdin):
             os.kill(child._pid, signal.SIGKILL)
             child.channel.is_readable(60)
         continue
+    if batch == "expect":
+        pool.expect(["python", "typescript"])
+        continue
     answers = pool.parse_many([("python", text.encode(), False) for text in batch])
     print(json.dumps([each if isinstance(each, str) else each.definitions[0].name for each in answers]))
 """
@@ -53,6 +56,11 @@ def test_a_file_that_hangs_or_kills_its_parser_costs_only_itself(cores):
         ["a", "parser_deadline", "parser_crashed", "b", "parser_crashed", "c"],
         ["d"],
     ]
+
+
+def test_a_parser_that_is_started_ahead_answers_only_what_it_is_asked():
+    assert parse(2, "expect", ["a=1", "b=1"], "expect", ["c=1"]) == [["a", "b"], ["c"]]
+    assert parse(2, "expect", "kill the idle", ["a=1"]) == [["a"]]
 
 
 def test_a_parser_that_died_idle_costs_no_file():

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
+from itertools import takewhile
 from typing import NoReturn
 
 from msgspec import msgpack
@@ -30,12 +31,12 @@ _decode_answer = msgpack.Decoder(tuple[bytes, str, bool]).decode
 
 
 class _ParserChild:
-    def __init__(self, extract: Extract, seconds: float, memory_bytes: int) -> None:
+    def __init__(self, extract: Extract, seconds: float, memory_bytes: int, expected: Sequence[str] = ()) -> None:
         self.channel, far_end = Channel.pair()
         self.pending: deque[int] = deque()
         self._pid = os.fork()
         if not self._pid:
-            _serve(far_end, extract, seconds, memory_bytes)
+            _serve(far_end, extract, seconds, memory_bytes, expected)
         far_end.close()
 
     def reap(self) -> str:
@@ -46,7 +47,7 @@ class _ParserChild:
         return "parser_deadline" if code == -signal.SIGPROF else "parser_crashed"
 
 
-def _serve(channel: Channel, extract: Extract, seconds: float, memory_bytes: int) -> NoReturn:
+def _serve(channel: Channel, extract: Extract, seconds: float, memory_bytes: int, expected: Sequence[str]) -> NoReturn:
     try:
         gc.freeze()  # inherited objects must not be finalised here: their descriptors are closed
         os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
@@ -54,6 +55,8 @@ def _serve(channel: Channel, extract: Extract, seconds: float, memory_bytes: int
         signal.signal(signal.SIGPROF, signal.SIG_DFL)
         limit_memory_growth(memory_bytes)
         retire_at = peak_memory_bytes() + _RETIRE_BYTES
+        for language in takewhile(lambda _: not channel.is_readable(0), expected):
+            extract(language, b"", False)
         while True:
             batch = _decode_batch(channel.receive())
             may_have_grown = any(len(content) > _SMALL_BYTES for _, content, _ in batch)
@@ -80,6 +83,12 @@ class ParserPool:
         self._start_child = partial(_ParserChild, extract, seconds, memory_bytes)
         self._children: list[_ParserChild] = []
         self._parsed_bytes = 0
+
+    def expect(self, languages: Sequence[str]) -> None:
+        """Compiling a language's query takes as long as parsing twenty files, and another core can do it."""
+        if languages and self.cores > 1 and not self._children:
+            with suppress(OSError):  # the first parse tries again, and reports it
+                self._children.append(self._start_child(languages))
 
     def parse_many(self, sources: Sequence[ParseOrder]) -> list[PackedFacts | str]:
         answers: list[PackedFacts | str] = [""] * len(sources)
