@@ -48,7 +48,7 @@ def nearby_key(word: bytes) -> int:
     return crc32(word, 3)
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(maxsize=1 << 13)
 def named_key(question: str, text: str) -> int:
     """For any other question about a text, such as which paths end in it."""
     return crc32(f"{question}\0{text}".encode(errors="surrogatepass"), 4)
@@ -74,7 +74,7 @@ class Footprint(Struct):
     has_doubts: bool = False
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(maxsize=1 << 13)
 def of_lines_with(name: str, *, or_near: bool = False) -> Footprint:
     """A line with the name has its longest word."""
     word = max(WORD.findall(name.encode()), key=len, default=b"")

@@ -86,7 +86,7 @@ def _outlines(project: Project, files: list[File]) -> dict[File, _Outline | str]
             fresh[key] = msgpack.encode(outlines[key])
     project.services.cache.put_many(fresh)
     project.services.progress(len(files))
-    project.files.forget_read_ahead()
+    project.files.read_ahead.clear()
     project.kept.forget_contents()
     return {file: outlines[key] for file, key in keys.items()}
 

@@ -89,7 +89,7 @@ class Recheck:
             prepare(self._project, due)
         with closing(observe_all([claims for _, claims in due], observe_block, self._project)) as observed:
             scopes = (scope for scope, _ in due)
-            for note, reading, layout, kept_blocks, _ in plans:
+            for note, reading, layout, kept_blocks, read in plans:
                 blocks = []
                 for kept in kept_blocks:
                     step, outcomes = self._again(kept) if kept else self._check(next(scopes), next(observed))
@@ -97,6 +97,8 @@ class Recheck:
                     yield from outcomes
                 if self._is_committed(note) and reading:
                     self._checked[note.name] = _Checked(note.digest, reading, layout, blocks)
+                if read and self._project.memory.spare():
+                    read.scope.forget()
 
     def keep(self) -> None:
         """Once the coverage has been told, which what is read for this must not alter."""
@@ -118,6 +120,8 @@ class Recheck:
                 return _Plan(note, self._again(last.reading)[0], last.layout, clean, read)
         with self._project.kept.asked.apart() as footprint:
             read = read_note(self._project, self._declarations, note)
+        if read and self._project.memory.spare():
+            read.scope.forget_blocks()
         footprint.keys.add(path_key(note.name))  # its history dates its lines
         layout = _layout_of(read)
         blocks = clean if clean and len(clean) == len(layout) else [None] * len(layout)

@@ -50,6 +50,6 @@ class Scout:
         with project.objects.apart():
             project.files.parse(self._wanted)
             for keys in project.newest_edit_keys():
-                if not texts.has_room:
+                if not texts.held.has_room:
                     return
                 yield msgpack.encode({key: text for key, text in texts.stream(keys) if texts.is_whole(key)})

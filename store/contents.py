@@ -11,8 +11,8 @@ from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, delete, select, update
 
+from stilltrue.compression import MIN_BASE_BYTES, compress, decompress
 from store.access import lock_owner
-from store.compression import MIN_BASE_BYTES, compress, decompress
 from store.database import AnyRow
 from store.owner import Owner
 from store.tables import contents

@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import accumulate
+from sys import intern
 from typing import Any
 
 from analysis.manifests.model import Choice, Dependency, Manifest, Offer, Package, Runner, Script
@@ -119,8 +120,11 @@ class Reading:
 
 
 def _encodable(text: str) -> str:
-    """An escape in JSON or Python can spell half of a surrogate pair, which no artifact could hold."""
-    return text.encode(errors="replace").decode()
+    """An escape in JSON or Python can spell half of a surrogate pair, which no artifact could hold.
+
+    The versions of a manifest say mostly the same, so they share their strings.
+    """
+    return intern(text.encode(errors="replace").decode())
 
 
 def table(data: Any, *keys: str) -> dict[str, Any]:

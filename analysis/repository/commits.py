@@ -71,9 +71,11 @@ def read_edits(objects: GitObjects, commits: dict[str, Commit]) -> bool:
 
 def _fill_in(commits: dict[str, Commit], output: bytes) -> None:
     edits: list[Edit] = []
+    ids: dict[str, str] = {}  # each stands in two edits, and in more where branches repeat each other
     for row in _ROW.finditer(decode_path(output)):
         old_mode, new_mode, old, new, path, commit_id = row.groups()
         if commit_id:
             edits = commits[commit_id].edits
         elif path:
+            old, new = ids.setdefault(old, old), ids.setdefault(new, new)
             edits.append(Edit(intern(path), _BLOB_BY_MODE.get(old_mode, old), _BLOB_BY_MODE.get(new_mode, new)))

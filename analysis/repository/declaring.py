@@ -71,7 +71,7 @@ def _is_assigned(before: bytes, after: bytes) -> bool:
     return after[0] in b"\"'" or not (is_one_of_a_list or b"(" in before.lstrip()[1:])
 
 
-@lru_cache(maxsize=1 << 15)
+@lru_cache(maxsize=1 << 14)
 def _odds_after(before: bytes) -> tuple[Odds, Odds] | None:
     """Those of a name that is given no value or type, and of one that is."""
     if _NO_DEFINITION.match(before):

@@ -4,7 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from msgspec import msgpack
+
 from analysis.repository.files import Files, is_binary
+from analysis.repository.holding import HeldTexts
 from analysis.repository.objects import GitObjects
 
 # A definition's name may stand this far above the parameter or the value that changed.
@@ -14,7 +17,8 @@ _TRAIL = 80
 _ANCHOR = 64
 _REACH = 8 << 10
 _STRIDES = (4096, 512, 64)
-_HELD_BYTES = 40 << 20
+_HELD_BYTES = 20 << 20
+_PLAIN_BYTES = 10 << 20
 _RECENT_BYTES = 8 << 20
 
 
@@ -27,6 +31,9 @@ class Touched(NamedTuple):
     dropped: bytes
     added: bytes
     near: bytes
+
+
+_decode = msgpack.Decoder(Touched).decode
 
 
 def edit_key(old: str, new: str) -> str:
@@ -119,20 +126,14 @@ class EditTexts:
     """Some are `held`, for the names that only turn up while a claim is checked."""
 
     def __init__(self, files: Files, objects: GitObjects) -> None:
-        self.held: dict[str, Touched] = {}
+        self.held = HeldTexts(_HELD_BYTES, _PLAIN_BYTES)
         self._files, self._unreadable = files, objects.unreadable
-        self._held_bytes, self._held_room = 0, _HELD_BYTES
         self._recent: dict[str, Touched] = {}
         self._recent_bytes = 0
 
-    @property
-    def has_room(self) -> bool:
-        return self._held_bytes < self._held_room
-
     def hold(self, key: str, text: Touched) -> None:
-        if self.has_room:
-            self.held[key] = text
-            self._held_bytes += sum(map(len, text))
+        if self.held.has_room:
+            self.held.add(key, msgpack.encode(text))
 
     def is_whole(self, key: str) -> bool:
         return self._unreadable.keys().isdisjoint(key.split(" "))
@@ -140,7 +141,7 @@ class EditTexts:
     def of(self, old: str, new: str) -> Touched:
         """It may lack what is `near`."""
         key = edit_key(old, new)
-        text = self.held.get(key) or self._recent.get(key)
+        text = _decode(held) if (held := self.held.get(key)) else self._recent.get(key)
         if text is None or not self.is_whole(key):
             text = touched(self._files.content(old), self._files.content(new))._replace(near=b"")
             if self._recent_bytes > _RECENT_BYTES:
@@ -153,18 +154,14 @@ class EditTexts:
         """Those that are held come first."""
         unread = []
         for key in keys:
-            if key in self.held:
-                yield key, self.held[key]
+            if held := self.held.get(key):
+                yield key, _decode(held)
             else:
                 unread.append(key)
         for key, text in stream_touched(self._files, unread):
             self.hold(key, text)
             yield key, text
 
-    def hold_less(self) -> None:
-        """From now on."""
-        self.forget()
-        self._held_room = _HELD_BYTES // 8
-
     def forget(self) -> None:
-        self.held, self._recent, self._held_bytes = {}, {}, 0
+        self.held.clear()
+        self._recent = {}

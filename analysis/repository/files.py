@@ -12,12 +12,14 @@ from analysis.inputs import Services
 from analysis.kept import Kept, kept, stored, stored_by_lines
 from analysis.languages.registry import facts_version, language_by_shebang, language_of, may_be_script
 from analysis.repository.declaring import Odds, declarations, is_python, odds_of_defining
+from analysis.repository.holding import HeldTexts
 from analysis.repository.ledger import Ledger
 from analysis.repository.objects import TOO_LARGE, GitObjects
 from analysis.repository.words import holds_word
 
 MAX_PARSED_BYTES = 4 << 20
-_HELD_BYTES = 48 << 20
+_HELD_BYTES = 32 << 20
+_PLAIN_BYTES = 26 << 20
 _RECENT_BYTES = 16 << 20
 _SPLIT_BYTES = 4 << 20
 # What is unpacked of them takes up to ten times as much.
@@ -50,20 +52,18 @@ class Files:
         self._facts: dict[str, PackedFacts | str] = kept.answers["facts"]
         self._facts_bytes = 0
         self._failures: dict[str, str] = {}
-        self._read_ahead: dict[str, bytes] = {}
-        self._read_ahead_bytes = 0
-        self._read_ahead_room = _HELD_BYTES
+        self.read_ahead = HeldTexts(_HELD_BYTES, _PLAIN_BYTES)
         self._lines: dict[str, list[bytes]] = {}
         self._split_bytes = 0
 
     def content(self, blob: str) -> bytes:
         """Empty where the blob cannot be read."""
         self._asked.append(blob)
-        content = self._read_ahead.get(blob) or self._contents.get(blob)
+        content = self._contents.get(blob)
         if content is None:
             if blob in self._uncommitted or len(blob) < 2:
                 return self._uncommitted.get(blob, b"")
-            content = self._objects.read(blob)
+            content = self.read_ahead.get(blob) or self._objects.read(blob)
             if content is None:
                 self._asked.doubts += 1
                 if self._objects.unreadable[blob] != TOO_LARGE:
@@ -83,25 +83,24 @@ class Files:
 
         With `hold`, what is read stays at hand while there is room, for it is wanted again soon.
         """
-        places = self._uncommitted, self._contents, self._read_ahead
+        places = self._uncommitted, self._contents
         at_hand = {blob: place[blob] for place in places if place for blob in blobs if blob in place}
-        from_git = self._objects.read_many([blob for blob in blobs if blob not in at_hand])
+        held = self.read_ahead.keys() & blobs
+        from_git = self._objects.read_many([blob for blob in blobs if blob not in at_hand and blob not in held])
         for blob in blobs:
-            content = at_hand.get(blob)
-            if (
-                content is None
-                and (content := next(from_git))
-                and hold
-                and self._read_ahead_bytes < self._read_ahead_room
-            ):
-                self._read_ahead[blob] = content
-                self._read_ahead_bytes += len(content)
+            if blob in at_hand:
+                content: bytes | None = at_hand[blob]
+            else:
+                content = self.read_ahead.get(blob) if blob in held else next(from_git)
+            if content and hold:
+                self.read_ahead.add(blob, content)
             self._services.progress(0)
             yield blob, content or b""
 
     def load(self, blobs: Collection[str]) -> None:
         """Read ahead: one stream is much quicker than a request for each blob."""
-        deque(self.stream(blobs), maxlen=0)
+        held = self.read_ahead.keys()
+        deque(self.stream([blob for blob in blobs if blob not in held]), maxlen=0)
 
     def sizes(self, blobs: Collection[str]) -> dict[str, int]:
         """Blobs that are absent are left out."""
@@ -256,20 +255,6 @@ class Files:
         parsed = self._services.parser.parse_many(list(sources.values())) if sources else []
         pairs = zip(sources, parsed, strict=True)
         return answers | {key: facts if isinstance(facts, str) else packed(facts) for key, facts in pairs}
-
-    @property
-    def holds_less(self) -> bool:
-        return self._read_ahead_room < _HELD_BYTES
-
-    def hold_less(self) -> None:
-        """From now on. Whatever is dropped can be read again."""
-        self._read_ahead_room = _HELD_BYTES // 8
-        self.forget_read_ahead()
-        self.kept.forget_contents()
-
-    def forget_read_ahead(self) -> None:
-        self._read_ahead.clear()
-        self._read_ahead_bytes = 0
 
 
 def _newest(known: dict[str, int]) -> dict[str, int]:

@@ -7,34 +7,36 @@ from analysis.repository.edits import EditTexts
 from analysis.repository.files import Files
 from stilltrue.system import peak_memory_bytes, return_freed_memory
 
-_AMPLE_BYTES = 320 << 20
-# Today's files are asked for again and again, so they go last.
-_UTMOST_BYTES = 400 << 20
-_WATCH_SECONDS = 0.25
+_AMPLE_BYTES = 256 << 20
+# Texts are asked for again and again, so they go last.
+_UTMOST_BYTES = 340 << 20
+_WATCH_SECONDS = 0.5
 
 
 class MemoryWatch:
     def __init__(self, files: Files, edit_texts: EditTexts, kept: Kept) -> None:
         self._files, self._edit_texts, self._kept = files, edit_texts, kept
-        self._is_short, self._next_look = False, 0.0
+        self._is_short, self._is_at_utmost, self._next_look = False, False, 0.0
 
     def spare(self) -> bool:
         """Between blocks. A process that has grown large holds less from then on. Says whether this one has."""
         if (now := time.monotonic()) < self._next_look:
             return self._is_short
         self._next_look = now + _WATCH_SECONDS
-        if not self._is_short and peak_memory_bytes() > _AMPLE_BYTES:
-            self._is_short = True
-            self._edit_texts.hold_less()
-        if not self._files.holds_less and peak_memory_bytes() > _UTMOST_BYTES:
-            self._files.hold_less()
+        peak = peak_memory_bytes()
+        self._is_short = peak > _AMPLE_BYTES
+        if peak > _UTMOST_BYTES and not self._is_at_utmost:
+            self._is_at_utmost = True
+            self._edit_texts.held.shrink()
+            self._files.read_ahead.shrink()
+            self._kept.forget_contents()
         if self._is_short:
             return_freed_memory()
         return self._is_short
 
     def forget_texts(self) -> None:
         """Makes room for encoding what was learnt."""
-        self._files.forget_read_ahead()
+        self._files.read_ahead.clear()
         self._edit_texts.forget()
         if self._is_short:
             self._kept.forget_contents()

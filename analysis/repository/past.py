@@ -220,7 +220,7 @@ class Past:
     def _scan(self, numbers: range, hits: dict[bytes, Hits]) -> None:
         """`numbers` touches or overlaps what is known of each term."""
         by_key, weight = self._by_key(numbers), sum(_weights_of(numbers, self._searched))
-        if weight > _LONG_SEARCH_BYTES and len(by_key.keys() - self._texts.held) * 2 > len(by_key):
+        if weight > _LONG_SEARCH_BYTES and len(by_key.keys() - self._texts.held.keys()) * 2 > len(by_key):
             self._before_a_long_search()
         matcher = Matcher(hits)
         for key, text in self._texts.stream(by_key):

@@ -27,7 +27,7 @@ def offsets_of(name: bytes, content: bytes) -> Iterator[int]:
         start = max(end, start + _SLICE_BYTES)
 
 
-@lru_cache(maxsize=1 << 10)
+@lru_cache(maxsize=1 << 8)
 def _finder(name: bytes) -> BytesAhoCorasick:
     """For one word it uses vector instructions, and is five times as fast as `bytes.find`."""
     return BytesAhoCorasick([name], implementation=Implementation.NoncontiguousNFA)

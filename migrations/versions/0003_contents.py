@@ -8,7 +8,7 @@ import msgspec
 import sqlalchemy as sa
 from alembic import op
 
-from store.compression import compress
+from stilltrue.compression import compress
 from store.database import upsert
 
 revision = "0003"

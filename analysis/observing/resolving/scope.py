@@ -94,6 +94,15 @@ class Scope:
     def is_dated_exactly(self) -> bool:
         return self._age.is_exact
 
+    def forget_blocks(self) -> None:
+        for block in self.document.blocks:
+            block.forget()
+
+    def forget(self) -> None:
+        """Once its last claim is checked. Memos that outlive the note still hold the scope itself."""
+        self.forget_blocks()
+        vars(self).clear()
+
     def section_places(self, block: Block) -> list[Place]:
         """The files that are named under its heading, up to the block itself."""
         files, ungathered = self._section_files[_section_of(block)], self._ungathered[_section_of(block)]
