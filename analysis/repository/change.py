@@ -67,17 +67,20 @@ class Change:
         matcher, files = Matcher(terms), self._files
         lost = matcher.terms_in(b"%b\n%b" % (self._moved_names, self._moved_names.replace(b"-", b"_")))
         near, beside = set[bytes](), matcher.terms_in("\n".join(self.paths).encode())
+        terms_of: dict[str, set[bytes]] = {}
         for edit in self.code_edits:
             text = touched(files.content(edit.old), new := files.content(edit.new))
             lost |= matcher.terms_in(text.dropped)
             near |= matcher.terms_in(text.near)
-            beside |= set() if is_binary(new) else matcher.terms_in(new)
-        lost |= matcher.terms_in("\n".join(self._rewritten_names()).encode())
+            terms_of[edit.new] = set() if is_binary(new) else matcher.terms_in(new)
+            beside |= terms_of[edit.new]
+        telling = [file for file in self.rewritten_files if not terms_of[file.blob] <= lost]
+        lost |= matcher.terms_in("\n".join(self._rewritten_names(telling)).encode())
         return lost, lost | near, lost | near | beside
 
-    def _rewritten_names(self) -> Iterator[str]:
-        self._files.parse(self.rewritten_files)
-        for file in self.rewritten_files:
+    def _rewritten_names(self, files: list[File]) -> Iterator[str]:
+        self._files.parse(files)
+        for file in files:
             facts = self._files.facts(file)
             yield from (each.name for each in (facts.definitions if facts else ()) if self.rewrites(file.path, each))
 
