@@ -172,6 +172,7 @@ class Case:
         is_an_address = self.kind == "route" and self.mention.style is Style.CODE
         is_a_setting = is_in_reference and self.kind in ("dependency", "value")
         is_offered = self.was_a("function", "method", "class", "interface") and self.is_unmistakable
+        is_offered = is_offered and not (self.is_in_manual and self.has("plan_word"))
         is_a_detail = self.is_in_manual and (self.kind == "line" or (self.kind == "symbol" and not is_offered))
         return was_at_the_edge or is_a_field or is_an_address or is_a_setting or is_a_detail or self._is_stock
 

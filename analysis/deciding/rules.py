@@ -403,6 +403,11 @@ def maybe_in_passing(case: Case) -> bool:
     return is_paperwork or case.has("narrative", "third_party") or (case.has("past_word") and case.has("running_text"))
 
 
+@_rule("warning", "It broke after the line was written, but a manual also speaks of its readers' code.")
+def maybe_the_readers(case: Case) -> bool:
+    return case.is_in_manual and case.kind in ("symbol", "signature", "script", "route")
+
+
 @_rule("error", "It was true, and a later change broke it.")
 def broke_later(_: Case) -> bool:
     return True

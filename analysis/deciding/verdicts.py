@@ -11,6 +11,7 @@ from analysis.deciding.rules import (
     maybe_a_convention,
     maybe_a_record,
     maybe_in_passing,
+    maybe_the_readers,
     only_used,
     sample,
 )
@@ -24,7 +25,7 @@ from stilltrue.artifact import Severity
 
 AS_OBSERVED = "as_observed"
 _DOUBTS: tuple[Sign, ...] = ("hedged", "past_word")
-_TOO_WEAK_TO_PATCH = (only_used, sample, maybe_a_record, maybe_a_convention, maybe_in_passing)
+_TOO_WEAK_TO_PATCH = (only_used, sample, maybe_a_record, maybe_a_convention, maybe_in_passing, maybe_the_readers)
 
 
 class Decision(Struct):

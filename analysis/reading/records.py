@@ -34,7 +34,8 @@ _OF_ONE_OCCASION = re.compile(
 _WORKING_PAPER = re.compile(
     r"(?<![a-z])(?:plans?|planning|proposals?|rfcs?|adrs?|decisions|roadmap|checklist|todo|backlog|sprints?|issues|reports?"
     r"|research|reviews?|investigations?|findings|retro\w*|handoffs?|release[-_]?notes|releases|20\d\d-\d\d|prds?"
-    r"|summary|analysis|audits?|assessment|improvements)(?![a-z])|[-_](?:re)?design\b|分析|报告|建议|设计|方案",
+    r"|summary|analysis|audits?|assessment|improvements|prompts|task(?=[-_]?\d)|phase(?=[-_]?\d))(?![a-z])"
+    r"|[-_](?:re)?design\b|分析|报告|建议|设计|方案",
     re.IGNORECASE,
 )
 

@@ -133,6 +133,23 @@ def test_a_log_may_say_that_something_was_removed_which_is_there(repo):
     assert only_finding(repo)["verdict"] == "holds"
 
 
+@pytest.mark.parametrize(
+    ("page", "line", "outcome"),
+    [
+        ("docs/orders.md", LINE, "error"),
+        ("docs/orders.md", "Orders leave through `push_all()`.\n", "warning"),
+        ("docs/orders.md", "## Planned\nOrders leave through `push_all()`.\n", "none"),
+        ("docs/prompts/orders.md", LINE, "none"),
+        ("docs/TASK-12/orders.md", LINE, "none"),
+    ],
+)
+def test_a_manual_fails_on_a_path_and_only_warns_of_a_name(repo, page, line, outcome):
+    repo.commit(CODE | {page: line})
+    repo.commit({"app/sync.py": None})
+
+    assert [each["severity"] for each in analyse(repo, note_globs=DOC_NOTES).findings] == [outcome]
+
+
 def test_a_snapshot_is_a_record(repo):
     repo.commit(CODE | {".claude/memory/snapshots/monday.md": LINE})
     repo.commit({"app/sync.py": None})
