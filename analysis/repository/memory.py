@@ -9,8 +9,8 @@ from stilltrue.system import peak_memory_bytes, return_freed_memory
 
 _AMPLE_BYTES = 256 << 20
 # Texts are asked for again and again, so they go last.
-_UTMOST_BYTES = 340 << 20
-_WATCH_SECONDS = 0.5
+_UTMOST_BYTES = 310 << 20
+_WATCH_SECONDS = 0.25
 
 
 class MemoryWatch:
