@@ -17,8 +17,7 @@ _TRAIL = 80
 _ANCHOR = 64
 _REACH = 8 << 10
 _STRIDES = (4096, 512, 64)
-_HELD_BYTES = 20 << 20
-_PLAIN_BYTES = 10 << 20
+_HELD_BYTES = 40 << 20
 _RECENT_BYTES = 8 << 20
 
 
@@ -126,7 +125,7 @@ class EditTexts:
     """Some are `held`, for the names that only turn up while a claim is checked."""
 
     def __init__(self, files: Files, objects: GitObjects) -> None:
-        self.held = HeldTexts(_HELD_BYTES, _PLAIN_BYTES)
+        self.held = HeldTexts(_HELD_BYTES)
         self._files, self._unreadable = files, objects.unreadable
         self._recent: dict[str, Touched] = {}
         self._recent_bytes = 0

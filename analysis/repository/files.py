@@ -18,8 +18,7 @@ from analysis.repository.objects import TOO_LARGE, GitObjects
 from analysis.repository.words import holds_word
 
 MAX_PARSED_BYTES = 4 << 20
-_HELD_BYTES = 32 << 20
-_PLAIN_BYTES = 26 << 20
+_HELD_BYTES = 48 << 20
 _RECENT_BYTES = 16 << 20
 _SPLIT_BYTES = 4 << 20
 # What is unpacked of them takes up to ten times as much.
@@ -52,7 +51,7 @@ class Files:
         self._facts: dict[str, PackedFacts | str] = kept.answers["facts"]
         self._facts_bytes = 0
         self._failures: dict[str, str] = {}
-        self.read_ahead = HeldTexts(_HELD_BYTES, _PLAIN_BYTES)
+        self.read_ahead = HeldTexts(_HELD_BYTES)
         self._lines: dict[str, list[bytes]] = {}
         self._split_bytes = 0
 

@@ -4,10 +4,8 @@ from collections.abc import KeysView
 
 
 class HeldTexts:
-    """The first `plain` bytes stay as they are. The rest are compressed, which is still far quicker than git."""
-
-    def __init__(self, room: int, plain: int) -> None:
-        self._room, self._plain, self._used = room, plain, 0
+    def __init__(self, room: int) -> None:
+        self._room, self._plain, self._used = room, room, 0
         self._texts: dict[str, bytes] = {}
         self._compressed: set[str] = set()
 
@@ -40,7 +38,6 @@ class HeldTexts:
     def clear(self) -> None:
         self._texts, self._compressed, self._used = {}, set(), 0
 
-    def shrink(self) -> None:
-        """From now on it holds little."""
-        self.clear()
-        self._room, self._plain = self._room // 3, self._plain // 8
+    def limit(self, *, room: int, plain: int) -> None:
+        """For those to come. Past `plain` bytes they are compressed, which is still far quicker than git."""
+        self._room, self._plain = room, plain

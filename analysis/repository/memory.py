@@ -7,6 +7,8 @@ from analysis.repository.edits import EditTexts
 from analysis.repository.files import Files
 from stilltrue.system import peak_memory_bytes, return_freed_memory
 
+# Below this, compressing texts is not worth its time.
+_SMALL_BYTES = 140 << 20
 _AMPLE_BYTES = 256 << 20
 # Texts are asked for again and again, so they go last.
 _UTMOST_BYTES = 310 << 20
@@ -23,13 +25,19 @@ class MemoryWatch:
         if (now := time.monotonic()) < self._next_look:
             return self._is_short
         self._next_look = now + _WATCH_SECONDS
-        peak = peak_memory_bytes()
+        peak, files, edits = peak_memory_bytes(), self._files.read_ahead, self._edit_texts.held
         self._is_short = peak > _AMPLE_BYTES
-        if peak > _UTMOST_BYTES and not self._is_at_utmost:
-            self._is_at_utmost = True
-            self._edit_texts.held.shrink()
-            self._files.read_ahead.shrink()
-            self._kept.forget_contents()
+        if peak > _UTMOST_BYTES:
+            files.limit(room=10 << 20, plain=3 << 20)
+            edits.limit(room=7 << 20, plain=1 << 20)
+            if not self._is_at_utmost:
+                self._is_at_utmost = True
+                files.clear()
+                edits.clear()
+                self._kept.forget_contents()
+        elif peak > _SMALL_BYTES:
+            files.limit(room=32 << 20, plain=26 << 20)
+            edits.limit(room=20 << 20, plain=10 << 20)
         if self._is_short:
             return_freed_memory()
         return self._is_short

@@ -12,12 +12,14 @@ def filled(held):
 
 
 def test_compressing_the_later_texts_makes_room_for_more():
-    assert filled(HeldTexts(20_000, 10_000)) == TEXTS
+    held = HeldTexts(20_000)
+    held.limit(room=20_000, plain=10_000)
+    assert filled(held) == TEXTS
 
 
 def test_no_text_is_taken_once_the_room_is_full():
-    held = HeldTexts(20_000, 20_000)
+    held = HeldTexts(20_000)
     assert 0 < len(before := filled(held)) < len(TEXTS) / 5
-    held.shrink()
+    held.clear()
     assert not held.keys()
-    assert before.items() <= filled(held).items() <= TEXTS.items()
+    assert filled(held) == before
