@@ -163,6 +163,14 @@ class Case:
         return self.kind == "path" and bool(self.seen.paths) and len(parts) > 1 and not self.mention.text.endswith("/")
 
     @property
+    def is_tied_by_itself(self) -> bool:
+        """Whether it is plainly about this code, whatever stands around it."""
+        seen = self.seen
+        was_a_whole_path = self.kind == "path" and seen.departure is not None and "/" in self.mention.text.strip("./")
+        is_declared = self.kind in ("dependency", "script", "link", "count", "route") or self.is_a_version
+        return was_a_whole_path or is_declared or bool(seen.paths or seen.scope or seen.is_in_company)
+
+    @property
     def is_of_anybodys_code(self) -> bool:
         """What a guide to a library or a protocol names as readily as one to this project."""
         departure = self.seen.departure

@@ -15,7 +15,6 @@ from analysis.repository.tree import extension_of
 
 _DAY = 86_400
 _MANY = 0.4
-_TIED_BY_FORM = ("dependency", "script", "link", "count", "route")
 _RELEASE = re.compile(r"v?\d+\.\d+\.\d+")
 
 Test = Callable[[Case], bool]
@@ -342,10 +341,8 @@ def release_in_passing(case: Case) -> bool:
 
 @_rule("doubtful", "It would only be a warning, and the text around it names little else of this code.")
 def no_footing(case: Case) -> bool:
-    is_tied = case.kind in _TIED_BY_FORM or case.is_a_version or case.seen.paths or case.seen.is_in_company
-    if is_tied or case.seen.scope or not any(rule.effect == "warning" and rule.applies(case) for rule in RULES):
-        return False
-    return not has_footing(case.mention, case.scope)
+    is_a_warning = any(rule.effect == "warning" and rule.applies(case) for rule in RULES)
+    return is_a_warning and not case.is_tied_by_itself and not has_footing(case.mention, case.scope)
 
 
 @_rule("warning", "No commit is known in which it was true.")

@@ -209,7 +209,7 @@ def test_where_a_note_is_filed_says_whether_it_is_about_today(repo, path, rule):
 
 @pytest.mark.parametrize(
     ("path", "name", "rule"),
-    [("docs/sync.md", "push_all", "broke_later"), ("docs/plans/sync.md", "push_all", "retired_note"),
+    [("docs/sync.md", "push_all", "maybe_the_readers"), ("docs/plans/sync.md", "push_all", "retired_note"),
      ("docs/release-notes.md", "push_all", "retired_note"), ("README.md", "RETRY_LIMIT", "guide")],
 )  # fmt: skip
 def test_a_manual_is_held_to_what_the_code_offers_and_a_working_paper_to_nothing(repo, path, name, rule):
