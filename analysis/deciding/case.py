@@ -188,7 +188,9 @@ class Case:
     def _is_stock(self) -> bool:
         """A package or an everyday path, in a skill that knows nothing else of this project."""
         is_an_alias = self.mention.text.startswith("@/")
-        is_everyday = self.kind == "dependency" or (self.kind == "path" and (is_an_alias or not self.is_unmistakable))
+        is_a_folder_of_papers = self.mention.text.endswith("/") and not self.is_source_file
+        is_a_stock_path = self.kind == "path" and (is_an_alias or is_a_folder_of_papers or not self.is_unmistakable)
+        is_everyday = self.kind == "dependency" or is_a_stock_path
         return is_everyday and "/skills/" in self._note_path and is_for_any_project(self.scope)
 
     def was_a(self, *kinds: str) -> bool:
@@ -218,7 +220,7 @@ class Case:
         is_plain_word = now.rstrip("/").isalpha() and (now.islower() or now.endswith("/"))
         if not (is_same_sort or is_version) or is_plain_word:
             return False
-        text = mention.block.text
+        text, now = mention.block.text, now.removesuffix(".0") if is_version and now.count(".") > 1 else now
         start, end = mention.sentence if self.timing is Timing.AFTER else (0, len(text))
         return holds_word(now.encode(), f"{text[start : mention.start]} {text[mention.end : end]}".encode())
 

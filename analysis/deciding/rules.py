@@ -362,7 +362,8 @@ def slight(case: Case) -> bool:
 
 @_rule("warning", "The code only used it, and never defined it.")
 def only_used(case: Case) -> bool:
-    return case.seen.is_circumstantial and not case.mention.text.isupper()
+    is_a_variable_it_read = case.mention.text.isupper() and case.is_source_file
+    return case.seen.is_circumstantial and not is_a_variable_it_read
 
 
 @_rule("warning", "It stands in a sample or an example, which sends the reader looking for it.")

@@ -150,6 +150,14 @@ def test_a_manual_fails_on_a_path_and_only_warns_of_a_name(repo, page, line, out
     assert [each["severity"] for each in analyse(repo, note_globs=DOC_NOTES).findings] == [outcome]
 
 
+@pytest.mark.parametrize(("more", "rule"), [("", "guide"), ("Start from `app/main.py`.\n", "broke_later")])
+def test_a_skill_for_any_project_is_not_held_to_a_folder_of_documents(repo, more, rule):
+    repo.commit(CODE | {"docs/adr/one.md": "# One\n", SKILL: f"Decisions live in `docs/adr/`.\n{more}"})
+    repo.commit({"docs/adr/one.md": None, "docs/decisions/one.md": "# One\n"})
+
+    assert analyse(repo, note_globs=USUAL_NOTES).findings[0]["explanation"]["rule"] == rule
+
+
 def test_a_snapshot_is_a_record(repo):
     repo.commit(CODE | {".claude/memory/snapshots/monday.md": LINE})
     repo.commit({"app/sync.py": None})
