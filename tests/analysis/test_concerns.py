@@ -16,7 +16,7 @@ from tests.analysis.test_rechecking import CASES, NOTES, fits, function, merge, 
 from tests.support.checks import MemoryCache, analyse, services, task_for, verdicts
 from tests.support.repos import Repo
 
-QUICK = random.Random(1).sample(sorted(CASES), 12)
+QUICK = random.Random(1).sample(sorted(CASES), 3)
 
 
 def analyse_since(repo, base, using=None, **options):

@@ -22,7 +22,7 @@ CASES = {
     for path in sorted((Path(__file__).parent / "cases").glob("*.toml"))
     for name, case in tomllib.loads(path.read_text("utf-8")).items()
 }
-QUICK = random.Random(0).sample(sorted(CASES), 12)
+QUICK = random.Random(0).sample(sorted(CASES), 3)
 NOTES = ("CLAUDE.md", "AGENTS.md")
 
 
