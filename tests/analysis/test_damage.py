@@ -48,6 +48,7 @@ LOOSE_DAMAGE = {
 }
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("damage", LOOSE_DAMAGE)
 @pytest.mark.parametrize(
     ("revision", "name"),

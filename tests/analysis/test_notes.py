@@ -68,6 +68,7 @@ def test_a_note_that_is_not_utf8_is_named_and_the_others_are_checked(repo):
     assert "cart_total" in alarms(result.findings)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     "unit", ["[", "`", "` ``", "a/", "(", "**a", "x_y ", "<!--", "- ", "> ", "| a ", "a.b(", "1.2 "]
 )

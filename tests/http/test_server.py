@@ -102,6 +102,7 @@ def test_a_check_runs_and_its_evidence_is_accepted_again_unless_forged(sqlite_co
             assert refusal(http.post("/v1/jobs", json=forged)) == (422, "forged_evidence"), change
 
 
+@pytest.mark.long
 def test_accepted_jobs_survive_a_killed_server(context, database, sample_project, start_server):
     server = start_server(STILLTRUE_LEASE_SECONDS="2", **{ANALYSTS: ""})
     # With its children frozen, the server claims tasks and finishes none.

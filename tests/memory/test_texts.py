@@ -66,6 +66,7 @@ TEXTS = st.lists(st.sampled_from(PIECES) | st.text(max_size=5), max_size=12).map
 stored = TypeAdapter(ItemText).validate_python
 
 
+@pytest.mark.long
 @settings(derandomize=True, max_examples=400, deadline=None)
 @given(st.lists(st.tuples(st.sampled_from(CATEGORIES), TEXTS.filter(lambda text: text.strip() and "\0" not in text))))
 @example([("user", "\n  indented\n\n"), ("user", "--"), ("project", "```\n## User\n- x")])

@@ -66,6 +66,7 @@ def download(context, job):
     return b"".join(stream_artifact(context.database, artifact))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("kind", "records"), [("symbols", "symbols"), ("check", "findings")])
 def test_bytes_are_the_same_cold_cached_damaged_and_on_one_core_or_two(context, sound, kind, records, new_analysts):
     def artifact(cores):
