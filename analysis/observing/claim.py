@@ -41,7 +41,7 @@ class Observation(Struct):
     is_in_company: bool = False
     """Whether the names that it is listed with are real, which shows that the note means this repository as it is."""
     arrived: int = 0
-    """When the thing that left had first appeared, where that is known."""
+    """When the path that left had first appeared."""
     scope: str | None = None
     """The file or folder in which it was looked for, where the note gives one."""
     then: str | None = None

@@ -301,3 +301,14 @@ def test_the_cache_holds_no_word_of_a_note_that_is_not_committed(repo):
         analyse(repo, using=services(cache), note_globs=NOTES, overlay=overlay).findings
     )
     assert not any(b"private_word" in value for value in cache.entries.values())
+
+
+def test_a_warning_gains_its_footing_when_the_names_beside_it_are_defined(tmp_path):
+    repo, cache = Repo(tmp_path / "shop"), MemoryCache()
+    note = "- Write clear messages.\n" * 12 + "- Use `push_all` and `pull_all`.\n- Refunds: `app/refunds.py`\n"
+    rules = []
+    for files in ({"app/main.py": "", "CLAUDE.md": note}, {"app/main.py": function("push_all") + function("pull_all")}):
+        repo.commit(files)
+        rules.append(analyse(repo, using=services(cache), note_globs=NOTES).findings[-1]["explanation"]["rule"])
+
+    assert rules == ["no_footing", "never_true"]

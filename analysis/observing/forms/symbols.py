@@ -24,8 +24,6 @@ def check_reference(reference: Reference, scope: Scope) -> Observation | None:
     seen = check_member(reference, scope) if len(reference.parts) > 1 else check_name(reference, scope)
     if seen and seen.departure and not seen.scope and (origin := origin_of(reference.mention.block, scope)):
         seen.scope = origin.path
-    if seen and seen.departure and reference.mention.block.kind == "code":
-        seen.arrived = min((change.time for change in scope.project.changes_with(reference.name)), default=0)
     if seen and seen.verdict == "holds" and (reference.arguments or "").strip(" .…"):
         # That a name exists vouches for none of its arguments.
         mention = reference.mention
