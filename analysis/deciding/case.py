@@ -220,7 +220,9 @@ class Case:
         is_plain_word = now.rstrip("/").isalpha() and (now.islower() or now.endswith("/"))
         if not (is_same_sort or is_version) or is_plain_word:
             return False
-        text, now = mention.block.text, now.removesuffix(".0") if is_version and now.count(".") > 1 else now
+        if is_version and now.count(".") > 1:
+            now = now.removesuffix(".0")
+        text = mention.block.text
         start, end = mention.sentence if self.timing is Timing.AFTER else (0, len(text))
         return holds_word(now.encode(), f"{text[start : mention.start]} {text[mention.end : end]}".encode())
 

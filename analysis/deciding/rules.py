@@ -341,8 +341,10 @@ def release_in_passing(case: Case) -> bool:
 
 @_rule("doubtful", "It would only be a warning, and the text around it names little else of this code.")
 def no_footing(case: Case) -> bool:
+    if case.is_tied_by_itself:
+        return False
     is_a_warning = any(rule.effect == "warning" and rule.applies(case) for rule in RULES)
-    return is_a_warning and not case.is_tied_by_itself and not has_footing(case.mention, case.scope)
+    return is_a_warning and not has_footing(case.mention, case.scope)
 
 
 @_rule("warning", "No commit is known in which it was true.")

@@ -60,7 +60,9 @@ def check_name(reference: Reference, scope: Scope) -> Observation | None:
         return holds(field, project)
     if found is None:
         seen = _left(reference, None, scope) or never_seen(reference, scope)
-        return _as_exported(reference, project) or seen if seen and seen.verdict in _ABSENT else seen
+        if seen and seen.verdict in _ABSENT:
+            return _as_exported(reference, project) or seen
+        return seen
     if found.use < Use.CODE and (seen := _as_lost_folder(reference, scope)):
         return seen
     if seen := _left_with_its_file(reference, found, scope):

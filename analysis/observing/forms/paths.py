@@ -127,7 +127,7 @@ def _departed(place: Place, former: str, fate: Fate, scope: Scope) -> Observatio
 
 def _names_folder(scope: Scope, folder: str) -> bool:
     """A note that gives the new folder by itself has been kept up, and may mean its paths from there."""
-    return "/" in folder and f"`{folder}/`" in scope.document.written.replace(f"`{folder}`", f"`{folder}/`")
+    return "/" in folder and any(each in scope.document.written for each in (f"`{folder}`", f"`{folder}/`"))
 
 
 def _fits_another(place: Place, former: str, project: Project) -> bool:
