@@ -9,7 +9,8 @@ import json
 import logging
 import signal
 import time
-from contextlib import closing, suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing, suppress
 from typing import Any
 
 from arq import Worker, func
@@ -101,14 +102,24 @@ async def _work(settings: Settings, dispatcher: Dispatcher, redis_url: str) -> N
         asyncio.get_running_loop().add_signal_handler(number, signals.put_nowait, None)
     dispatcher.start()
     _log.info("worker started", extra={"action": "worker_started", "slots": settings.cores})
-    listening = asyncio.create_task(_listen(redis_url, dispatcher))
-    await signals.get()
-    dispatcher.drain(0)
-    listening.cancel()
+    async with listening(redis_url, dispatcher):
+        await signals.get()
+        dispatcher.drain(0)
     _log.info("worker draining", extra={"action": "worker_draining"})
     deadline = time.monotonic() + settings.drain_seconds
     while signals.empty() and time.monotonic() < deadline and not await asyncio.to_thread(dispatcher.drain, 0.1):
         pass
+
+
+@asynccontextmanager
+async def listening(redis_url: str, dispatcher: Dispatcher) -> AsyncIterator[None]:
+    task = asyncio.create_task(_listen(redis_url, dispatcher))
+    try:
+        yield
+    finally:
+        # redis-py sends through `asyncio.wait_for`, which before Python 3.12 may swallow a cancel.
+        while task.cancel():
+            await asyncio.wait([task], timeout=_POLL_SECONDS)
 
 
 async def _listen(redis_url: str, dispatcher: Dispatcher) -> None:

@@ -1,6 +1,8 @@
+import asyncio
 import json
 import signal
 import subprocess
+from types import SimpleNamespace
 
 import pytest
 from redis import Redis
@@ -10,6 +12,7 @@ from tests.support.fleet import Fleet, Worker
 from tests.support.hanging import HANGS, hung_groups, survivors
 from tests.support.processes import Postgres, find_program, wait_until
 from tests.support.repos import Repo
+from worker.fleet import listening
 from worker.waking import FUNCTION, MAX_WAITING, QUEUE, Waker
 
 
@@ -93,6 +96,16 @@ def test_jobs_run_while_redis_is_down_and_wake_ups_resume_afterwards(fleet):
         worker.process.send_signal(signal.SIGCONT)
         wait_until(lambda: not connection.zcard(QUEUE), "the worker to read its messages")
     assert symbols_of(fleet, job_id) == ["app"]
+
+
+def test_the_listener_ends_at_whichever_moment_it_is_told_to(redis):
+    async def tasks_left_after(turns):
+        async with listening(redis.url, SimpleNamespace(has_room=True)):
+            for _ in range(turns):
+                await asyncio.sleep(0)
+        return asyncio.all_tasks() - {asyncio.current_task()}
+
+    assert [turns for turns in range(60) if asyncio.run(tasks_left_after(turns))] == []
 
 
 def test_wake_ups_that_nobody_reads_are_bounded(redis):
