@@ -22,7 +22,7 @@ _LOCAL_PORT = re.compile(r"://(?:localhost|127\.0\.0\.1|0\.0\.0\.0):(\d{2,5})\b"
 _NUMBERED = re.compile(r"[\d.]+(?:[.)]|(?<=\.\d) [A-Z])")
 _NAMES_A_FEATURE = re.compile(r" (?!(?:and|or|with|for|is|on|in|via|required|as|using|minimum|only)\b)[a-z]+ [a-z]")
 _OVERRIDE = re.compile(r"[a-z]=$")
-_PORT = re.compile(r"(?:端口|ポート|포트|puerto|porta|порт)\D{0,4}$", re.IGNORECASE)
+_PORT = re.compile(r"(?:端口|ポート|포트|\b(?:puertos?|portas?|порт[ауые]?)\b)\D{0,4}$", re.IGNORECASE)
 _YEAR = re.compile(r"20[123]\d")
 _FILLER = frozenset(
     [
