@@ -4,9 +4,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from analysis.deciding.case import Case, Timing
-from analysis.deciding.rules import (
-    RULES,
-    Rule,
+from analysis.deciding.rule import Rule
+from analysis.deciding.rules import RULES
+from analysis.deciding.severity import (
     had_left,
     maybe_a_convention,
     maybe_a_record,

@@ -1,0 +1,147 @@
+"""Rules on what git shows too faintly for an alarm."""
+
+import re
+
+from analysis.deciding.case import Case, Timing
+from analysis.deciding.rule import Table
+from analysis.deciding.severity import would_be_a_warning
+from analysis.observing.resolving.footing import has_footing
+from analysis.reading.tokens import parts_of
+from analysis.repository.tree import extension_of
+
+_DAY = 86_400
+_RELEASE = re.compile(r"v?\d+\.\d+\.\d+")
+
+DOUBTS = Table()
+_rule = DOUBTS.rule
+
+
+@_rule("doubtful", "It was made only after the line was written, so the note may ask for it rather than describe it.")
+def made_to_order(case: Case) -> bool:
+    return case.is_in_guide and case.kind == "path" and case.seen.verdict == "gone" and case.came_later
+
+
+@_rule("doubtful", "The paragraph tells a story, and the sentence speaks of a change.")
+def anecdote(case: Case) -> bool:
+    return case.kind != "line" and case.has("narrative") and case.has("past_word") and not case.has("open_issue")
+
+
+@_rule("doubtful", "It is one word, and the note may mean any folder or program of that name.")
+def any_folder(case: Case) -> bool:
+    name = case.mention.text.removeprefix("./").strip("/\\")
+    if case.kind != "path" or "/" in name or (extension_of(name) and not case.mention.text.endswith("/")):
+        return False
+    is_loose = case.mention.block.kind == "paragraph" and case.has("in_passing") and case.has("hedged")
+    return case.is_in_guide or case.has("example_word") or is_loose
+
+
+@_rule("doubtful", "No commit had it, and a sentence may make up a path to show what it means.")
+def path_in_passing(case: Case) -> bool:
+    is_bare = case.kind == "path" and case.seen.verdict == "never_existed" and not case.seen.paths
+    return is_bare and not case.mention.is_link_target and case.has("in_passing")
+
+
+@_rule("doubtful", "The code only had the same words, and not when the line was written.")
+def lost_use(case: Case) -> bool:
+    return (
+        (case.seen.is_circumstantial or case.kind == "quote") and case.timing is Timing.BEFORE and not case.seen.scope
+    )
+
+
+@_rule("doubtful", "Only a likeness ties it to that code, which the note may never have meant.")
+def likeness(case: Case) -> bool:
+    return case.seen.is_a_guess
+
+
+@_rule("doubtful", "The code had these words, which may not be where the note took them from.")
+def stray_quote(case: Case) -> bool:
+    is_a_statement = case.mention.block.kind != "code" and any(mark in case.mention.text for mark in "(=")
+    return case.kind == "quote" and case.seen.verdict == "gone" and case.seen.is_minor and not is_a_statement
+
+
+@_rule("doubtful", "The number is given to a command, which may take any.")
+def number_in_command(case: Case) -> bool:
+    return case.kind == "value" and case.mention.block.is_shell and bool(_RELEASE.fullmatch(case.mention.text))
+
+
+@_rule("doubtful", "The command stands in a sample of settings, which may be any project's.")
+def command_in_settings(case: Case) -> bool:
+    return case.kind == "script" and case.mention.block.language in ("json", "jsonc", "yaml", "yml")
+
+
+@_rule("doubtful", "The code only used it, and the note may be describing something that is not the code's.")
+def used_in_passing(case: Case) -> bool:
+    name = case.mention.text.rpartition(".")[2]
+    if case.kind != "symbol" or case.seen.verdict != "gone" or name.isupper() or case.seen.was_local:
+        return False
+    is_a_word = case.seen.is_circumstantial or (case.was_a("key") and not case.seen.scope)
+    is_a_key = name.islower() and "_" in name.strip("_") and "(" not in name and case.is_source_file
+    return is_a_word and (not is_a_key or case.has("third_party"))
+
+
+@_rule("doubtful", "Git shows little, and a sample is free to differ from the code.")
+def slight_in_sample(case: Case) -> bool:
+    is_unproved = case.timing is Timing.NEVER or (case.seen.is_minor and case.kind not in ("quote", "signature"))
+    is_sample = case.is_in_illustration and bool(case.mention.block.language) and case.kind in ("symbol", "value")
+    return is_sample and is_unproved and not case.seen.scope and case.claim.stated is None and not case.has_an_heir
+
+
+@_rule("doubtful", "It is off by one, and may have been counted in another way.")
+def counted_otherwise(case: Case) -> bool:
+    stated, now = case.claim.stated or "", case.seen.now or ""
+    is_close = case.kind == "count" and stated.isdigit() and now.isdigit() and abs(int(stated) - int(now)) == 1
+    return is_close and not case.is_proved
+
+
+@_rule("doubtful", "It is a lower bound, and is not known to have been the project's own when the line was written.")
+def lower_bound(case: Case) -> bool:
+    was_the_minimum = case.kind == "dependency" and (case.is_proved or case.was_true_when_first_said)
+    return case.kind in ("dependency", "value") and not was_the_minimum and case.has("open_ended")
+
+
+@_rule("doubtful", "It stands in a sample, and had left when that was written.")
+def old_sample(case: Case) -> bool:
+    is_fenced = case.is_in_illustration and bool(case.mention.block.language) and case.kind != "path"
+    return case.had_left and (is_fenced or (case.is_in_sample and case.kind == "symbol"))
+
+
+@_rule("doubtful", "Git shows little, and the sentence does more than state it.")
+def slight_in_argument(case: Case) -> bool:
+    if case.had_left and case.seen.verdict != "changed" and case.has("hedged"):
+        return case.has("in_passing", "running_text")
+    is_listed_only = case.kind == "symbol" and case.seen.is_minor and case.mention.block.kind == "paragraph"
+    return is_listed_only and case.has("running_text")
+
+
+@_rule("doubtful", "The sample declares it, and so needs no such name in the code.")
+def own_to_sample(case: Case) -> bool:
+    return case.is_in_sample and case.kind == "symbol" and case.has("declared_by_sample")
+
+
+@_rule("doubtful", "The package had been dropped when the line was written, which may be what the line is about.")
+def dropped_package(case: Case) -> bool:
+    return case.kind == "dependency" and case.had_left and case.seen.verdict != "changed"
+
+
+@_rule("doubtful", "It had long left when the line was written, so the note may mean something else.")
+def long_gone(case: Case) -> bool:
+    is_old = case.had_left and case.lead < -_DAY
+    is_in_text = case.kind == "path" and case.mention.block.kind == "paragraph" and bool(case.mention.before.strip())
+    if case.kind == "symbol":
+        is_short = len(parts_of(case.mention.text.partition("(")[0])) < 3
+        return is_old and is_short and not case.seen.scope and not case.was_a("function", "method")
+    is_in_text = is_in_text and not case.mention.text.startswith("./")
+    is_vague = not (case.is_unmistakable or case.is_source_file) and "/" not in case.mention.text.strip("/")
+    # A folder may well be made at run time, or by the reader.
+    return is_old and is_in_text and (is_vague or not extension_of(case.mention.text.rstrip("/")))
+
+
+@_rule("doubtful", "Only the last digits differ, and the sentence may be about that very release.")
+def release_in_passing(case: Case) -> bool:
+    is_same_line = (case.claim.stated or "").split(".")[:2] == (case.seen.now or "").split(".")[:2]
+    return case.kind == "dependency" and case.seen.verdict == "changed" and is_same_line and case.has("running_text")
+
+
+@_rule("doubtful", "It would only be a warning, and the text around it names little else of this code.")
+def no_footing(case: Case) -> bool:
+    return not case.is_tied_by_itself and would_be_a_warning(case) and not has_footing(case.mention, case.scope)
