@@ -4,7 +4,7 @@ import re
 
 from analysis.deciding.case import Case, Timing
 from analysis.deciding.rule import Table
-from analysis.deciding.severity import would_be_a_warning
+from analysis.deciding.severity import sample, would_be_a_warning
 from analysis.observing.resolving.footing import has_footing
 from analysis.reading.tokens import parts_of
 from analysis.repository.tree import extension_of
@@ -77,6 +77,11 @@ def used_in_passing(case: Case) -> bool:
     is_a_word = case.seen.is_circumstantial or (case.was_a("key") and not case.seen.scope)
     is_a_key = name.islower() and "_" in name.strip("_") and "(" not in name and case.is_source_file
     return is_a_word and (not is_a_key or case.has("third_party"))
+
+
+@_rule("doubtful", "The program still has the word, and little says that the note meant the one that left.")
+def namesake_in_use(case: Case) -> bool:
+    return case.seen.is_still_in_use and (case.had_left or (sample(case) and not case.seen.scope))
 
 
 @_rule("doubtful", "Git shows little, and a sample is free to differ from the code.")

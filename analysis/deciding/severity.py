@@ -2,6 +2,7 @@
 
 from analysis.deciding.case import Case, Timing
 from analysis.deciding.rule import Table
+from analysis.observing.resolving.footing import has_footing
 from analysis.reading.blocks import Style
 
 SEVERITY = Table()
@@ -71,6 +72,35 @@ def maybe_in_passing(case: Case) -> bool:
 @_rule("warning", "It broke after the line was written, but a manual also speaks of its readers' code.")
 def maybe_the_readers(case: Case) -> bool:
     return case.is_in_manual and case.kind in ("symbol", "signature", "script", "route")
+
+
+@_rule("warning", "The definition left, but the program still has the word.")
+def still_in_use(case: Case) -> bool:
+    return case.seen.is_still_in_use and not case.has_an_heir
+
+
+@_rule("warning", "It was made only after the line was written, so the line may never have meant it.")
+def made_later(case: Case) -> bool:
+    return case.kind == "path" and case.came_later
+
+
+@_rule("warning", "It was no source code, and may be something that a tool or the reader makes.")
+def maybe_an_output(case: Case) -> bool:
+    if case.kind != "path" or case.mention.is_link_target:
+        return False
+    is_an_argument = case.mention.block.is_shell and case.mention.block.kind == "code"
+    if case.is_source_file:
+        return is_an_argument and "/" not in case.mention.text.removeprefix("./") and case.seen.verdict == "gone"
+    return case.is_in_guide or case.has("hedged", "instruction") or not has_footing(case.mention, case.scope)
+
+
+@_rule("warning", "It broke after the line was written, but the sentence may only advise or explain.")
+def maybe_advice(case: Case) -> bool:
+    if case.seen.is_circumstantial:
+        return case.has("advice", "instruction")
+    if case.kind == "symbol" and not case.has_an_heir:
+        return case.is_in_guide or (case.has("running_text") and case.has("in_passing", "hedged"))
+    return case.is_a_version and case.has("open_ended")
 
 
 @_rule("error", "It was true, and a later change broke it.")

@@ -3,18 +3,10 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
+from analysis.deciding import severity
 from analysis.deciding.case import Case, Timing
 from analysis.deciding.rule import Rule
 from analysis.deciding.rules import RULES
-from analysis.deciding.severity import (
-    had_left,
-    maybe_a_convention,
-    maybe_a_record,
-    maybe_in_passing,
-    maybe_the_readers,
-    only_used,
-    sample,
-)
 from analysis.disclosure import without_uncommitted_strings
 from analysis.observing.claim import Claim, Observation, too_little_history, unchecked
 from analysis.observing.forms.absence import arrival
@@ -25,7 +17,16 @@ from stilltrue.artifact import Severity
 
 AS_OBSERVED = "as_observed"
 _DOUBTS: tuple[Sign, ...] = ("hedged", "past_word")
-_TOO_WEAK_TO_PATCH = (only_used, sample, maybe_a_record, maybe_a_convention, maybe_in_passing, maybe_the_readers)
+_TOO_WEAK_TO_PATCH = (
+    severity.only_used,
+    severity.sample,
+    severity.maybe_a_record,
+    severity.maybe_a_convention,
+    severity.maybe_in_passing,
+    severity.maybe_the_readers,
+    severity.maybe_an_output,
+    severity.maybe_advice,
+)
 
 
 class Decision(Struct):
@@ -73,7 +74,7 @@ def _by_rules(case: Case) -> Decision:
 def _is_safe_to_patch(case: Case, rule: Rule) -> bool:
     if case.timing is Timing.NEVER:
         return case.is_read_by_a_host or (case.kind == "value" and case.mention.style is Style.CODE)
-    if rule.applies is had_left:
+    if rule.applies is severity.had_left:
         is_a_whole_name = case.kind == "symbol" or (case.kind == "path" and "/" in case.mention.text.strip("/"))
         return is_a_whole_name and case.mention.style is Style.CODE and case.mention.block.kind not in ("code", "tree")
     if case.kind == "line" and (case.timing is Timing.JUST_AFTER or case.has("under_occasion", "beside_occasion")):

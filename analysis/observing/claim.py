@@ -36,6 +36,8 @@ class Observation(Struct):
     """Whether history only shows that the word was once used, which may have been in another sense."""
     was_local: bool = False
     """Whether that use was of a variable or a parameter of the code's own."""
+    is_still_in_use: bool = False
+    """Whether the program still has the word, although the definition left."""
     is_a_guess: bool = False
     """Whether only a likeness ties it to the note, as when a sample happens to look like some file."""
     is_in_company: bool = False

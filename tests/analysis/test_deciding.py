@@ -71,7 +71,7 @@ def test_a_folder_that_had_long_left_may_be_made_by_the_reader(repo):
     assert (only_finding(repo)["reason"], only_finding(repo)["explanation"]["rule"]) == ("doubtful", "long_gone")
 
 
-@pytest.mark.parametrize(("note", "rule"), [(SKILL, "made_to_order"), ("CLAUDE.md", "broke_later")])
+@pytest.mark.parametrize(("note", "rule"), [(SKILL, "made_to_order"), ("CLAUDE.md", "made_later")])
 def test_a_file_that_came_after_a_skill_named_it_may_be_what_the_skill_asks_for(repo, note, rule):
     repo.commit(CODE | {note: "Findings go in `work/findings.md`.\n"})
     repo.commit({"work/findings.md": "one\n"})
@@ -150,7 +150,7 @@ def test_a_manual_fails_on_a_path_and_only_warns_of_a_name(repo, page, line, out
     assert [each["severity"] for each in analyse(repo, note_globs=DOC_NOTES).findings] == [outcome]
 
 
-@pytest.mark.parametrize(("more", "rule"), [("", "guide"), ("Start from `app/main.py`.\n", "broke_later")])
+@pytest.mark.parametrize(("more", "rule"), [("", "guide"), ("Start from `app/main.py`.\n", "maybe_an_output")])
 def test_a_skill_for_any_project_is_not_held_to_a_folder_of_documents(repo, more, rule):
     repo.commit(CODE | {"docs/adr/one.md": "# One\n", SKILL: f"Decisions live in `docs/adr/`.\n{more}"})
     repo.commit({"docs/adr/one.md": None, "docs/decisions/one.md": "# One\n"})

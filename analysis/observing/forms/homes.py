@@ -12,7 +12,6 @@ from analysis.observing.following.lost import Lost, find_lost
 from analysis.observing.forms.presence import best_sighting, holds, is_visible, skipped, what_became_of
 from analysis.observing.resolving.references import Home, Reference, Tie
 from analysis.observing.resolving.scope import Scope
-from analysis.reading.signs import has_sign
 from analysis.repository.declaring import line_around
 from analysis.repository.files import File
 from analysis.repository.owners import inherited, types_named
@@ -68,7 +67,7 @@ def check_at_home(reference: Reference, scope: Scope) -> Observation | None:
         return replace(seen, is_minor=True, scope=lost.file.path) if has_namesake and not had_left else None
     # Only the list says that it is in that file.
     seen.is_minor = seen.verdict == "moved" and home.tie is not Tie.STATED
-    seen.is_a_guess = seen.is_minor and found is not None and has_sign(reference.mention, "running_text")
+    seen.is_a_guess = seen.is_minor and found is not None
     if seen.verdict == "renamed" and seen.now and seen.found[0].file.path == lost.file.path:
         seen.replacement = reference.with_name(name, seen.now)
     return seen

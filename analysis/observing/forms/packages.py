@@ -27,6 +27,7 @@ _FIRST_WORD = re.compile(rf"[\s|]*`?(?P<name>{PACKAGE})")
 _PRODUCT = re.compile(r"(?<![\w.@-])[A-Z][a-z]+(?:[A-Z][A-Za-z]+)+(?![\w(-]|\.\w)")
 _LABELLED = re.compile(r"[\w /&]{1,40}:\s+(?P<name>[A-Z][a-z]{3,})\s*(?:$|[(,]|for\b|with\b)")
 _ONLY_PACKAGE = re.compile(PACKAGE)
+_ANNOTATION = re.compile(r"@[A-Z]\w*")
 _DEPENDENCIES = re.compile(r"depend[eê]n|依赖", re.IGNORECASE)
 _IMPORTS = re.compile(rb"^\s*(?:import|from|use|require)\s+[\"']?$|(?:from|require\()\s*[\"']$")
 _INSTALLS = re.compile(rb"^[^#]*\b(?:(?:pip|npm|gem|cargo|go|tool) install|npx|uvx|pipx \w+) ")
@@ -60,7 +61,7 @@ def _bare_names(block: Block) -> list[Mention]:
         span
         for span in (*block.code_spans, *block.bold_spans)
         if block.kind != "tree"
-        if _ONLY_PACKAGE.fullmatch(block.text, *span)
+        if _ONLY_PACKAGE.fullmatch(block.text, *span) and not _ANNOTATION.fullmatch(block.text, *span)
     }
     spans |= {found.span() for found in re.finditer(r"(?<![\w/])@[a-z][\w.-]*/[a-z][\w.-]*\w", block.prose)}
     spans |= {found.span() for found in _PRODUCT.finditer(block.prose)}

@@ -63,6 +63,8 @@ def check_place(place: Place, scope: Scope) -> Observation | None:
     project = scope.project
     if today := place.located.today:
         return Observation("holds", "It is there.", paths=today[:3])
+    if scope.path and not place.mention.is_link_target and place.written.lower() == name_of(scope.path).lower():
+        return None  # a note that names itself is careless of capitals
     if _PRODUCT.fullmatch(place.mention.text) and place.mention.block.kind != "tree":
         return None
     if _IN_AN_IMAGE.match(place.mention.block.text, 0, place.mention.start):
@@ -116,13 +118,23 @@ def _departed(place: Place, former: str, fate: Fate, scope: Scope) -> Observatio
     if place.is_module and (module := rewritten(place, former, now)):
         return Observation("renamed", f"It is {module} now.", module, fate.departure, paths=[now], replacement=module)
     seen = Observation("moved", f"It moved to {now}.", now, fate.departure, paths=[now])
+    if place.mention.is_link_target and scope.note_folder and former == join(scope.note_folder[0], place.written):
+        link = posixpath.relpath(f"/{now}", f"/{scope.note_folder[0]}") + "/" * place.written.endswith("/")
+        link = "./" * (place.written.startswith("./") and not link.startswith("../")) + link
+        seen.replacement = link if _is_the_same_thing(former, now, fate, project) and " " not in link else None
+        return seen
     # From the folder that it was put in, the old path still leads there.
     seen.is_minor = "/" in name and now.rstrip("/").endswith(f"/{name}")
     seen.is_a_guess = seen.is_minor and _names_folder(scope, now.rstrip("/").removesuffix(f"/{name}"))
-    is_merged = name_of(now) != name_of(former) and 0 < project.history.born(now) < fate.departure.change.time
-    if not is_merged and not _PUT_AWAY.search(now.removeprefix(posixpath.commonpath([former, now]))):
+    if _is_the_same_thing(former, now, fate, project):
         seen.replacement = rewritten(place, former, now)
     return seen
+
+
+def _is_the_same_thing(former: str, now: str, fate: Fate, project: Project) -> bool:
+    """Not where it was merged into an older file, or put away."""
+    is_merged = name_of(now) != name_of(former) and 0 < project.history.born(now) < fate.departure.change.time
+    return not is_merged and not _PUT_AWAY.search(now.removeprefix(posixpath.commonpath([former, now])))
 
 
 def _names_folder(scope: Scope, folder: str) -> bool:

@@ -123,7 +123,8 @@ def _check(mention: Mention, scope: Scope) -> Observation | None:
         return None
     change = fate.departure.change
     was_named_before = scope.first_mentioned(mention) <= change.time
-    if not was_named_before or _may_come_from_elsewhere(name, change, project):
+    is_said_elsewhere = mention.block.heading and _PUT_ELSEWHERE.search(mention.block.heading.text[:200])
+    if not was_named_before or is_said_elsewhere or _may_come_from_elsewhere(name, change, project):
         return unchecked("not_in_repository", f"{former} was removed, but something else may go by that name.")
     if heirs := [heir for heir, paths in today.items() if len(fate.places) == 1 and fate.places[0] in paths]:
         heir = max(heirs, key=lambda each: ((":" in each) == (":" in name), each))
