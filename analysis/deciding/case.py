@@ -168,7 +168,8 @@ class Case:
         seen = self.seen
         was_a_whole_path = self.kind == "path" and seen.departure is not None and "/" in self.mention.text.strip("./")
         is_declared = self.kind in ("dependency", "script", "link", "count", "route") or self.is_a_version
-        return was_a_whole_path or is_declared or bool(seen.paths or seen.scope or seen.is_in_company)
+        is_placed = bool(seen.paths or seen.scope or seen.is_in_company)
+        return was_a_whole_path or is_declared or is_placed or self.has_an_heir
 
     @property
     def is_of_anybodys_code(self) -> bool:

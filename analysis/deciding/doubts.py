@@ -4,7 +4,7 @@ import re
 
 from analysis.deciding.case import Case, Timing
 from analysis.deciding.rule import Table
-from analysis.deciding.severity import sample, would_be_a_warning
+from analysis.deciding.severity import maybe_in_passing, sample, would_be_a_warning
 from analysis.observing.resolving.footing import has_footing
 from analysis.reading.tokens import parts_of
 from analysis.repository.tree import extension_of
@@ -126,6 +126,11 @@ def own_to_sample(case: Case) -> bool:
 @_rule("doubtful", "The package had been dropped when the line was written, which may be what the line is about.")
 def dropped_package(case: Case) -> bool:
     return case.kind == "dependency" and case.had_left and case.seen.verdict != "changed"
+
+
+@_rule("doubtful", "The package was dropped, but the sentence only touches on it.")
+def package_in_passing(case: Case) -> bool:
+    return case.kind == "dependency" and case.seen.verdict == "gone" and maybe_in_passing(case)
 
 
 @_rule("doubtful", "It had long left when the line was written, so the note may mean something else.")

@@ -91,16 +91,16 @@ def maybe_an_output(case: Case) -> bool:
     is_an_argument = case.mention.block.is_shell and case.mention.block.kind == "code"
     if case.is_source_file:
         return is_an_argument and "/" not in case.mention.text.removeprefix("./") and case.seen.verdict == "gone"
-    return case.is_in_guide or case.has("hedged", "instruction") or not has_footing(case.mention, case.scope)
+    return case.is_in_guide or is_an_argument or case.has("hedged") or not has_footing(case.mention, case.scope)
 
 
 @_rule("warning", "It broke after the line was written, but the sentence may only advise or explain.")
 def maybe_advice(case: Case) -> bool:
     if case.seen.is_circumstantial:
-        return case.has("advice", "instruction")
-    if case.kind == "symbol" and not case.has_an_heir:
-        return case.is_in_guide or (case.has("running_text") and case.has("in_passing", "hedged"))
-    return case.is_a_version and case.has("open_ended")
+        return case.has("advice") or (case.mention.block.is_shell and case.seen.verdict == "gone")
+    if case.kind != "symbol" or case.has_an_heir:
+        return False
+    return case.is_in_guide or (case.has("running_text") and case.has("in_passing", "hedged"))
 
 
 @_rule("error", "It was true, and a later change broke it.")

@@ -127,7 +127,11 @@ def generated(case: Case) -> bool:
 
 @_rule("not_asserted", "The note advises it, and does not say that the code has it.")
 def advice(case: Case) -> bool:
-    return case.seen.is_circumstantial and not case.mention.text.isupper() and case.has("advice")
+    if case.mention.text.isupper():
+        return False
+    is_faint = case.seen.is_circumstantial or (case.claim.is_grounded and case.seen.is_minor)
+    is_an_aside = is_faint and case.seen.verdict == "gone" and not case.seen.was_local and case.has("running_text")
+    return (case.seen.is_circumstantial and case.has("advice")) or (is_an_aside and case.has("instruction"))
 
 
 # Where git does not show that it broke after the line was written, weaker signs count.

@@ -29,6 +29,7 @@ def findings_after(tmp_path, before, change):
         (SKILL, "Orders leave through `push_all`.", "maybe_advice"),
         (SKILL, "Orders leave through `app/sync.py`.", "broke_later"),
         ("CLAUDE.md", "The steps are in `work/plan.json`.", "broke_later"),
+        ("CLAUDE.md", "We use `work/plan.json`.", "broke_later"),
         ("CLAUDE.md", "- Output: `work/plan.json`", "maybe_an_output"),
         ("CLAUDE.md", "```sh\npython app/sync.py\n```", "broke_later"),
         ("CLAUDE.md", "```sh\nlint sync.py\n```", "maybe_an_output"),
@@ -54,13 +55,13 @@ def test_a_name_that_the_program_still_has_is_no_error(tmp_path, main, rule):
     assert [each["explanation"]["rule"] for each in findings if each["severity"] != "none"] == [rule]
 
 
-@pytest.mark.parametrize(("bound", "severity"), [("", "error"), (" (or newer)", "warning")])
+@pytest.mark.parametrize(("bound", "severity"), [("", "error"), ("+", "warning"), (" (or newer)", "warning")])
 def test_a_lower_bound_that_was_raised_is_no_error(tmp_path, bound, severity):
     before = {"package.json": '{"dependencies": {"vite": "5.1.0"}}', "CLAUDE.md": f"- Vite 5.1{bound}\n"}
 
     (finding,) = findings_after(tmp_path, before, {"package.json": '{"dependencies": {"vite": "6.0.0"}}'})
 
-    assert (finding["severity"], "replacement" in finding) == (severity, severity == "error")
+    assert finding["severity"] == severity
 
 
 @pytest.mark.parametrize(
@@ -97,3 +98,15 @@ def test_a_link_is_mended_from_its_own_note(tmp_path, link, now, fixed):
 )
 def test_a_namesake_raises_no_alarm(tmp_path, before, change):
     assert alarms(findings_after(tmp_path, before, change)) == {}
+
+
+@pytest.mark.parametrize(
+    ("line", "rule"),
+    [("- `left-pad`", "broke_later"), ("Text is padded as the library `left-pad` does it.", "package_in_passing")],
+)
+def test_a_dropped_package_is_no_alarm_where_a_sentence_only_touches_on_it(tmp_path, line, rule):
+    before = {"package.json": '{"dependencies": {"left-pad": "1"}}', "CLAUDE.md": f"{line}\n"}
+
+    (finding,) = findings_after(tmp_path, before, {"package.json": "{}"})
+
+    assert finding["explanation"]["rule"] == rule

@@ -12,12 +12,13 @@ from analysis.observing.claim import Claim, Observation
 from analysis.observing.forms.packages import PACKAGE, declared_in, in_package
 from analysis.observing.resolving.grounding import earliest
 from analysis.observing.resolving.scope import Scope
+from analysis.reading import cues
 from analysis.reading.blocks import Block, Mention, of_text_alone
 from analysis.repository.declarations import keys_of, package_key
 from analysis.repository.files import File
 from analysis.repository.history import last_departure
 
-_NUMBER = r"\d{1,6}(?:\.(?:\d{1,6}|[x*]))*+(?:-(?:alpha|beta|rc|canary|preview|next)[\w.]*)?"
+_NUMBER = r"\d{1,6}(?:\.(?:\d{1,6}|[x*]))*+(?:-(?:alpha|beta|rc|RC|M(?=\d)|canary|preview|next)[\w.]*)?"
 _VERSION = re.compile(
     rf"(?:(?<=[\w\]])(?:@[~^]?|(?=[=~>]=))|(?<=[\s(`|]))(?P<version>(?:[=~>]=\s?|[~^≥]|~>\s?|v)?(?P<number>{_NUMBER})\+?)"
     r"(?![\w%/]|[.,:-]\d|-[a-z])"
@@ -67,9 +68,9 @@ def find(block: Block, scope: Scope) -> Iterator[Claim]:
                 if declared := _declared(package, scope, dots=found["number"].count(".")):
                     is_by_family = not scope.declarations.named(package) and declared[0][1].ecosystem != "image"
                     mention = Mention.spanning(block, start or name_start, found.end())
-                    check = _Version(
-                        scope, mention, declared, found["version"], found.span("number"), is_by_family
-                    ).check
+                    stated = found["version"]
+                    stated += "+" * (stated[-1] != "+" and cues.OR_LATER.match(mention.after))
+                    check = _Version(scope, mention, declared, stated, found.span("number"), is_by_family).check
                     yield Claim("dependency", mention, check, subject=declared[0][1].name, stated=found["number"])
                     block.take(name_start, name.end("name"))
                     break
@@ -190,7 +191,8 @@ class _Version(Struct):
     def _is_about_the_toolchain(self, declared: Declared) -> bool:
         """A tool's version is also named for its features, as a minimum, or as what some one machine runs."""
         is_one_image = all("dockerfile" in file.path.lower() for file, _ in declared)
-        return not is_one_image and not _OTHER_SENSE.match(self.mention.after) and "tested" not in self.mention.before
+        is_other_sense = _OTHER_SENSE.match(self.mention.after) and not cues.OR_LATER.match(self.mention.after)
+        return not is_one_image and not is_other_sense and "tested" not in self.mention.before
 
     def _raised_minimum(self, declared: Declared) -> Observation | None:
         """`2.1+` is true of any later version, but no longer says what is required once 2.1 was and is not."""
