@@ -5,6 +5,7 @@ import re
 from analysis.deciding.case import Case, Timing
 from analysis.deciding.rule import Table
 from analysis.deciding.severity import maybe_in_passing, sample, would_be_a_warning
+from analysis.languages.registry import language_of
 from analysis.observing.resolving.footing import has_footing
 from analysis.reading.tokens import parts_of
 from analysis.repository.tree import extension_of
@@ -76,12 +77,21 @@ def used_in_passing(case: Case) -> bool:
         return False
     is_a_word = case.seen.is_circumstantial or (case.was_a("key") and not case.seen.scope)
     is_a_key = name.islower() and "_" in name.strip("_") and "(" not in name and case.is_source_file
+    is_a_key = is_a_key and not case.has("in_passing", "running_text")
     return is_a_word and (not is_a_key or case.has("third_party"))
 
 
 @_rule("doubtful", "The program still has the word, and little says that the note meant the one that left.")
 def namesake_in_use(case: Case) -> bool:
     return case.seen.is_still_in_use and (case.had_left or (sample(case) and not case.seen.scope))
+
+
+@_rule("doubtful", "A script only set the variable, as the note does. Another program may be the one that reads it.")
+def only_set(case: Case) -> bool:
+    departure, mention = case.seen.departure, case.mention
+    is_set = mention.text.isupper() and mention.block.text.startswith("=", mention.end)
+    was_in_a_script = departure is not None and language_of(departure.change.path) == "shell"
+    return is_set and was_in_a_script and case.seen.verdict == "gone"
 
 
 @_rule("doubtful", "Git shows little, and a sample is free to differ from the code.")

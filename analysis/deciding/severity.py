@@ -98,7 +98,7 @@ def maybe_an_output(case: Case) -> bool:
 def maybe_advice(case: Case) -> bool:
     if case.seen.is_circumstantial:
         return case.has("advice") or (case.mention.block.is_shell and case.seen.verdict == "gone")
-    if case.kind != "symbol" or case.has_an_heir:
+    if case.kind != "symbol" or (case.has_an_heir and case.seen.lost is not None):
         return False
     return case.is_in_guide or (case.has("running_text") and case.has("in_passing", "hedged"))
 

@@ -24,6 +24,7 @@ _TOO_WEAK_TO_PATCH = (
     severity.maybe_a_convention,
     severity.maybe_in_passing,
     severity.maybe_the_readers,
+    severity.made_later,
     severity.maybe_an_output,
     severity.maybe_advice,
 )

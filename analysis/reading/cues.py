@@ -121,7 +121,9 @@ FORMER_BEFORE = _Cue(
 FORMER_AFTER = _Cue(rf"{_GLUE}{_FEW_WORDS}(?:{_WAS}+|[—–:|(-]+\s*|已经?|被)?(?:{_REPLACED}|no longer\b|became\b)")
 NEGATED_BEFORE = _Cue(
     rf"(?:{_NEGATION}:?\s*(?:(?:use|using|call|import|add|create|need|have)\s)?"
-    rf"|\b(?:no|zero) dependenc\w+ on |(?:, not|\bnone found) (?:in|under|at) (?:the )?(?:legacy |old )?){_GLUE}$"
+    rf"|\b(?:no|zero) dependenc\w+ on "
+    r"|\bno (?:flat|separate|global|shared|top-level|more) "
+    rf"|(?:, not|\bnone found) (?:in|under|at) (?:the )?(?:legacy |old )?){_GLUE}$"
 )
 EXAMPLE_BEFORE = _Cue(rf"{_words(_ILLUSTRATES, '例如 比如 例えば 如: (?<=[,，(（])如')}:?{_GLUE}$")
 AND_SO_ON = _Cue(rf"{_GLUE}etc\b")
@@ -164,6 +166,7 @@ OPTIONAL_AFTER = _Cue(
 )
 UNUSED_AFTER = _Cue(
     r"\s+(?:is|are) (?:disabled|not (?:used|set|available)|unnecessary|omitted|turned off|future work)\b"
+    rf"|{_GLUE}(?:\w+ )?must (?:not|never) (?:return|come back|exist|be (?:used|added|re-?introduced))\s*(?:$|[.,;])"
     r"|(?: package)? is not an? (?:\w+ )?dependency\b"
     r"|.{0,60}(?:未定義|存在しない|使えない)|\s*ではな"
 )
@@ -243,7 +246,7 @@ NAMING = _Cue(r"(?:snake|camel|pascal|kebab)[-_ ]?case|\b(?:naming|suffix|prefix
 AFFIX_BEFORE = _Cue(r"\b(?:suffix|prefix)(?:ed with|es)?:?\s+$")
 AFFIX_AFTER = _Cue(r"\s+(?:suffix|prefix)\b")
 GOOD_OR_BAD = _Cue(rf"\s*[✅❌]\s*(?:good|bad|wrong|correct|right)\b|\s*❌\s*{CODE}")
-NAMES_A_FEATURE = _Cue(r"\s+(?:APIs?|only)\b")
+NAMES_A_FEATURE = _Cue(r"\s+(?:APIs?|only|docs|documentation)\b")
 OR_EARLIER = _Cue(r"\s+(?:or|and) (?:earlier|older|lower|below)\b")
 OR_LATER = _Cue(r"[\s(]*(?:(?:or|and) (?:higher|later|newer|above|greater)\b|以上|이상)")
 AT_LEAST = _Cue(r"\bat least\s+$")

@@ -110,3 +110,13 @@ def test_a_dropped_package_is_no_alarm_where_a_sentence_only_touches_on_it(tmp_p
     (finding,) = findings_after(tmp_path, before, {"package.json": "{}"})
 
     assert finding["explanation"]["rule"] == rule
+
+
+def test_a_note_that_was_put_away_with_its_code_is_still_true_of_it(tmp_path):
+    note = "Orders leave through `app/sync.py`.\n"
+    moved = {"legacy/v1/app/sync.py": CODE["app/sync.py"], "legacy/CLAUDE.md": note}
+
+    findings = findings_after(tmp_path, CODE | {"CLAUDE.md": note}, {"app/sync.py": None, "CLAUDE.md": None} | moved)
+
+    assert findings
+    assert alarms(findings) == {}

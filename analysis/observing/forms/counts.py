@@ -32,6 +32,7 @@ _COUNT = re.compile(
     r"(?: (?P<nouns>(?:[\w-]+ ){0,2}?[a-z]{3,}s)\b|\s?(?P<unspaced>[个個])|(?P<bare>(?=\)|\s*\|)))",
     re.IGNORECASE,
 )
+_WORD_BEFORE = re.compile(r"\b([A-Z][\w.]+) $")
 _FILES = parts_of(
     "files modules scripts packages crates folders directories subdirectories apps projects documents docs"
 )
@@ -54,6 +55,8 @@ def find(block: Block, scope: Scope) -> Iterator[Claim]:
             continue
         if is_bare and block.columns and block.cell_at(found.start()) == 0:
             continue  # it numbers the row
+        if (word := _WORD_BEFORE.search(block.text[: found.start()][-30:])) and scope.declarations.named(word[1]):
+            continue  # it is that product's version
         count = int(found["count"]) if found["count"].isdigit() else _SPELT.index(found["count"].lower()) + 2
         mention, nouns = Mention.at(block, *found.span()), parts_of(found["nouns"] or "")
         if count > 1 and (scope.places[block] or scope.references[block]):

@@ -116,6 +116,8 @@ def left_its_owner(reference: Reference, project: Project) -> Observation | None
         is_misread = heir.file.path == lost.file.path and facts is not None and facts.has_errors
         if is_misread or is_inside(qualifiers, heir.file, heir.definition):
             return holds(heir, project)
+        # An instance may be of any class that has such a method today.
+        seen.is_a_guess = owner[0].islower() and lost.definition.kind == "method"
     elif heir and seen.now and heir.file.path == lost.file.path:
         seen.replacement = reference.with_name(name, seen.now)
     return seen

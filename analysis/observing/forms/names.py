@@ -237,9 +237,11 @@ def _is_missing_from_company(reference: Reference, scope: Scope) -> bool:
 
 
 def _is_only_renamed(lost: Lost, seen: Observation, project: Project) -> bool:
-    """Where both the name and the body are much altered, what the note says of the old may not go for the new."""
+    """With other parameters, or a much altered name and body, what the note says may not go for the new."""
     file, heir, old = seen.found[0].file, seen.found[0].definition, lost.definition
-    return heir is not None and (
+    if heir is None or [each.name for each in old.parameters or ()] != [each.name for each in heir.parameters or ()]:
+        return False
+    return (
         name_likeness(old.name, heir.name) >= _ALIKE
         or likeness(body_of(project, lost.file, old), body_of(project, file, heir)) >= _ALIKE
     )

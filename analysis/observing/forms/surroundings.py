@@ -115,6 +115,6 @@ def _no_longer_used_there(reference: Reference, changes: list[FileChange], scope
     path = departure.change.path
     seen = Observation("gone", f"It is no longer in {path}.", departure=departure, is_minor=True, scope=path)
     # A summary of a file also names what the file reaches through others.
-    is_a_summary = home.place.leads and (reference.mention.block.is_item or reference.mention.block.kind == "tree")
+    is_a_summary = home.place.leads and (block.is_item or block.kind in ("tree", "row"))
     seen.is_a_guess = is_a_summary and home.tie is not Tie.STATED and found.definition is None
     return seen

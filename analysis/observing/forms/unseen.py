@@ -10,6 +10,7 @@ from analysis.observing.claim import Observation, not_here, on_branch, too_littl
 from analysis.observing.forms.company import files_of_company
 from analysis.observing.forms.paths import check_place
 from analysis.observing.forms.presence import is_visible, skipped
+from analysis.observing.forms.uses import is_read_unnamed
 from analysis.observing.resolving.references import Reference, Tie
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Style
@@ -21,7 +22,9 @@ from analysis.repository.sightings import find_definitions
 from analysis.repository.words import folded
 
 _CALLED_OURS_BEFORE = re.compile(r"\b(?:our|helper:?)\s*$", re.IGNORECASE)
-_PLACEHOLDER = re.compile(r"[a-z][NX](?![a-z])|^X[A-Z][a-z]|(?:Foo|^Bar|Xxx|XXX|^xxx|^[Mm]y|^[Yy]our)(?![a-z])")
+_PLACEHOLDER = re.compile(
+    r"[a-z][NX](?![a-z])|_[NX](?:_|$)|^X[A-Z][a-z]|(?:Foo|^Bar|Xxx|XXX|^xxx|^[Mm]y|^[Yy]our)(?![a-z])"
+)
 _KIND_AFTER = re.compile(r"\s+(?:\w+\s)?(?:class|enum|interface|method|function|constant)\b")
 _ALMOST = 88
 _CALLED_OURS_AFTER = re.compile(r"\s*helper\b")
@@ -61,6 +64,7 @@ def never_seen(
         not (is_tied or company)
         or _PLACEHOLDER.search(name)
         or _is_label_of_a_file(reference, scope)
+        or (name.isupper() and is_read_unnamed(name, project))
         or project.ever_had(name)
     ):
         return not_here()

@@ -73,7 +73,7 @@ def once_used(reference: Reference, project: Project) -> Observation | None:
     departure = last_use(project, name, uses)
     if departure is None:
         return None
-    if name.isupper() and (_is_read_unnamed(name, project) or _was_only_set(name, departure.change.path, project)):
+    if name.isupper() and (is_read_unnamed(name, project) or _was_only_set(name, departure.change.path, project)):
         return unchecked("not_in_repository", "A library or the system may read it without the code naming it.")
     is_product = reference.style < Style.SNIPPET and not name.isupper() and "_" not in name
     if (
@@ -124,8 +124,9 @@ def _was_only_set(variable: str, path: str, project: Project) -> bool:
     )
 
 
-def _is_read_unnamed(variable: str, project: Project) -> bool:
+def is_read_unnamed(variable: str, project: Project) -> bool:
     """Libraries for settings take every variable that has the program's prefix."""
     prefix = variable.partition("_")[0]
     files = islice(sources_among(project.files_with(f"{prefix}_")), 10)
-    return prefix in _OF_THE_SYSTEM or any(project.files.holds_word(f'"{prefix}_"', file.blob) for file in files)
+    is_prefixed = any(project.files.holds_word(f'"{prefix}_"', file.blob) for file in files)
+    return prefix in _OF_THE_SYSTEM or is_prefixed

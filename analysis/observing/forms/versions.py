@@ -40,6 +40,7 @@ _OTHER_SENSE = re.compile(
 )
 _GLOSS = re.compile(r"\s*\([^()]*\d")
 _MAJOR_ALONE = re.compile(r"[A-Z][\w.* ]* v?\d+")
+_OPEN_NAMESPACES = ("pypi", "image", "npm", "cargo", "pub", "hex")
 _SAME_TOOL = {
     "nodejs": "node",
     "postgresql": "postgres",
@@ -113,7 +114,7 @@ def _declared(name: str, scope: Scope, *, dots: int) -> Declared:
 
 def _is_of_one_maker(dependency: Dependency) -> bool:
     """Elsewhere a package that carries a product's name is anybody's, and has versions of its own."""
-    return dependency.ecosystem not in ("pypi", "image", "npm", "cargo") or dependency.name.startswith("@")
+    return dependency.ecosystem not in _OPEN_NAMESPACES or dependency.name.startswith("@")
 
 
 class _Version(Struct):

@@ -129,7 +129,7 @@ class _Source:
             return (path.startswith("/") or is_framework) and bool(found["prefix"] or has_handler)
         is_rooted = path.startswith("/") or is_framework or name in METHODS
         # Nothing is done with what it returns, though it may follow other calls in a chain.
-        is_statement = bool(re.fullmatch(r"\s*[\w.$>-]*(?:\([^()]*\)\.)?", before))
+        is_statement = bool(re.fullmatch(r"\s*[\w.$>-]*(?:\((?:[^()]|\([^()]*\))*\)\.\w*)*", before))
         return has_handler and (is_rooted or not path) and (is_statement or is_framework)
 
     def _last_line(self, found: re.Match[str], before: str, line: int) -> int:

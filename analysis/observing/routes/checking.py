@@ -123,10 +123,10 @@ class Route(Struct, dict=True):
 
     def _has_kept_its_end(self, path: str) -> bool:
         """Its last word may still be declared in that file, under routers that are nested in another way."""
-        project, last = self.matcher.project, self.matcher.segments[-1]
-        content = project.files.content(file.blob) if (file := project.file(path)) else b""
-        is_nested = len(self.matcher.segments) > 2 and is_literal(last)
-        return is_nested and any(f"{quote}/{last}{quote}".encode() in content for quote in "\"'")
+        project, segments = self.matcher.project, self.matcher.segments
+        end = segments[-1:] if is_literal(segments[-1]) else segments[-2:]
+        text = project.files.text(file.blob) if len(segments) > 2 and (file := project.file(path)) else ""
+        return is_literal(end[0]) and any(same(segments_of(each), end) for each in QUOTED_PATH.findall(text))
 
     def _went_to_a_library(self, departure: Departure) -> bool:
         """Whether its commit brought in a package that is named after it, and that may serve it now."""
