@@ -6,8 +6,8 @@ from functools import cached_property
 
 from analysis.observing.age import SAME_SITTING
 from analysis.observing.claim import Claim, Observation
-from analysis.observing.commands.generic import is_for_any_project
 from analysis.observing.following.periphery import is_at_the_edge
+from analysis.observing.resolving.generic import is_for_any_project
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Style
 from analysis.reading.names import is_distinctive

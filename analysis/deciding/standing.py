@@ -2,7 +2,9 @@
 
 from analysis.deciding.case import Case, Timing
 from analysis.deciding.rule import Table
+from analysis.observing.resolving.generic import is_a_library_guide, is_a_stock_file
 from analysis.reading.blocks import Style
+from analysis.repository.tree import extension_of
 
 _MANY = 0.4
 
@@ -23,7 +25,17 @@ def guide(case: Case) -> bool:
     is_a_likeness = case.seen.is_circumstantial or (case.claim.is_grounded and not case.seen.scope)
     is_made_up = case.is_in_illustration and not case.has_an_heir
     is_unsure = not case.is_proved or is_a_likeness or is_made_up or case.is_of_anybodys_code
-    return case.is_in_guide and not case.is_a_path_of_ours and (is_unsure or case.scope.share_of_strangers > _MANY)
+    is_ours = case.is_a_path_of_ours and not (is_made_up and case.mention.block.language)
+    return case.is_in_guide and not is_ours and (is_unsure or case.scope.share_of_strangers > _MANY)
+
+
+@_rule("not_in_repository", "The note is a guide to a language or a library, and names little of this project.")
+def library_guide(case: Case) -> bool:
+    text = case.mention.text
+    is_followed = case.kind == "link" or case.mention.is_link_target or case.is_read_by_a_host
+    was_a_file_of_ours = case.kind == "path" and "/" in text and bool(extension_of(text)) and not is_a_stock_file(text)
+    is_plain = was_a_file_of_ours and case.is_proved and not case.is_in_illustration
+    return not (is_followed or is_plain) and is_a_library_guide(case.scope.project, case.scope)
 
 
 @_rule("error", "The agent's host reads this itself, whatever the words around it say.")

@@ -214,7 +214,7 @@ WORK_DONE = _Cue(
 )
 OWN_VERB = _Cue(r"\W*\w+(?: (?!(?:that|which|the|an?|so|and)\b)[a-z-]+){1,2} (?:is|are|lives?|go(?:es)?|comes?)\b")
 LOG_TITLE = _Cue(
-    r"^\W*(?:key )?(?:files?|tests?) (?:modified|changed|touched|updated|created|added|edited)\b"
+    r"^\W*(?:key )?(?:files?|tests?) (?:modified|changed|touched|updated|created|added|edited|fixed)\b"
     r"|^\W*(?:modified|changed|touched) files\b|^\W*(?:key changes|changes made|what changed|applied:)"
     r"|\b(?:issue|task|story|ticket|phase) \S+ (?:completed?|done)\W*$|"
     r"^\W*sessions?\W+(?:\d|checkpoint)|\bwhat was (?:done|[a-z]+ed)\b"

@@ -120,3 +120,21 @@ def test_a_note_that_was_put_away_with_its_code_is_still_true_of_it(tmp_path):
 
     assert findings
     assert alarms(findings) == {}
+
+
+@pytest.mark.parametrize(
+    ("note", "more", "stale"),
+    [
+        (".cursor/rules/python.mdc", "", {"app/sync.py"}),
+        (".claude/skills/flask-best-practices/SKILL.md", "", {"app/sync.py"}),
+        (".cursor/rules/python.mdc", "This is how storefront does it.\n", {"app/sync.py", "push_all"}),
+        (".cursor/rules/orders.mdc", "", {"app/sync.py", "push_all"}),
+    ],
+)
+def test_a_guide_to_a_library_is_held_only_to_the_projects_own_files(tmp_path, note, more, stale):
+    text = "- Orders leave through `push_all`.\n- It is in `app/sync.py`, by `app/main.py`.\n" + "- Be brief.\n" * 100
+    manifest = '[project]\nname = "storefront"\ndependencies = ["flask"]\n'
+
+    findings = findings_after(tmp_path, CODE | {note: text + more, "pyproject.toml": manifest}, {"app/sync.py": None})
+
+    assert set(alarms(findings)) == stale

@@ -7,12 +7,13 @@ from functools import partial
 from analysis.observing.claim import Claim, Observation, not_here
 from analysis.observing.commands.arguments import Argument, arguments_in, spellings
 from analysis.observing.commands.declared import Declared
-from analysis.observing.commands.generic import is_everyday, is_for_any_project
 from analysis.observing.commands.invocations import Invocation, Wanted, invocations_in, tool_named
 from analysis.observing.commands.left import has_rivals, left_manager, left_package, uses_the_manager
 from analysis.observing.commands.letters import Letter
 from analysis.observing.commands.programs import Programs, programs_of
 from analysis.observing.commands.shell import Line, lines_in
+from analysis.observing.commands.tools import is_everyday
+from analysis.observing.resolving.generic import is_for_any_project
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Block
 from stilltrue.artifact import QUIET_VERDICTS

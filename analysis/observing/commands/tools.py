@@ -1,5 +1,6 @@
 """What is known of each tool's command line. Lists are words with spaces between them."""
 
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -260,3 +261,7 @@ RIVAL_PACKAGES = (
     "phpunit pest",
 )
 """Test runners and checkers that do one job, and that are run by their package's name."""
+
+
+def is_everyday(script: str) -> bool:
+    return set(re.split(r"[-_:]", script)) <= set(EVERYDAY_SCRIPTS.split())

@@ -83,7 +83,8 @@ def _departed(place: Place, former: str, fate: Fate, scope: Scope) -> Observatio
         if _is_a_convention(place, project) or _is_made_to_a_pattern(place, former, project):
             return unchecked("placeholder", "Many files are named so, and it may mean any of them.")
         gone = Observation("gone", f"{former} was removed.", departure=fate.departure, last=fate.last)
-        gone.is_a_guess = _fits_another(place, former, project) or _is_a_far_namesake(place, former)
+        is_about_another = _fits_another(place, former, project) or _fits_each_package(place, project)
+        gone.is_a_guess = is_about_another or _is_a_far_namesake(place, former)
         return gone
     if len(fate.places) > 1:
         message = f"It was split into {', '.join(fate.places)}."
@@ -132,8 +133,9 @@ def _names_folder(scope: Scope, folder: str) -> bool:
 
 def _fits_each_package(place: Place, project: Project) -> bool:
     """`src/test/java` is as true of a project that was divided into modules, each of which has one."""
-    name = place.written.strip("/")
-    return place.is_folder and "/" in name and len(project.tree.paths.ending_in(name)) > 1
+    is_loose = place.within is None and "/" in place.written and place.mention.block.kind != "tree"
+    others = project.tree.paths.ending_in(place.written.strip("/")) if is_loose else []
+    return sum(not is_peripheral(each.removesuffix(place.written.strip("/"))) for each in others) > 1
 
 
 def _was_put_away_with_the_note(former: str, now: str, scope: Scope) -> bool:

@@ -28,6 +28,7 @@ _LITERAL = re.compile(r"[\"'][^\"']{2,}[\"']|\b\d{2,}")
 _MAX_LENGTH = 240
 _MAX_FILES = 40
 _SHOWN = 160
+_TELLING_WORDS = 2
 
 
 def find(block: Block, scope: Scope) -> Iterator[Claim]:
@@ -101,9 +102,10 @@ def _rewritten(quote: str, departure: Departure, project: Project) -> Observatio
     today = today_of(project, path)
     heir = _heir(project.files, quote, departure.change.old, today.blob) if today else None
     if today is None or heir is None:
-        return Observation(
-            "gone", f"It is no longer in {path}.", departure=departure, is_minor=True, is_circumstantial=True
-        )
+        message = f"It is no longer in {path}."
+        gone = Observation("gone", message, departure=departure, is_minor=True, is_circumstantial=True)
+        gone.is_a_guess = all(best_sighting(project, word) for word in words_of(quote)[:_TELLING_WORDS])
+        return gone
     line, text, only_gained = heir
     if only_gained:
         return None

@@ -20,7 +20,7 @@ _PLACEHOLDER = re.compile(
     r"[<{$%]|YYYY|NNN|\d~\d|\bpath/to\b|(?<![A-Za-z])(?:foo|bar|baz|x{2,}|xyz|my|your|some|example|sample|specific|name|new)(?![a-z])"
     r"|^Component(?:Name)?\."
     r"|(?:Foo|Xxx|XXX|Example|(?<![a-z])(?:Bar|My|Your|Some|New))(?![a-z])|(?:^|[/_-])[A-Za-z]\.\w+$"
-    r"|\][\w-]|\w\[|^(?:\.{3}|…)"
+    r"|\][\w-]|[\w-]\[|^(?:\.{3}|…)"
 )
 _PLACEHOLDER_IN_PATH = re.compile(r"[<{$%*]|YYYY|(?:^|/)(?:path/|\[\w+\]$|\[(?:file|name|module|feature)\w*\])")
 _COMPANY = 10
