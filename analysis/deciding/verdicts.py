@@ -80,9 +80,15 @@ def _is_safe_to_patch(case: Case, rule: Rule) -> bool:
         return is_a_whole_name and case.mention.style is Style.CODE and case.mention.block.kind not in ("code", "tree")
     if case.kind == "line" and (case.timing is Timing.JUST_AFTER or case.has("under_occasion", "beside_occasion")):
         return False
+    if case.is_a_version and (case.mention.block.kind == "heading" or _is_deep_in_a_sentence(case)):
+        return False  # what is said of one release need not go for the next
     # A name that is changed in one line of a sample no longer fits the others.
     is_part_of_a_sample = case.kind == "symbol" and case.is_in_illustration and "import" not in case.mention.block.text
     return rule.applies not in _TOO_WEAK_TO_PATCH and not is_part_of_a_sample
+
+
+def _is_deep_in_a_sentence(case: Case) -> bool:
+    return case.has("in_passing") and case.has("running_text")
 
 
 def _of_presence(case: Case) -> Decision:

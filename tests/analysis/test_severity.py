@@ -138,3 +138,18 @@ def test_a_guide_to_a_library_is_held_only_to_the_projects_own_files(tmp_path, n
     findings = findings_after(tmp_path, CODE | {note: text + more, "pyproject.toml": manifest}, {"app/sync.py": None})
 
     assert set(alarms(findings)) == stale
+
+
+@pytest.mark.parametrize(
+    ("line", "is_patched"),
+    [
+        ("- Tests: Vitest 1.4.0", True),
+        ("The shared steps that all of these tests build on came with Vitest 1.4.0, and are kept short.", False),
+    ],
+)
+def test_a_version_is_not_patched_where_a_sentence_may_be_about_that_release(tmp_path, line, is_patched):
+    before = {"package.json": '{"dependencies": {"vitest": "1.4.0"}}', "CLAUDE.md": f"{line}\n"}
+
+    (finding,) = findings_after(tmp_path, before, {"package.json": '{"dependencies": {"vitest": "2.0.0"}}'})
+
+    assert (finding["verdict"], "replacement" in finding) == ("changed", is_patched)
