@@ -29,6 +29,7 @@ _LONG = (
     "tests/worker/test_deployment.py",
     "tests/worker/test_faults.py",
     "tests/worker/test_fleet.py",
+    "tests/worker/test_healing.py",
 )
 
 

@@ -49,6 +49,7 @@ def test_a_server_checks_notes_unpushed_commits_and_edits_that_it_is_sent(shop, 
     assert "1 dismissed" in stilltrue("check", *remote, cwd=clone.path, status=0).stdout
 
 
+@pytest.mark.long
 def test_ctrl_c_cancels_the_job_and_leaves_no_process(shop, tmp_path):
     shop.commit({"hangs.py": HANGS})
     (tmp_path / "hung").mkdir()

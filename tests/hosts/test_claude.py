@@ -195,6 +195,7 @@ def test_a_repository_cannot_borrow_the_consent_given_to_another_projects_store(
     assert titles(look(home, "claude", repo.path, allowed=allowed)) == []
 
 
+@pytest.mark.long
 def test_a_git_that_never_answers_is_given_up_on_once_and_trusts_nothing(home, repo, worktree, monkeypatch):
     private = write(home / "private", {"diary.md": ""})
     for folder in (repo.path, worktree):

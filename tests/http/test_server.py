@@ -38,6 +38,7 @@ def frames(response):
             yield event
 
 
+@pytest.mark.long
 def test_a_reader_that_keeps_reconnecting_sees_no_gap_and_no_repeat(context, database, server):
     runner = new_runner()
     job_id, chance, seen = queue_job(context, projects=40, runner=runner), random.Random(7), []
@@ -123,6 +124,7 @@ def test_accepted_jobs_survive_a_killed_server(context, database, sample_project
     assert all([event["sequence"] for event in events] == list(range(1, len(events) + 1)) for events in histories)
 
 
+@pytest.mark.long
 def test_two_checks_and_a_server_start_on_one_new_database_at_once(database_url, sample_repo):
     command = [*FORKED_COMMAND, "check", "--format", "json"]
     checks = [subprocess.Popen(command, cwd=sample_repo.path, stdout=subprocess.PIPE) for _ in range(2)]
@@ -149,6 +151,7 @@ def test_without_a_token_the_server_makes_one_and_listens_on_loopback_only(start
     assert (second.returncode, "cannot_listen" in second.stderr) == (2, True)
 
 
+@pytest.mark.long
 @pytest.mark.needs_servers
 def test_jobs_are_accepted_without_redis_and_refused_only_while_the_database_is_down(redis, sample_repo):
     redis.stop()

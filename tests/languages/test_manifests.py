@@ -90,6 +90,7 @@ def test_lock_file_gives_the_versions_of_one_package(path, content):
     assert locked_versions(path, content.encode(), "absent") == []
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("path", "head", "unit", "tail"),
     [
@@ -115,6 +116,7 @@ def test_half_of_a_surrogate_pair_does_not_reach_the_artifact():
     assert described(manifest) == ["1 npm a? 1?", "1 run npm ?"]
 
 
+@pytest.mark.long
 def test_long_words_and_unclosed_blocks_are_passed_over_once():
     assert read_manifest("pnpm-workspace.yaml", b"catalog:\n  zod: " + b"_" * 1_000_000).dependencies[0].line == 2
     assert read_manifest("project.pbxproj", b'repositoryURL = "a"; requirement = {' * 200_000) == Manifest()

@@ -49,6 +49,7 @@ def hub(home, monkeypatch):
         yield hub
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("status", [403, 500, None])
 def test_a_command_names_the_model_that_it_cannot_fetch(hub, status):
     hub.status = status

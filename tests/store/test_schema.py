@@ -85,6 +85,7 @@ def test_a_write_that_raises_leaves_nothing(database):
         assert connection.exec_driver_sql("SELECT id FROM workspaces").all() == [("default",)]
 
 
+@pytest.mark.long
 def test_processes_that_open_a_new_database_at_once_all_succeed_without_alembic(database_url):
     script = (
         "import sys; from store.schema import open_database; print(flush=True); input();"

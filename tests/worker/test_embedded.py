@@ -117,6 +117,7 @@ def test_cancel_ends_a_parser_that_never_returns_and_leaves_no_orphan(context, h
     wait_until(lambda: not survivors(processes), "the group to end")
 
 
+@pytest.mark.long
 def test_its_deadline_ends_a_parser_that_never_returns_and_costs_only_that_file(context, hangs, hung):
     artifact = json.loads(download(context, run(context, submit(context, hangs), parse_seconds=1)))
     assert (artifact["state"], [record["symbol"] for record in artifact["symbols"]]) == ("partial", ["kept"])
@@ -131,6 +132,7 @@ def test_a_timeout_fails_the_project_that_is_still_running(context, hangs):
     assert (job.state, [(each["code"], each["retryable"]) for each in job.failures]) == ("failed", [("timeout", False)])
 
 
+@pytest.mark.long
 def test_a_task_whose_analyst_is_killed_runs_again(context, hangs, hung, new_analysts):
     job_id = submit(context, hangs)
     with ThreadPoolExecutor() as threads:
@@ -142,6 +144,7 @@ def test_a_task_whose_analyst_is_killed_runs_again(context, hangs, hung, new_ana
     wait_until(lambda: not survivors(processes), "the group to end")
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 def test_a_command_that_is_interrupted_or_killed_leaves_no_orphan_and_a_cancelled_job(context, hangs, hung, ending):
     command = [sys.executable, "-m", hanging.__name__, "symbols", str(hangs.path)]
@@ -164,6 +167,7 @@ def test_a_server_that_stops_hands_its_task_to_the_next(context, hangs, hung):
         assert wait_until(lambda: get_job(context, job_id).result)
 
 
+@pytest.mark.long
 def test_work_stops_when_the_lease_runs_out_while_the_database_is_stuck(context, hangs, hung):
     submit(context, hangs, own=False)
     with background_work(replace(context.settings, lease_seconds=2), context.database):

@@ -186,6 +186,7 @@ def test_no_failure_repeats_what_the_remote_said(sqlite_context, mock, shop, pat
     assert "words" not in caught.value.message
 
 
+@pytest.mark.long
 def test_silent_remotes_hold_no_slot_and_are_given_up(sqlite_context, shop, monkeypatch):
     monkeypatch.setattr(pinning, "_REMOTE_SECONDS", 0)
     monkeypatch.setattr(registry, "_REGISTRATION_SECONDS", 0)
