@@ -17,6 +17,7 @@ from analysis.kept import News
 from analysis.observing.claim import Claim, Observation
 from analysis.reading.blocks import Mention
 from analysis.repository.project import Project, Traces
+from analysis.repository.scan import Hits
 
 Observed = Iterable[tuple[Claim, Observation]]
 Observe = Callable[[list[Claim], Project], Observed]
@@ -32,6 +33,7 @@ class _Handover(NamedTuple):
     footprint: Footprint
     traces: Traces
     news: News
+    hits: dict[bytes, Hits]
     absent: dict[str, str]
     """The objects newly found unreadable. The news may be stored only together with them."""
 
@@ -50,6 +52,7 @@ def observe_all(blocks: Sequence[list[Claim]], observe: Observe, project: Projec
                 if isinstance(message, _Handover):
                     project.objects.unreadable.update(message.absent)
                     project.kept.learn(message.news)
+                    project.learn_hits(message.hits)
                     handed[end := message.place] = message
                 else:
                     end = message
@@ -86,6 +89,7 @@ def _from_the_end(
     known, news = gaps_met(), project.kept.news()
     unreadable = project.objects.unreadable
     told = len(unreadable)
+    project.new_hits()  # the analyst has those
     with project.objects.apart():
         for place, claims in zip(share, _letting_go(map(blocks.__getitem__, share), project), strict=True):
             places, block = {id(claim): index for index, claim in enumerate(claims)}, claims[0].mention.block
@@ -103,7 +107,8 @@ def _from_the_end(
                 for claim, seen in observed
             ]
             absent, told = dict(islice(reversed(unreadable.items()), len(unreadable) - told)), len(unreadable)
-            yield pickle.dumps(_Handover(place, observations, footprint, project.traces(), news(), absent))
+            learnt = project.traces(), news(), project.new_hits()
+            yield pickle.dumps(_Handover(place, observations, footprint, *learnt, absent))
 
 
 def _taken_over(handover: _Handover, claims: list[Claim], project: Project) -> Observed:

@@ -23,7 +23,7 @@ from analysis.repository.memory import MemoryWatch
 from analysis.repository.objects import GitObjects
 from analysis.repository.past import Past
 from analysis.repository.roles import Role, role_of
-from analysis.repository.scan import Scan, term_of
+from analysis.repository.scan import Hits, Scan, term_of
 from analysis.repository.selection import select_files
 from analysis.repository.store_state import common_dir
 from analysis.repository.tree import WatchedBlobs, extension_of, kept_index, read_tree
@@ -250,6 +250,14 @@ class Project:
         """Record that something which could have changed the result was left out."""
         self._asked.append(Footprint(skips=[(path, reason, hides)]))
         self.gaps[path] = wider(self.gaps.get(path), (reason, hides or extent_of(reason)))
+
+    def new_hits(self) -> dict[bytes, Hits]:
+        """In today's files, since the call before. A copy of this process hands them to `learn_hits`."""
+        return self._today.news() if "_today" in vars(self) else {}
+
+    def learn_hits(self, hits: dict[bytes, Hits]) -> None:
+        if hits:
+            self._today.learn(hits)
 
     def traces(self) -> Traces:
         return self.gaps, [name for name in ("history", "_past") if name in vars(self)]

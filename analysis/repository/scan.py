@@ -139,6 +139,7 @@ class Scan:
         scanned.keys += [key for key in keys if key not in known]
         self._keys = scanned.keys
         self._index = Index(scanned.hits, expected, ledger)
+        self._untold: dict[bytes, Hits] = {}
 
     def keys_with(self, name: str) -> list[str]:
         """In the order in which they were given."""
@@ -149,9 +150,26 @@ class Scan:
         keys = map(self._keys.__getitem__, numbers_in(hits.packed))
         return sorted(filter(ranks.__contains__, keys), key=ranks.__getitem__)
 
+    def news(self) -> dict[bytes, Hits]:
+        """What has been searched for since the call before."""
+        news, self._untold = self._untold, {}
+        return news
+
+    def learn(self, news: dict[bytes, Hits]) -> None:
+        """From a copy of this process, which numbered the same texts."""
+        behind = [(own, theirs) for term, theirs in news.items() if (own := self._index[term]).end < theirs.end]
+        if behind:
+            self._pass_over_absent(min(own.end for own, _ in behind))
+            self._ledger.save(self._entry)
+        for own, theirs in behind:
+            own.end, own.packed = theirs.end, theirs.packed
+
+    def _pass_over_absent(self, start: int) -> None:
+        self._keys[start:] = [key if key in self._ranks else "" for key in self._keys[start:]]
+
     def _scan(self, start: int, hits: dict[bytes, Hits]) -> None:
         keys = self._keys
-        keys[start:] = [key if key in self._ranks else "" for key in keys[start:]]
+        self._pass_over_absent(start)
         numbers = {key: number for number, key in enumerate(keys[start:], start) if key}
         hits = {term: each for term, each in hits.items() if start <= each.end < len(keys)}
         matcher = Matcher(hits)
@@ -160,4 +178,5 @@ class Scan:
             add_hits(hits, [term for term in matcher.terms_in(text) if hits[term].end <= number], number)
         for each in hits.values():
             each.end = len(keys)
+        self._untold |= hits
         self._ledger.save(self._entry)

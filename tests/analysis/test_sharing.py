@@ -11,6 +11,7 @@ from analysis import sharing
 from analysis.inputs import Services
 from analysis.languages.extract import extract_facts
 from analysis.repository import edits
+from analysis.repository.scan import Scan
 from tests.support.checks import analyse, services, verdicts
 from tests.support.repos import Repo
 from worker.cache import FileCache
@@ -114,3 +115,20 @@ def test_a_helper_is_started_only_where_a_core_has_been_idle(monkeypatch, idle, 
     monkeypatch.setattr("worker.child.helper.idle_seconds", iter(idle).__next__)
     monkeypatch.setattr("worker.child.helper.time", SimpleNamespace(monotonic=count().__next__))
     assert ForkedHelper(None, None, None).has_a_core() is has_a_core
+
+
+def test_what_only_the_helper_searched_for_is_not_searched_for_again(repo, tmp_path, monkeypatch):
+    base = "class Stock:\n    def restock(self): ...\n"
+    repo.commit({"app/stock.py": base, "app/shelf.py": "from app.stock import Stock\nclass Shelf(Stock): ...\n"})
+    notes = (f"{NOTE}- `Shelf.restock()` fills it.\n",)
+    searched, scan = [], Scan._scan
+    monkeypatch.setattr(Scan, "_scan", lambda self, start, hits: searched.extend(hits) or scan(self, start, hits))
+
+    first, _ = shared(repo, tmp_path, monkeypatch, notes=notes)
+    assert verdicts(first.findings)["Shelf.restock()"] == "holds"
+    monkeypatch.setattr(AwaitedHelper, "has_a_core", lambda _: False)
+    again, taken = shared(repo, tmp_path, monkeypatch, notes=notes)
+
+    assert (again.findings, taken) == (first.findings, 0)
+    assert b"Shelf" in searched
+    assert b"Stock" not in searched

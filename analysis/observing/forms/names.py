@@ -42,6 +42,7 @@ from analysis.repository.tree import extension_of
 
 _NAMED_AFTER_PRODUCTS = ("constant", "variant", "key", "field")
 _ABSENT = ("gone", "never_existed")
+_CAPITALISING = ("go", "cs")
 _MANY_FILES = 4
 _ALIKE = 0.8
 _MAJOR_KINDS = ("class", "interface", "enum", "type", "function", "method", "macro", "constant", "module")
@@ -75,11 +76,22 @@ def check_name(reference: Reference, scope: Scope) -> Observation | None:
     return only_elsewhere(reference, found, scope) or holds(found, project)
 
 
-def _as_exported(reference: Reference, project: Project) -> Observation | None:
+def other_spellings(reference: Reference, project: Project) -> list[str]:
+    """Those that `check_name` may search for. Each that is not announced costs a pass over all the files."""
+    prefix = f"{reference.name.partition('_')[0]}_" if reference.as_field else ""
+    return list(filter(None, (reference.as_field, prefix, _exported_spelling(reference, project))))
+
+
+def _exported_spelling(reference: Reference, project: Project) -> str:
     """Go and C# give a public member a capital, which notes often leave out."""
-    name = reference.name[0].upper() + reference.name[1:]
-    is_possible = name != reference.name and reference.is_distinctive
-    files = [file for file in project.files_with(name) if file.path.endswith((".go", ".cs"))] if is_possible else []
+    name, extensions = reference.name, project.tree.paths.extensions
+    is_possible = name[0].islower() and reference.is_distinctive and any(each in extensions for each in _CAPITALISING)
+    return name[0].upper() + name[1:] if is_possible else ""
+
+
+def _as_exported(reference: Reference, project: Project) -> Observation | None:
+    name = _exported_spelling(reference, project)
+    files = [file for file in project.files_with(name) if extension_of(file.path) in _CAPITALISING] if name else []
     found = next(find_definitions(project, name, files, is_own), None)
     return unchecked("other_owner", f"It may be {name}, in {found.file.path}.") if found else None
 

@@ -6,7 +6,7 @@ from functools import partial
 from analysis.observing.claim import Claim, Observation
 from analysis.observing.following.periphery import is_at_the_edge
 from analysis.observing.forms.members import check_member
-from analysis.observing.forms.names import check_name
+from analysis.observing.forms.names import check_name, other_spellings
 from analysis.observing.forms.presence import best_sighting
 from analysis.observing.resolving.origins import origin_of
 from analysis.observing.resolving.references import Reference
@@ -17,9 +17,8 @@ from analysis.repository.sightings import Use
 
 def find(block: Block, scope: Scope) -> Iterator[Claim]:
     for reference in scope.references[block]:
-        also = reference.tail if len(reference.parts) > 1 else reference.as_field
-        names = [*reference.parts, also] if also else [*reference.parts]
-        names += [f"{reference.name.partition('_')[0]}_"] * bool(reference.as_field)
+        names = [*reference.parts, *other_spellings(reference, scope.project)]
+        names += [reference.tail] if len(reference.parts) > 1 else []
         yield Claim("symbol", reference.mention, partial(check_reference, reference, scope), names)
 
 
