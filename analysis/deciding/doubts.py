@@ -4,7 +4,7 @@ import re
 
 from analysis.deciding.case import Case, Timing
 from analysis.deciding.rule import Table
-from analysis.deciding.severity import maybe_in_passing, sample, would_be_a_warning
+from analysis.deciding.severity import is_weak, maybe_in_passing, sample
 from analysis.languages.registry import language_of
 from analysis.observing.resolving.footing import has_footing
 from analysis.reading.tokens import parts_of
@@ -164,4 +164,4 @@ def release_in_passing(case: Case) -> bool:
 
 @_rule("doubtful", "It would only be a warning, and the text around it names little else of this code.")
 def no_footing(case: Case) -> bool:
-    return not case.is_tied_by_itself and would_be_a_warning(case) and not has_footing(case.mention, case.scope)
+    return not case.is_tied_by_itself and is_weak(case) and not has_footing(case.mention, case.scope)

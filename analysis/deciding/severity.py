@@ -9,8 +9,10 @@ SEVERITY = Table()
 _rule = SEVERITY.rule
 
 
-def would_be_a_warning(case: Case) -> bool:
-    return any(rule.effect == "warning" and rule.applies(case) for rule in SEVERITY)
+def is_weak(case: Case) -> bool:
+    """Whether it would be a warning. Not counted are the rules that only lower a break which git proves."""
+    only_lower = (still_in_use, made_later, maybe_an_output, maybe_advice)
+    return any(rule.effect == "warning" and rule.applies not in only_lower and rule.applies(case) for rule in SEVERITY)
 
 
 @_rule("warning", "No commit is known in which it was true.")
@@ -84,7 +86,7 @@ def made_later(case: Case) -> bool:
     return case.kind == "path" and case.came_later
 
 
-@_rule("warning", "It was no source code, and may be something that a tool or the reader makes.")
+@_rule("warning", "It broke after the line was written, but may be a file that a tool or the reader makes.")
 def maybe_an_output(case: Case) -> bool:
     if case.kind != "path" or case.mention.is_link_target:
         return False

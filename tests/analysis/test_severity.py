@@ -153,3 +153,18 @@ def test_a_version_is_not_patched_where_a_sentence_may_be_about_that_release(tmp
     (finding,) = findings_after(tmp_path, before, {"package.json": '{"dependencies": {"vitest": "2.0.0"}}'})
 
     assert (finding["verdict"], "replacement" in finding) == ("changed", is_patched)
+
+
+@pytest.mark.parametrize(
+    ("line", "mention"),
+    [
+        ("Any module that sends orders must go through `push_all` on its way out of the shop.", "push_all"),
+        ("Steps: `plan.json`", "plan.json"),
+    ],
+)
+def test_what_git_proves_stays_an_alarm_among_general_advice(tmp_path, line, mention):
+    note = "- Write clear messages.\n" * 12 + f"- {line}\n"
+
+    findings = findings_after(tmp_path, CODE | {"CLAUDE.md": note}, {"app/sync.py": None, "work/plan.json": None})
+
+    assert alarms(findings) == {mention: "gone"}

@@ -55,7 +55,8 @@ def find(block: Block, scope: Scope) -> Iterator[Claim]:
             continue
         if is_bare and block.columns and block.cell_at(found.start()) == 0:
             continue  # it numbers the row
-        if (word := _WORD_BEFORE.search(block.text[: found.start()][-30:])) and scope.declarations.named(word[1]):
+        word = _WORD_BEFORE.search(block.text, max(0, found.start() - 30), found.start())
+        if word and scope.declarations.named(word[1]):
             continue  # it is that product's version
         count = int(found["count"]) if found["count"].isdigit() else _SPELT.index(found["count"].lower()) + 2
         mention, nouns = Mention.at(block, *found.span()), parts_of(found["nouns"] or "")

@@ -50,7 +50,8 @@ def never_there(place: Place, scope: Scope) -> Observation | None:
         return None
     if place.written.startswith(("/", "~")) or path.startswith("../") or place.written[1:2] == ":":
         return unchecked("outside_repository", "It is not a path in the repository.")
-    if _PLACEHOLDER.search(name_of(path)) or _PLACEHOLDER_IN_PATH.search(path) or _is_part_of_a_name(place):
+    name = name_of(path).removesuffix(".example").removesuffix(".sample")
+    if _PLACEHOLDER.search(name) or _PLACEHOLDER_IN_PATH.search(path) or _is_part_of_a_name(place):
         return unchecked("placeholder", "It is a pattern or a placeholder.")
     if is_ignored(project, path + "/" * place.is_folder):
         return unchecked("ignored_by_git", "Git ignores it.")
