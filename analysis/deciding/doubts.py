@@ -4,7 +4,7 @@ import re
 
 from analysis.deciding.case import Case, Timing
 from analysis.deciding.rule import Table
-from analysis.deciding.severity import is_weak, maybe_in_passing, sample
+from analysis.deciding.severity import is_weak, made_later, maybe_in_passing, sample
 from analysis.languages.registry import language_of
 from analysis.observing.resolving.footing import has_footing
 from analysis.reading.tokens import parts_of
@@ -19,7 +19,7 @@ _rule = DOUBTS.rule
 
 @_rule("doubtful", "It was made only after the line was written, so the note may ask for it rather than describe it.")
 def made_to_order(case: Case) -> bool:
-    return case.is_in_guide and case.kind == "path" and case.seen.verdict == "gone" and case.came_later
+    return case.is_in_guide and case.seen.verdict == "gone" and made_later(case)
 
 
 @_rule("doubtful", "The paragraph tells a story, and the sentence speaks of a change.")

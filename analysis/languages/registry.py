@@ -1,7 +1,7 @@
 """The languages that are parsed, and which files are written in them. Loads no grammar."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache
 from hashlib import sha256
 from importlib.util import find_spec
@@ -177,3 +177,7 @@ def _version(package: str) -> str:
     from importlib.metadata import version
 
     return version(package)
+
+
+def languages_with(extensions: Iterable[str]) -> set[str | None]:
+    return {language_of(f"a.{extension}") for extension in extensions}

@@ -20,6 +20,7 @@ from analysis.observing.forms.paths import check_place
 from analysis.observing.forms.presence import (
     best_sighting,
     holds,
+    is_in_use,
     is_own,
     is_visible,
     sources_among,
@@ -84,9 +85,10 @@ def other_spellings(reference: Reference, project: Project) -> list[str]:
 
 def _exported_spelling(reference: Reference, project: Project) -> str:
     """Go and C# give a public member a capital, which notes often leave out."""
-    name, extensions = reference.name, project.tree.paths.extensions
-    is_possible = name[0].islower() and reference.is_distinctive and any(each in extensions for each in _CAPITALISING)
-    return name[0].upper() + name[1:] if is_possible else ""
+    name = reference.name
+    if name[0].islower() and reference.is_distinctive and project.tree.paths.extensions.intersection(_CAPITALISING):
+        return name[0].upper() + name[1:]
+    return ""
 
 
 def _as_exported(reference: Reference, project: Project) -> Observation | None:
@@ -121,7 +123,7 @@ def _left(reference: Reference, remnant: Sighting | None, scope: Scope) -> Obser
     project, name = scope.project, reference.name
     if _is_a_product(reference, project):
         return None
-    is_still_used = remnant is not None and remnant.use >= Use.TEXT and not is_at_the_edge(remnant.file.path)
+    is_still_used = is_in_use(remnant)
     changes = (
         changes_since(project, name, earliest(reference.mention, scope))
         if is_still_used

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import islice
 
 from analysis.kept import once_a_task, stored
-from analysis.languages.registry import language_of
+from analysis.languages.registry import languages_with
 from analysis.manifests import Dependency, is_manifest
 from analysis.observing.claim import Claim, Observation
 from analysis.observing.following.words import name_likeness
@@ -127,7 +127,7 @@ def is_still_here(name: str, scope: Scope) -> bool:
     own = (manifest.package.name or "" for _, manifest in scope.declarations.today if manifest.package)
     if any(package.lower().rpartition("/")[2] == word for package in own):
         return True
-    return word in map(language_of, (f"a.{extension}" for extension in paths.extensions))
+    return word in languages_with(paths.extensions)
 
 
 def _on_another_host(module: str, scope: Scope) -> tuple[File, Dependency] | None:

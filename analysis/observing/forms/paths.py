@@ -9,7 +9,7 @@ from itertools import groupby
 from analysis.observing.claim import Claim, Observation, unchecked
 from analysis.observing.following.files import Fate, follow_path
 from analysis.observing.forms.unseen_paths import first_born, is_named_by_code, never_there
-from analysis.observing.resolving.locate import is_pattern, join
+from analysis.observing.resolving.locate import is_pattern, join, written_from
 from analysis.observing.resolving.places import Place
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Block
@@ -104,8 +104,7 @@ def _departed(place: Place, former: str, fate: Fate, scope: Scope) -> Observatio
         return Observation("renamed", f"It is {module} now.", module, fate.departure, paths=[now], replacement=module)
     seen = Observation("moved", f"It moved to {now}.", now, fate.departure, paths=[now])
     if place.mention.is_link_target and scope.note_folder and former == join(scope.note_folder[0], place.written):
-        link = posixpath.relpath(f"/{now}", f"/{scope.note_folder[0]}") + "/" * place.written.endswith("/")
-        link = "./" * (place.written.startswith("./") and not link.startswith("../")) + link
+        link = written_from(scope.note_folder[0], now, like=place.written) + "/" * place.written.endswith("/")
         seen.replacement = link if _is_the_same_thing(former, now, fate, project) and " " not in link else None
         return seen
     # From the folder that it was put in, the old path still leads there.

@@ -35,6 +35,11 @@ def is_own(file: File, definition: Definition) -> bool:
     return is_visible(file, definition) and not is_at_the_edge(file.path)
 
 
+def is_in_use(found: Sighting | None) -> bool:
+    """Whether the program itself has the word, and not only in a comment or a longer string."""
+    return found is not None and found.use >= Use.TEXT and not is_at_the_edge(found.file.path)
+
+
 def sources_among(files: Iterable[File]) -> Iterator[File]:
     return (file for file in files if role_of(file.path) is Role.SOURCE)
 

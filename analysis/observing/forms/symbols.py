@@ -4,15 +4,13 @@ from collections.abc import Iterator
 from functools import partial
 
 from analysis.observing.claim import Claim, Observation
-from analysis.observing.following.periphery import is_at_the_edge
 from analysis.observing.forms.members import check_member
 from analysis.observing.forms.names import check_name, other_spellings
-from analysis.observing.forms.presence import best_sighting
+from analysis.observing.forms.presence import best_sighting, is_in_use
 from analysis.observing.resolving.origins import origin_of
 from analysis.observing.resolving.references import Reference
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Block, Mention
-from analysis.repository.sightings import Use
 
 
 def find(block: Block, scope: Scope) -> Iterator[Claim]:
@@ -27,8 +25,7 @@ def check_reference(reference: Reference, scope: Scope) -> Observation | None:
     if seen and seen.departure and not seen.scope and (origin := origin_of(reference.mention.block, scope)):
         seen.scope = origin.path
     if seen and seen.verdict in ("gone", "renamed") and len(reference.parts) == 1:
-        remnant = best_sighting(scope.project, reference.name)
-        seen.is_still_in_use = bool(remnant and remnant.use >= Use.TEXT and not is_at_the_edge(remnant.file.path))
+        seen.is_still_in_use = is_in_use(best_sighting(scope.project, reference.name))
     if seen and seen.verdict == "holds" and (reference.arguments or "").strip(" .…"):
         # That a name exists vouches for none of its arguments.
         mention = reference.mention

@@ -128,5 +128,4 @@ def is_read_unnamed(variable: str, project: Project) -> bool:
     """Libraries for settings take every variable that has the program's prefix."""
     prefix = variable.partition("_")[0]
     files = islice(sources_among(project.files_with(f"{prefix}_")), 10)
-    is_prefixed = any(project.files.holds_word(f'"{prefix}_"', file.blob) for file in files)
-    return prefix in _OF_THE_SYSTEM or is_prefixed
+    return prefix in _OF_THE_SYSTEM or any(project.files.holds_word(f'"{prefix}_"', file.blob) for file in files)

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from analysis.observing.claim import Claim, Observation, unchecked
-from analysis.observing.links.targets import check_target, written_from
-from analysis.observing.resolving.locate import join
+from analysis.observing.links.targets import check_target
+from analysis.observing.resolving.locate import join, written_from
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Block, Mention
 from analysis.repository.tree import folder_of, name_of

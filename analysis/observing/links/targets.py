@@ -1,11 +1,9 @@
 """What became of a file that a host looks for at one path, and nowhere else."""
 
-import posixpath
-
 from analysis.notes.folder import RevisionFolder
 from analysis.observing.claim import Observation, too_little_history, unchecked
 from analysis.observing.forms.paths import check_place
-from analysis.observing.resolving.locate import Located
+from analysis.observing.resolving.locate import Located, written_from
 from analysis.observing.resolving.places import Place
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Mention
@@ -39,11 +37,6 @@ def departed(former: str, mention: Mention, scope: Scope) -> Observation | None:
     if seen:
         seen.replacement = None
     return seen
-
-
-def written_from(base: str, path: str, *, like: str) -> str:
-    relative = posixpath.relpath(f"/{path}", f"/{base}").replace(" ", "\\ ")
-    return f"./{relative}" if like.startswith("./") and not relative.startswith("../") else relative
 
 
 def _is_in_submodule(path: str, scope: Scope) -> bool:

@@ -3,7 +3,7 @@
 import re
 
 from analysis.kept import once_a_task
-from analysis.languages.registry import language_of
+from analysis.languages.registry import languages_with
 from analysis.observing.resolving.scope import Scope
 from analysis.repository.project import Project
 from analysis.repository.roles import is_own_source
@@ -38,7 +38,9 @@ def is_for_any_project(scope: Scope) -> bool:
 def is_a_library_guide(_: Project, scope: Scope) -> bool:
     """Whether it is a long rule or skill that is named for a language or a package, and has little of this project."""
     subject = _SUBJECT.search(scope.path or "")
-    if subject is None or scope.document.written.count("\n") < _LONG or _names_the_project(scope):
+    if subject is None or scope.document.written.count("\n") < _LONG:
+        return False
+    if not _is_in_the_stack(subject[1].lower(), scope) or _names_the_project(scope):
         return False
     files = {
         path
@@ -47,7 +49,7 @@ def is_a_library_guide(_: Project, scope: Scope) -> bool:
         for path in place.located.paths[:1]
         if not place.is_folder and "*" not in place.written and is_own_source(path) and not is_a_stock_file(path)
     }
-    return len(files) <= _FEW_FILES and _is_in_the_stack(subject[1].lower(), scope)
+    return len(files) <= _FEW_FILES
 
 
 def is_a_stock_file(path: str) -> bool:
@@ -58,7 +60,7 @@ def is_a_stock_file(path: str) -> bool:
 
 def _is_in_the_stack(word: str, scope: Scope) -> bool:
     extensions = scope.project.history.paths.extensions
-    is_a_language = word in extensions or word in (language_of(f"a.{extension}") for extension in extensions)
+    is_a_language = word in extensions or word in languages_with(extensions)
     return is_a_language or bool(scope.declarations.named(word) or scope.declarations.family(word))
 
 

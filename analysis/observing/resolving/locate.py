@@ -48,6 +48,11 @@ def join(base: str, path: str) -> str:
     return posixpath.normpath(f"{base}/{path}" if base else path)
 
 
+def written_from(base: str, path: str, *, like: str) -> str:
+    relative = posixpath.relpath(f"/{path}", f"/{base}").replace(" ", "\\ ")
+    return f"./{relative}" if like.startswith("./") and not relative.startswith("../") else relative
+
+
 def is_pattern(path: str) -> bool:
     return "*" in path or bool(_ELLIPSIS.search(path))
 
