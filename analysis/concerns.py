@@ -17,7 +17,7 @@ from analysis.observing.resolving.homing import files_named
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.signs import Sign, has_sign
 from analysis.reading.tokens import words_of
-from analysis.repository.change import Change
+from analysis.repository.change import Changeset
 from analysis.repository.declarations import Declarations
 from analysis.repository.hunks import lines_of
 from analysis.repository.project import Project
@@ -30,7 +30,7 @@ from stilltrue.artifact import Finding
 _OF_ABSENCE: tuple[Sign, ...] = ("denied", "found_missing")
 
 
-def findings_near(change: Change, project: Project, notes: Sequence[Note], writer: FindingWriter) -> list[Finding]:
+def findings_near(change: Changeset, project: Project, notes: Sequence[Note], writer: FindingWriter) -> list[Finding]:
     """Among them are all those of a whole check that a report of the change would show."""
     project.ledger.keeps_unused = True
     declarations = Declarations(project)
@@ -67,7 +67,7 @@ def _names_in(read: list[NoteClaims]) -> set[str]:
 
 
 class _Sieve:
-    def __init__(self, change: Change, project: Project, declarations: Declarations, read: list[NoteClaims]) -> None:
+    def __init__(self, change: Changeset, project: Project, declarations: Declarations, read: list[NoteClaims]) -> None:
         self._change, self._project = change, project
         self._claims = [(scope, claim) for scope, blocks in read for claims in blocks for claim in claims]
         project.expect(names := _names_in(read))
@@ -132,7 +132,7 @@ def _observe_alone(claims: list[Claim], _: Project) -> Iterator[tuple[Claim, Obs
     return ((claim, seen) for claim in claims if (seen := claim.check()))
 
 
-def _new_lines(note: Note, change: Change, project: Project) -> Iterator[str]:
+def _new_lines(note: Note, change: Changeset, project: Project) -> Iterator[str]:
     if edit := change.net.get(note.repository_path or ""):
         old = set(map(str.strip, lines_of(project.files.content(edit.old))))
         yield from (words_of_line(line) for line in lines_of(note.content) if line.strip() not in old and line)

@@ -27,7 +27,7 @@ from stilltrue.artifact import Finding
 
 _ENTRY = "findings"
 
-Outcome = tuple[Finding, Trace | None]
+TracedFinding = tuple[Finding, Trace | None]
 _decode_outcomes = msgpack.Decoder(list[tuple[str, dict[str, Any], Trace | None]]).decode
 
 
@@ -81,7 +81,7 @@ class Recheck:
         self._last = last.notes if last and dirty is not None else {}
         self._dirty = dirty or set()
 
-    def outcomes(self, notes: Sequence[Note]) -> Iterator[Outcome]:
+    def outcomes(self, notes: Sequence[Note]) -> Iterator[TracedFinding]:
         with closing(Scout(self._project)) as scout:
             plans = list(map(self._plan, scout.alongside(notes)))
             due = [(plan.read.scope, claims) for plan in plans if plan.read for claims in plan.read.blocks]
@@ -128,7 +128,7 @@ class Recheck:
         read = read and read._replace(blocks=[each for each, step in zip(read.blocks, blocks, strict=True) if not step])
         return _Plan(note, _step(footprint, []), layout, blocks, read)
 
-    def _check(self, scope: Scope, observed: Observed) -> tuple[_Step | None, list[Outcome]]:
+    def _check(self, scope: Scope, observed: Observed) -> tuple[_Step | None, list[TracedFinding]]:
         written = []
         with self._project.kept.asked.apart() as footprint:
             for claim, seen in observed:
@@ -139,7 +139,7 @@ class Recheck:
                     written.append((identity, finding, trace_of(decision.result, self._project)))
         return _step(footprint, written), [(finding, trace) for _, finding, trace in written]
 
-    def _again(self, step: _Step) -> tuple[_Step, list[Outcome]]:
+    def _again(self, step: _Step) -> tuple[_Step, list[TracedFinding]]:
         for skip in step.skips:
             self._project.skip(*skip)
         outcomes = []

@@ -23,7 +23,7 @@ from analysis.repository.tree import folder_of, name_of
 _MAX_EDITS = 1000
 
 
-class Change:
+class Changeset:
     """`edits` are those of each of its `commits`, and `net` lead from the base to today, by path.
 
     Only the files in `code` are read. `first_edit` is the number in the log of the oldest.
@@ -92,7 +92,7 @@ class Change:
         return any(names(edit.path, edit.old) - names(edit.path, edit.new) for edit in edits)
 
 
-def change_after(base: str, project: Project) -> Change | None:
+def change_after(base: str, project: Project) -> Changeset | None:
     """None where it is too large, or git cannot give all of it."""
     if not project.knows_all_paths:
         return None
@@ -117,7 +117,7 @@ def change_after(base: str, project: Project) -> Change | None:
     absent = {edit.path for edit in read if not probe.unreadable.keys().isdisjoint(versions_of(edit))}
     if any(role_of(path) in PROGRAM_ROLES or is_manifest(path) for path in absent):
         return None
-    return Change(project, {WORK_TREE, *commits}, edits, net, {edit.path for edit in read} - absent)
+    return Changeset(project, {WORK_TREE, *commits}, edits, net, {edit.path for edit in read} - absent)
 
 
 def _with_its_folders(path: str) -> Iterator[str]:

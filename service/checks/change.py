@@ -11,7 +11,7 @@ from stilltrue.git import find_blob, run_git
 _MAX_FILE_BYTES = 8 << 20
 
 
-class Change:
+class BranchDiff:
     """From `base` to `revision` with the `overlay` on it. Before a first commit there is no `base`."""
 
     def __init__(self, git_dir: Path, base: str | None, revision: str, overlay: Overlay | None) -> None:

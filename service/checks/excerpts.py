@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from analysis.repository.hunks import Hunk
 from analysis.secrets import MASK, masked
-from service.checks.change import Change
+from service.checks.change import BranchDiff
 
 _MOST_LINES = 12
 _LONGEST_LINE = 160
 
 
-def excerpt(change: Change, path: str, lines: range, hunks: Sequence[Hunk]) -> list[str]:
+def excerpt(change: BranchDiff, path: str, lines: range, hunks: Sequence[Hunk]) -> list[str]:
     old, code = change.before(path) or [], (change.after(path) or [])[lines.start - 1 : lines.stop - 1]
     if change.is_edited(path):
         code = _without_new_text(path, code, "\n".join(change.last_committed(path) or ()))

@@ -8,14 +8,14 @@ from functools import cache
 from itertools import chain
 
 from reports.report import ChangeReport, CodePlace, Report, RewrittenCode, finding_key
-from service.checks.change import Change
+from service.checks.change import BranchDiff
 from service.checks.excerpts import excerpt
 from stilltrue.artifact import Evidence, Finding
 
 _MOST_FILES_SEARCHED = 50
 _WORD = re.compile(r"\w+")
 
-ChangeOf = Callable[[Finding], Change]
+ChangeOf = Callable[[Finding], BranchDiff]
 
 
 def narrow(report: Report, change_of: ChangeOf) -> Report:
@@ -48,14 +48,14 @@ def narrow(report: Report, change_of: ChangeOf) -> Report:
     return replace(report, alarms=alarms, baselined=baselined, dismissed=dismissed, change=change)
 
 
-def _old_lines(change: Change, path: str) -> set[str]:
+def _old_lines(change: BranchDiff, path: str) -> set[str]:
     """A note that is new at its path may be another one, renamed or split."""
     others = sorted(each for each in change.paths if posixpath.splitext(each)[1] in (".md", ".mdc", ""))
     sources = [path] if change.before(path) is not None else others[:_MOST_FILES_SEARCHED]
     return {line.strip() for source in sources for line in change.before(source) or ()}
 
 
-def _is_broken_by(change: Change, alarm: Finding) -> bool:
+def _is_broken_by(change: BranchDiff, alarm: Finding) -> bool:
     if alarm["since"] and alarm["since"] not in change.catching_up:
         return alarm["since"] in change.parents
     if Report.is_uncommitted(alarm) or (alarm["verdict"] == "changed" and any(_touched(change, alarm))):
@@ -68,7 +68,7 @@ def _lines_of(record: Evidence) -> range:
     return range(span.get("startLine", 1), span.get("endLine", span.get("startLine", 1)) + 1)
 
 
-def _touched(change: Change, finding: Finding) -> Iterator[CodePlace]:
+def _touched(change: BranchDiff, finding: Finding) -> Iterator[CodePlace]:
     """The changed lines among those that the finding points at."""
     for record in finding["evidence"]:
         lines = _lines_of(record)
@@ -87,7 +87,7 @@ def _former_paths(alarm: Finding) -> list[str]:
     return paths + ([alarm["formerLocation"]["path"]] if "formerLocation" in alarm else [])
 
 
-def _removals(change: Change, alarm: Finding) -> Iterator[CodePlace]:
+def _removals(change: BranchDiff, alarm: Finding) -> Iterator[CodePlace]:
     """Where the change took away the file that the claim was true of, or a word of the claim from that file."""
     words = set(_WORD.findall(alarm["claim"]["text"]))
     for path in filter(change.paths.__contains__, _former_paths(alarm)):
@@ -97,7 +97,7 @@ def _removals(change: Change, alarm: Finding) -> Iterator[CodePlace]:
                 yield _place(change, path, hunk.new.start)
 
 
-def _culprit(change: Change, alarm: Finding) -> CodePlace | None:
+def _culprit(change: BranchDiff, alarm: Finding) -> CodePlace | None:
     """Where the thing is now, or else where it was taken from, or else a changed file that is near it."""
     if place := next(chain(_touched(change, alarm), _removals(change, alarm)), None):
         return place
@@ -107,7 +107,7 @@ def _culprit(change: Change, alarm: Finding) -> CodePlace | None:
     return next((_place(change, path, hunk.new.start) for path in near for hunk in change.hunks(path)), None)
 
 
-def _place(change: Change, path: str, line: int) -> CodePlace:
+def _place(change: BranchDiff, path: str, line: int) -> CodePlace:
     lines = change.after(path)
     return CodePlace(path, None if lines is None else max(min(line, len(lines) - (not lines[-1])), 1))
 
@@ -125,7 +125,7 @@ def _rewritten(holding: list[Finding], change_of: ChangeOf) -> list[RewrittenCod
     return [code for _, code in sorted(found.items(), key=lambda each: len(each[0][2])) if code]
 
 
-def _rewritten_code(change: Change, record: Evidence) -> RewrittenCode | None:
+def _rewritten_code(change: BranchDiff, record: Evidence) -> RewrittenCode | None:
     path, lines = record["path"], _lines_of(record)
     hunks = [hunk for hunk in change.hunks(path) if hunk.touches(lines)]
     old, new = (change.before(path) or [], change.after(path) or []) if hunks else ([], [])
@@ -145,7 +145,7 @@ def _rewritten_code(change: Change, record: Evidence) -> RewrittenCode | None:
     return RewrittenCode(record.get("symbol", path), CodePlace(path, first), [], excerpt(change, path, lines, hunks))
 
 
-def _has_only_moved(change: Change, path: str, code: list[str]) -> bool:
+def _has_only_moved(change: BranchDiff, path: str, code: list[str]) -> bool:
     suffix = posixpath.splitext(path)[1]
     sources = [path, *sorted(each for each in change.paths if each.endswith(suffix))[:_MOST_FILES_SEARCHED]]
     wanted = "\n".join(["", *code, ""])

@@ -82,17 +82,17 @@ class CheckResult:
 
     def narrowed(self, bases: Mapping[str, str]) -> Report:
         """To what has broken after these commits, by project."""
-        from service.checks.change import Change
+        from service.checks.change import BranchDiff
         from service.checks.narrowing import narrow
 
-        changes: dict[PinKey, Change] = {}
+        changes: dict[PinKey, BranchDiff] = {}
 
-        def change_of(finding: Finding) -> Change:
+        def change_of(finding: Finding) -> BranchDiff:
             if (key := pin_key(finding)) not in changes:
                 site, project_id = self.site_of(finding), finding["projectId"]
                 assert site and site.repository
                 overlay = self.overlays.get(project_id) if "workingTreeDigest" in finding else None
-                changes[key] = Change(site.repository.git_dir, bases.get(project_id), finding["revision"], overlay)
+                changes[key] = BranchDiff(site.repository.git_dir, bases.get(project_id), finding["revision"], overlay)
             return changes[key]
 
         return narrow(replace(self.whole_report, is_narrow=self.is_narrow), change_of)

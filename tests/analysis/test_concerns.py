@@ -10,7 +10,7 @@ from analysis.inputs import OverlayFile
 from analysis.overlays import make_overlay
 from analysis.tasks import analyse_project
 from reports.report import Report
-from service.checks.change import Change
+from service.checks.change import BranchDiff
 from service.checks.narrowing import narrow
 from tests.analysis.test_rechecking import CASES, NOTES, fits, function, merge, present, random_edit
 from tests.support.checks import MemoryCache, analyse, services, task_for, verdicts
@@ -42,7 +42,7 @@ def test_any_change_is_reported_as_a_whole_check_would(tmp_path, name):
         whole = analyse(repo, note_globs=NOTES, overlay=overlay)
         earlier = revisions if overlay else revisions[:-1]
         for base in {earlier[-1], chance.choice(earlier)} if earlier else ():
-            change = Change(repo.git_dir, base, revisions[-1], overlay)
+            change = BranchDiff(repo.git_dir, base, revisions[-1], overlay)
             assert shown(analyse_since(repo, base, services(cache), overlay=overlay), change) == shown(whole, change)
         if chance.random() < 0.3:
             assert analyse(repo, using=services(cache), note_globs=NOTES, overlay=overlay) == whole
