@@ -115,7 +115,7 @@ IF_PRESENT = _Cue(r"\b(?:if|when|where) (?:\w+ ){0,2}(?:present|exists?|availabl
 CONDITIONAL = _Cue(r"\b(?:if|when|unless|whether|until|once|after|before)\b")
 FORMER_BEFORE = _Cue(
     rf"(?:{_FORMERLY}|{_words('replaces replacing supersedes remove delete drop')}|{_REPLACED}(?:\s+from)?"
-    rf"|{_words('extracted_from split_from ported_from ports?_of adapted_from')}"
+    rf"|{_words('extracted_from split_from ported_from ports?_of adapted_from converted_from')}"
     rf"|used to \w+ (?:in|at|under)):?{_GLUE}{_KIND}{_GLUE}$"
 )
 FORMER_AFTER = _Cue(rf"{_GLUE}{_FEW_WORDS}(?:{_WAS}+|[—–:|(-]+\s*|已经?|被)?(?:{_REPLACED}|no longer\b|became\b)")
@@ -194,6 +194,7 @@ FORBIDDING_TITLE = _Cue(
     r"|\b(?:forbidden|banned|prohibited|anti-?patterns?)\b|^\W*?(?:禁止|❌)|\b(?:never|do not|don't) use\W*$"
 )
 FORMER_COLUMN = _Cue(r"\W*(?:(?:old|former|previous|legacy|original)(?: \w+)?|before|was|旧\w*)\W*$")
+FORBIDDING_COLUMN = _Cue(r"\W*(?:instead of|avoid|do not|don't|never|bad|wrong|incorrect)(?: use)?\W*$")
 EXAMPLE_COLUMN = _Cue(_words("examples? exemplos? ejemplos? beispiele? примеры?", "示例 예시 ^\\s*例\\s*$"))
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"

@@ -10,7 +10,7 @@ from analysis.reading.cues import REACH
 
 # Only a folder of the agent's own counts: `src/sessions/CLAUDE.md` is about sessions.
 _ARCHIVED = re.compile(
-    r"(?:^|/)(?:\.[\w-]+|[\w-]*memor[\w-]*|docs?|notes)/(?:.*/)?[._]?(?:history|archives?|archived|journal|sessions|snapshots|logs|incidents|reflection)/"
+    r"(?:^|/)(?:\.[\w-]+|[\w-]*memor[\w-]*|docs?|notes)/(?:.*/)?[._]?(?:history|archives?|archived|journal|sessions|snapshots|logs|incidents|reflection|completed|done)/"
     r"|(?:^|/)[._]?(?:archives?|archived)/"
     r"|(?:^|/)(?:20\d\d[-_]?\d\d[-_]?\d\d|incident[-_]|post-?mortem|session[-_]?(?:\d|summ|notes))[^/]*$"
     r"|[-_](?:completed?|checkpoint|final)(?:[-_]session|[-_]?\d[-_\d]*)?\.\w+$"

@@ -51,6 +51,8 @@ def is_banned(mention: Mention) -> bool:
     block = mention.block
     if block.kind == "code" and (comment := _comment_above(block)):
         return cues.MARKED_WRONG.match(comment.source)
+    if cues.FORBIDDING_COLUMN.match(block.column_title(mention.start)):
+        return True
     is_listed = cues.LEADS_OR_USES.match(mention.before) and any(map(cues.FORBIDDING_TITLE.search, _titles(block)[:1]))
     return is_listed or cues.FORBIDS_USE.match(_clause(mention.before))
 

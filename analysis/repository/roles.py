@@ -53,17 +53,20 @@ _TEST = re.compile(
     r"(^|/)(tests?|specs?|__tests__|__mocks__|testdata|fixtures?|e2e|[\w.]*Tests?)/"
     r"|(^|/)(test_[^/]*|conftest\.py)$|[._-](tests?|spec|stories)\.\w+$|[a-z](Tests?|Spec)\.\w+$"
 )
-_TOOL_SETTING = re.compile(r"(^|/)\.(?!github/|gitlab/|circleci/)[\w-]+/[^/]+\.(json|ya?ml|toml|xml)$")
+_TOOL_SETTING = re.compile(r"(^|/)\.(?!github/|gitlab/|circleci/)[\w-]+/.+\.(json|ya?ml|toml|xml)$")
+# A tool's cache, or a second work tree, that was committed by mistake.
+_COPY = re.compile(r"(^|/)\.(vite|([\w-]+/)?(cache|worktrees))/")
 _BORROWED = re.compile(
     r"(^|/)(node_modules|vendor|third_party|site-packages|Pods|dist|\.?venv|\.\w+/skills)/|\.min\.(js|css)$"
     r"|(^|/)(\.(output|next|nuxt|svelte-kit|dart_tool|terraform|zig-cache)|target/(debug|release)|coverage/lcov-report)/"
+    rf"|{_COPY.pattern}"
 )
 
 
 @lru_cache(maxsize=1 << 16)
 def role_of(path: str) -> Role:
     extension = extension_of(path)
-    if _AGENT_RULES.fullmatch(name_of(path)):
+    if _AGENT_RULES.fullmatch(name_of(path)) or _COPY.search(path):
         return Role.INERT
     if is_lock_file(path) or (extension in _INERT and not _BUILD_TEXT.fullmatch(name_of(path))):
         return Role.INERT

@@ -11,7 +11,7 @@ from analysis.repository.declaring import MAX_OCCURRENCES, Odds, line_around
 from analysis.repository.files import File, is_binary
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, role_of
-from analysis.repository.skimming import best_use, may_define, may_show_in
+from analysis.repository.skimming import best_use, is_a_tag, may_define, may_show_in
 from analysis.repository.uses import Defined, Sighting, Use
 from analysis.repository.words import offsets_of
 
@@ -148,4 +148,5 @@ def _use_at(project: Project, file: File, start: int, end: int) -> Use:
     if end > facts.strings[index]:
         return Use.CODE
     string = content[facts.strings[index - 1] : facts.strings[index]]
-    return Use.STRING if len(string.split(None, 1)) == 1 or len(string) <= end - start + 4 else Use.IN_STRING
+    is_alone = len(string.split(None, 1)) == 1 or len(string) <= end - start + 4
+    return Use.STRING if is_alone or is_a_tag(content, start) else Use.IN_STRING

@@ -143,4 +143,9 @@ def _best_use_at(content: bytes, at: int, length: int, opening: int | None) -> U
     if not string or _INTERPOLATES.search(content, code.end(), at) or _GIVES_A_VALUE.match(content, string.end(), end):
         return Use.CODE
     is_longer = len(string[0].split(None, 1)) > 1 and len(string[0]) > length + 4
-    return Use.IN_STRING if is_longer and b"{" not in string[0] else Use.STRING
+    return Use.IN_STRING if is_longer and b"{" not in string[0] and not is_a_tag(content, at) else Use.STRING
+
+
+def is_a_tag(content: bytes, at: int) -> bool:
+    """Go gives a field its other names in one string, as in `env:"PORT" json:"port"`."""
+    return content.endswith(b':"', 0, at)

@@ -113,7 +113,8 @@ def _as_lost_folder(reference: Reference, scope: Scope) -> Observation | None:
     project, name = scope.project, reference.name
     if reference.style is not Style.CODE or reference.arguments is not None or project.tree.paths.named(name):
         return None
-    if name not in project.history.paths.folders or reference.mention.before.strip():
+    is_bracketed = reference.mention.block.text.endswith("[", 0, reference.mention.start)
+    if name not in project.history.paths.folders or reference.mention.before.strip() or is_bracketed:
         return None
     return check_place(Place(project, reference.mention, name, Located(formerly=name)), scope)
 

@@ -79,9 +79,10 @@ def _departed(place: Place, former: str, fate: Fate, scope: Scope) -> Observatio
         return on_disk
     if "/" not in place.written and place.written.startswith("*."):
         return None
+    is_any = (not fate.places or _VARIABLE.search(place.mention.text)) and _is_made_to_a_pattern(place, former, project)
+    if is_any or (not fate.places and _is_a_convention(place, project)):
+        return unchecked("placeholder", "Many files are named so, and it may mean any of them.")
     if not fate.places:
-        if _is_a_convention(place, project) or _is_made_to_a_pattern(place, former, project):
-            return unchecked("placeholder", "Many files are named so, and it may mean any of them.")
         gone = Observation("gone", f"{former} was removed.", departure=fate.departure, last=fate.last)
         is_about_another = _fits_another(place, former, project) or _fits_each_package(place, project)
         gone.is_a_guess = is_about_another or _is_a_far_namesake(place, former)
@@ -112,7 +113,7 @@ def _departed(place: Place, former: str, fate: Fate, scope: Scope) -> Observatio
     folder = now.rstrip("/").removesuffix(f"/{name}")
     is_from_there = seen.is_minor and (_names_folder(scope, folder) or _fits_each_package(place, project))
     seen.is_a_guess = is_from_there or _was_put_away_with_the_note(former, now, scope)
-    if _is_the_same_thing(former, now, fate, project):
+    if _is_the_same_thing(former, now, fate, project) and _fits_the_rest(place, former, now, scope):
         seen.replacement = rewritten(place, former, now)
     return seen
 
@@ -121,6 +122,17 @@ def _is_the_same_thing(former: str, now: str, fate: Fate, project: Project) -> b
     """Not where it was merged into an older file, or put away."""
     is_merged = name_of(now) != name_of(former) and 0 < project.history.born(now) < fate.departure.change.time
     return not is_merged and not _PUT_AWAY.search(now.removeprefix(posixpath.commonpath([former, now])))
+
+
+def _fits_the_rest(place: Place, former: str, now: str, scope: Scope) -> bool:
+    """Not where the same statement has a name that the old file had, and the new one lacks."""
+    project, block = scope.project, place.mention.block
+    old, new = next((each.old for each in project.history.changes_of(former) if each.old), None), project.file(now)
+    if old is None or new is None or role_of(now) is not Role.SOURCE:
+        return True
+    start, end = place.mention.sentence
+    names = (each.name for each in scope.references[block] if start <= each.mention.start < end)
+    return all(project.files.holds_word(name, new.blob) or not project.files.holds_word(name, old) for name in names)
 
 
 def _names_folder(scope: Scope, folder: str) -> bool:

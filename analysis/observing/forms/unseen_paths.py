@@ -55,6 +55,8 @@ def never_there(place: Place, scope: Scope) -> Observation | None:
         return unchecked("placeholder", "It is a pattern or a placeholder.")
     if is_ignored(project, path + "/" * place.is_folder):
         return unchecked("ignored_by_git", "Git ignores it.")
+    if not is_link and (alike := _but_for_capitals(path, project)):
+        return unchecked("other_owner", f"It may be {alike}.")
     real, unreal = _neighbours(place, scope)
     is_in_company = real >= 3 and real >= 2 * unreal
     if not (scope.is_worth_asking(mention) or is_link or is_in_company):
@@ -85,6 +87,12 @@ def never_there(place: Place, scope: Scope) -> Observation | None:
         and (unreal > max(real, 1) or _is_drawn_ahead(place, scope)),
         paths=namesakes if is_misplaced else (),
     )
+
+
+def _but_for_capitals(path: str, project: Project) -> str | None:
+    folder, name = folder_of(path), name_of(path)
+    spellings = (join(folder, each) for each in (name.lower(), name.capitalize(), name.upper()))
+    return next(filter(None, map(project.tree.paths.exactly, spellings)), None)
 
 
 def _is_drawn_ahead(place: Place, scope: Scope) -> bool:

@@ -36,6 +36,7 @@ _BLANK = re.compile(r"\{\w[\w-]*\}|<[\w -]+>|\[[A-Z]\w+\]|YYYY-MM-DD")
 _STILL_TELLING = re.compile(r"[^*/]{3}/|\w{6}")
 _AT_ROOT = re.compile(r"\b(?:in|at) (?:the )?(?:repo(?:sitory)? |project )?root\b", re.IGNORECASE)
 _FIRST_PATH = re.compile(r"[` ]*([^\s`:,]*[./][^\s`:,]*)")
+_COMMA = re.compile(r"`?(?:,|,? and|,? or) `?")
 _MAX_ITEMS = 40
 _MAX_PATH = 400
 
@@ -152,7 +153,7 @@ def _place(mention: Mention, written: str, earlier: list[Place], scope: Scope) -
         path = inner
 
     within = _tree_base(block, scope) if is_entry else _list_base(mention, scope)
-    bases = [within] if within is not None else [*_context_folders(block, earlier, scope), *scope.note_folder]
+    bases = [within] if within is not None else [*_context_folders(mention, earlier, scope), *scope.note_folder]
     is_argument = block.is_shell and mention.style is Style.SNIPPET and bool(block.code_span_at(mention.start))
     is_argument = is_argument and not block.text.endswith("=", 0, mention.start)
     from_root = (
@@ -294,11 +295,14 @@ def _settle_tree_top(block: Block, places: list[Place], scope: Scope) -> None:
         places.remove(top)
 
 
-def _context_folders(block: Block, earlier: list[Place], scope: Scope) -> Iterator[str]:
+def _context_folders(mention: Mention, earlier: list[Place], scope: Scope) -> Iterator[str]:
+    listed = mention
     for place in earlier[:-9:-1]:
-        if len(place.located.paths) == 1 and place.is_folder:
+        if mention.text.endswith("/") and _COMMA.fullmatch(mention.block.text, place.mention.end, listed.start):
+            listed = place.mention  # folders in one list lie beside each other
+        elif len(place.located.paths) == 1 and place.is_folder:
             yield place.located.paths[0]
-    for outer in islice(block.context(), 8):
+    for outer in islice(mention.block.context(), 8):
         for place in scope.places.get(outer, ())[:4]:
             if len(place.located.paths) == 1 and place.is_folder:
                 yield place.located.paths[0]
