@@ -142,6 +142,8 @@ def _explanation(decision: Decision, scope: Scope, secrets: list[str]) -> Explan
     explanation |= {"because": decision.because, "today": masked(observed.message, *secrets)}
     if decision.signs:
         explanation["signs"] = list(decision.signs)
+    if decision.weights:
+        explanation["weights"] = decision.weights
     if (written := scope.written(decision.claim.mention)) != UNKNOWN:
         explanation["writtenAt"] = _as_date(written)
     if left := observed.departure:

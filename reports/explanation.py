@@ -9,6 +9,12 @@ def is_doubtful(finding: Finding) -> bool:
     return finding["verdict"] == "unchecked" and finding.get("reason") == "doubtful"
 
 
+def _weighed(weights: dict[str, int]) -> str:
+    names = sorted(weights, key=lambda name: (-weights[name], name))
+    points = ", ".join(f"{words(name)} {weights[name]:+}" for name in names)
+    return points and f"{points}; {sum(weights.values()):+} in all"
+
+
 def explanation_rows(finding: Finding) -> list[tuple[str, str]]:
     """What was read, what git showed, and the rule that decided. Older artifacts hold only the first."""
     claim = finding["claim"]
@@ -24,6 +30,7 @@ def explanation_rows(finding: Finding) -> list[tuple[str, str]]:
         ("then", explanation.get("then", "")),
         ("today", explanation.get("today", "")),
         ("git alone", words(explanation["observed"])),
+        ("weighed", _weighed(explanation.get("weights", {}))),
         ("rule", explanation["rule"] + because),
     ]
     return [(label, text) for label, text in rows if text]

@@ -83,12 +83,14 @@ class Explanation(TypedDict):
 
     `signs` are those found around the mention, `scope` is where the note puts the thing, and `writtenAt` dates its
     line. `observed` is the verdict by git alone, which showed `then` at that date and shows `today` at the revision.
+    `weights` has the points of all that spoke for an alarm or against it.
     """
 
     rule: str
     observed: Verdict
     because: NotRequired[str]
     signs: NotRequired[list[str]]
+    weights: NotRequired[dict[str, int]]
     scope: NotRequired[str]
     writtenAt: NotRequired[str]
     then: NotRequired[str]

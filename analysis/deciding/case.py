@@ -7,6 +7,7 @@ from functools import cached_property
 from analysis.observing.age import SAME_SITTING
 from analysis.observing.claim import Claim, Observation
 from analysis.observing.following.periphery import is_at_the_edge
+from analysis.observing.resolving.footing import Footing
 from analysis.observing.resolving.generic import is_for_any_project
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Style
@@ -35,7 +36,7 @@ class Timing(IntEnum):
 
 
 class Case:
-    """`signs` gathers those that a rule asked about and found."""
+    """`signs` gathers those that a rule asked about and found. `weights` are known once a rule has asked for them."""
 
     def __init__(self, claim: Claim, seen: Observation, scope: Scope) -> None:
         self.claim = claim
@@ -44,12 +45,21 @@ class Case:
         self.seen = seen
         self.scope = scope
         self.signs: dict[Sign, None] = {}
+        self.weights: dict[str, int] | None = None
 
     def has(self, *signs: Sign) -> bool:
         found = next((sign for sign in signs if has_sign(self.mention, sign)), None)
         if found:
             self.signs[found] = None
         return found is not None
+
+    @cached_property
+    def footing(self) -> Footing:
+        return Footing(self.mention, self.scope)
+
+    @cached_property
+    def left_with_it(self) -> int:
+        return self.footing.left_with(self.seen.departure) if self.seen.departure else 0
 
     @cached_property
     def lead(self) -> int:
@@ -148,6 +158,10 @@ class Case:
         """A name in fenced code that was not taken from a file which the project still has."""
         is_fenced = self.kind in ("symbol", "signature") and self.mention.block.kind == "code"
         return is_fenced and (self.seen.scope or "") not in self.scope.project.tree
+
+    @property
+    def is_in_import(self) -> bool:
+        return self.mention.block.kind == "code" and "import" in self.mention.block.text
 
     @property
     def is_in_illustration(self) -> bool:

@@ -4,9 +4,9 @@ import re
 
 from analysis.deciding.case import Case, Timing
 from analysis.deciding.rule import Table
-from analysis.deciding.severity import is_weak, made_later, maybe_in_passing, sample
+from analysis.deciding.severity import made_later, maybe_in_passing, sample
+from analysis.deciding.weighing import is_outweighed
 from analysis.languages.registry import language_of
-from analysis.observing.resolving.footing import has_footing
 from analysis.reading.tokens import parts_of
 from analysis.repository.tree import extension_of
 
@@ -94,13 +94,6 @@ def only_set(case: Case) -> bool:
     return is_set and was_in_a_script and case.seen.verdict == "gone"
 
 
-@_rule("doubtful", "Git shows little, and a sample is free to differ from the code.")
-def slight_in_sample(case: Case) -> bool:
-    is_unproved = case.timing is Timing.NEVER or (case.seen.is_minor and case.kind not in ("quote", "signature"))
-    is_sample = case.is_in_illustration and bool(case.mention.block.language) and case.kind in ("symbol", "value")
-    return is_sample and is_unproved and not case.seen.scope and case.claim.stated is None and not case.has_an_heir
-
-
 @_rule("doubtful", "It is off by one, and may have been counted in another way.")
 def counted_otherwise(case: Case) -> bool:
     stated, now = case.claim.stated or "", case.seen.now or ""
@@ -118,19 +111,6 @@ def lower_bound(case: Case) -> bool:
 def old_sample(case: Case) -> bool:
     is_fenced = case.is_in_illustration and bool(case.mention.block.language) and case.kind != "path"
     return case.had_left and (is_fenced or (case.is_in_sample and case.kind == "symbol"))
-
-
-@_rule("doubtful", "Git shows little, and the sentence does more than state it.")
-def slight_in_argument(case: Case) -> bool:
-    if case.had_left and case.seen.verdict != "changed" and case.has("hedged"):
-        return case.has("in_passing", "running_text")
-    is_listed_only = case.kind == "symbol" and case.seen.is_minor and case.mention.block.kind == "paragraph"
-    return is_listed_only and case.has("running_text")
-
-
-@_rule("doubtful", "The sample declares it, and so needs no such name in the code.")
-def own_to_sample(case: Case) -> bool:
-    return case.is_in_sample and case.kind == "symbol" and case.has("declared_by_sample")
 
 
 @_rule("doubtful", "The package had been dropped when the line was written, which may be what the line is about.")
@@ -162,6 +142,6 @@ def release_in_passing(case: Case) -> bool:
     return case.kind == "dependency" and case.seen.verdict == "changed" and is_same_line and case.has("running_text")
 
 
-@_rule("doubtful", "It would only be a warning, and the text around it names little else of this code.")
-def no_footing(case: Case) -> bool:
-    return not case.is_tied_by_itself and is_weak(case) and not has_footing(case.mention, case.scope)
+@_rule("doubtful", "It would only be a warning, and more speaks against it than for it.")
+def outweighed(case: Case) -> bool:
+    return is_outweighed(case)

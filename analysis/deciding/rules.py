@@ -6,5 +6,6 @@ Words that stand apart from a mention never silence what git proves: they only l
 from analysis.deciding.doubts import DOUBTS
 from analysis.deciding.severity import SEVERITY
 from analysis.deciding.standing import STANDING
+from analysis.deciding.weighing import WEIGHED
 
-RULES = (*STANDING, *DOUBTS, *SEVERITY)
+RULES = (*STANDING, *DOUBTS, *SEVERITY, *WEIGHED)

@@ -1,18 +1,11 @@
-"""Rules on how loud an alarm is. An error fails a commit, so it needs proof and a plain statement."""
+"""Rules that make an alarm a warning. An error fails a commit, so it needs proof and a plain statement."""
 
 from analysis.deciding.case import Case, Timing
 from analysis.deciding.rule import Table
-from analysis.observing.resolving.footing import has_footing
 from analysis.reading.blocks import Style
 
 SEVERITY = Table()
 _rule = SEVERITY.rule
-
-
-def is_weak(case: Case) -> bool:
-    """Whether it would be a warning. Not counted are the rules that only lower a break which git proves."""
-    only_lower = (still_in_use, made_later, maybe_an_output, maybe_advice)
-    return any(rule.effect == "warning" and rule.applies not in only_lower and rule.applies(case) for rule in SEVERITY)
 
 
 @_rule("warning", "No commit is known in which it was true.")
@@ -93,7 +86,7 @@ def maybe_an_output(case: Case) -> bool:
     is_an_argument = case.mention.block.is_shell and case.mention.block.kind == "code"
     if case.is_source_file:
         return is_an_argument and "/" not in case.mention.text.removeprefix("./") and case.seen.verdict == "gone"
-    return case.is_in_guide or is_an_argument or case.has("hedged") or not has_footing(case.mention, case.scope)
+    return case.is_in_guide or is_an_argument or case.has("hedged") or not case.footing.is_firm
 
 
 @_rule("warning", "It broke after the line was written, but the sentence may only advise or explain.")
@@ -103,8 +96,3 @@ def maybe_advice(case: Case) -> bool:
     if case.kind != "symbol" or (case.has_an_heir and case.seen.lost is not None):
         return False
     return case.is_in_guide or (case.has("running_text") and case.has("in_passing", "hedged"))
-
-
-@_rule("error", "It was true, and a later change broke it.")
-def broke_later(_: Case) -> bool:
-    return True

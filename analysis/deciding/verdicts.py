@@ -3,7 +3,7 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from analysis.deciding import severity
+from analysis.deciding import severity, weighing
 from analysis.deciding.case import Case, Timing
 from analysis.deciding.rule import Rule
 from analysis.deciding.rules import RULES
@@ -40,6 +40,7 @@ class Decision(Struct):
     because: str = ""
     severity: Severity = "none"
     signs: tuple[str, ...] = ()
+    weights: dict[str, int] | None = None
 
 
 def could_alarm_without_history(mention: Mention) -> bool:
@@ -53,7 +54,7 @@ def decide(claim: Claim, seen: Observation, scope: Scope) -> Decision:
         decision = Decision(claim, seen, seen)
     else:
         decision = _of_absence(case) or (_of_presence(case) if seen.verdict == "holds" else _by_rules(case))
-    decision.signs = tuple(case.signs)
+    decision.signs, decision.weights = tuple(case.signs), case.weights
     decision.result = _owning_up_to_gaps(decision.result, scope)
     return decision
 
@@ -73,8 +74,10 @@ def _by_rules(case: Case) -> Decision:
 
 
 def _is_safe_to_patch(case: Case, rule: Rule) -> bool:
-    if case.timing is Timing.NEVER:
-        return case.is_read_by_a_host or (case.kind == "value" and case.mention.style is Style.CODE)
+    if case.is_read_by_a_host:
+        return True
+    if case.timing is Timing.NEVER or not weighing.is_sure_enough_to_patch(case):
+        return False
     if rule.applies is severity.had_left:
         is_a_whole_name = case.kind == "symbol" or (case.kind == "path" and "/" in case.mention.text.strip("/"))
         return is_a_whole_name and case.mention.style is Style.CODE and case.mention.block.kind not in ("code", "tree")
@@ -83,7 +86,7 @@ def _is_safe_to_patch(case: Case, rule: Rule) -> bool:
     if case.is_a_version and (case.mention.block.kind == "heading" or _is_deep_in_a_sentence(case)):
         return False  # what is said of one release need not go for the next
     # A name that is changed in one line of a sample no longer fits the others.
-    is_part_of_a_sample = case.kind == "symbol" and case.is_in_illustration and "import" not in case.mention.block.text
+    is_part_of_a_sample = case.kind == "symbol" and case.is_in_illustration and not case.is_in_import
     return rule.applies not in _TOO_WEAK_TO_PATCH and not is_part_of_a_sample
 
 

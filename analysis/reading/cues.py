@@ -241,6 +241,10 @@ PROPOSAL_TITLE = _Cue(
     r"|^\W*(?:(?:suggested|recommended|target|ideal|desired) |建议|推荐|目标)\S{0,10} ?"
     r"(?:structure|layout|architecture|结构)|\b(?:structure|architecture) cible\b"
 )
+INVENTORY_TITLE = _Cue(
+    r"stru[ck]tur|overview|stack|\b(?:key|files|core)\b|ar[cq]\w{1,2}te[ck]?tur|layout|te[ck]h?nolog"
+    r"|结构|架构|概览|技术栈|構成|構造|概要|구조|개요"
+)
 POINTS = _Cue(r"\b(?:in|at|see|from|under|read|run|call|edit|via|through)\s+$")
 ADVISES = _Cue(r"\W*(?:use|prefer|favou?r|minimi[sz]e|always)\b|\W*使用")
 NAMING = _Cue(r"(?:snake|camel|pascal|kebab)[-_ ]?case|\b(?:naming|suffix|prefix)\b|命名|케이스")

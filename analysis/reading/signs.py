@@ -11,7 +11,7 @@ Sign = Literal[
     "to_be_made", "proposed", "in_log", "open_issue", "under_occasion", "beside_occasion", "past_tense", "past_word",
     "example_word", "plan_word", "hedged", "naming", "advice", "instruction", "said_generated", "said_untracked",
     "formula", "declared_by_sample", "running_text", "third_party", "version_of_its_day", "affix", "good_or_bad",
-    "conditional", "generation", "narrative", "in_passing", "git_command", "open_ended",
+    "conditional", "generation", "narrative", "in_passing", "git_command", "open_ended", "in_inventory",
 ]  # fmt: skip
 
 READERS: dict[Sign, Callable[[Mention], bool]] = {
@@ -49,6 +49,7 @@ READERS: dict[Sign, Callable[[Mention], bool]] = {
     "in_passing": stance.is_in_passing,
     "git_command": stance.is_in_a_git_command,
     "open_ended": stance.is_open_ended,
+    "in_inventory": stance.is_in_an_inventory,
     "third_party": stance.is_near_a_third_party,
     "formula": stance.is_in_a_formula,
     "declared_by_sample": stance.is_declared_by_a_sample,

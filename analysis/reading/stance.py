@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left
+from itertools import islice
 
 from rapidfuzz import fuzz
 
@@ -147,6 +148,11 @@ def is_said_untracked(mention: Mention) -> bool:
 def is_in_running_text(mention: Mention) -> bool:
     """Rather than in a list of facts."""
     return len(re.findall(r"\b[a-z]{2,}\b", f"{mention.before} {mention.after}")) >= _SENTENCE_WORDS
+
+
+def is_in_an_inventory(mention: Mention) -> bool:
+    headings = (each for each in mention.block.context() if each.kind == "heading")
+    return any(cues.INVENTORY_TITLE.search(each.prose[:REACH]) for each in islice(headings, 2))
 
 
 def is_in_a_formula(mention: Mention) -> bool:

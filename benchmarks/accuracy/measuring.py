@@ -1,7 +1,7 @@
 """Check a repository at each of its labelled commits, and print the figures."""
 
 import tempfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -57,10 +57,12 @@ def report(scores: Mapping[str, Score]) -> Iterator[str]:
     columns = {**scores, "all": total} if len(scores) > 1 else scores
 
     def shares(figure: str) -> list[str]:
-        return [_share(score, figure) for score in columns.values()]
+        return [_share(score.figures, figure) for score in columns.values()]
 
     rules = sorted({rule for rule, _ in total.rules})
     yield _table(["Rule", *_DEEDS.values()], [[rule, *(str(total.rules[rule, d]) for d in _DEEDS)] for rule in rules])
+    if weights := sorted({name for name, _ in total.weights}):
+        yield _table(["Weight", "Stale where it applies"], [[name, _share(total.weights, name)] for name in weights])
     kinds = sorted({figure for figure, _ in total.figures if figure.startswith("kind ")})
     details = [[kind.removeprefix("kind "), *shares(kind)] for kind in kinds]
     yield _table(["Stale ones found", *columns], [*details, ["outside passages", *shares("found singly")]])
@@ -69,9 +71,9 @@ def report(scores: Mapping[str, Score]) -> Iterator[str]:
         yield f"The last row counts all fixes of false alarms, but not {unjudged} of right ones with no labelled `now`."
 
 
-def _share(score: Score, figure: str) -> str:
-    met = score.figures[figure, True]
-    whole = met + score.figures[figure, False]
+def _share(counts: Counter[tuple[str, bool]], name: str) -> str:
+    met = counts[name, True]
+    whole = met + counts[name, False]
     return f"{met / whole:.0%} ({met}/{whole})" if whole else "-"
 
 

@@ -15,15 +15,17 @@ _LEAST_SHARED = 0.2
 
 @dataclass
 class Score:
-    """`figures` counts (figure, whether it was met), and `rules` counts (rule, what it did)."""
+    """`figures` counts (figure, whether met), `rules` (rule, what it did), and `weights` (weight, whether stale)."""
 
     figures: Counter[tuple[str, bool]] = field(default_factory=Counter)
     rules: Counter[tuple[str, str]] = field(default_factory=Counter)
+    weights: Counter[tuple[str, bool]] = field(default_factory=Counter)
     mistakes: list[str] = field(default_factory=list)
 
     def add(self, other: "Score") -> None:
         self.figures += other.figures
         self.rules += other.rules
+        self.weights += other.weights
         self.mistakes += other.mistakes
 
 
@@ -107,6 +109,8 @@ class _Judge:
                 self._report("called true" if vouching else "missed")
         if self.mention.label == "holds":
             self._count("confirmed", bool(holding))
+        weighed = (each["explanation"].get("weights", {}) for each in self.said if "explanation" in each)
+        self.score.weights.update({(name, is_stale) for each in weighed for name in each if not is_correction})
         if not alarms:
             self._credit([each for each in self.said if is_silenced(each)], f"silenced {_side(is_stale)}")
             return

@@ -42,6 +42,7 @@ def test_what_broke_later_is_an_error_and_is_explained(repo):
         "writtenAt": "",
         "then": f"It was true of app/sync.py, until commit {cause[:7]}.",
         "today": "app/sync.py was removed.",
+        "weights": {"tied": 2, "long_path": 1, "at_the_top": 2, "short": -1},
     }
 
 
@@ -98,24 +99,6 @@ def test_a_tree_that_was_drawn_before_its_files_is_a_plan(repo, is_ahead, rule):
     findings = analyse(repo, note_globs=USUAL_NOTES).findings
 
     assert [each["explanation"]["rule"] for each in findings if each["claim"]["text"] == "refunds.py"] == [rule]
-
-
-@pytest.mark.parametrize(
-    ("beside", "rule"),
-    [("Keep functions short.", "no_footing"), ("`app/main.py` calls `push_all`.", "never_true")],
-)
-def test_a_warning_needs_a_passage_that_is_about_this_code(repo, beside, rule):
-    advice = "- Write clear messages.\n" * 12
-    repo.commit(CODE | {"CLAUDE.md": f"{advice}- {beside}\n- Refunds: `app/refunds.py`\n"})
-
-    assert analyse(repo, note_globs=USUAL_NOTES).findings[-1]["explanation"]["rule"] == rule
-
-
-def test_an_error_needs_no_such_passage(repo):
-    repo.commit(CODE | {"CLAUDE.md": "- Write clear messages.\n" * 12 + f"- {LINE}"})
-    repo.commit({"app/sync.py": None})
-
-    assert only_finding(repo)["severity"] == "error"
 
 
 def test_a_note_deep_in_a_package_gives_paths_from_its_top(repo):

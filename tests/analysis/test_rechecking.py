@@ -311,4 +311,4 @@ def test_a_warning_gains_its_footing_when_the_names_beside_it_are_defined(tmp_pa
         repo.commit(files)
         rules.append(analyse(repo, using=services(cache), note_globs=NOTES).findings[-1]["explanation"]["rule"])
 
-    assert rules == ["no_footing", "never_true"]
+    assert rules == ["outweighed", "never_true"]

@@ -257,6 +257,7 @@ def test_the_inspector_explains_a_verdict_and_does_not_date_uncommitted_work(ser
     user = sign_in(server, sqlite_context)
     page = user.open("/?verdict=changed")
     expect(page.locator("#explanation dd")).to_contain_text(["50", why["then"], why["today"], why["rule"]])
+    expect(page.locator("#explanation dd").last).to_contain_text("at the top +2")
     expect(page.locator("[data-side=now]")).to_contain_text("Work tree, not committed")
     expect(page.locator("[data-side=now]")).not_to_contain_text(shop.git("rev-parse", "HEAD")[:7])
     expect(user.open("/jobs").locator("tbody .title")).to_contain_text("with uncommitted edits")

@@ -21,7 +21,7 @@ from analysis.repository.files import File
 from analysis.repository.history import Departure, FileChange
 from analysis.repository.owners import find_members
 from analysis.repository.project import Project
-from analysis.repository.roles import is_test
+from analysis.repository.roles import is_peripheral, is_test
 from analysis.repository.sightings import definitions_in
 from analysis.repository.tree import extension_of, folder_of, name_of, stem_of
 
@@ -44,6 +44,8 @@ _NESTED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}|\"[^\"]*\"|'[^']*'|(?:
 _MAX_FILES = 3000
 _MAX_VERSIONS = 20
 _REACH = 100
+_TELLING = 8
+_MAX_NAMESAKES = 3
 
 Tally = dict[str, int]
 
@@ -62,6 +64,24 @@ def find(block: Block, scope: Scope) -> Iterator[Claim]:
         mention, nouns = Mention.at(block, *found.span()), parts_of(found["nouns"] or "")
         if count > 1 and (scope.places[block] or scope.references[block]):
             yield Claim("count", mention, partial(_check, mention, count, nouns, scope), stated=found["count"])
+        if count >= _TELLING and nouns:
+            check = partial(_check_by_noun, mention, count, found["nouns"].split()[-1].lower(), scope)
+            yield Claim("count", mention, check, stated=found["count"])
+
+
+def _check_by_noun(mention: Mention, count: int, noun: str, scope: Scope) -> Observation | None:
+    """In "12 routers" only the word points to a folder, which must have had just so many when that was written."""
+    project, paths = scope.project, scope.project.tree.paths
+    named = (path for path in paths.named(noun) if path in paths.folders and not is_peripheral(f"{path}/"))
+    folders = [path for path in named if len(paths.under(path)) <= _MAX_FILES]
+    if not 0 < len(folders) <= _MAX_NAMESAKES or "tests" in noun:
+        return None
+    time = scope.first_mentioned(mention)
+    for folder in folders:
+        tallies = list(_files_over_time(project, folder, time + 1))
+        if count in tallies[-1][0].values():
+            return _compare(count, folder, tallies)
+    return None
 
 
 def _check(mention: Mention, count: int, nouns: frozenset[str], scope: Scope) -> Observation | None:

@@ -18,7 +18,7 @@ _LENGTH_COLUMN = re.compile(r"\s*~?(?:lines|loc|行数)\s*", re.IGNORECASE)
 _BESIDE = re.compile(r"[\s(—–:|#-]*")
 _REACH = 60
 _MAX_VERSIONS = 40
-_CLOSE, _FAR = 0.07, 0.2
+_EXACT, _CLOSE, _FAR = 0.01, 0.07, 0.2
 
 
 def find(block: Block, scope: Scope) -> Iterator[Claim]:
@@ -47,9 +47,10 @@ def _check(mention: Mention, stated: int, file: File, is_plain: bool, scope: Sco
     files = scope.project.files
 
     def is_within(share: float, blob: str) -> bool:
-        return abs(_length(files, blob) - stated) <= stated * share
+        return abs(_length(files, blob) - stated) <= max(1, stated * share)
 
-    if is_within(_CLOSE, file.blob):
+    is_rounded = mention.text.startswith("~") or stated % 10 == 0
+    if is_within(_CLOSE if is_rounded else _EXACT, file.blob):
         return Observation("holds", f"{file.path} is about that long.", paths=[file.path], scope=file.path)
     changes = edits_since(scope.project, file.path, earliest(mention, scope))
     was_so = (is_within(_CLOSE, each.old) for each in changes[-_MAX_VERSIONS:])

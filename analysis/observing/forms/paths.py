@@ -13,9 +13,11 @@ from analysis.observing.resolving.locate import is_pattern, join, written_from
 from analysis.observing.resolving.places import Place
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Block
+from analysis.repository.files import File
 from analysis.repository.ignoring import ignores_within, is_ignored
 from analysis.repository.project import Project
 from analysis.repository.roles import DOCUMENTS, PROGRAM_ROLES, Role, is_peripheral, role_of
+from analysis.repository.sightings import definitions_in
 from analysis.repository.tree import extension_of, folder_of, name_of, stem_of
 
 _VARIABLE = re.compile(r"<[\w-]+>|\{[\w-]+\}")
@@ -125,14 +127,14 @@ def _is_the_same_thing(former: str, now: str, fate: Fate, project: Project) -> b
 
 
 def _fits_the_rest(place: Place, former: str, now: str, scope: Scope) -> bool:
-    """Not where the same statement has a name that the old file had, and the new one lacks."""
+    """Not where the same statement has a name that the old file defined, and the new one does not."""
     project, block = scope.project, place.mention.block
     old, new = next((each.old for each in project.history.changes_of(former) if each.old), None), project.file(now)
     if old is None or new is None or role_of(now) is not Role.SOURCE:
         return True
     start, end = place.mention.sentence
-    names = (each.name for each in scope.references[block] if start <= each.mention.start < end)
-    return all(project.files.holds_word(name, new.blob) or not project.files.holds_word(name, old) for name in names)
+    names = (each.name for each in scope.references.get(block, ()) if start <= each.mention.start < end)
+    return all(definitions_in(project, new, name) for name in names if definitions_in(project, File(former, old), name))
 
 
 def _names_folder(scope: Scope, folder: str) -> bool:
@@ -236,7 +238,8 @@ def _made_locally(place: Place, path: str, fate: Fate, project: Project) -> Obse
     is_followed = is_converted or (bool(fate.places) and "/" in place.written.strip("/"))
     is_followed = is_followed and not any(map(_OF_A_TEMPLATE.search, fate.places))
     may_be_on_disk = may_be_on_disk or (place.is_folder and ignores_within(project, path))
-    if may_be_on_disk and not is_followed:
+    is_data = not (is_document or is_converted) and role_of(fate.departure.change.path) not in PROGRAM_ROLES
+    if may_be_on_disk and (is_data or not is_followed):
         return unchecked("ignored_by_git", "Git ignores it, so it may well exist on disk.")
     if role_of(path) in PROGRAM_ROLES or place.is_folder or place.within is not None:
         return None

@@ -26,7 +26,8 @@ _PLACEHOLDER = re.compile(
     r"[a-z][NX](?![a-z])|_[NX](?:_|$)|^X[A-Z][a-z]|(?:Foo|^Bar|Xxx|XXX|^xxx|^[Mm]y|^[Yy]our)(?![a-z])"
 )
 _KIND_AFTER = re.compile(r"\s+(?:\w+\s)?(?:class|enum|interface|method|function|constant)\b")
-_ALMOST = 88
+_LIKE, _ALMOST = 78, 88
+_TELLING = 8
 _CALLED_OURS_AFTER = re.compile(r"\s*helper\b")
 
 
@@ -45,7 +46,7 @@ def never_seen(
         *_files_at_home(reference, scope),
         *(_files_named_alike(name, project) if is_alone else ()),
     ]
-    has_twin = is_alone and not name.isupper() and nearest_name(name, near, project, _ALMOST) is not None
+    has_twin = is_alone and not name.isupper() and _nearest_of(name, _names_in(near, project), _ALMOST) is not None
     if not (is_marked or is_in_phantom or company or (has_twin and reference.style > Style.PROSE)):
         return None
     if not reference.is_distinctive and not (reference.arguments is not None and reference.home) and not is_tied:
@@ -129,16 +130,21 @@ def _is_called_ours(reference: Reference) -> bool:
 
 def invented(name: str, message: str, files: Iterable[File], project: Project) -> Observation:
     """Names the nearest real name in `files`. That is a guess, so nothing is offered to write in its place."""
-    nearest = nearest_name(name, files, project)
-    if nearest and nearest.endswith(name):
-        return not_here()  # notes leave out a prefix, or the underscore of a private name
+    names = _names_in(files, project)
+    nearest = _nearest_of(name, names, _LIKE)
+    longer = (other for other in names - {name} if len(name) >= _TELLING and name[0].isupper())
+    if (nearest and nearest.endswith(name)) or any(other.endswith(name) or other.startswith(name) for other in longer):
+        return not_here()  # notes leave out what the names of a list share, or the underscore of a private name
     return Observation(
         "never_existed", f"{message} The nearest name is {nearest}." if nearest else message, is_in_company=True
     )
 
 
-def nearest_name(name: str, files: Iterable[File], project: Project, least: int = 78) -> str | None:
+def _names_in(files: Iterable[File], project: Project) -> set[str]:
     facts = filter(None, map(project.files.facts, files))
-    names = sorted({each.name for found in facts for each in found.definitions if not each.local} - {name})
-    best = process.extractOne(name, names, scorer=fuzz.ratio, processor=folded, score_cutoff=least)
+    return {each.name for found in facts for each in found.definitions if not each.local}
+
+
+def _nearest_of(name: str, names: set[str], least: int) -> str | None:
+    best = process.extractOne(name, sorted(names - {name}), scorer=fuzz.ratio, processor=folded, score_cutoff=least)
     return best[0] if best else None

@@ -18,7 +18,7 @@ from analysis.repository.tree import extension_of, folder_of, name_of, stem_of
 
 _PLACEHOLDER = re.compile(
     r"[<{$%]|YYYY|NNN|\d~\d|\bpath/to\b|(?<![A-Za-z])(?:foo|bar|baz|x{2,}|xyz|my|your|some|example|sample|specific|name|new)(?![a-z])"
-    r"|^Component(?:Name)?\."
+    r"|^Component(?:Name)?\.|^(?:test_)?(?:feature|module)(?:\.|Name)"
     r"|(?:Foo|Xxx|XXX|Example|(?<![a-z])(?:Bar|My|Your|Some|New))(?![a-z])|(?:^|[/_-])[A-Za-z]\.\w+$"
     r"|\][\w-]|[\w-]\[|^(?:\.{3}|…)"
 )

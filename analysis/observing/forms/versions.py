@@ -46,6 +46,7 @@ _SAME_TOOL = {
     "postgresql": "postgres",
     "golang": "go",
     "jdk": "java",
+    "msrv": "rust",
     "net": "dotnet",
     "mongodb": "mongo",
 }
