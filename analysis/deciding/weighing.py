@@ -11,9 +11,10 @@ from analysis.deciding import severity
 from analysis.deciding.case import Case, Timing
 from analysis.deciding.rule import Table, Test
 
-ENOUGH_FOR_A_WARNING = -3
+ENOUGH_FOR_A_WARNING = -2
 ENOUGH_FOR_AN_ERROR = -1
 ENOUGH_FOR_A_FIX = 0
+ENOUGH_IN_A_SKILL = 1
 
 _DAY = 86_400
 _SHORT = 12
@@ -126,7 +127,7 @@ def moved(case: Case) -> bool:
     return case.seen.verdict == "moved"
 
 
-@_weight(-3, "No commit had it.")
+@_weight(-2, "No commit had it.")
 def never_there(case: Case) -> bool:
     return case.timing is Timing.NEVER
 

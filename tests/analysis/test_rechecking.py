@@ -218,7 +218,7 @@ def test_only_the_blocks_that_a_change_touches_are_observed_again(repo, redone):
     redone.clear()
     found = verdicts(analyse(repo, using=services(cache), note_globs=NOTES).findings)
     assert found == {"load_cart()": "renamed read_cart", "send_mail()": "holds", "old_price()": "gone"}
-    assert redone == ["CLAUDE.md", "load_cart()"]
+    assert redone == ["CLAUDE.md", "load_cart()", "old_price()"]  # an alarm is weighed by the names beside it
 
 
 def test_a_note_is_read_again_only_where_a_block_is_due(repo, monkeypatch):
@@ -239,7 +239,7 @@ def test_a_note_is_read_again_only_where_a_block_is_due(repo, monkeypatch):
     ("edit", "blocks"),
     [
         ({"app/tax.py": function("add_tax")}, []),
-        ({"app/cart.py": None}, ["CLAUDE.md", "load_cart()"]),
+        ({"app/cart.py": None}, ["CLAUDE.md", "load_cart()", "old_price()"]),
         ({"package.json": '{"dependencies": {"left-pad": "2.0.0"}}'}, []),
     ],
 )

@@ -54,7 +54,7 @@ def test_words_do_not_outweigh_a_break_that_git_proves(tmp_path):
 
     finding = finding_on("push_all", tmp_path, note, {"app/sync.py": "x = 1\n"})
 
-    assert sum(finding["explanation"]["weights"].values()) < -3
+    assert sum(finding["explanation"]["weights"].values()) < -2
     assert finding["severity"] == "warning"
 
 
@@ -74,6 +74,15 @@ def test_fix_leaves_what_has_more_against_it_than_for_it(tmp_path, before, repla
     finding = finding_on("push_all", tmp_path, note, *commits, name=rule)
 
     assert (finding["now"], finding.get("replacement")) == ("send_all", replacement)
+
+
+@pytest.mark.parametrize(("before", "rule"), [("", "never_true"), (ADVICE, "guide")])
+def test_a_skill_is_held_to_what_was_never_true_where_much_speaks_for_it(tmp_path, before, rule):
+    note = f"{before}- See [the steps](steps.md).\n"
+
+    finding = finding_on("steps.md", tmp_path, note, name=".claude/commands/ship.md")
+
+    assert finding["explanation"]["rule"] == rule
 
 
 def test_breaks_of_one_commit_bear_each_other_out(tmp_path):

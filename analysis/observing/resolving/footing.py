@@ -11,7 +11,7 @@ from analysis.observing.resolving.places import Place
 from analysis.observing.resolving.references import Reference
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Block, Mention
-from analysis.repository.history import Departure
+from analysis.repository.history import Departure, FileChange
 from analysis.repository.roles import is_own_source
 
 _NEAR = 10
@@ -44,8 +44,7 @@ class Footing:
     @property
     def follows_strangers(self) -> bool:
         """Whether a third or more of what was named just before was never in the project."""
-        names = (each.name for each in self._names(self._before) if not self._project.files_with(each.name))
-        unknown = sum(not self._project.changes_dropping(name) for name in names)
+        unknown = sum(not losses for losses in self._losses(self._before))
         return (self._unknown_paths(self._before) + unknown) * 2 > self._own_in(self._before) + 1
 
     @property
@@ -55,15 +54,19 @@ class Footing:
     def left_with(self, departure: Departure) -> int:
         """One commit often breaks many statements, which then bear each other out."""
         fates = filter(None, (place.fate for place in self._places(self._around)))
-        absent = (each.name for each in self._names(self._around) if not self._project.files_with(each.name))
-        old = departure.change.old
-        names = sum(self._project.files.holds_word(name, old) for name in absent) if old else 0
+        landing = departure.change.landing
+        names = sum(any(each.landing == landing for each in losses) for losses in self._losses(self._around))
         return names + sum(fate.departure.since == departure.since for fate in fates)
 
     def _own_in(self, blocks: Sequence[Block]) -> int:
         paths = sum(map(_is_of_the_code, self._places(blocks)))
         files = (self._project.files_with(each.name) for each in self._names(blocks))
         return paths + sum(any(is_own_source(file.path) for file in each) for each in files)
+
+    def _losses(self, blocks: Sequence[Block]) -> Iterator[list[FileChange]]:
+        """For each name that no file has today, the changes that dropped it."""
+        absent = (each.name for each in self._names(blocks) if not self._project.files_with(each.name))
+        return map(self._project.changes_dropping, absent)
 
     def _unknown_paths(self, blocks: Sequence[Block]) -> int:
         return sum(not place.located for place in self._places(blocks))
