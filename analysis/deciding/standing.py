@@ -2,7 +2,6 @@
 
 from analysis.deciding.case import Case, Timing
 from analysis.deciding.rule import Table
-from analysis.deciding.weighing import ENOUGH_IN_A_SKILL, total
 from analysis.observing.resolving.generic import is_a_library_guide, is_a_stock_file
 from analysis.reading.blocks import Style
 from analysis.repository.tree import extension_of
@@ -23,16 +22,11 @@ def fixture_note(case: Case) -> bool:
 
 @_rule("not_in_repository", "A skill or a manual is held only to what git shows to be about this code.")
 def guide(case: Case) -> bool:
-    if not case.is_in_guide:
-        return False
     is_a_likeness = case.seen.is_circumstantial or (case.claim.is_grounded and not case.seen.scope)
     is_made_up = case.is_in_illustration and not case.has_an_heir
-    if case.is_a_path_of_ours and not (is_made_up and case.mention.block.language):
-        return False
-    if is_a_likeness or is_made_up or case.is_of_anybodys_code:
-        return True
-    is_unsure = not case.is_proved or case.scope.share_of_strangers > _MANY
-    return is_unsure and (case.is_in_manual or total(case) < ENOUGH_IN_A_SKILL)
+    is_unsure = not case.is_proved or is_a_likeness or is_made_up or case.is_of_anybodys_code
+    is_ours = case.is_a_path_of_ours and not (is_made_up and case.mention.block.language)
+    return case.is_in_guide and not is_ours and (is_unsure or case.scope.share_of_strangers > _MANY)
 
 
 @_rule("not_in_repository", "The note is a guide to a language or a library, and names little of this project.")

@@ -14,7 +14,6 @@ from analysis.deciding.rule import Table, Test
 ENOUGH_FOR_A_WARNING = -2
 ENOUGH_FOR_AN_ERROR = -1
 ENOUGH_FOR_A_FIX = 0
-ENOUGH_IN_A_SKILL = 1
 
 _DAY = 86_400
 _SHORT = 12

@@ -76,15 +76,6 @@ def test_fix_leaves_what_has_more_against_it_than_for_it(tmp_path, before, repla
     assert (finding["now"], finding.get("replacement")) == ("send_all", replacement)
 
 
-@pytest.mark.parametrize(("before", "rule"), [("", "never_true"), (ADVICE, "guide")])
-def test_a_skill_is_held_to_what_was_never_true_where_much_speaks_for_it(tmp_path, before, rule):
-    note = f"{before}- See [the steps](steps.md).\n"
-
-    finding = finding_on("steps.md", tmp_path, note, name=".claude/commands/ship.md")
-
-    assert finding["explanation"]["rule"] == rule
-
-
 def test_breaks_of_one_commit_bear_each_other_out(tmp_path):
     note = "- `app/sync.py` sends.\n- `app/main.py` fetches.\n"
 

@@ -15,6 +15,7 @@ _DIGITS = r"(?<![\w.,<>≤–-])~?(?P<length>\d{1,2},\d{3}|\d{2,5}|\d{1,2}(?:\.\
 _IN_WORDS = re.compile(rf"{_DIGITS}\s?(?:lines\b|LOC\b|行|줄|linhas\b)")
 _IN_A_CELL = re.compile(rf"(?<=[|\s]){_DIGITS}(?=\s*(?:\||$))")
 _LENGTH_COLUMN = re.compile(r"\s*~?(?:lines|loc|行数)\s*", re.IGNORECASE)
+_LIMIT = re.compile(r"\b(?:under|below|over|above|within|than|max(?:imum)?|most|least|up to|exceeds?):? $", re.I)
 _BESIDE = re.compile(r"[\s(—–:|#-]*")
 _REACH = 60
 _MAX_VERSIONS = 40
@@ -28,6 +29,8 @@ def find(block: Block, scope: Scope) -> Iterator[Claim]:
     cells = _IN_A_CELL.finditer(block.text if block.columns else "")
     in_column = (found for found in cells if _LENGTH_COLUMN.fullmatch(block.column_title(found.start())))
     for found in (*_IN_WORDS.finditer(block.text), *in_column):
+        if _LIMIT.search(block.text, max(0, found.start() - 20), found.start()):
+            continue
         place = next((place for place in reversed(places) if 0 <= found.start() - place.mention.end < _REACH), None)
         if place and (file := scope.project.file(place.located.today[0])):
             mention, length = Mention.at(block, *found.span()), _number(found["length"])

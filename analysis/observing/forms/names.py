@@ -116,6 +116,8 @@ def _as_lost_folder(reference: Reference, scope: Scope) -> Observation | None:
     is_bracketed = reference.mention.block.text.endswith("[", 0, reference.mention.start)
     if name not in project.history.paths.folders or reference.mention.before.strip() or is_bracketed:
         return None
+    if any(package.name == name for _, package in scope.declarations.own):
+        return None  # a package keeps its name when its folder gets another
     return check_place(Place(project, reference.mention, name, Located(formerly=name)), scope)
 
 

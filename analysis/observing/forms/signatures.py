@@ -52,7 +52,9 @@ class _Arguments(Struct, frozen=True):
 
 
 def _names(parameters: Sequence[Parameter]) -> set[str]:
-    return {name for parameter in parameters for name in (parameter.name, parameter.label) if name}
+    """An underscore before a name only says that the body does not use it."""
+    spellings = ((parameter.name, parameter.name.removeprefix("_"), parameter.label) for parameter in parameters)
+    return {name for names in spellings for name in names if name}
 
 
 def _is_optional(parameter: Parameter) -> bool:

@@ -55,6 +55,8 @@ def never_there(place: Place, scope: Scope) -> Observation | None:
         return unchecked("placeholder", "It is a pattern or a placeholder.")
     if is_ignored(project, path + "/" * place.is_folder):
         return unchecked("ignored_by_git", "Git ignores it.")
+    if ".local." in name_of(path):
+        return unchecked("not_in_repository", "Each user makes a file of that name, and none commits it.")
     if not is_link and (alike := _but_for_capitals(path, project)):
         return unchecked("other_owner", f"It may be {alike}.")
     real, unreal = _neighbours(place, scope)
