@@ -32,12 +32,13 @@ _OF_ONE_OCCASION = re.compile(
     re.IGNORECASE,
 )
 _WORKING_PAPER = re.compile(
-    r"(?<![a-z])(?:plans?|planning|proposals?|rfcs?|adrs?|decisions|roadmap|checklist|todo|backlog|sprints?|issues|reports?"
+    r"(?<![a-z])(?:plans?|planning|proposals?|rfcs?|adrs?|decisions|roadmap|checklist|todos?|backlog|sprints?|issues|reports?"
     r"|research|reviews?|investigations?|findings|retro\w*|handoffs?|release[-_]?notes|releases|20\d\d-\d\d|prds?"
     r"|summary|analysis|audits?|assessment|improvements|prompts|task(?=[-_]?\d)|phase(?=[-_]?\d))(?![a-z])"
-    r"|[-_](?:re)?design\b|分析|报告|建议|设计|方案",
+    r"|/(?:stories|designs?)/|/pr[-_]?\d|[-_](?:re)?design\b|分析|报告|建议|设计|方案",
     re.IGNORECASE,
 )
+_PAPER_TITLE = re.compile(r"\b(?:plan|proposal|design doc(?:ument)?)\W*$|^\W*story \d", re.IGNORECASE)
 
 
 def is_log(path: str) -> bool:
@@ -53,7 +54,8 @@ def is_of_one_occasion(path: str) -> bool:
 def is_a_working_paper(path: str, blocks: Sequence[Block]) -> bool:
     """Whether a page among the docs is a plan, a report or the like. Nobody keeps those up to date."""
     is_dated = any(cues.DATE_OF_WRITING.search(block.prose[:REACH]) for block in blocks[:_OPENING])
-    return is_dated or bool(_WORKING_PAPER.search(path))
+    is_titled_so = any(each.kind == "heading" and _PAPER_TITLE.search(each.prose[:REACH]) for each in blocks[:1])
+    return is_dated or is_titled_so or bool(_WORKING_PAPER.search(path))
 
 
 def is_a_plan(path: str) -> bool:

@@ -201,11 +201,22 @@ def test_where_a_note_is_filed_says_whether_it_is_about_today(repo, path, rule):
 @pytest.mark.parametrize(
     ("path", "name", "rule"),
     [("docs/sync.md", "push_all", "maybe_the_readers"), ("docs/plans/sync.md", "push_all", "retired_note"),
+     ("docs/stories/3.1.md", "push_all", "retired_note"), ("docs/design/sync.md", "push_all", "retired_note"),
      ("docs/release-notes.md", "push_all", "retired_note"), ("README.md", "RETRY_LIMIT", "guide")],
 )  # fmt: skip
 def test_a_manual_is_held_to_what_the_code_offers_and_a_working_paper_to_nothing(repo, path, name, rule):
     repo.commit({"sync.py": "RETRY_LIMIT = 3\ndef push_all():\n    return 1\n", path: f"Orders need `{name}`.\n"})
     repo.commit({"sync.py": "import os\n"})
+
+    (finding,) = analyse(repo, note_globs=DOC_NOTES).findings
+
+    assert finding["explanation"]["rule"] == rule
+
+
+@pytest.mark.parametrize(("title", "rule"), [("Syncing: a plan", "retired_note"), ("Plan limits", "broke_later")])
+def test_a_page_that_is_titled_a_plan_is_a_record(repo, title, rule):
+    repo.commit(CODE | {"docs/sync.md": f"# {title}\n\n## Orders\n\n{LINE}"})
+    repo.commit({"app/sync.py": None})
 
     (finding,) = analyse(repo, note_globs=DOC_NOTES).findings
 

@@ -103,6 +103,16 @@ def test_each_mention_of_a_passage_counts_once_and_credits_its_rule():
     assert score_note([line], labels, findings).figures["alarms", False] == 0
 
 
+def test_each_weight_is_counted_by_the_labels_that_it_applied_to():
+    line = "alpha bravo"
+    labels = [Mention(*PLACE, 1, (0, 5), "stale"), Mention(*PLACE, 1, (6, 11), "record")]
+    findings = [finding(line, text, "gone", "proof") for text in line.split()]
+    findings[0]["explanation"]["weights"] = {"tied": 2, "short": -1}
+    findings[1]["explanation"]["weights"] = {"short": -1}
+
+    assert score_note([line], labels, findings).weights == {("tied", True): 1, ("short", True): 1, ("short", False): 1}
+
+
 @pytest.mark.parametrize(
     ("now", "written", "is_right"),
     [(digest("v50"), "50", True), (digest("50"), "150", False), (digest("9"), "50", False), (NO_HEIR, "50", False)],
