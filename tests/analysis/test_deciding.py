@@ -101,6 +101,13 @@ def test_a_tree_that_was_drawn_before_its_files_is_a_plan(repo, is_ahead, rule):
     assert [each["explanation"]["rule"] for each in findings if each["claim"]["text"] == "refunds.py"] == [rule]
 
 
+def test_an_error_needs_no_passage_that_is_about_this_code(repo):
+    repo.commit(CODE | {"CLAUDE.md": "- Write clear messages.\n" * 12 + f"- {LINE}"})
+    repo.commit({"app/sync.py": None})
+
+    assert only_finding(repo)["severity"] == "error"
+
+
 def test_a_note_deep_in_a_package_gives_paths_from_its_top(repo):
     note = "`src/db/sync.py` has `push_all`.\n"
     repo.commit({"src/db/sync.py": CODE["app/sync.py"], "CLAUDE.md": note})

@@ -1,6 +1,6 @@
 """How much of the text around a mention is about this code. General advice and made-up examples name little of it.
 
-What comes after a mention can only count for it, so that a line appended to a note never takes an alarm away.
+What comes after a mention can only count for it, so that a line appended to a note takes no point away.
 """
 
 from bisect import bisect_left
