@@ -20,6 +20,7 @@ from analysis.repository.words import holds_word
 from stilltrue.notes import purpose_of
 
 _FIXTURE_FOLDER = re.compile(r"(?:^|/)_*(?:fixtures?|testdata|test[-_]data|templates?|snapshots?|scaffolds?)_*/(.*)")
+_IMPORT = re.compile(r"\s*(?:from \S+ )?@?import\b")
 _VERSION = re.compile(r"\bv\d|\d\.\d+\.\d")
 
 
@@ -161,7 +162,7 @@ class Case:
 
     @property
     def is_in_import(self) -> bool:
-        return self.mention.block.kind == "code" and "import" in self.mention.block.text
+        return self.mention.block.kind == "code" and bool(_IMPORT.match(self.mention.block.text))
 
     @property
     def is_in_illustration(self) -> bool:

@@ -3,13 +3,13 @@
 The points are the rounded coefficients of a regression, which benchmarks/accuracy/README.md describes.
 """
 
-import re
 from collections.abc import Callable
 from typing import NamedTuple
 
 from analysis.deciding import severity
 from analysis.deciding.case import Case, Timing
 from analysis.deciding.rule import Table, Test
+from analysis.observing.resolving.generic import is_a_rule_or_skill
 
 ENOUGH_FOR_A_WARNING = -2
 ENOUGH_FOR_AN_ERROR = -1
@@ -17,7 +17,6 @@ ENOUGH_FOR_A_FIX = 0
 
 _DAY = 86_400
 _SHORT = 12
-_RULE_FOLDER = re.compile(r"/(?:rules|instructions|steering)/")
 
 
 class Weight(NamedTuple):
@@ -208,7 +207,7 @@ def unknown_paths(case: Case) -> bool:
 
 @_weight(-1, "It stands in a rule, a skill or a doc, which are often copied in or general.")
 def general_note(case: Case) -> bool:
-    return case.is_in_guide or bool(_RULE_FOLDER.search(case.scope.path or ""))
+    return case.is_in_guide or is_a_rule_or_skill(case.scope)
 
 
 # How it is written

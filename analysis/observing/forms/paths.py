@@ -14,6 +14,7 @@ from analysis.observing.resolving.places import Place
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Block
 from analysis.repository.files import File
+from analysis.repository.history import FileChange
 from analysis.repository.ignoring import ignores_within, is_ignored
 from analysis.repository.project import Project
 from analysis.repository.roles import DOCUMENTS, PROGRAM_ROLES, Role, is_peripheral, role_of
@@ -115,7 +116,7 @@ def _departed(place: Place, former: str, fate: Fate, scope: Scope) -> Observatio
     folder = now.rstrip("/").removesuffix(f"/{name}")
     is_from_there = seen.is_minor and (_names_folder(scope, folder) or _fits_each_package(place, project))
     seen.is_a_guess = is_from_there or _was_put_away_with_the_note(former, now, scope)
-    if _is_the_same_thing(former, now, fate, project) and _fits_the_rest(place, former, now, scope):
+    if _is_the_same_thing(former, now, fate, project) and _fits_the_rest(place, fate.departure.change, now, scope):
         seen.replacement = rewritten(place, former, now)
     return seen
 
@@ -126,15 +127,15 @@ def _is_the_same_thing(former: str, now: str, fate: Fate, project: Project) -> b
     return not is_merged and not _PUT_AWAY.search(now.removeprefix(posixpath.commonpath([former, now])))
 
 
-def _fits_the_rest(place: Place, former: str, now: str, scope: Scope) -> bool:
+def _fits_the_rest(place: Place, deletion: FileChange, now: str, scope: Scope) -> bool:
     """Not where the same statement has a name that the old file defined, and the new one does not."""
     project, block = scope.project, place.mention.block
-    old, new = next((each.old for each in project.history.changes_of(former) if each.old), None), project.file(now)
-    if old is None or new is None or role_of(now) is not Role.SOURCE:
+    old, new = File(deletion.path, deletion.old), project.file(now)
+    if new is None or role_of(now) is not Role.SOURCE:
         return True
     start, end = place.mention.sentence
     names = (each.name for each in scope.references.get(block, ()) if start <= each.mention.start < end)
-    return all(definitions_in(project, new, name) for name in names if definitions_in(project, File(former, old), name))
+    return all(definitions_in(project, new, name) for name in names if definitions_in(project, old, name))
 
 
 def _names_folder(scope: Scope, folder: str) -> bool:

@@ -11,7 +11,7 @@ from analysis.repository.tree import name_of
 from stilltrue.notes import purpose_of
 
 _SAMPLE = re.compile(r"(?i)[/_-](?:example|template|sample)s?[/_.-]")
-_SUBJECT = re.compile(r"/(?:rules|instructions|steering|skills)/([A-Za-z]+)")
+_SUBJECT = re.compile(r"/(?:rules|instructions|steering|skills)/([A-Za-z]*)")
 _LONG = 100
 _FEW_FILES = 2
 _STOCK_STEMS = frozenset(
@@ -34,11 +34,15 @@ def is_for_any_project(scope: Scope) -> bool:
     return not _names_the_project(scope)
 
 
+def is_a_rule_or_skill(scope: Scope) -> bool:
+    return bool(_SUBJECT.search(scope.path or ""))
+
+
 @once_a_task
 def is_a_library_guide(_: Project, scope: Scope) -> bool:
     """Whether it is a long rule or skill that is named for a language or a package, and has little of this project."""
     subject = _SUBJECT.search(scope.path or "")
-    if subject is None or scope.document.written.count("\n") < _LONG:
+    if subject is None or not subject[1] or scope.document.written.count("\n") < _LONG:
         return False
     if not _is_in_the_stack(subject[1].lower(), scope) or _names_the_project(scope):
         return False
