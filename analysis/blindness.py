@@ -32,7 +32,9 @@ class Blindness:
         everywhere = self._where_anything_may_be()
         for index, finding in enumerate(findings):
             is_unseen = finding["verdict"] == "never_existed" or finding.get("reason") == "not_in_repository"
-            may_differ = is_unseen or finding["verdict"] not in QUIET_VERDICTS
+            # A folder is followed by where most of its files went, so one that cannot be read alters nothing.
+            is_a_moved_folder = finding["verdict"] == "moved" and (finding["now"] or "").endswith("/")
+            may_differ = is_unseen or (finding["verdict"] not in QUIET_VERDICTS and not is_a_moved_folder)
             if may_differ and (gap := self._missed_by(index) or (is_unseen and everywhere)):
                 leave_unchecked(finding, gap[1], f"It cannot be told, because git could not read all of {gap[0]}.")
 

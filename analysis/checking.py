@@ -12,6 +12,7 @@ from analysis.observing import commands, links, routes, schema
 from analysis.observing.claim import Claim, Observation
 from analysis.observing.forms import (
     counts,
+    dropped,
     enums,
     environment,
     lengths,
@@ -50,7 +51,7 @@ _READ_FIRST = (links, commands, routes, schema, versions, packages)
 # Where several read the same words, `_rank` chooses; between equals, the first is kept.
 _READ_NEXT = (paths, lines, signatures, shapes, environment, enums, symbols, values, literals)
 # These ground any span, and speak only of what no sharper reading has settled.
-_GROUNDED = (stack, lengths, counts, numbers, releases, quotes, terms)
+_GROUNDED = (stack, dropped, lengths, counts, numbers, releases, quotes, terms)
 
 
 class NoteClaims(NamedTuple):

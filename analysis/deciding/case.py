@@ -120,7 +120,7 @@ class Case:
 
     @property
     def is_in_manual(self) -> bool:
-        return self.scope.path is not None and purpose_of(self.scope.path) == "doc"
+        return self.scope.is_manual
 
     @property
     def is_in_fixture(self) -> bool:
@@ -153,6 +153,11 @@ class Case:
         block, start = self.mention.block, self.mention.start
         is_a_setting = block.kind == "setting" and self.kind != "value"
         return is_a_setting or (self.kind == "link" and block.text[start - 1 : start] == "@")
+
+    @property
+    def is_followed(self) -> bool:
+        """By a reader or a host, whoever wrote the note."""
+        return self.kind == "link" or self.mention.is_link_target or self.is_read_by_a_host
 
     @property
     def is_in_sample(self) -> bool:

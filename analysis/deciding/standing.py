@@ -2,7 +2,7 @@
 
 from analysis.deciding.case import Case, Timing
 from analysis.deciding.rule import Table
-from analysis.observing.resolving.generic import is_a_library_guide, is_a_stock_file
+from analysis.observing.resolving.generic import is_a_library_guide, is_a_published_skill, is_a_stock_file
 from analysis.reading.blocks import Style
 from analysis.repository.tree import extension_of
 
@@ -32,10 +32,15 @@ def guide(case: Case) -> bool:
 @_rule("not_in_repository", "The note is a guide to a language or a library, and names little of this project.")
 def library_guide(case: Case) -> bool:
     text = case.mention.text
-    is_followed = case.kind == "link" or case.mention.is_link_target or case.is_read_by_a_host
     was_a_file_of_ours = case.kind == "path" and "/" in text and bool(extension_of(text)) and not is_a_stock_file(text)
     is_plain = was_a_file_of_ours and case.is_proved and not case.is_in_illustration
-    return not (is_followed or is_plain) and is_a_library_guide(case.scope.project, case.scope)
+    return not (case.is_followed or is_plain) and is_a_library_guide(case.scope.project, case.scope)
+
+
+@_rule("not_in_repository", "The skill was written for any project, and was copied in.")
+def published_skill(case: Case) -> bool:
+    was_ours = case.is_source_file and case.is_unmistakable and case.seen.verdict in ("moved", "renamed")
+    return not (case.is_followed or was_ours) and is_a_published_skill(case.scope.project, case.scope)
 
 
 @_rule("error", "The agent's host reads this itself, whatever the words around it say.")
@@ -62,7 +67,10 @@ def global_memory(case: Case) -> bool:
 @_rule("not_in_repository", "Few of the note's paths were ever here, so it may be about other code.")
 def foreign_note(case: Case) -> bool:
     is_unproved = (case.timing is Timing.NEVER and not case.seen.paths) or case.seen.is_circumstantial
-    return is_unproved and not case.mention.is_link_target and not case.scope.is_about_project
+    if not is_unproved or case.mention.is_link_target or case.scope.is_about_project:
+        return False
+    # What an agent appends to its memory says nothing of the lines above.
+    return not case.is_memory or case.footing.unknown_paths_above > 2
 
 
 # Does it say that the thing is there?

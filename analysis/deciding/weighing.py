@@ -3,6 +3,7 @@
 The points are the rounded coefficients of a regression, which benchmarks/accuracy/README.md describes.
 """
 
+import re
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -12,11 +13,12 @@ from analysis.deciding.rule import Table, Test
 from analysis.observing.resolving.generic import is_a_rule_or_skill
 
 ENOUGH_FOR_A_WARNING = -2
-ENOUGH_FOR_AN_ERROR = -1
+ENOUGH_FOR_AN_ERROR = 0
 ENOUGH_FOR_A_FIX = 0
 
 _DAY = 86_400
 _SHORT = 12
+_FEW_LINES = 5
 
 
 class Weight(NamedTuple):
@@ -63,8 +65,8 @@ def is_outweighed(case: Case) -> bool:
 
 def is_sure_enough_to_patch(case: Case) -> bool:
     """That a version or a line is only a little off casts no doubt on the right one."""
-    slightness = weights_of(case).get(minor.__name__, 0) if case.kind in ("dependency", "line") else 0
-    return total(case) - slightness >= ENOUGH_FOR_A_FIX
+    ignored = (new_number, minor) if case.kind in ("dependency", "line") else (new_number,)
+    return total(case) - sum(weights_of(case).get(each.__name__, 0) for each in ignored) >= ENOUGH_FOR_A_FIX
 
 
 @WEIGHED.rule("warning", "It broke after the line was written, but little else shows that the note meant it.")
@@ -117,7 +119,8 @@ def file_named(case: Case) -> bool:
 
 @_weight(2, "It has a new name.")
 def renamed(case: Case) -> bool:
-    return case.seen.verdict == "renamed"
+    is_a_word = case.kind == "value" and case.claim.stated is None and case.seen.is_circumstantial
+    return case.seen.verdict == "renamed" or (is_a_word and case.seen.verdict == "changed" and case.is_proved)
 
 
 @_weight(1, "It has a new place.")
@@ -150,6 +153,16 @@ def came_later(case: Case) -> bool:
 @_weight(-3, "It is only a little off.")
 def minor(case: Case) -> bool:
     return case.seen.is_minor and case.timing is not Timing.NEVER
+
+
+@_weight(2, "It is a number that was right, and the code plainly has another now.")
+def new_number(case: Case) -> bool:
+    seen = case.seen
+    if not (minor(case) and case.is_proved and seen.verdict == "changed" and seen.now and seen.now[0].isdigit()):
+        return False
+    if case.kind == "line":
+        return all(abs(int(each) - int(seen.now)) > _FEW_LINES for each in re.findall(r"\d+", case.mention.text))
+    return case.kind in ("value", "dependency")
 
 
 @_weight(-2, "It moved, and the note's words may still lead to it.")

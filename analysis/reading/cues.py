@@ -165,7 +165,8 @@ OPTIONAL_AFTER = _Cue(
     r"|있다면|があれば|如果存在|如有)"
 )
 UNUSED_AFTER = _Cue(
-    r"\s+(?:is|are) (?:disabled|not (?:used|set|available)|unnecessary|omitted|turned off|future work)\b"
+    r"\s+(?:is|are) (?:disabled|(?:derived, )?not (?:used|set|available|stored)|unnecessary|omitted"
+    r"|turned off|future work)\b"
     rf"|{_GLUE}(?:\w+ )?must (?:not|never) (?:return|come back|exist|be (?:used|added|re-?introduced))\s*(?:$|[.,;])"
     r"|(?: package)? is not an? (?:\w+ )?dependency\b"
     r"|.{0,60}(?:未定義|存在しない|使えない)|\s*ではな"
@@ -252,6 +253,7 @@ AFFIX_BEFORE = _Cue(r"\b(?:suffix|prefix)(?:ed with|es)?:?\s+$")
 AFFIX_AFTER = _Cue(r"\s+(?:suffix|prefix)\b")
 GOOD_OR_BAD = _Cue(rf"\s*[✅❌]\s*(?:good|bad|wrong|correct|right)\b|\s*❌\s*{CODE}")
 NAMES_A_FEATURE = _Cue(r"\s+(?:APIs?|only|docs|documentation)\b")
+OWN_DEED = _Cue(r"['’]s\b|\s+(?-i:(?!(?:is|as|plus|across)\b)[a-z]+(?:s|ed))\b")
 OR_EARLIER = _Cue(r"\s+(?:or|and) (?:earlier|older|lower|below)\b")
 OR_LATER = _Cue(r"[\s(]*(?:(?:or|and) (?:higher|later|newer|above|greater)\b|以上|이상)")
 AT_LEAST = _Cue(r"\bat least\s+$")

@@ -21,10 +21,12 @@ _ARCHIVED = re.compile(
 )
 _STORY = 600
 _OPENING = 4
-_PAST_VERB = re.compile(r"\b(?:[A-Za-z]{3,}ed|was|were|had)\b")
+# After these words, or before "by", it is an adjective or says how things are.
+_NO_VERB_AFTER = "".join(rf"(?<!\b{word} )" for word in ("is", "are", "be", "a", "an", "[Tt]he"))
+_PAST_VERB = re.compile(rf"\b(?:{_NO_VERB_AFTER}[A-Za-z]{{3,}}ed(?! by\b)|was|were|had)\b")
 _VERBS_OF_A_STORY = 3
 _PLAN = re.compile(
-    r"(?:^|[/_-])(?:plans?|proposal|prd|roadmap)\.\w+$|(?:^|/)creative/|(?:^|/)plan[-_][^/]*$", re.IGNORECASE
+    r"(?:^|[/_-])(?:plans?|proposal|prd|roadmap)\.\w+$|(?:^|/)(?:creative|plans)/|(?:^|/)plan[-_][^/]*$", re.IGNORECASE
 )
 _OF_ONE_OCCASION = re.compile(
     r"(?:20\d\d[-_]?\d\d[-_]?\d\d|(?<![a-z])(?:pr|issue|phase|sprint|round)[-_]?\d|(?<![a-z])(?:bug|fix|plan|design|review)(?![a-z])"
@@ -34,8 +36,9 @@ _OF_ONE_OCCASION = re.compile(
 _WORKING_PAPER = re.compile(
     r"(?<![a-z])(?:plans?|planning|proposals?|rfcs?|adrs?|decisions|roadmap|checklist|todos?|backlog|sprints?|issues|reports?"
     r"|research|reviews?|investigations?|findings|retro\w*|handoffs?|release[-_]?notes|releases|20\d\d-\d\d|prds?"
-    r"|summary|analysis|audits?|assessment|improvements|prompts|task(?=[-_]?\d)|phase(?=[-_]?\d))(?![a-z])"
-    r"|/(?:stories|designs?)/|/pr[-_]?\d|[-_](?:re)?design\b|分析|报告|建议|设计|方案",
+    r"|summary|analysis|audits?|assessment|improvements|prompts|specs?|clean-?up|lessons|changes|progress|tasks"
+    r"|follow-?ups?|upgrad\w+|solution(?=[-_]?\d)|task(?=[-_]?\d)|phase(?=[-_]?\d))(?![a-z])"
+    r"|/(?:stories|designs?|implementations?)/|/STATE\.md$|/pr[-_]?\d|[-_](?:re)?design\b|分析|报告|建议|设计|方案",
     re.IGNORECASE,
 )
 _PAPER_TITLE = re.compile(r"\b(?:plan|proposal|design doc(?:ument)?)\W*$|^\W*story \d", re.IGNORECASE)

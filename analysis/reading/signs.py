@@ -12,6 +12,7 @@ Sign = Literal[
     "example_word", "plan_word", "hedged", "naming", "advice", "instruction", "said_generated", "said_untracked",
     "formula", "declared_by_sample", "running_text", "third_party", "version_of_its_day", "affix", "good_or_bad",
     "conditional", "generation", "narrative", "in_passing", "git_command", "open_ended", "in_inventory",
+    "does_something",
 ]  # fmt: skip
 
 READERS: dict[Sign, Callable[[Mention], bool]] = {
@@ -41,6 +42,7 @@ READERS: dict[Sign, Callable[[Mention], bool]] = {
     "good_or_bad": stance.is_shown_as_good_or_bad,
     "conditional": stance.is_in_a_condition,
     "generation": stance.names_a_generation,
+    "does_something": stance.does_something,
     "advice": stance.is_advice,
     "instruction": stance.is_an_instruction,
     "said_generated": stance.is_said_generated,

@@ -116,6 +116,11 @@ def names_a_generation(mention: Mention) -> bool:
     return is_in_title or cues.NAMES_A_FEATURE.match(mention.after)
 
 
+def does_something(mention: Mention) -> bool:
+    """As in "Vite 5 drops it" or "Vite 5's server"."""
+    return cues.OWN_DEED.match(mention.after)
+
+
 def is_advice(mention: Mention) -> bool:
     """Advice may well name what the code does not use today."""
     return cues.ADVISES.match(mention.before)

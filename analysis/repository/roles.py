@@ -53,7 +53,9 @@ _TEST = re.compile(
     r"(^|/)(tests?|specs?|__tests__|__mocks__|testdata|fixtures?|e2e|[\w.]*Tests?)/"
     r"|(^|/)(test_[^/]*|conftest\.py)$|[._-](tests?|spec|stories)\.\w+$|[a-z](Tests?|Spec)\.\w+$"
 )
-_TOOL_SETTING = re.compile(r"(^|/)\.(?!github/|gitlab/|circleci/)[\w-]+/.+\.(json|ya?ml|toml|xml)$")
+_TOOL_SETTING = re.compile(
+    r"(^|/)\.(?!github/|gitlab/|circleci/)[\w-]+/.+\.(json|ya?ml|toml|xml)$|(^|/)(\.\w+ignore|\.?cspell\.[\w.]+)$"
+)
 # A tool's cache, or a second work tree, that was committed by mistake.
 _COPY = re.compile(r"(^|/)\.(vite|([\w-]+/)?(cache|worktrees))/")
 _BORROWED = re.compile(
@@ -66,7 +68,7 @@ _BORROWED = re.compile(
 @lru_cache(maxsize=1 << 16)
 def role_of(path: str) -> Role:
     extension = extension_of(path)
-    if _AGENT_RULES.fullmatch(name_of(path)) or _COPY.search(path):
+    if _AGENT_RULES.fullmatch(name_of(path)) or is_a_stray_copy(path):
         return Role.INERT
     if is_lock_file(path) or (extension in _INERT and not _BUILD_TEXT.fullmatch(name_of(path))):
         return Role.INERT
@@ -86,6 +88,10 @@ def is_test(path: str) -> bool:
 def is_borrowed(path: str) -> bool:
     """Whether it is somebody else's code, or a build's output, that was checked in."""
     return bool(_BORROWED.search(path))
+
+
+def is_a_stray_copy(path: str) -> bool:
+    return bool(_COPY.search(path))
 
 
 def is_a_schema(path: str) -> bool:

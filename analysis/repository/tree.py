@@ -276,6 +276,14 @@ class Tree(Struct, dict=True):
     def __contains__(self, path: str) -> bool:
         return path in self.blobs or path in self.opaque or path in self.paths.folders
 
+    def opaque_above(self, path: str) -> str | None:
+        """The link or the submodule that it lies in."""
+        folders = ("/".join(path.split("/")[:depth]) for depth in range(1, path.count("/") + 1))
+        return next((folder for folder in folders if folder in self.opaque), None)
+
+    def is_in_submodule(self, path: str) -> bool:
+        return self.opaque.get(self.opaque_above(path) or "") == "submodule"
+
 
 def read_tree(objects: GitObjects, revision: str, overlay: Overlay | None = None, *, only: str = "") -> Tree:
     """`only` spares listing the rest where one path is all that matters."""

@@ -240,12 +240,69 @@ def test_a_page_that_opens_with_its_date_is_a_record(repo, opening, rule):
     assert finding["explanation"]["rule"] == rule
 
 
-@pytest.mark.parametrize(("more", "rule"), [("", "guide"), ("Start at `app/main.py`.\n", "maybe_a_convention")])
-def test_an_everyday_file_counts_only_in_a_skill_that_knows_the_project(repo, more, rule):
+@pytest.mark.parametrize(("more", "rule"), [("", "guide"), ("Start at `app/main.py`.\n", "any_file")])
+def test_the_bare_name_of_an_everyday_file_raises_no_alarm_in_a_skill(repo, more, rule):
     repo.commit(CODE | {"web/globals.css": "a {}\n", ".claude/skills/ui/SKILL.md": f"Edit `globals.css`.\n{more}"})
     repo.commit({"web/globals.css": None})
 
     assert analyse(repo, note_globs=USUAL_NOTES).findings[0]["explanation"]["rule"] == rule
+
+
+@pytest.mark.parametrize(
+    ("front_matter", "files", "rule"),
+    [
+        ("", {}, "broke_later"),
+        ("license: MIT\n", {}, "published_skill"),
+        ("metadata:\n  author: someone\n", {}, "published_skill"),
+        ("", {"skills-lock.json": '{"skills": {"ship": {}}}'}, "published_skill"),
+        ("", {"skills-lock.json": '{"skills": {"other": {}}}'}, "broke_later"),
+    ],
+)
+def test_a_skill_from_a_catalogue_is_not_about_this_code(repo, front_matter, files, rule):
+    reference = SKILL.replace("SKILL", "orders")
+    repo.commit(CODE | files | {SKILL: f"---\nname: ship\n{front_matter}---\n", reference: LINE})
+    repo.commit({"app/sync.py": None})
+
+    assert only_finding(repo)["explanation"]["rule"] == rule
+
+
+@pytest.mark.parametrize(
+    ("page", "text", "rules"),
+    [
+        ("docs/stack.md", "- Vite 5.1\n", ["broke_later"]),
+        ("docs/stack.md", "This guide came with the Vite 5.1 upgrade.\n", ["release_in_passing"]),
+        ("docs/stack.md", "# Guide\n\n## Benefits of Vite 5.1\n", ["release_in_passing"]),
+        ("docs/specs/stack.md", "- Vite 5.1\n", ["retired_note"]),
+        ("docs/setup.md", "Run `npm install`.\n", ["maybe_the_readers"]),
+        ("docs/setup.md", "Run `npm install kerberos`.\n", []),
+    ],
+)
+def test_a_manual_is_held_to_its_list_of_the_stack_and_its_own_commands(repo, page, text, rules):
+    manifest = '{"dependencies": {"vite": "%s"}}'
+    repo.commit({"package.json": manifest % "5.1.0", "package-lock.json": "{}", page: text})
+    repo.commit({"package.json": manifest % "7.0.0", "package-lock.json": None, "bun.lock": "{}"})
+
+    assert [each["explanation"]["rule"] for each in analyse(repo, note_globs=DOC_NOTES).findings] == rules
+
+
+def test_what_lay_in_a_folder_that_became_a_submodule_may_still_be_there(repo):
+    repo.commit(CODE | {"CLAUDE.md": "Orders leave through `push_all()`.\n"})
+    head = repo.commit({"app/sync.py": None, "app/main.py": None, "run.py": "x = 1\n"})
+    repo.git("update-index", "--add", "--cacheinfo", f"160000,{head},app")
+    repo.git("commit", "--quiet", "--message", "Take the app in as a submodule")
+
+    assert only_finding(repo)["explanation"]["rule"] == "in_a_submodule"
+
+
+def test_a_count_is_followed_through_any_number_of_commits(repo):
+    repo.commit({f"app/mods/{name}/a.py": "" for name in "abc"} | {"CLAUDE.md": "3 modules lie under `app/mods/`.\n"})
+    cause = repo.commit({"app/mods/d/a.py": ""})
+    for number in range(65):
+        repo.commit({f"app/mods/a/part{number}.py": ""})
+
+    finding = next(each for each in analyse(repo, note_globs=USUAL_NOTES).findings if each["claim"]["kind"] == "count")
+
+    assert (finding["now"], finding["since"]) == ("4", cause)
 
 
 def test_a_reason_is_given_only_where_it_is_so(repo):

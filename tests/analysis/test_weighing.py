@@ -58,8 +58,8 @@ def test_words_do_not_outweigh_a_break_that_git_proves(tmp_path):
     assert finding["severity"] == "warning"
 
 
-@pytest.mark.parametrize(("before", "rule"), [(ADVICE, "broke_later"), (ADVICE + STRANGERS, "lightly_tied")])
-def test_a_plain_break_with_much_against_it_is_a_warning(tmp_path, before, rule):
+@pytest.mark.parametrize(("before", "rule"), [(f"# Layout\n{ADVICE}", "broke_later"), (ADVICE, "lightly_tied")])
+def test_a_plain_break_with_more_against_it_than_for_it_is_a_warning(tmp_path, before, rule):
     note = f"{before}- Orders leave through `push_all`.\n"
 
     assert finding_on("push_all", tmp_path, note, {"app/sync.py": "x = 1\n"})["explanation"]["rule"] == rule
@@ -91,3 +91,19 @@ def test_the_manual_lists_the_weights():
     rows = re.findall(r"^\| `(\w+)` \| ([+-]\d) \| (.+) \|$", manual, re.MULTILINE)
 
     assert rows == [(each.name, f"{each.points:+}", each.because) for each in WEIGHTS]
+
+
+@pytest.mark.parametrize(("padding", "rule"), [(3, "outweighed"), (40, "slight")])
+def test_a_line_that_moved_far_counts_for_more_than_one_that_moved_a_little(tmp_path, padding, rule):
+    note = f"{ADVICE}- Orders leave through `push_all` (`sync.py:1`).\n"
+    moved = {"app/sync.py": "x = 1\n" * padding + CODE["app/sync.py"]}
+
+    assert finding_on("sync.py:1", tmp_path, note, moved)["explanation"]["rule"] == rule
+
+
+def test_unknown_paths_that_are_appended_to_a_memory_leave_its_alarms(tmp_path):
+    appended = "".join(f"\nSee `vendor{number}/lib/thing.py`.\n" for number in range(9))
+
+    finding = finding_on("app/refunds.py", tmp_path, OURS + MISSING + appended, name=".serena/memories/shop.md")
+
+    assert finding["verdict"] == "never_existed"

@@ -145,7 +145,7 @@ class Declared(Struct, dict=True):
         is_a_sample = is_peripheral(path) or bool(re.search(r"(?:^|/)(?:examples?|templates?)/", path))
         if not is_a_sample or self.wanted.sort not in _FULLY_LISTED or self._places is not None:
             return False
-        return folder_of(path) != self._home and not self._may_run_elsewhere(found)
+        return folder_of(path) != self._home and not self._may_run_in(path)
 
     def _left_the_nearest(self, found: Sighting) -> Observation | None:
         """The note's own package had it when the line was written, and only another package has it now."""
@@ -158,13 +158,13 @@ class Declared(Struct, dict=True):
         written = self.scope.written(self.mention)
         later = (change for change in project.history.changes_of(at_home[0][0].path) if change.time > written)
         departure = last_departure(later, self._was_declared)
-        if not departure or self._may_run_elsewhere(found):
+        if not departure or self._may_run_in(found.file.path):
             return None
         message = f"It was removed from {departure.change.path}, and only {found.file.path} declares it."
         return Observation("gone", message, departure=departure, is_minor=True)
 
-    def _may_run_elsewhere(self, found: Sighting) -> bool:
-        block, folder = self.mention.block, folder_of(found.file.path).rpartition("/")[2].lower()
+    def _may_run_in(self, manifest: str) -> bool:
+        block, folder = self.mention.block, folder_of(manifest).rpartition("/")[2].lower()
         around = " ".join(each.text for each in (*block.group[:50], block, *block.context())).lower()
         return folder in around or bool(re.search(r" (?:-r|--recursive|--workspaces|-ws)\b", block.text))
 
@@ -222,7 +222,15 @@ class Declared(Struct, dict=True):
         is_still_named = today is not None and self._is_named_in(today)
         is_weak = is_still_named and (is_open or sort in ("gradle", "rake", "mix", "zig", "mise"))
         is_minor = is_weak or (sort in ("gradle", "rake") and self.name.isalpha() and self.name.islower())
-        return Observation("gone", f"It was removed from {path}.", departure=departure, is_minor=is_minor)
+        message, is_a_guess = f"It was removed from {path}.", self._is_another_packages(path)
+        return Observation("gone", message, departure=departure, is_minor=is_minor, is_a_guess=is_a_guess)
+
+    def _is_another_packages(self, manifest: str) -> bool:
+        """Many packages have a `test` or a `run`. Nothing leads from the note to the one that lost it."""
+        folder = folder_of(manifest)
+        is_above = not folder or (self.scope.path or "").startswith(f"{folder}/")
+        is_loose = self._places is None and self.wanted.sort in _FULLY_LISTED and self.name.isalpha()
+        return is_loose and not is_above and not self._may_run_in(manifest)
 
     def _went_to_an_unread_file(self, departure: Departure) -> bool:
         """An included file or a build's own plugin may have any name."""

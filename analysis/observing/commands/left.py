@@ -77,8 +77,10 @@ def _stands_alone(mention: Mention) -> bool:
 
 
 def _installs_this_project(scope: Scope, mention: Mention) -> bool:
-    """Its users may have any manager."""
-    following = mention.block.text[mention.end :].split("`")[0].split()
+    """Or, in a manual, some package beside it. Its users may have any manager."""
+    following = mention.block.text[mention.end :].split("`")[0].partition("#")[0].split()
+    if scope.is_manual and "install" in mention.text and following and following[0][0].isalpha():
+        return True
     return any(package.name in following for _, package in scope.declarations.own)
 
 

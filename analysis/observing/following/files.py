@@ -10,7 +10,7 @@ from analysis.kept import forget_answer, once_a_task, stored
 from analysis.repository.files import File, Files
 from analysis.repository.history import WORK_TREE, Departure, FileChange, last_departure
 from analysis.repository.project import Project
-from analysis.repository.roles import Role, is_borrowed, is_test, role_of
+from analysis.repository.roles import Role, is_a_stray_copy, is_borrowed, is_test, role_of
 from analysis.repository.tree import extension_of, folder_of, name_of, stem_of
 
 _MAX_CANDIDATES = 400
@@ -125,7 +125,8 @@ def _heirs_in(project: Project, commit: str, path: str) -> tuple[list[str], list
 
 def _heirs_in_commit(project: Project, deletion: FileChange) -> tuple[list[str], list[str]]:
     """Those that its content shows, and those that only its name suggests."""
-    changes = [change for change in project.history.changes_in(deletion.commit) if change.new]
+    written = (change for change in project.history.changes_in(deletion.commit) if change.new)
+    changes = [change for change in written if is_a_stray_copy(deletion.path) or not is_a_stray_copy(change.path)]
     if not changes:
         return [], []
     added = [change for change in changes if not change.old]
@@ -191,7 +192,7 @@ def _rewritten(path: str, added: list[FileChange]) -> list[str]:
 def _copied_before(project: Project, deletion: FileChange) -> list[str]:
     history, path = project.history, deletion.path
     for twin in project.tree.paths.named(name_of(path))[:20]:
-        is_later = twin != path and history.born(twin) >= history.born(path)
+        is_later = twin != path and not is_a_stray_copy(twin) and history.born(twin) >= history.born(path)
         if is_later and (file := project.file(twin)) and _is_copy(project.files, deletion.old, file.blob):
             return [twin]
     return []

@@ -7,10 +7,11 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import chain, groupby, islice
+from itertools import chain, islice
 
 from analysis.facts import Definition
 from analysis.observing.claim import Claim, Observation
+from analysis.observing.following.tallies import Tally, files_over_time
 from analysis.observing.forms.presence import is_own
 from analysis.observing.resolving.grounding import earliest, edits_since
 from analysis.observing.resolving.references import Reference
@@ -21,9 +22,9 @@ from analysis.repository.files import File
 from analysis.repository.history import Departure, FileChange
 from analysis.repository.owners import find_members
 from analysis.repository.project import Project
-from analysis.repository.roles import is_peripheral, is_test
+from analysis.repository.roles import is_peripheral
 from analysis.repository.sightings import definitions_in
-from analysis.repository.tree import extension_of, folder_of, name_of, stem_of
+from analysis.repository.tree import folder_of, name_of
 
 _SPELT = ["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
 _COUNT = re.compile(
@@ -39,15 +40,12 @@ _FILES = parts_of(
 _MEMBERS = parts_of("variants members values cases entries items options fields properties methods types kinds states")
 _PLAINLY_FILES = (parts_of("files"), parts_of("modules"))
 _FAR = 0.2
-_NO_MEMBERS = ("index", "__init__", "mod", "readme", "claude", "agents", "")
 _NESTED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}|\"[^\"]*\"|'[^']*'|(?://|#).*")
 _MAX_FILES = 3000
 _MAX_VERSIONS = 20
 _REACH = 100
 _TELLING = 8
 _MAX_NAMESAKES = 3
-
-Tally = dict[str, int]
 
 
 def find(block: Block, scope: Scope) -> Iterator[Claim]:
@@ -78,7 +76,7 @@ def _check_by_noun(mention: Mention, count: int, noun: str, scope: Scope) -> Obs
         return None
     time = scope.first_mentioned(mention)
     for folder in folders:
-        tallies = list(_files_over_time(project, folder, time + 1))
+        tallies = list(files_over_time(project, folder, time + 1))
         if count in tallies[-1][0].values():
             return _compare(count, folder, tallies)
     return None
@@ -97,7 +95,7 @@ def _check(mention: Mention, count: int, nouns: frozenset[str], scope: Scope) ->
         is_one_folder = is_pattern or (place.is_folder and len(place.located.today) == 1)
         is_of_files = not nouns or nouns & _FILES or nouns & (parts_of(folder) - {"test"})
         if is_one_folder and is_of_files and len(project.tree.paths.under(folder)) <= _MAX_FILES:
-            seen = _compare(count, folder, _files_over_time(project, folder, time))
+            seen = _compare(count, folder, files_over_time(project, folder, time))
             is_plain = place.leads and nouns in _PLAINLY_FILES and len(scope.places[block]) == 1
             return seen or (_far_off(count, folder, project) if is_plain else None)
     for reference in sorted(scope.references[block], key=lambda reference: distance(reference.mention))[:2]:
@@ -129,37 +127,11 @@ def _compare(count: int, path: str, tallies: Iterable[tuple[Tally, FileChange | 
 
 def _far_off(count: int, folder: str, project: Project) -> Observation | None:
     """For a number that was never right, where no way of counting comes near it today."""
-    tally = _tally_files(set(project.tree.paths.under(folder)), folder)
+    tally = next(files_over_time(project, folder, 0))[0]
     if any(abs(number - count) <= max(1, count * _FAR) for number in tally.values()):
         return None
     now = str(tally["files in all"])
     return Observation("changed", f"{folder} has {now} files in all.", now, paths=[folder], is_minor=True, scope=folder)
-
-
-def _files_over_time(project: Project, folder: str, time: int) -> Iterator[tuple[Tally, FileChange | None]]:
-    files = set(project.tree.paths.under(folder))
-    yield _tally_files(files, folder), None
-    edits = (change for path in project.history.paths.under(folder) for change in edits_since(project, path, time))
-    changes = sorted(change for change in edits if change.commit == change.landing and not (change.old and change.new))
-    for _, group in islice(groupby(changes, key=lambda change: change.commit), _MAX_VERSIONS * 3):
-        undone = list(group)
-        files.difference_update(change.path for change in undone if change.new)
-        files.update(change.path for change in undone if change.old)
-        yield _tally_files(files, folder), undone[0]
-
-
-def _tally_files(files: set[str], folder: str) -> Tally:
-    inner = [path[len(folder) + 1 :] for path in files]
-    direct = [path for path in inner if "/" not in path]
-    own = [path for path in direct if stem_of(path).lower() not in _NO_MEMBERS and not is_test(path)]
-    by_kind = Counter(f".{extension_of(path)} files" for path in sorted(own) if extension_of(path))
-    return {
-        "files": len(direct),
-        "folders": len({path.partition("/")[0] for path in inner if "/" in path}),
-        "files other than indexes and tests": len(own),
-        "files in all": len(inner),
-        **dict(by_kind.most_common(1)),
-    }
 
 
 def _check_members(

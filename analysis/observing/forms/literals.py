@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain
 
 from msgspec.structs import replace
 
@@ -16,10 +17,11 @@ from analysis.repository.project import Project
 from analysis.repository.sightings import Sighting, Use
 
 _WORDS = r"[A-Za-z][\w.]*+(?:[-/:][\w.]++)*+"
-_LITERAL = re.compile(rf"[\"']?(?P<literal>#[0-9A-Fa-f]{{6,8}}|(?:--|[/.@])?{_WORDS})(?::?\*)?[\"']?")
+_LITERAL = re.compile(rf"[\"']?(?P<literal>#[0-9A-Fa-f]{{6,8}}|(?:--|[/.@])?{_WORDS}(?:@v\d[\d.]*)?)(?::?\*)?[\"']?")
 _IN_PROSE = re.compile(r"(?<![\w./-])(?=[\w./-]{0,60}-[\w./]{0,20}\d)[A-Za-z][\w./]*+(?:-\w++(?:[./]\w++)*+){2,}+")
 _MESSAGE = re.compile(r"\"(?=[^\"\n]* )(\w[^\"\n]{14,200})\"")
-_SHAPE = rb"[\w#./:-]*\w"
+_COLOUR = re.compile(r"(?<![\w&/])#(?=\d*[A-Fa-f])[0-9A-Fa-f]{6}\b")
+_SHAPE = rb"[\w#./:-]*\w(?:@v[\d.]*\d)?"
 
 
 def find(block: Block, scope: Scope) -> Iterator[Claim]:
@@ -35,7 +37,7 @@ def find(block: Block, scope: Scope) -> Iterator[Claim]:
             yield Claim(
                 "value", Mention.at(block, *found.span(1)), partial(_check_message, found[1], project), [found[1]]
             )
-    for found in _IN_PROSE.finditer(block.prose):
+    for found in chain(_IN_PROSE.finditer(block.prose), _COLOUR.finditer(block.prose)):
         if block.is_free(*found.span()):
             yield Claim("value", Mention.at(block, *found.span()), partial(_check, found[0], project), [found[0]])
 

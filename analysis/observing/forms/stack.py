@@ -1,7 +1,7 @@
 """Claims of a well-known library in any list, and of every product in a list of the project's stack."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 from analysis.observing.claim import Claim, Observation
@@ -26,10 +26,12 @@ def find(block: Block, scope: Scope) -> Iterator[Claim]:
     products = [Mention.at(block, *span) for span in spans if not block.columns or block.cell_at(span[0])]
     for mention in dict.fromkeys((*libraries_in(block), *products)):
         if block.is_free(mention.start, mention.end):
-            yield Claim("dependency", mention, partial(_check, mention.text, is_stack, scope), [_stem(mention.text)])
+            yield Claim(
+                "dependency", mention, partial(_check, mention.text, is_stack, scope), [stem_of_product(mention.text)]
+            )
 
 
-def _stem(name: str) -> str:
+def stem_of_product(name: str) -> str:
     """The word that any use of it would have."""
     return (
         re.sub(r"(?: css|css|\.js)$", "", name.lower())
@@ -39,15 +41,21 @@ def _stem(name: str) -> str:
     )
 
 
+def has_a_trace(name: str, scope: Scope, spellings: Iterable[str]) -> bool:
+    """In the name of some package, or anywhere in the program."""
+    key = package_key(stem_of_product(name)).removeprefix("py")
+    packages = (each.name for _, manifest in scope.declarations.today for each in manifest.dependencies)
+    if any(key in package_key(package) for package in packages):
+        return True
+    files = (file for word in spellings for file in scope.project.files_with(word))
+    return any(not is_at_the_edge(file.path) for file in files) or is_still_here(name, scope)
+
+
 def _check(name: str, is_stack: bool, scope: Scope) -> Observation | None:
-    project, declarations, stem = scope.project, scope.declarations, _stem(name)
+    project, declarations, stem = scope.project, scope.declarations, stem_of_product(name)
     if declared := in_package(declarations.named(name), scope):
         return declared_in(*declared[0])
-    today = [each for _, manifest in declarations.today for each in manifest.dependencies]
-    key = package_key(stem).removeprefix("py")
-    if any(key in package_key(each.name) for each in today):
-        return None
-    if any(not is_at_the_edge(file.path) for file in project.files_with(stem)) or is_still_here(name, scope):
+    if has_a_trace(name, scope, spellings=(stem,)):
         return None
     word = re.compile(rf"(?<![a-z]){re.escape(stem)}(?![a-z])", re.IGNORECASE)
 
@@ -58,6 +66,7 @@ def _check(name: str, is_stack: bool, scope: Scope) -> Observation | None:
         is_whole = ecosystem_of(name) is not None or "-" in name
         message = f"It was removed from {departure.change.path}."
         return Observation("gone", message, departure=departure, is_minor=not is_stack, is_circumstantial=not is_whole)
+    today = (each for _, manifest in declarations.today for each in manifest.dependencies)
     would_be_listed = is_stack and sum(each.ecosystem == ecosystem_of(name) for each in today) >= _FEW_PACKAGES
     return (
         Observation("never_existed", "No manifest ever declared it.")

@@ -112,7 +112,8 @@ def _is_placed_in_source(reference: Reference, scope: Scope) -> bool:
         return False
     place, tie = reference.home.place, reference.home.tie
     is_source = place.is_folder or role_of(place.located.paths[0]) is Role.SOURCE
-    return is_source and (tie is Tie.STATED or (tie is Tie.BESIDE and not place.is_folder))
+    is_its_summary = place.mention.block is reference.mention.block and place.leads and reference.arguments == ""
+    return is_source and (tie is Tie.STATED or ((tie is Tie.BESIDE or is_its_summary) and not place.is_folder))
 
 
 def _is_label_of_a_file(reference: Reference, scope: Scope) -> bool:

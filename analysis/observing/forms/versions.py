@@ -49,6 +49,7 @@ _SAME_TOOL = {
     "msrv": "rust",
     "net": "dotnet",
     "mongodb": "mongo",
+    "turborepo": "turbo",
 }
 
 Declared = Sequence[tuple[File, Dependency]]

@@ -8,7 +8,6 @@ from analysis.observing.resolving.places import Place
 from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Mention
 from analysis.repository.ignoring import is_ignored
-from analysis.repository.tree import folder_of
 
 
 def check_target(path: str, base: str, mention: Mention, scope: Scope) -> Observation | None:
@@ -19,7 +18,7 @@ def check_target(path: str, base: str, mention: Mention, scope: Scope) -> Observ
         return Observation("holds", "It is there.", paths=[today])
     if resolved.startswith(("/", "../")):
         return unchecked("outside_repository", "It is not a path in the repository.")
-    if _is_in_submodule(resolved, scope):
+    if scope.project.tree.is_in_submodule(resolved):
         return unchecked("submodule", "It lies inside a submodule, which is not read.")
     if former := project.history.paths.exactly(resolved):
         seen = departed(former, mention, scope)
@@ -37,10 +36,3 @@ def departed(former: str, mention: Mention, scope: Scope) -> Observation | None:
     if seen:
         seen.replacement = None
     return seen
-
-
-def _is_in_submodule(path: str, scope: Scope) -> bool:
-    while path := folder_of(path):
-        if scope.project.tree.opaque.get(path) == "submodule":
-            return True
-    return False

@@ -60,6 +60,10 @@ class Scope:
         """A skill may be copied in from elsewhere, and a manual speaks of its readers' files too."""
         return self.path is not None and purpose_of(self.path) in ("skill", "doc")
 
+    @property
+    def is_manual(self) -> bool:
+        return self.path is not None and purpose_of(self.path) == "doc"
+
     @cached_property
     def diary_start(self) -> int | None:
         return diary_start(self.document.blocks)
