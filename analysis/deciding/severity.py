@@ -1,8 +1,12 @@
 """Rules that make an alarm a warning. An error fails a commit, so it needs proof and a plain statement."""
 
+import re
+
 from analysis.deciding.case import Case, Timing
 from analysis.deciding.rule import Table
 from analysis.reading.blocks import Style
+
+_DEEP_PAGE = re.compile(r"(?i)(?:^|/)doc(?:s|umentation)?/.+/(?!readme\.)[^/]+$")
 
 SEVERITY = Table()
 _rule = SEVERITY.rule
@@ -96,3 +100,8 @@ def maybe_advice(case: Case) -> bool:
     if case.kind != "symbol" or (case.has_an_heir and case.seen.lost is not None):
         return False
     return case.is_in_guide or (case.has("running_text") and case.has("in_passing", "hedged"))
+
+
+@_rule("warning", "It broke after the line was written, but the docs' subfolders hold many pages that nobody keeps up.")
+def maybe_filed_away(case: Case) -> bool:
+    return case.is_in_manual and not case.is_followed and bool(_DEEP_PAGE.search(case.scope.path or ""))

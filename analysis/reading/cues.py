@@ -115,7 +115,7 @@ IF_PRESENT = _Cue(r"\b(?:if|when|where) (?:\w+ ){0,2}(?:present|exists?|availabl
 CONDITIONAL = _Cue(r"\b(?:if|when|unless|whether|until|once|after|before)\b")
 FORMER_BEFORE = _Cue(
     rf"(?:{_FORMERLY}|{_words('replaces replacing supersedes remove delete drop')}|{_REPLACED}(?:\s+from)?"
-    rf"|{_words('extracted_from split_from ported_from ports?_of adapted_from converted_from')}"
+    rf"|{_words('extracted_from split_from promoted_from ported_from ports?_of adapted_from converted_from')}"
     rf"|used to \w+ (?:in|at|under)):?{_GLUE}{_KIND}{_GLUE}$"
 )
 FORMER_AFTER = _Cue(rf"{_GLUE}{_FEW_WORDS}(?:{_WAS}+|[—–:|(-]+\s*|已经?|被)?(?:{_REPLACED}|no longer\b|became\b)")

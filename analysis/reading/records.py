@@ -10,7 +10,7 @@ from analysis.reading.cues import REACH
 
 # Only a folder of the agent's own counts: `src/sessions/CLAUDE.md` is about sessions.
 _ARCHIVED = re.compile(
-    r"(?:^|/)(?:\.[\w-]+|[\w-]*memor[\w-]*|docs?|notes)/(?:.*/)?[._]?(?:history|archives?|archived|journal|sessions|snapshots|logs|incidents|reflection|completed|done)/"
+    r"(?:^|/)(?:\.[\w-]+|[\w-]*memor[\w-]*|docs?|notes)/(?:.*/)?[._]?(?:histor(?:y|ical)|archives?|archived|journal|sessions|snapshots|logs|incidents|reflection|completed|done)/"
     r"|(?:^|/)[._]?(?:archives?|archived)/"
     r"|(?:^|/)(?:20\d\d[-_]?\d\d[-_]?\d\d|incident[-_]|post-?mortem|session[-_]?(?:\d|summ|notes))[^/]*$"
     r"|[-_](?:completed?|checkpoint|final)(?:[-_]session|[-_]?\d[-_\d]*)?\.\w+$"
@@ -37,11 +37,13 @@ _WORKING_PAPER = re.compile(
     r"(?<![a-z])(?:plans?|planning|proposals?|rfcs?|adrs?|decisions|roadmap|checklist|todos?|backlog|sprints?|issues|reports?"
     r"|research|reviews?|investigations?|findings|retro\w*|handoffs?|release[-_]?notes|releases|20\d\d-\d\d|prds?"
     r"|summary|analysis|audits?|assessment|improvements|prompts|specs?|clean-?up|lessons|changes|progress|tasks"
-    r"|follow-?ups?|upgrad\w+|solution(?=[-_]?\d)|task(?=[-_]?\d)|phase(?=[-_]?\d))(?![a-z])"
-    r"|/(?:stories|designs?|implementations?)/|/STATE\.md$|/pr[-_]?\d|[-_](?:re)?design\b|分析|报告|建议|设计|方案",
+    r"|follow-?ups?|upgrad\w+|solution(?=[-_]?\d)|task(?=[-_]?\d)|(?:phase|step|stage)(?=[-_]?[a-z]?\d)|pr-notes)(?![a-z])"
+    r"|/(?:stories|designs?|implementations?)/|/STATE\.md$|/pr[-_]?\d|[-_/](?:re)?design\b(?![-_]system)|分析|报告|建议|设计|方案",
     re.IGNORECASE,
 )
-_PAPER_TITLE = re.compile(r"\b(?:plan|proposal|design doc(?:ument)?)\W*$|^\W*story \d", re.IGNORECASE)
+_PAPER_TITLE = re.compile(
+    r"\b(?:plan|proposal|design doc(?:ument)?)\W*$|^\W*(?:story|phase|step) [a-z]?\d", re.IGNORECASE
+)
 
 
 def is_log(path: str) -> bool:

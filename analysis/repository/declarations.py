@@ -9,7 +9,7 @@ from itertools import accumulate, filterfalse
 from typing import NamedTuple
 
 from analysis.asked import MANIFESTS, MANY_DECLARATIONS, PROGRAMS, named_key, part_key, part_keys
-from analysis.kept import kept, stored
+from analysis.kept import kept, once_a_task, stored
 from analysis.manifests import Dependency, Manifest, Package, is_lock_file, is_manifest, locked_versions, read_manifest
 from analysis.repository.files import File, Files
 from analysis.repository.history import FileChange
@@ -136,7 +136,7 @@ class Declarations:
         """Those of them that took away a line with the name."""
         key, (text, ends) = _squeezed(name.encode()), self._dropped
         self._asked.key(part_key("dropped", key.decode("latin-1")))
-        self._asked.key(MANIFESTS if b"\n" in key or self._forgets_changes else MANY_DECLARATIONS)
+        self._asked.key(MANIFESTS if b"\n" in key or _has_too_many_changes(self._project) else MANY_DECLARATIONS)
         self._asked.doubts += self._lacks_versions
         found, at = [], text.find(key)
         while 0 <= at < len(text):
@@ -144,10 +144,6 @@ class Declarations:
             found.append(self._changes[index])
             at = text.find(key, ends[index])
         return found
-
-    @cached_property
-    def _forgets_changes(self) -> bool:
-        return _has_too_many_changes(self._project)
 
     @cached_property
     def _changes(self) -> list[FileChange]:
@@ -234,6 +230,7 @@ def declaration_limits(project: Project) -> tuple[list[str], bool]:
     return _manifest_paths(project)[_MAX_MANIFESTS:], _has_too_many_changes(project)
 
 
+@once_a_task
 def _has_too_many_changes(project: Project) -> bool:
     """Then each new one may push an old one out."""
     log = project.history.log
@@ -241,6 +238,7 @@ def _has_too_many_changes(project: Project) -> bool:
     return count + sum(map(_counts, project.history.uncommitted)) > _MAX_CHANGES
 
 
+@once_a_task
 def _manifest_paths(project: Project) -> list[str]:
     paths = _manifests_among(project.tree.blobs, project)
     return sorted(paths, key=lambda path: (is_test(path), path.count("/"), path))

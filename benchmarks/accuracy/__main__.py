@@ -46,7 +46,7 @@ class Run:
         print(*report(totals), sep="\n\n")
 
     def draw(self) -> None:
-        checker = Checker.of(self.options.command)
+        checker = Checker.of(self.options.command, of_docs=self.options.docs)
         self._write_worksheet(lambda repo: draw(repo, self.clones, checker, self.options.seed, self.options.most))
 
     def mine(self) -> None:
@@ -110,6 +110,7 @@ def _parser() -> argparse.ArgumentParser:
     measuring.add_argument("--set", action="append", help="a file, a folder, or the start of bundled sets' names")
     measuring.add_argument("--verbose", action="store_true", help="show every miss, false alarm and wrong fix")
     drawing = task(Run.draw, "Write a worksheet of alarms, drawn at random at each repository's HEAD.")
+    drawing.add_argument("--docs", action="store_true", help="from the README and the docs, in place of the notes")
     mining = task(Run.mine, "Write a worksheet of one-word edits that maintainers made to their notes.")
     taking = task(Run.take, "Make a set of the labelled rows of worksheets.")
     taking.add_argument("worksheets", type=Path, nargs="+")

@@ -12,6 +12,7 @@ from pathlib import Path
 from benchmarks.accuracy.clones import Scratch
 from benchmarks.accuracy.labels import Unusable
 from stilltrue.artifact import QUIET_VERDICTS, Artifact, Finding
+from stilltrue.notes import purpose_of
 
 _TIMEOUT_SECONDS = 900
 
@@ -36,15 +37,17 @@ def is_silenced(finding: Finding) -> bool:
 @dataclass(frozen=True)
 class Checker:
     command: tuple[str, ...]
+    of_docs: bool
 
     @classmethod
-    def of(cls, command: str) -> "Checker":
+    def of(cls, command: str, *, of_docs: bool = False) -> "Checker":
         check = (*shlex.split(command), "check")
         try:
             usage = subprocess.run([*check, "--help"], capture_output=True, text=True, check=True).stdout
         except (OSError, subprocess.CalledProcessError) as error:
             raise Unusable(f"{command} does not run: {error}") from error
-        return cls((*check, "--format", "json", "--no-memory", *(["--explain"] if "--explain" in usage else [])))
+        options = ["--explain"] * ("--explain" in usage) + ["--docs"] * of_docs
+        return cls((*check, "--format", "json", "--no-memory", *options), of_docs)
 
     def check(self, scratch: Scratch, commit: str, home: Path, notes: Collection[str] = ()) -> dict[str, list[Finding]]:
         """The findings by note. With no notes given, those that a check finds by itself."""
@@ -69,4 +72,4 @@ class Checker:
         findings: defaultdict[str, list[Finding]] = defaultdict(list)
         for finding in artifact["findings"]:
             findings[paths.get(finding["claim"]["note"], finding["claim"]["note"])].append(finding)
-        return findings
+        return {note: said for note, said in findings.items() if not self.of_docs or purpose_of(note) == "doc"}

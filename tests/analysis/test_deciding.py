@@ -356,3 +356,29 @@ def test_the_manual_lists_the_rules_in_their_order():
     rows = re.findall(r"^\| `(\w+)` \| `?(\w+)`? \| (.*) \|$", manual.partition("## The rules")[2], re.MULTILINE)
 
     assert rows == [(rule.name, rule.effect, rule.because) for rule in RULES]
+
+
+@pytest.mark.parametrize(
+    ("page", "rule"),
+    [
+        ("docs/sync.md", "broke_later"),
+        ("docs/orders/README.md", "broke_later"),
+        ("docs/orders/sync.md", "maybe_filed_away"),
+        ("docs/historical/sync.md", "retired_note"),
+        ("docs/PHASE_M1_SYNC.md", "retired_note"),
+        ("docs/design.md", "retired_note"),
+        ("docs/design-system.md", "broke_later"),
+    ],
+)
+def test_where_a_page_is_filed_says_whether_it_is_kept_up(repo, page, rule):
+    repo.commit(CODE | {page: LINE})
+    repo.commit({"app/sync.py": None})
+
+    assert [each["explanation"]["rule"] for each in analyse(repo, note_globs=DOC_NOTES).findings] == [rule]
+
+
+@pytest.mark.parametrize(("user", "verdict"), [("app/main.py", "holds"), ("ops/backup.py", "unchecked")])
+def test_a_use_in_another_package_does_not_vouch_for_a_name(repo, user, verdict):
+    repo.commit(CODE | {user: "connect('order_store')\n", "app/CLAUDE.md": "Orders go to `order_store`.\n"})
+
+    assert only_finding(repo)["verdict"] == verdict

@@ -55,6 +55,15 @@ def test_a_drawn_alarm_is_labelled_taken_in_and_scored(shop, run, tmp_path):
     assert "File exists" in run("draw", "@repos.txt", "@sheet", status=2)
 
 
+def test_alarms_in_the_docs_are_drawn_apart(shop, run, tmp_path):
+    shop.commit({"README.md": "Carts are in `src/cart.py`.\n"})
+    shop.commit({"src/cart.py": None})
+
+    run("draw", "@repos.txt", "@sheet", "--docs")
+
+    assert label_the_only_row(tmp_path / "sheet")["note"] == "README.md"
+
+
 def test_a_mined_correction_is_checked_with_the_old_note(shop, run, tmp_path):
     shop.commit({"CLAUDE.md": NOTE.replace("src/prices", "src/billing/prices").replace("Carts", "Baskets")})
     run("mine", "@repos.txt", "@sheet")

@@ -19,7 +19,7 @@ _LIMIT = re.compile(r"\b(?:under|below|over|above|within|than|max(?:imum)?|most|
 _BESIDE = re.compile(r"[\s(—–:|#-]*")
 _REACH = 60
 _MAX_VERSIONS = 40
-_EXACT, _CLOSE, _FAR = 0.01, 0.07, 0.2
+_CLOSE, _FAR = 0.07, 0.2
 
 
 def find(block: Block, scope: Scope) -> Iterator[Claim]:
@@ -53,7 +53,7 @@ def _check(mention: Mention, stated: int, file: File, is_plain: bool, scope: Sco
         return abs(_length(files, blob) - stated) <= max(1, stated * share)
 
     is_rounded = mention.text.startswith("~") or stated % 10 == 0
-    if is_within(_CLOSE if is_rounded else _EXACT, file.blob):
+    if is_within(_CLOSE if is_rounded else 0, file.blob):
         return Observation("holds", f"{file.path} is about that long.", paths=[file.path], scope=file.path)
     changes = edits_since(scope.project, file.path, earliest(mention, scope))
     was_so = (is_within(_CLOSE, each.old) for each in changes[-_MAX_VERSIONS:])

@@ -30,6 +30,7 @@ _PUT_AWAY = re.compile(
 _OF_A_TEMPLATE = re.compile(r"[./_-](?:template|example|sample)s?(?:[./]|$)")
 _PRODUCT = re.compile(r"(?:Node|Next|Nuxt|Nest|Vue|React|Express|Three|Chart|D3)\.js")
 _LABELS_A_URL = re.compile(r"\]\(https?://")
+_REDIRECTED = re.compile(r" (?:>|mkdir(?: -p)?|touch) +$|^(?:mkdir(?: -p)?|touch) +$")
 _DEEP = 4
 _NAMESAKES = 4
 
@@ -54,6 +55,8 @@ def _check_all(places: list[Place], scope: Scope) -> Observation | None:
 def check_place(place: Place, scope: Scope) -> Observation | None:
     project = scope.project
     if today := place.located.today:
+        if place.within and len(today) > 1 and place.is_folder and not is_pattern(place.written):
+            return unchecked("other_owner", f"It is not right below {place.within}, but several lie further down.")
         if other := _namesake_lost_since(place, scope):
             return unchecked("other_owner", f"{other} left after this was written. {today[0]} may be another.")
         return Observation("holds", "It is there.", paths=today[:3])
@@ -63,6 +66,8 @@ def check_place(place: Place, scope: Scope) -> Observation | None:
         return None
     if _LABELS_A_URL.match(place.mention.block.source, place.mention.outer[1]) and not _is_to_this_project(place):
         return unchecked("outside_repository", "It is the text of a link to another site.")
+    if place.mention.block.is_shell and _REDIRECTED.search(place.mention.block.text, 0, place.mention.start):
+        return unchecked("generated", "The command writes it.")
     if _IN_AN_IMAGE.match(place.mention.block.text, 0, place.mention.start):
         return unchecked("outside_repository", "It is a path inside a container.")
     if hidden := _behind_opaque(place, project):
@@ -146,7 +151,13 @@ def _departed(place: Place, former: str, fate: Fate, scope: Scope) -> Observatio
     folder = now.rstrip("/").removesuffix(f"/{name}")
     is_from_there = seen.is_minor and (_names_folder(scope, folder) or _fits_each_package(place, project))
     seen.is_a_guess = is_from_there or _was_put_away_with_the_note(former, now, scope)
-    if _is_the_same_thing(former, now, fate, project) and _fits_the_rest(place, fate.departure.change, now, scope):
+    # What ran the old file may not run one in another language.
+    is_run_otherwise = place.mention.block.is_shell and extension_of(former) != extension_of(now)
+    if (
+        not is_run_otherwise
+        and _is_the_same_thing(former, now, fate, project)
+        and _fits_the_rest(place, fate.departure.change, now, scope)
+    ):
         seen.replacement = rewritten(place, former, now)
     return seen
 

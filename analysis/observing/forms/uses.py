@@ -17,6 +17,7 @@ from analysis.observing.forms.presence import (
 )
 from analysis.observing.resolving.references import Reference
 from analysis.reading.blocks import Mention, Style
+from analysis.reading.tokens import parts_of
 from analysis.repository.files import File, Files
 from analysis.repository.project import Project
 from analysis.repository.roles import Role, role_of
@@ -86,7 +87,9 @@ def once_used(reference: Reference, project: Project) -> Observation | None:
     if is_product and (role_of(path) is not Role.SOURCE or ".config." in path or _is_part_of_a_name(name, project)):
         return None
     if (now := follow_word(project, name, departure)) and (found := best_sighting(project, now)):
-        replacement = reference.with_name(name, now) if name.isupper() or differ_slightly(name, now) else None
+        # One service's variable may take the place of another's, of which the note's other words are not true.
+        is_same_thing = differ_slightly(name, now) or (name.isupper() and bool(parts_of(name) & parts_of(now)))
+        replacement = reference.with_name(name, now) if is_same_thing else None
         return Observation("renamed", f"It was renamed to {now}.", now, departure, [found], replacement=replacement)
     was_local = _was_local(name, File(path, departure.change.old), project)
     return replace(no_longer_used(project, name, departure), was_local=was_local)

@@ -131,7 +131,9 @@ class _Version(Struct):
         declared = [(file, found) for file, found in self.declared if self._compare(found) != "unknown"]
         if declared and declared[0][1].ecosystem in ("tool", "image") and not self._is_about_the_toolchain(declared):
             agreeing = (entry for entry in declared if self._compare(entry[1]) == "agrees")
-            return next((declared_in(*entry) for entry in agreeing), None)
+            # That a later one would do does not show that the least is still the same.
+            exact = (entry for entry in agreeing if not self.stated.endswith("+") or self._starts_at(entry[1]))
+            return next((declared_in(*entry) for entry in exact), None)
         if self.stated.endswith("+") and declared and (raised := self._raised_minimum(declared)):
             return raised
         if agreeing_now := [entry for entry in declared if self._compare(entry[1]) == "agrees"]:
@@ -180,7 +182,7 @@ class _Version(Struct):
 
     def _starts_at(self, dependency: Dependency) -> bool:
         return f"{bare_version(dependency.version or '')}.0.0.".startswith(
-            f"{(bare_version(self.stated) or '').rstrip('.x*')}."
+            f"{(bare_version(self.stated.removesuffix('+')) or '').rstrip('.x*')}."
         )
 
     def _was_left_behind(self, dependency: Dependency) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -15,6 +16,7 @@ from analysis.repository.words import holds_word
 
 _MAX_MIGRATIONS = 3000
 _IN_MIGRATIONS = re.compile(r"(?i)(?:^|/)(?:[\w-]*migrations?|migrate|drizzle|alembic|flyway)/")
+_TODAYS_SCHEMA = re.compile(r"(?:^|/)drizzle/(?:schemas?/\D|schema\.[jt]s$)")
 _NUMBERED = re.compile(r"(?i)(?:^|/)[vm]?\d+(?:[_.-]|$)")
 _NOT_FORWARD = re.compile(
     r"(?i)(?:^|[/._-])(?:down|rollback|undo|revert)s?[./]|[/_-]rollback[_-]|/U\d+__|\.Designer\.cs$|Snapshot\.cs$"
@@ -62,9 +64,12 @@ class Schema(Struct):
 
 def is_among_migrations(path: str) -> bool:
     """Drizzle's folder may hold today's schema as well."""
-    return _IN_MIGRATIONS.search(path) is not None and not re.search(
-        r"(?:^|/)drizzle/(?:schemas?/\D|schema\.[jt]s$)", path
-    )
+    return _is_for_migrations(folder_of(path)) and not _TODAYS_SCHEMA.search(path)
+
+
+@lru_cache(maxsize=1 << 12)
+def _is_for_migrations(folder: str) -> bool:
+    return bool(_IN_MIGRATIONS.search(f"{folder}/"))
 
 
 @stored
