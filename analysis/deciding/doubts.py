@@ -8,10 +8,9 @@ from analysis.deciding.severity import made_later, maybe_in_passing, sample
 from analysis.deciding.weighing import is_outweighed
 from analysis.languages.registry import language_of
 from analysis.reading.tokens import parts_of
-from analysis.repository.tree import extension_of
+from analysis.repository.tree import extension_of, stem_of
 
 _DAY = 86_400
-_GENERATION = re.compile(r"[A-Za-z] v?([1-9]\d*\.)0$")
 _RELEASE = re.compile(r"v?\d+\.\d+\.\d+")
 
 DOUBTS = Table()
@@ -40,7 +39,8 @@ def any_folder(case: Case) -> bool:
 @_rule("doubtful", "A skill gives only the name of a file, and may mean any file of that name.")
 def any_file(case: Case) -> bool:
     is_bare = case.kind == "path" and "/" not in case.mention.text.strip("./") and not case.is_followed
-    is_everyday = is_bare and not (case.is_source_file and case.is_unmistakable) and case.mention.block.kind != "tree"
+    is_telling = case.is_source_file and (case.is_unmistakable or not stem_of(case.mention.text).isalpha())
+    is_everyday = is_bare and not is_telling and case.mention.block.kind != "tree"
     return is_everyday and case.seen.verdict == "gone" and case.is_in_guide and not case.is_in_manual
 
 
@@ -102,12 +102,6 @@ def only_set(case: Case) -> bool:
     return is_set and was_in_a_script and case.seen.verdict == "gone"
 
 
-@_rule("doubtful", "Its file lies in a submodule now, which may well have it still.")
-def in_a_submodule(case: Case) -> bool:
-    departure = case.seen.departure
-    return departure is not None and case.scope.project.tree.is_in_submodule(departure.change.path)
-
-
 @_rule("doubtful", "It is off by one, and may have been counted in another way.")
 def counted_otherwise(case: Case) -> bool:
     stated, now = case.claim.stated or "", case.seen.now or ""
@@ -158,12 +152,6 @@ def release_in_passing(case: Case) -> bool:
         return case.mention.block.kind == "heading" or case.has("in_passing")
     is_same_line = (case.claim.stated or "").split(".")[:2] == (case.seen.now or "").split(".")[:2]
     return case.kind == "dependency" and case.has("running_text") and (is_same_line or case.has("does_something"))
-
-
-@_rule("doubtful", "A name such as Tauri 2.0 often stands for all releases of that generation.")
-def whole_generation(case: Case) -> bool:
-    generation = _GENERATION.search(case.mention.text) if case.is_a_version else None
-    return generation is not None and (case.seen.now or "").startswith(generation[1])
 
 
 @_rule("doubtful", "It would only be a warning, and more speaks against it than for it.")

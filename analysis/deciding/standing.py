@@ -2,7 +2,7 @@
 
 from analysis.deciding.case import Case, Timing
 from analysis.deciding.rule import Table
-from analysis.observing.resolving.generic import is_a_library_guide, is_a_published_skill, is_a_stock_file
+from analysis.observing.resolving.generic import is_a_library_guide, is_a_stock_file
 from analysis.reading.blocks import Style
 from analysis.repository.tree import extension_of
 
@@ -35,12 +35,6 @@ def library_guide(case: Case) -> bool:
     was_a_file_of_ours = case.kind == "path" and "/" in text and bool(extension_of(text)) and not is_a_stock_file(text)
     is_plain = was_a_file_of_ours and case.is_proved and not case.is_in_illustration
     return not (case.is_followed or is_plain) and is_a_library_guide(case.scope.project, case.scope)
-
-
-@_rule("not_in_repository", "The skill was written for any project, and was copied in.")
-def published_skill(case: Case) -> bool:
-    was_ours = case.is_source_file and case.is_unmistakable and case.seen.verdict in ("moved", "renamed")
-    return not (case.is_followed or was_ours) and is_a_published_skill(case.scope.project, case.scope)
 
 
 @_rule("error", "The agent's host reads this itself, whatever the words around it say.")

@@ -115,7 +115,7 @@ IF_PRESENT = _Cue(r"\b(?:if|when|where) (?:\w+ ){0,2}(?:present|exists?|availabl
 CONDITIONAL = _Cue(r"\b(?:if|when|unless|whether|until|once|after|before)\b")
 FORMER_BEFORE = _Cue(
     rf"(?:{_FORMERLY}|{_words('replaces replacing supersedes remove delete drop')}|{_REPLACED}(?:\s+from)?"
-    rf"|{_words('extracted_from split_from promoted_from ported_from ports?_of adapted_from converted_from')}"
+    rf"|{_words('extracted_from split_from ported_from ports?_of adapted_from converted_from')}"
     rf"|used to \w+ (?:in|at|under)):?{_GLUE}{_KIND}{_GLUE}$"
 )
 FORMER_AFTER = _Cue(rf"{_GLUE}{_FEW_WORDS}(?:{_WAS}+|[—–:|(-]+\s*|已经?|被)?(?:{_REPLACED}|no longer\b|became\b)")
@@ -165,8 +165,7 @@ OPTIONAL_AFTER = _Cue(
     r"|있다면|があれば|如果存在|如有)"
 )
 UNUSED_AFTER = _Cue(
-    r"\s+(?:is|are) (?:disabled|(?:derived, )?not (?:used|set|available|stored)|unnecessary|omitted"
-    r"|turned off|future work)\b"
+    r"\s+(?:is|are) (?:disabled|not (?:used|set|available)|unnecessary|omitted|turned off|future work)\b"
     rf"|{_GLUE}(?:\w+ )?must (?:not|never) (?:return|come back|exist|be (?:used|added|re-?introduced))\s*(?:$|[.,;])"
     r"|(?: package)? is not an? (?:\w+ )?dependency\b"
     r"|.{0,60}(?:未定義|存在しない|使えない)|\s*ではな"

@@ -249,24 +249,6 @@ def test_the_bare_name_of_an_everyday_file_raises_no_alarm_in_a_skill(repo, more
 
 
 @pytest.mark.parametrize(
-    ("front_matter", "files", "rule"),
-    [
-        ("", {}, "broke_later"),
-        ("license: MIT\n", {}, "published_skill"),
-        ("metadata:\n  author: someone\n", {}, "published_skill"),
-        ("", {"skills-lock.json": '{"skills": {"ship": {}}}'}, "published_skill"),
-        ("", {"skills-lock.json": '{"skills": {"other": {}}}'}, "broke_later"),
-    ],
-)
-def test_a_skill_from_a_catalogue_is_not_about_this_code(repo, front_matter, files, rule):
-    reference = SKILL.replace("SKILL", "orders")
-    repo.commit(CODE | files | {SKILL: f"---\nname: ship\n{front_matter}---\n", reference: LINE})
-    repo.commit({"app/sync.py": None})
-
-    assert only_finding(repo)["explanation"]["rule"] == rule
-
-
-@pytest.mark.parametrize(
     ("page", "text", "rules"),
     [
         ("docs/stack.md", "- Vite 5.1\n", ["broke_later"]),
@@ -285,13 +267,14 @@ def test_a_manual_is_held_to_its_list_of_the_stack_and_its_own_commands(repo, pa
     assert [each["explanation"]["rule"] for each in analyse(repo, note_globs=DOC_NOTES).findings] == rules
 
 
-def test_what_lay_in_a_folder_that_became_a_submodule_may_still_be_there(repo):
-    repo.commit(CODE | {"CLAUDE.md": "Orders leave through `push_all()`.\n"})
-    head = repo.commit({"app/sync.py": None, "app/main.py": None, "run.py": "x = 1\n"})
-    repo.git("update-index", "--add", "--cacheinfo", f"160000,{head},app")
-    repo.git("commit", "--quiet", "--message", "Take the app in as a submodule")
+def test_a_command_that_is_run_in_a_submodule_is_not_held_to_the_manifests_here(repo):
+    note = "```bash\ncd web\nnpm run build:pc\n```\n"
+    repo.commit({"front/package.json": '{"scripts": {"build:pc": "vite"}}', "CLAUDE.md": note})
+    head = repo.commit({"front/package.json": None})
+    repo.git("update-index", "--add", "--cacheinfo", f"160000,{head},web")
+    repo.git("commit", "--quiet", "--message", "Take the front end in as a submodule")
 
-    assert only_finding(repo)["explanation"]["rule"] == "in_a_submodule"
+    assert not [each for each in analyse(repo, note_globs=USUAL_NOTES).findings if each["severity"] != "none"]
 
 
 def test_a_count_is_followed_through_any_number_of_commits(repo):
@@ -375,10 +358,3 @@ def test_where_a_page_is_filed_says_whether_it_is_kept_up(repo, page, rule):
     repo.commit({"app/sync.py": None})
 
     assert [each["explanation"]["rule"] for each in analyse(repo, note_globs=DOC_NOTES).findings] == [rule]
-
-
-@pytest.mark.parametrize(("user", "verdict"), [("app/main.py", "holds"), ("ops/backup.py", "unchecked")])
-def test_a_use_in_another_package_does_not_vouch_for_a_name(repo, user, verdict):
-    repo.commit(CODE | {user: "connect('order_store')\n", "app/CLAUDE.md": "Orders go to `order_store`.\n"})
-
-    assert only_finding(repo)["verdict"] == verdict

@@ -20,6 +20,7 @@ from analysis.repository.sightings import Sighting, Use
 from analysis.repository.tree import PathIndex, folder_of
 
 _ENTRY_NAME = rb"@?[\w:./-]*\w"
+_ENTERS = re.compile(r"[\s$]*cd +(\S+)")
 _RUN_BY_SOMETHING = re.compile(r"(?i)\b(?:runs|calls|invokes|executes)\W*$")
 _OTHER_FOLDER = re.compile(r"(?<![\w.])(?:/Users/|/home/|~/|\.\./)\w")
 # Only of these do the manifests list every one, so that a name which no commit had is an alarm.
@@ -49,7 +50,7 @@ class Declared(Struct, dict=True):
             return self._left_the_nearest(found) or Observation(
                 "holds", f"It is declared in {found.file.path}.", found=[found]
             )
-        if self._needs_no_declaration():
+        if self._needs_no_declaration() or self._is_run_in_a_submodule():
             return None
         changes = self.scope.declarations.changes_dropping(self.name)
         departure = last_departure((each for each in changes if self._is_in_reach(each.path)), self._was_declared)
@@ -184,6 +185,14 @@ class Declared(Struct, dict=True):
             return any(each.version for _, each in declarations.named(self.name))
         may_be_a_program = not self.wanted.is_sure and sort in ("npm", "python", "cargo", "composer", "mix")
         return may_be_a_program and self.run.tool != "npm" and bool(declarations.named(self.name))
+
+    def _is_run_in_a_submodule(self) -> bool:
+        """By its own line or an earlier one of its fence. Manifests there are not read."""
+        block, tree = self.mention.block, self.scope.project.tree
+        earlier = (each.text for each in block.group[:50] if each.kind == "code" and each.start < block.start)
+        entered = [found[1] for found in map(_ENTERS.match, earlier) if found]
+        folder = posixpath.normpath(self.run.folder or "".join(entered[-1:]))
+        return tree.is_in_submodule(f"{folder}/")
 
     def _is_a_scripts_alias(self) -> bool:
         project = self.scope.project

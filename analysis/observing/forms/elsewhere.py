@@ -7,7 +7,7 @@ from analysis.observing.following.periphery import is_at_the_edge, is_left_over
 from analysis.observing.resolving.references import Reference, Tie
 from analysis.observing.resolving.scope import Scope
 from analysis.repository.project import Project
-from analysis.repository.roles import Role, is_test, role_of
+from analysis.repository.roles import Role, role_of
 from analysis.repository.sightings import Sighting
 
 _TESTING = re.compile(r"test|spec|mock|e2e|fixture|assert|expect|测试|テスト", re.IGNORECASE)
@@ -25,15 +25,7 @@ def only_elsewhere(reference: Reference, found: Sighting, scope: Scope) -> Obser
     is_about_tests = _TESTING.search(f"{scope.path} {block.heading and block.heading.text} {block.text}")
     if not found.definition and (is_left_over(path) or (is_at_the_edge(path) and not is_about_tests)):
         return unchecked("other_owner", f"It occurs only outside the program itself, as in {path}.")
-    if not found.definition and reference.is_distinctive and not _is_in_package(reference, scope):
-        return unchecked("other_owner", f"It is used in {path}, but was not found in {scope.package}.")
     return None
-
-
-def _is_in_package(reference: Reference, scope: Scope) -> bool:
-    """A note among the docs or the tests speaks of code that lies elsewhere."""
-    is_about_all = not scope.package or scope.is_guide or is_test(scope.package)
-    return is_about_all or any(file.path.startswith(scope.package) for file in scope.project.files_with(reference.name))
 
 
 def _leading_folder_without(reference: Reference, scope: Scope) -> str | None:

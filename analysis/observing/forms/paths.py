@@ -4,10 +4,11 @@ import posixpath
 import re
 from collections.abc import Iterator
 from functools import partial
-from itertools import groupby, islice
+from itertools import groupby
 
 from analysis.observing.claim import Claim, Observation, unchecked
-from analysis.observing.following.files import Fate, departure_of, follow_path
+from analysis.observing.following.files import Fate, follow_path
+from analysis.observing.forms.namesakes import only_a_namesake
 from analysis.observing.forms.unseen_paths import first_born, is_named_by_code, never_there
 from analysis.observing.resolving.locate import is_pattern, join, written_from
 from analysis.observing.resolving.places import Place
@@ -29,10 +30,8 @@ _PUT_AWAY = re.compile(
 )
 _OF_A_TEMPLATE = re.compile(r"[./_-](?:template|example|sample)s?(?:[./]|$)")
 _PRODUCT = re.compile(r"(?:Node|Next|Nuxt|Nest|Vue|React|Express|Three|Chart|D3)\.js")
-_LABELS_A_URL = re.compile(r"\]\(https?://")
 _REDIRECTED = re.compile(r" (?:>|mkdir(?: -p)?|touch) +$|^(?:mkdir(?: -p)?|touch) +$")
 _DEEP = 4
-_NAMESAKES = 4
 
 
 def find(block: Block, scope: Scope) -> Iterator[Claim]:
@@ -55,17 +54,11 @@ def _check_all(places: list[Place], scope: Scope) -> Observation | None:
 def check_place(place: Place, scope: Scope) -> Observation | None:
     project = scope.project
     if today := place.located.today:
-        if place.within and len(today) > 1 and place.is_folder and not is_pattern(place.written):
-            return unchecked("other_owner", f"It is not right below {place.within}, but several lie further down.")
-        if other := _namesake_lost_since(place, scope):
-            return unchecked("other_owner", f"{other} left after this was written. {today[0]} may be another.")
-        return Observation("holds", "It is there.", paths=today[:3])
+        return only_a_namesake(place, scope) or Observation("holds", "It is there.", paths=today[:3])
     if scope.path and not place.mention.is_link_target and place.written.lower() == name_of(scope.path).lower():
         return None  # a note that names itself is careless of capitals
     if _PRODUCT.fullmatch(place.mention.text) and place.mention.block.kind != "tree":
         return None
-    if _LABELS_A_URL.match(place.mention.block.source, place.mention.outer[1]) and not _is_to_this_project(place):
-        return unchecked("outside_repository", "It is the text of a link to another site.")
     if place.mention.block.is_shell and _REDIRECTED.search(place.mention.block.text, 0, place.mention.start):
         return unchecked("generated", "The command writes it.")
     if _IN_AN_IMAGE.match(place.mention.block.text, 0, place.mention.start):
@@ -79,31 +72,6 @@ def check_place(place: Place, scope: Scope) -> Observation | None:
             seen.arrived = first_born(place.located.formerly, project)
         return seen
     return never_there(place, scope)
-
-
-def _namesake_lost_since(place: Place, scope: Scope) -> str | None:
-    """The end of a path fits some file today, and fitted another when it was written."""
-    project, today, written = scope.project, place.located.today, place.written.strip("/")
-    beside = (
-        path for each in scope.places.get(place.mention.block, ())[:_NAMESAKES] for path in each.located.today[:1]
-    )
-    bases = ("", *scope.note_folder, place.within or "", *beside)
-    if is_pattern(written) or any(join(base, written) in today for base in bases):
-        return None
-    near = (path for path in project.history.paths.ending_in(written) if path.startswith(scope.package))
-    for former in islice((path for path in near if path not in project.tree and not is_peripheral(path)), _NAMESAKES):
-        departure = departure_of(project, former)
-        fate = (
-            follow_path(project, former) if departure and departure.change.time > scope.written(place.mention) else None
-        )
-        if fate and not any(each.rstrip("/") in today for each in fate.places):
-            return former
-    return None
-
-
-def _is_to_this_project(place: Place) -> bool:
-    link = place.mention.block.source[place.mention.outer[1] :].partition(")")[0]
-    return f"/{place.project.pinned.name}/".lower() in link.lower()
 
 
 def _behind_opaque(place: Place, project: Project) -> str | None:

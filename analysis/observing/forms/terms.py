@@ -1,7 +1,6 @@
 """Claims of any telling word that the code had when its line was written, whatever the word stands for.
 
-That the code stopped using a word says little, unless another took its place, or it was a package, a copied line's
-or a file's name.
+That the code stopped using a word says little, unless another took its place, or it was a package or a copied line's.
 """
 
 import re
@@ -22,9 +21,9 @@ from analysis.reading.blocks import Block, Mention
 from analysis.reading.terms import terms_in
 from analysis.repository.declarations import package_key
 from analysis.repository.files import File
-from analysis.repository.history import FileChange, last_departure
+from analysis.repository.history import last_departure
 from analysis.repository.project import Project
-from analysis.repository.roles import Role, is_borrowed, role_of
+from analysis.repository.roles import is_borrowed
 from analysis.repository.sightings import Use, sight
 from stilltrue.artifact import ClaimKind
 
@@ -66,18 +65,9 @@ def _check(mention: Mention, scope: Scope) -> Observation | None:
     now = follow_word(project, term, departure, _shape_of(term))
     heir = best_sighting(project, now) if now and now.lower() != term.lower() else None
     if heir is None:
-        is_given_up = remnant is None and _was_a_part_of_a_path(mention, departure.change, project)
-        message = f"{path} no longer names it."
-        return Observation("gone", message, departure=departure, is_circumstantial=True) if is_given_up else None
+        return None
     message = f"{now} took its place in {heir.file.path}."
     return Observation("changed", message, now, departure, [heir], is_minor=True, is_circumstantial=True)
-
-
-def _was_a_part_of_a_path(mention: Mention, change: FileChange, project: Project) -> bool:
-    """A file that the program makes as it runs is in no commit, but the program spells its name."""
-    is_in_path = "/" not in mention.text and mention.block.text.endswith("/", 0, mention.start)
-    found = sight(project, File(change.path, change.old), mention.text) if is_in_path else None
-    return found is not None and found.use is Use.STRING and role_of(change.path) is Role.SOURCE
 
 
 def _shape_of(term: str) -> bytes:

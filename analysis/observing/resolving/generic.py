@@ -12,8 +12,6 @@ from stilltrue.notes import purpose_of
 
 _SAMPLE = re.compile(r"(?i)[/_-](?:example|template|sample)s?[/_.-]")
 _SUBJECT = re.compile(r"/(?:rules|instructions|steering|skills)/([A-Za-z]*)")
-_SKILL = re.compile(r".*?/skills/([^/]+)/")
-_CREDIT = re.compile(r"(?m)^\s*(?:license|author):")
 _LONG = 100
 _FEW_FILES = 2
 _STOCK_STEMS = frozenset(
@@ -34,18 +32,6 @@ def is_for_any_project(scope: Scope) -> bool:
     if any("/" in path and not path.startswith(".") and not _is_its_own(path, scope) for path in files):
         return False
     return not _names_the_project(scope)
-
-
-@once_a_task
-def is_a_published_skill(project: Project, scope: Scope) -> bool:
-    """Whether its folder came from a catalogue: an installer lists it, or it gives a licence or an author."""
-    found = _SKILL.match(scope.path or "")
-    if found is None or _names_the_project(scope):
-        return False
-    head, lock = project.file(f"{found[0]}SKILL.md"), project.file("skills-lock.json")
-    front_matter = project.files.text(head.blob).partition("\n---")[0] if head else ""
-    is_listed = lock is not None and f'"{found[1]}"' in project.files.text(lock.blob)
-    return is_listed or (front_matter.startswith("---") and bool(_CREDIT.search(front_matter)))
 
 
 def is_a_rule_or_skill(scope: Scope) -> bool:
