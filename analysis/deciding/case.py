@@ -123,6 +123,11 @@ class Case:
         return self.scope.is_manual
 
     @property
+    def is_in_page(self) -> bool:
+        """One of the docs other than a README. Many are written once and left."""
+        return self.is_in_manual and stem_of(self._note_path).lower() != "readme"
+
+    @property
     def is_in_fixture(self) -> bool:
         """A note at the top of such a folder may be about the folder, which history would show."""
         found = _FIXTURE_FOLDER.search(self.scope.path or "")

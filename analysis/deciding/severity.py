@@ -6,7 +6,7 @@ from analysis.deciding.case import Case, Timing
 from analysis.deciding.rule import Table
 from analysis.reading.blocks import Style
 
-_DEEP_PAGE = re.compile(r"(?i)(?:^|/)doc(?:s|umentation)?/.+/(?!readme\.)[^/]+$")
+_DEEP_PAGE = re.compile(r"(?i)(?:^|/)doc(?:s|umentation)?/.+/")
 
 SEVERITY = Table()
 _rule = SEVERITY.rule
@@ -104,4 +104,4 @@ def maybe_advice(case: Case) -> bool:
 
 @_rule("warning", "It broke after the line was written, but the docs' subfolders hold many pages that nobody keeps up.")
 def maybe_filed_away(case: Case) -> bool:
-    return case.is_in_manual and not case.is_followed and bool(_DEEP_PAGE.search(case.scope.path or ""))
+    return case.is_in_page and not case.is_followed and bool(_DEEP_PAGE.search(case.scope.path or ""))

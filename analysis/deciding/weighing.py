@@ -13,6 +13,7 @@ from analysis.deciding.rule import Table, Test
 from analysis.observing.resolving.generic import is_a_rule_or_skill
 
 ENOUGH_FOR_A_WARNING = -2
+ENOUGH_IN_A_PAGE_OF_THE_DOCS = 0
 ENOUGH_FOR_AN_ERROR = 0
 ENOUGH_FOR_A_FIX = 0
 
@@ -54,13 +55,14 @@ def total(case: Case) -> int:
 
 def is_outweighed(case: Case) -> bool:
     """Words never count against a break that git proves."""
-    if total(case) >= ENOUGH_FOR_A_WARNING or not any(rule.applies(case) for rule in severity.SEVERITY):
+    enough = ENOUGH_IN_A_PAGE_OF_THE_DOCS if case.is_in_page else ENOUGH_FOR_A_WARNING
+    if total(case) >= enough or not any(rule.applies(case) for rule in severity.SEVERITY):
         return False
     seen = case.seen
     if not case.is_proved or seen.is_minor or seen.is_circumstantial or seen.is_still_in_use or case.is_in_illustration:
         return True
     against = sum(each.points for each in WEIGHTS if each.is_wording and each.name in weights_of(case))
-    return total(case) - against < ENOUGH_FOR_A_WARNING
+    return total(case) - against < enough
 
 
 def is_sure_enough_to_patch(case: Case) -> bool:

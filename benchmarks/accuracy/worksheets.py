@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 
+from analysis.secrets import MASK
 from benchmarks.accuracy.checking import Checker, is_alarm, rule_of
 from benchmarks.accuracy.clones import Clones, Git, Scratch
 from benchmarks.accuracy.labels import NO_HEIR, Label, Unusable, digest
@@ -37,7 +38,7 @@ def context(lines: Sequence[str], number: int) -> Row:
 
 
 def draw(repo: str, clones: Clones, checker: Checker, seed: int, most: int) -> list[Row]:
-    """A sample of the alarms that a plain check raises at HEAD."""
+    """A sample of the alarms that a plain check raises at HEAD. One whose text is masked could not be found again."""
     clone = clones.open(repo)
     commit = clone.text("rev-parse", "HEAD")
     with tempfile.TemporaryDirectory() as folder:
@@ -47,7 +48,7 @@ def draw(repo: str, clones: Clones, checker: Checker, seed: int, most: int) -> l
         (note, finding["claim"]["line"], finding["claim"]["column"] - 1): finding
         for note, said in findings.items()
         for finding in said
-        if is_alarm(finding)
+        if is_alarm(finding) and MASK not in finding["claim"]["text"]
     }
     rows = []
     for note, line, start in sorted(random.Random(f"{seed} {repo}").sample(sorted(alarms), min(most, len(alarms)))):

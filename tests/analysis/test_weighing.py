@@ -7,7 +7,7 @@ import pytest
 
 from analysis.deciding.weighing import WEIGHTS
 from reports.explanation import explanation_rows
-from stilltrue.notes import USUAL_NOTES
+from stilltrue.notes import DOC_NOTES, USUAL_NOTES
 from tests.support.checks import analyse
 from tests.support.repos import Repo
 
@@ -107,3 +107,12 @@ def test_unknown_paths_that_are_appended_to_a_memory_leave_its_alarms(tmp_path):
     finding = finding_on("app/refunds.py", tmp_path, OURS + MISSING + appended, name=".serena/memories/shop.md")
 
     assert finding["verdict"] == "never_existed"
+
+
+@pytest.mark.parametrize(("page", "rule"), [("README.md", "maybe_the_readers"), ("docs/orders.md", "outweighed")])
+def test_a_page_of_the_docs_needs_more_points_than_a_readme(tmp_path, page, rule):
+    repo = Repo(tmp_path / "shop")
+    repo.commit(CODE | {page: f"{ADVICE}- Orders leave through `push_all`.\n"})
+    repo.commit({"app/sync.py": "x = 1\n"})
+
+    assert [each["explanation"]["rule"] for each in analyse(repo, note_globs=DOC_NOTES).findings] == [rule]
