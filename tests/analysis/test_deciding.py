@@ -358,3 +358,21 @@ def test_where_a_page_is_filed_says_whether_it_is_kept_up(repo, page, rule):
     repo.commit({"app/sync.py": None})
 
     assert [each["explanation"]["rule"] for each in analyse(repo, note_globs=DOC_NOTES).findings] == [rule]
+
+
+def test_a_tree_with_no_name_at_its_top_is_drawn_from_the_notes_folder(repo):
+    files = {"pom.xml": "<project/>\n", "ROADMAP.md": "# Plans\n"}
+    repo.commit(files)
+    moved = {f"backend/{path}": text for path, text in files.items()}
+    repo.commit(dict.fromkeys(files) | moved | {"backend/CLAUDE.md": "```\n.\n├── ROADMAP.md\n└── pom.xml\n```\n"})
+
+    assert [each["verdict"] for each in analyse(repo, note_globs=USUAL_NOTES).findings] == ["holds", "holds"]
+
+
+@pytest.mark.parametrize(("note", "verdict"), [("tests/e2e/AGENTS.md", "holds"), ("AGENTS.md", "gone")])
+def test_a_helper_of_the_tests_holds_for_a_note_among_them(repo, note, verdict):
+    helper = "def push_all():\n    return 'seeded'\n"
+    repo.commit(CODE | {"tests/e2e/helpers.py": helper, note: "Seed with `push_all()`.\n"})
+    repo.commit({"app/sync.py": "x = 1\n"})
+
+    assert only_finding(repo)["verdict"] == verdict

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from analysis.kept import stored
 from analysis.observing.claim import Observation
 from analysis.observing.following.lost import Lost, find_lost
-from analysis.observing.forms.presence import best_sighting, holds, is_visible, skipped, what_became_of
+from analysis.observing.forms.presence import best_sighting, holds, is_only_renamed, is_visible, skipped, what_became_of
 from analysis.observing.resolving.references import Home, Reference, Tie
 from analysis.observing.resolving.scope import Scope
 from analysis.repository.declaring import line_around
@@ -68,7 +68,8 @@ def check_at_home(reference: Reference, scope: Scope) -> Observation | None:
     # Only the list says that it is in that file.
     seen.is_minor = seen.verdict == "moved" and home.tie is not Tie.STATED
     seen.is_a_guess = seen.is_minor and found is not None
-    if seen.verdict == "renamed" and seen.now and seen.found[0].file.path == lost.file.path:
+    is_in_place = seen.verdict == "renamed" and seen.found[0].file.path == lost.file.path
+    if is_in_place and seen.now and is_only_renamed(lost, seen, project):
         seen.replacement = reference.with_name(name, seen.now)
     return seen
 

@@ -8,7 +8,7 @@ from analysis.observing.claim import Observation, not_here
 from analysis.observing.following.lost import Lost, find_lost
 from analysis.observing.forms.names import check_name, wherever_it_went
 from analysis.observing.forms.paths import check_place
-from analysis.observing.forms.presence import best_sighting, holds, is_own, what_became_of
+from analysis.observing.forms.presence import best_sighting, holds, is_only_renamed, is_own, what_became_of
 from analysis.observing.forms.unseen import invented, never_seen
 from analysis.observing.resolving.locate import locate_module
 from analysis.observing.resolving.places import Place
@@ -118,7 +118,7 @@ def left_its_owner(reference: Reference, project: Project) -> Observation | None
             return holds(heir, project)
         # An instance may be of any class that has such a method today.
         seen.is_a_guess = owner[0].islower() and lost.definition.kind == "method"
-    elif heir and seen.now and heir.file.path == lost.file.path:
+    elif heir and seen.now and heir.file.path == lost.file.path and is_only_renamed(lost, seen, project):
         seen.replacement = reference.with_name(name, seen.now)
     return seen
 

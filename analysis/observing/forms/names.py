@@ -9,10 +9,9 @@ from msgspec.structs import replace
 from analysis.facts import Definition, Import
 from analysis.languages.registry import language_of
 from analysis.observing.claim import Observation, unchecked
-from analysis.observing.following.definitions import body_of, likeness
 from analysis.observing.following.lost import Lost, find_lost
 from analysis.observing.following.periphery import is_at_the_edge
-from analysis.observing.following.words import differ_slightly, name_likeness
+from analysis.observing.following.words import differ_slightly
 from analysis.observing.forms.company import files_of_company
 from analysis.observing.forms.elsewhere import only_elsewhere
 from analysis.observing.forms.homes import check_at_home, lost_with_section
@@ -21,6 +20,7 @@ from analysis.observing.forms.presence import (
     best_sighting,
     holds,
     is_in_use,
+    is_only_renamed,
     is_own,
     is_visible,
     sources_among,
@@ -37,7 +37,7 @@ from analysis.observing.resolving.scope import Scope
 from analysis.reading.blocks import Style
 from analysis.repository.files import File
 from analysis.repository.project import Project
-from analysis.repository.roles import Role, is_a_schema, is_peripheral, is_tool_setting, role_of
+from analysis.repository.roles import Role, is_a_schema, is_peripheral, is_test, is_tool_setting, role_of
 from analysis.repository.sightings import Sighting, Use, definitions_in, find_definitions
 from analysis.repository.tree import extension_of
 
@@ -45,7 +45,6 @@ _NAMED_AFTER_PRODUCTS = ("constant", "variant", "key", "field")
 _ABSENT = ("gone", "never_existed")
 _CAPITALISING = ("go", "cs")
 _MANY_FILES = 4
-_ALIKE = 0.8
 _MAJOR_KINDS = ("class", "interface", "enum", "type", "function", "method", "macro", "constant", "module")
 
 
@@ -72,9 +71,14 @@ def check_name(reference: Reference, scope: Scope) -> Observation | None:
     if _is_coincidence(reference, found, scope) or _is_missing_from_company(reference, scope):
         return unchecked("other_owner", "Something of that name exists, but it may not be the one that the note means.")
     is_firm = reference.is_word or (found.definition is not None and is_own(found.file, found.definition))
-    if not is_firm and (seen := _left(reference, found, scope)):
+    if not (is_firm or _is_a_helper_of_its_tests(found, scope)) and (seen := _left(reference, found, scope)):
         return seen
     return only_elsewhere(reference, found, scope) or holds(found, project)
+
+
+def _is_a_helper_of_its_tests(found: Sighting, scope: Scope) -> bool:
+    """For a note that lies among the tests, what they define is no mere double."""
+    return found.definition is not None and is_test(scope.package) and found.file.path.startswith(scope.package)
 
 
 def other_spellings(reference: Reference, project: Project) -> list[str]:
@@ -253,17 +257,6 @@ def _is_missing_from_company(reference: Reference, scope: Scope) -> bool:
     return bool(shared) and not best_sighting(scope.project, reference.name, files)
 
 
-def _is_only_renamed(lost: Lost, seen: Observation, project: Project) -> bool:
-    """With other parameters, or a much altered name and body, what the note says may not go for the new."""
-    file, heir, old = seen.found[0].file, seen.found[0].definition, lost.definition
-    if heir is None or [each.name for each in old.parameters or ()] != [each.name for each in heir.parameters or ()]:
-        return False
-    return (
-        name_likeness(old.name, heir.name) >= _ALIKE
-        or likeness(body_of(project, lost.file, old), body_of(project, file, heir)) >= _ALIKE
-    )
-
-
 def wherever_it_went(lost: Lost, reference: Reference, project: Project) -> Observation:
     """For a name that the note puts nowhere in particular, so that a move leaves it true."""
     seen = what_became_of(lost, project)
@@ -278,6 +271,6 @@ def wherever_it_went(lost: Lost, reference: Reference, project: Project) -> Obse
     has_the_rest = old.name == reference.name or any(
         project.files.holds_word(reference.name, found.file.blob) for found in seen.found
     )
-    if seen.verdict == "renamed" and seen.now and is_sure and has_the_rest and _is_only_renamed(lost, seen, project):
+    if seen.verdict == "renamed" and seen.now and is_sure and has_the_rest and is_only_renamed(lost, seen, project):
         return replace(seen, replacement=reference.with_name(lost.definition.name, seen.now))
     return seen

@@ -26,7 +26,9 @@ _VARIABLE = re.compile(r"<[\w-]+>|\{[\w-]+\}")
 _IN_AN_IMAGE = re.compile(r"\s*(?:WORKDIR |(?:COPY|ADD) +(?:--from|(?:--\S+ +)*[^-\s]\S* +$))")
 _OF_A_ROUTER = re.compile(r"(?:page|layout|loading|error|template|default|route)\.[jt]sx?")
 _PUT_AWAY = re.compile(
-    r"(?:^|/)[._]?(?:archived?|deprecated|legacy|old|backups?|attic|orphan(?:ed|s)|unused)/|\.bak$", re.IGNORECASE
+    r"(?:^|/)[._]?(?:archived?|deprecated|legacy|old|backups?|attic|orphan(?:ed|s)|unused)/"
+    r"|\.(?:bak|old|legacy)(?:\.\w+)?$",
+    re.IGNORECASE,
 )
 _OF_A_TEMPLATE = re.compile(r"[./_-](?:template|example|sample)s?(?:[./]|$)")
 _PRODUCT = re.compile(r"(?:Node|Next|Nuxt|Nest|Vue|React|Express|Three|Chart|D3)\.js")

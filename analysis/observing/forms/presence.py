@@ -8,9 +8,10 @@ from analysis.facts import Definition
 from analysis.kept import once_a_task
 from analysis.languages.registry import language_of
 from analysis.observing.claim import Observation, unchecked
-from analysis.observing.following.definitions import follow_definition
+from analysis.observing.following.definitions import body_of, follow_definition, likeness
 from analysis.observing.following.lost import Lost
 from analysis.observing.following.periphery import is_at_the_edge
+from analysis.observing.following.words import name_likeness
 from analysis.repository.files import File
 from analysis.repository.gaps import LIMIT_REASONS
 from analysis.repository.history import Departure, last_departure
@@ -24,6 +25,7 @@ _EXPORTS_ALL = re.compile(
     rb"^(?:pub use (?!crate|self|super)[\w:]+::\*|export \* from [\"'](?![.~]|@/)[^\"'\n]+)", re.MULTILINE
 )
 _MAX_FORMER_USES = 12
+_ALIKE = 0.8
 
 
 def is_visible(file: File, definition: Definition) -> bool:
@@ -92,6 +94,17 @@ def what_became_of(lost: Lost, project: Project) -> Observation:
         return Observation("renamed", f"It was renamed to {now}, in {path}.", now, lost.departure, [heir], lost=lost)
     owner = f"{heir.definition.container[-1]} in " if heir.definition.container else ""
     return Observation("moved", f"It moved to {owner}{path}.", path, lost.departure, [heir], lost=lost)
+
+
+def is_only_renamed(lost: Lost, seen: Observation, project: Project) -> bool:
+    """With other parameters, or a much altered name and body, what the note says may not go for the new."""
+    file, heir, old = seen.found[0].file, seen.found[0].definition, lost.definition
+    if heir is None or [each.name for each in old.parameters or ()] != [each.name for each in heir.parameters or ()]:
+        return False
+    return (
+        name_likeness(old.name, heir.name) >= _ALIKE
+        or likeness(body_of(project, lost.file, old), body_of(project, file, heir)) >= _ALIKE
+    )
 
 
 def _left_our_sight(lost: Lost, project: Project) -> Observation | None:

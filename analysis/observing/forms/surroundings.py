@@ -5,7 +5,7 @@ from itertools import islice
 from analysis.facts import Definition
 from analysis.observing.claim import Observation
 from analysis.observing.following.lost import find_lost
-from analysis.observing.forms.presence import is_own, what_became_of
+from analysis.observing.forms.presence import is_only_renamed, is_own, what_became_of
 from analysis.observing.resolving.grounding import changes_since, earliest, left
 from analysis.observing.resolving.origins import origin_of
 from analysis.observing.resolving.references import Reference, Tie
@@ -55,7 +55,7 @@ def left_its_surroundings(reference: Reference, scope: Scope) -> Observation | N
             return None
         seen = what_became_of(lost, project)
         seen.scope = lost.file.path
-        if seen.verdict == "renamed" and seen.now:
+        if seen.verdict == "renamed" and seen.now and is_only_renamed(lost, seen, project):
             seen.replacement = reference.with_name(name, seen.now)
         return seen if seen.verdict in ("gone", "renamed") else None
     return _no_longer_used_there(reference, [change for change in changes if change.path in files], scope)

@@ -90,7 +90,10 @@ def once_used(reference: Reference, project: Project) -> Observation | None:
         # One service's variable may take the place of another's, of which the note's other words are not true.
         is_same_thing = differ_slightly(name, now) or (name.isupper() and bool(parts_of(name) & parts_of(now)))
         replacement = reference.with_name(name, now) if is_same_thing else None
-        return Observation("renamed", f"It was renamed to {now}.", now, departure, [found], replacement=replacement)
+        seen = Observation("renamed", f"It was renamed to {now}.", now, departure, [found], replacement=replacement)
+        # A workflow may turn to another task of some tool, which still has the first.
+        seen.is_circumstantial = path.startswith(".github/workflows/") and not name.isupper()
+        return seen
     was_local = _was_local(name, File(path, departure.change.old), project)
     return replace(no_longer_used(project, name, departure), was_local=was_local)
 

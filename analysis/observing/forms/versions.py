@@ -41,6 +41,7 @@ _OTHER_SENSE = re.compile(
 _GLOSS = re.compile(r"\s*\([^()]*\d")
 _MAJOR_ALONE = re.compile(r"[A-Z][\w.* ]* v?\d+")
 _OPEN_NAMESPACES = ("pypi", "image", "npm", "cargo", "pub", "hex")
+_PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 _SAME_TOOL = {
     "nodejs": "node",
     "postgresql": "postgres",
@@ -205,7 +206,9 @@ class _Version(Struct):
         is_package = declared[0][1].ecosystem != "tool"
         major = self.stated.partition(".")[0]
         is_same_major = seen is not None and major != "0" and (seen.now or "").startswith(f"{major}.")
-        if is_package and is_same_major and self.stated.count(".") < 2:
+        # `packageManager` pins one release, and is no minimum.
+        is_pinned = declared[0][1].name in _PACKAGE_MANAGERS and (declared[0][1].version or "")[:1].isdigit()
+        if is_same_major and (is_pinned or (is_package and self.stated.count(".") < 2)):
             return None
         is_raised = seen is not None and not is_older(seen.now or "", self.stated.removesuffix("+"))
         return replace(seen, is_minor=True) if seen and seen.departure and is_raised else None

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice, product
 
+from analysis.manifests import is_manifest
 from analysis.observing.resolving.grounding import standing_at
 from analysis.observing.resolving.locate import Located, Search, is_pattern, join, locate, locate_exactly, locate_module
 from analysis.observing.resolving.places import Place
@@ -13,7 +14,7 @@ from analysis.reading.blocks import Block, Mention, Span, Style, of_text_alone
 from analysis.reading.trees import entry_start
 from analysis.repository.project import Project
 from analysis.repository.roles import is_known_file_name
-from analysis.repository.tree import extension_of, folder_of
+from analysis.repository.tree import extension_of, folder_of, stem_of
 from stilltrue.notes import USUAL_NOTES
 
 _LETTER = r"A-Za-z0-9_\u00c0-\u024f\u0300-\u036f\u0370-\u04ff"
@@ -123,7 +124,8 @@ def _listed(mention: Mention) -> Iterator[Mention]:
     start = 0
     for joint in _JOINT.finditer(mention.text):
         first, rest = mention.text[start : joint.start()], mention.text[joint.end() :]
-        if extension_of(first) and is_known_file_name(first) and extension_of(first) == extension_of(rest):
+        is_alike = extension_of(first) == extension_of(rest) or (stem_of(first) == stem_of(rest) and "/" not in rest)
+        if extension_of(first) and (is_known_file_name(first) or is_manifest(first)) and is_alike:
             yield Mention.at(mention.block, mention.start + start, mention.start + joint.start())
             start = joint.end()
     yield Mention.at(mention.block, mention.start + start, mention.end)
@@ -283,7 +285,7 @@ def _settle_tree_top(block: Block, places: list[Place], scope: Scope) -> None:
     known = scope.project.history.paths
     words = (child.text[entry_start(child.text) :].split() for child in block.children)
     entries = [word[0].rstrip("/") for word in words if word]
-    folders = [*top.located.paths[:10], ""] if top and top.is_folder else [""]
+    folders = [*top.located.paths[:10], ""] if top and top.is_folder else [*scope.note_folder, ""]
     fit = {folder: sum(bool(known.exactly(join(folder, entry))) for entry in entries) for folder in folders}
     best = max(fit, key=fit.__getitem__)
     is_named_in_full = bool(top and top.written.strip("/") == best)
