@@ -33,6 +33,7 @@ _OF_ONE_OCCASION = re.compile(
     r"|[a-z]{2}[-_]?\d{2,4}(?![a-z\d]))[^/]*$",
     re.IGNORECASE,
 )
+_RANDOM_ID = re.compile(r"[\da-f]{16,}")
 _WORKING_PAPER = re.compile(
     r"(?<![a-z])(?:plans?|planning|proposals?|rfcs?|adrs?|decisions|roadmap|checklist|todos?|backlog|sprints?|issues|reports?"
     r"|research|reviews?|investigations?|findings|retro\w*|handoffs?|release[-_]?notes|releases|20\d\d-\d\d|prds?"
@@ -52,8 +53,8 @@ def is_log(path: str) -> bool:
 
 
 def is_of_one_occasion(path: str) -> bool:
-    """Whether a note is named for a day, a ticket, a review, a bug, a plan or a design."""
-    return bool(_OF_ONE_OCCASION.search(path))
+    """Whether a note is named for a day, a ticket, a review, a bug, a plan or a design. A random id only looks so."""
+    return bool(_OF_ONE_OCCASION.search(_RANDOM_ID.sub("", path)))
 
 
 def is_a_working_paper(path: str, blocks: Sequence[Block]) -> bool:

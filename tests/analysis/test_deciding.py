@@ -376,3 +376,18 @@ def test_a_helper_of_the_tests_holds_for_a_note_among_them(repo, note, verdict):
     repo.commit({"app/sync.py": "x = 1\n"})
 
     assert only_finding(repo)["verdict"] == verdict
+
+
+@pytest.mark.parametrize(
+    ("name", "rule"),
+    [
+        ("item_3f9c0d1e5a7b8c4dab12.md", "broke_later"),
+        ("item_3f9c20260301a7b8c4da.md", "broke_later"),
+        ("notes_ab12.md", "maybe_a_record"),
+    ],
+)
+def test_a_random_id_is_no_ticket_and_no_date(repo, name, rule):
+    repo.commit(CODE | {f".serena/memories/{name}": LINE})
+    repo.commit({"app/sync.py": None})
+
+    assert only_finding(repo)["explanation"]["rule"] == rule
