@@ -220,19 +220,17 @@ def test_a_manual_is_held_to_what_the_code_offers_and_a_working_paper_to_nothing
     assert finding["explanation"]["rule"] == rule
 
 
-@pytest.mark.parametrize(("title", "rule"), [("Syncing: a plan", "retired_note"), ("Plan limits", "broke_later")])
-def test_a_page_that_is_titled_a_plan_is_a_record(repo, title, rule):
-    repo.commit(CODE | {"docs/sync.md": f"# {title}\n\n## Orders\n\n{LINE}"})
-    repo.commit({"app/sync.py": None})
-
-    (finding,) = analyse(repo, note_globs=DOC_NOTES).findings
-
-    assert finding["explanation"]["rule"] == rule
-
-
-@pytest.mark.parametrize(("opening", "rule"), [("Written", "retired_note"), ("Last updated", "broke_later")])
-def test_a_page_that_opens_with_its_date_is_a_record(repo, opening, rule):
-    repo.commit(CODE | {"docs/sync.md": f"# Sync\n\n{opening} in Oslo, 2026-03-01.\n\n## Orders\n\n{LINE}"})
+@pytest.mark.parametrize(
+    ("opening", "rule"),
+    [
+        ("# Syncing: a plan", "retired_note"),
+        ("# Plan limits", "broke_later"),
+        ("# Sync\n\nWritten in Oslo, 2026-03-01.", "retired_note"),
+        ("# Sync\n\nLast updated in Oslo, 2026-03-01.", "broke_later"),
+    ],
+)
+def test_a_page_that_is_titled_a_plan_or_opens_with_its_date_is_a_record(repo, opening, rule):
+    repo.commit(CODE | {"docs/sync.md": f"{opening}\n\n## Orders\n\n{LINE}"})
     repo.commit({"app/sync.py": None})
 
     (finding,) = analyse(repo, note_globs=DOC_NOTES).findings

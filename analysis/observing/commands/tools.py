@@ -226,13 +226,14 @@ IMPLIED: dict[tuple[Offer, str], str] = {
 
 ALSO_DECLARED_AS: dict[Offer, Offer] = {"deno": "npm", "cargo target": "crate", "group": "extra"}
 
+NODE_MANAGERS = {
+    "npm": "package-lock.json npm-shrinkwrap.json",
+    "pnpm": "pnpm-lock.yaml",
+    "yarn": "yarn.lock",
+    "bun": "bun.lock bun.lockb",
+}
 MANAGERS: tuple[dict[str, str], ...] = (
-    {
-        "npm": "package-lock.json npm-shrinkwrap.json",
-        "pnpm": "pnpm-lock.yaml",
-        "yarn": "yarn.lock",
-        "bun": "bun.lock bun.lockb",
-    },
+    NODE_MANAGERS,
     {"poetry": "poetry.lock", "pipenv": "Pipfile Pipfile.lock", "pdm": "pdm.lock", "uv": "uv.lock"},
     {"mvn": "pom.xml", "gradle": "build.gradle build.gradle.kts"},
 )

@@ -3,8 +3,8 @@
 from itertools import islice
 
 from analysis.observing.claim import Observation, unchecked
-from analysis.observing.following.files import departure_of, follow_path
-from analysis.observing.resolving.locate import is_pattern, join
+from analysis.observing.following.files import follow_path
+from analysis.observing.resolving.locate import is_pattern, join, left_at
 from analysis.observing.resolving.places import Place
 from analysis.observing.resolving.scope import Scope
 from analysis.repository.roles import is_peripheral
@@ -36,9 +36,7 @@ def _lost_since(place: Place, scope: Scope) -> str | None:
     ever = project.history.paths.ending_in(place.written.strip("/"))
     formers = (path for path in ever if path.startswith(scope.package) and path not in project.tree)
     for former in islice((path for path in formers if not is_peripheral(path)), _FEW):
-        departure = departure_of(project, former)
-        has_left_since = departure is not None and departure.change.time > scope.written(place.mention)
-        fate = follow_path(project, former) if has_left_since else None
+        fate = follow_path(project, former) if left_at(project, former) > scope.written(place.mention) else None
         if fate and not any(each.rstrip("/") in place.located.today for each in fate.places):
             return former
     return None

@@ -32,7 +32,7 @@ _PUT_AWAY = re.compile(
 )
 _OF_A_TEMPLATE = re.compile(r"[./_-](?:template|example|sample)s?(?:[./]|$)")
 _PRODUCT = re.compile(r"(?:Node|Next|Nuxt|Nest|Vue|React|Express|Three|Chart|D3)\.js")
-_REDIRECTED = re.compile(r" (?:>|mkdir(?: -p)?|touch) +$|^(?:mkdir(?: -p)?|touch) +$")
+_REDIRECTED = re.compile(r"(?: >|(?:^| )(?:mkdir(?: -p)?|touch)) +$")
 _DEEP = 4
 
 

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from analysis.manifests import Dependency
 from analysis.manifests.versions import bare_version, compare, is_older
 from analysis.observing.claim import Claim, Observation
+from analysis.observing.commands.tools import NODE_MANAGERS
 from analysis.observing.forms.packages import PACKAGE, declared_in, in_package
 from analysis.observing.resolving.grounding import earliest
 from analysis.observing.resolving.scope import Scope
@@ -41,7 +42,6 @@ _OTHER_SENSE = re.compile(
 _GLOSS = re.compile(r"\s*\([^()]*\d")
 _MAJOR_ALONE = re.compile(r"[A-Z][\w.* ]* v?\d+")
 _OPEN_NAMESPACES = ("pypi", "image", "npm", "cargo", "pub", "hex")
-_PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 _SAME_TOOL = {
     "nodejs": "node",
     "postgresql": "postgres",
@@ -207,7 +207,7 @@ class _Version(Struct):
         major = self.stated.partition(".")[0]
         is_same_major = seen is not None and major != "0" and (seen.now or "").startswith(f"{major}.")
         # `packageManager` pins one release, and is no minimum.
-        is_pinned = declared[0][1].name in _PACKAGE_MANAGERS and (declared[0][1].version or "")[:1].isdigit()
+        is_pinned = declared[0][1].name in NODE_MANAGERS and (declared[0][1].version or "")[:1].isdigit()
         if is_same_major and (is_pinned or (is_package and self.stated.count(".") < 2)):
             return None
         is_raised = seen is not None and not is_older(seen.now or "", self.stated.removesuffix("+"))

@@ -26,7 +26,6 @@ _FILE = re.compile(
     r"|(?:^|/)(?:commands?|prompts|workflows)/(?P<group>(?:[^/]+/)*)(?P<command>[^/]+?)(?:\.prompt)?\.(?:md|toml)$"
     r"|(?:^|/)agents?/(?:[^/]+/)*(?P<agent>[^/]+?)(?:\.agent)?\.(?:md|toml)$"
 )
-_FILE_HINT = re.compile(r"SKILL|command|prompts|workflows|agent")
 _LOADED = re.compile(r"(?:^|/)\.[\w-]+/(?:skills?|commands?|prompts|workflows|agents?)/")
 _NAME = re.compile(
     r"(?<![\w/.:$@~)\]}<>-])(?P<mark>[/$]|@(?:agent-)?)?(?P<name>[a-z][\w-]*+(?::[\w-]++)*+)(?![/(=]|\.\w)"
@@ -87,7 +86,7 @@ def _stands_for_nothing_else(mention: Mention, project: Project) -> bool:
 
 @sort_of_path
 def _may_be_one(path: str) -> bool:
-    return path.endswith((".md", ".toml")) and bool(_FILE_HINT.search(path) and _FILE.search(path))
+    return path.endswith((".md", ".toml")) and bool(_FILE.search(path))
 
 
 def _by_name(index: PathIndex, *, loaded_only: bool) -> dict[str, list[str]]:

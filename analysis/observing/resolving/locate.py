@@ -67,7 +67,7 @@ def locate(project: Project, path: str, search: Search) -> Located:
         is_binding = search.anchored or (base and not today.exactly(path) and not _is_below(project, base, path))
         former = _former(project, join(base, path)) if is_binding else None
         is_specific = search.anchored or search.is_folder or "/" in path or not today.named(path)
-        if former and (is_specific or _left_at(project, former) > search.written):
+        if former and (is_specific or left_at(project, former) > search.written):
             return Located(formerly=former)
     if not search.anchored and (found := today.exactly(path)):
         return Located((found,))
@@ -87,7 +87,7 @@ def locate(project: Project, path: str, search: Search) -> Located:
         and matches
         and (
             search.from_root
-            or (_left_at(project, whole) > search.written and _was_meant(project, whole, matches, search))
+            or (left_at(project, whole) > search.written and _was_meant(project, whole, matches, search))
         )
     ):
         return Located(formerly=whole)
@@ -112,7 +112,7 @@ def locate_exactly(project: Project, path: str, bases: Sequence[str]) -> Located
 def _without_source_folder(project: Project, path: str, search: Search) -> tuple[str, ...]:
     """`billing/card.rs` is short for `billing/src/card.rs`, unless that very path was there to be meant."""
     first, _, rest = path.partition("/")
-    if not rest or any(_left_at(project, former) > search.written for former in _formers(project, path, "")):
+    if not rest or any(left_at(project, former) > search.written for former in _formers(project, path, "")):
         return ()
     return tuple(project.tree.paths.ending_in(f"{first}/src/{rest}"))
 
@@ -146,14 +146,14 @@ def _formers(project: Project, path: str, base: str) -> list[str]:
     ][:_MAX_FORMER]
 
 
-def _left_at(project: Project, path: str) -> int:
+def left_at(project: Project, path: str) -> int:
     departure = departure_of(project, path)
     return departure.change.time if departure else 0
 
 
 def _latest(project: Project, formers: Sequence[str], written: int) -> str | None:
     """The first to leave after the line was written, or else the last to leave before."""
-    times = {former: _left_at(project, former) for former in formers}
+    times = {former: left_at(project, former) for former in formers}
     return min(formers, key=lambda former: (times[former] <= written, abs(times[former] - written)), default=None)
 
 
@@ -163,12 +163,12 @@ def _only_namesakes(project: Project, path: str, matches: Sequence[str], written
         lost = [
             former
             for former in _formers(project, path, "")
-            if not is_peripheral(former) and _left_at(project, former) > written
+            if not is_peripheral(former) and left_at(project, former) > written
         ]
         return any(not (fate := follow_path(project, former)) or not set(fate.places) & set(matches) for former in lost)
     if len(matches) > 5 or matches[0] not in project.tree.blobs or not stem_of(path).isalpha() or not path.islower():
         return False
-    lost = [former for former in _formers(project, path, "") if _left_at(project, former) > written]
+    lost = [former for former in _formers(project, path, "") if left_at(project, former) > written]
     if not lost or min(map(project.history.born, matches)) <= written:
         return False
     fates = [follow_path(project, former) for former in lost]
@@ -180,7 +180,7 @@ def _locate_pattern(project: Project, pattern: str, search: Search) -> Located:
     if today := _matching(project.tree.paths, pattern):
         return Located(tuple(sorted(today, key=prominence)[:_MAX_FORMER]))
     formers = _matching(project.history.paths, pattern)
-    return Located(formerly=max(formers[:_MAX_FORMER], key=lambda former: _left_at(project, former), default=None))
+    return Located(formerly=max(formers[:_MAX_FORMER], key=lambda former: left_at(project, former), default=None))
 
 
 def _matching(index: PathIndex, pattern: str) -> list[str]:
@@ -207,7 +207,7 @@ def locate_module(project: Project, path: str) -> Located:
         if found and index is project.tree.paths:
             return Located(tuple(sorted(found, key=prominence)))
         if found:
-            return Located(formerly=max(found[:_MAX_FORMER], key=lambda former: _left_at(project, former)))
+            return Located(formerly=max(found[:_MAX_FORMER], key=lambda former: left_at(project, former)))
     return Located()
 
 
